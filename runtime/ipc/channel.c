@@ -1,8 +1,12 @@
 #include "runtime/ipc/channel.h"
 
+#include <errno.h>
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
@@ -35,6 +39,16 @@ struct ChannelCall {
     nng_ctx context;
     nng_msg *request;
 };
+
+/* Stands in for the C library's call, throughout the program. nng 1.5 takes EPIPE during a handshake for the closing
+ * of its own listener or dialer, and never accepts or dials again. ECONNRESET says the same, and nng outlives it. */
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+    ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
+    if (sent < 0 && errno == EPIPE)
+        errno = ECONNRESET;
+    return sent;
+}
 
 static void check(int status, const char *action)
 {

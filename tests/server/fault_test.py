@@ -8,7 +8,9 @@ import os
 import random
 import resource
 import signal
+import socket
 import threading
+from pathlib import Path
 
 from harness import ENDLESS, eventually, finish, is_alive, main, same, server_options
 
@@ -117,6 +119,22 @@ def test_the_catalog_may_die_under_load(server):
 
 def test_the_merger_may_die_under_load(server):
     survives_killing(server, "merger")
+
+
+def test_a_planner_that_dies_while_it_connects_locks_no_other_out_of_the_catalog(server):
+    server.ask(BATCHES)
+    [catalog] = server.actors("catalog")
+    os.kill(catalog, signal.SIGSTOP)
+    threads = Path(f"/proc/{catalog}/task")
+    eventually(lambda: all(") T " in state.read_text() for state in threads.glob("*/stat")), "it has stopped")
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect(str(server.data / "catalog.socket"))
+    os.kill(catalog, signal.SIGCONT)
+    for pid in server.actors("planner"):
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda pid=pid: not is_alive(pid), "it has died")
+    server.ask("INSERT INTO t VALUES (1, 1, 1)")
+    same(server.ask("SELECT count() FROM t"), "1")
 
 
 def test_acknowledged_inserts_outlive_killing_everything(server):
