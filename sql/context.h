@@ -64,6 +64,10 @@ typedef struct {
     Str format;
     const char *content_type;
 
+    /* Of the transaction's part files: the numbers given out, and how many of those were used. */
+    _Atomic u32 files_named;
+    _Atomic u32 files_written;
+
     Progress progress;
     Event changed; /* every wait on behalf of the query sleeps on this */
     _Atomic u32 failure_stage;

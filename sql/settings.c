@@ -11,7 +11,7 @@
 
 #define PARAMETER_PREFIX STR("param_")
 
-typedef enum { KIND_BOOL, KIND_NUMBER, KIND_SECONDS, KIND_TEXT, KIND_FIXED, KIND_IGNORED } Kind;
+typedef enum { KIND_BOOL, KIND_NUMBER, KIND_SECONDS, KIND_TEXT, KIND_LONG_TEXT, KIND_FIXED, KIND_IGNORED } Kind;
 
 typedef struct {
     const char *name;
@@ -40,7 +40,13 @@ static const Definition definitions[] = {
 };
 
 static const size_t value_sizes[] = {
-    sizeof(SettingBOOL), sizeof(SettingNUMBER), sizeof(SettingSECONDS), sizeof(SettingTEXT), 0, 0,
+    sizeof(SettingBOOL),
+    sizeof(SettingNUMBER),
+    sizeof(SettingSECONDS),
+    sizeof(SettingTEXT),
+    sizeof(SettingLONG_TEXT),
+    0,
+    0,
 };
 
 u32 settings_count(void)
@@ -125,6 +131,8 @@ static void check_value(const Definition *setting, const char *text)
         refuse(BAD_ARGUMENTS, setting, "a number above 0", text);
     if (offset == offsetof(Settings, result_overflow_mode) && strcmp(text, "throw") != 0 && strcmp(text, "break") != 0)
         refuse(UNKNOWN_OVERFLOW_MODE, setting, "'throw' or 'break'", text);
+    if (offset == offsetof(Settings, mutations_sync) && strcmp(text, "auto") != 0 && parse_number(setting, text) > 3)
+        refuse(BAD_ARGUMENTS, setting, "0 to 3, or 'auto'", text);
     if (offset == offsetof(Settings, session_timezone) && *text)
         zone_find(str_of(text));
     if (offset == offsetof(Settings, union_default_mode) && *text && strcmp(text, "ALL") != 0 &&
@@ -139,9 +147,10 @@ static void set_value(Settings *settings, const Definition *setting, Str value)
 {
     if (setting->kind == KIND_IGNORED)
         return;
-    SettingTEXT text = { 0 };
-    if (value.size >= sizeof text || (value.size && memchr(value.data, 0, value.size)))
-        fail(BAD_ARGUMENTS, "The setting %s takes at most %zu bytes, and no zero byte", setting->name, sizeof text - 1);
+    SettingLONG_TEXT text = { 0 };
+    size_t room = setting->kind == KIND_LONG_TEXT ? sizeof(SettingLONG_TEXT) : sizeof(SettingTEXT);
+    if (value.size >= room || (value.size && memchr(value.data, 0, value.size)))
+        fail(BAD_ARGUMENTS, "The setting %s takes at most %zu bytes, and no zero byte", setting->name, room - 1);
     if (value.size)
         memcpy(text, value.data, value.size);
     check_value(setting, text);
@@ -153,8 +162,8 @@ static void set_value(Settings *settings, const Definition *setting, Str value)
         *(SettingNUMBER *)field = parse_number(setting, text);
     else if (setting->kind == KIND_SECONDS)
         *(SettingSECONDS *)field = parse_seconds(setting, text);
-    else if (setting->kind == KIND_TEXT)
-        memcpy(field, text, sizeof text);
+    else if (setting->kind == KIND_TEXT || setting->kind == KIND_LONG_TEXT)
+        memcpy(field, text, room);
     else if (strcmp(truth_as_digit(text), setting->only_value) != 0)
         fail(NOT_IMPLEMENTED, "The setting %s is supported only as '%s', not as '%s'", setting->name,
              setting->only_value, text);
@@ -209,13 +218,18 @@ void settings_set(Settings *settings, Str name, Str value)
         set_value(settings, &definitions[settings_find(name)], value);
 }
 
+static bool differs(const Settings *a, const Settings *b, const Definition *setting)
+{
+    size_t offset = setting->offset;
+    return memcmp((const char *)a + offset, (const char *)b + offset, value_sizes[setting->kind]) != 0;
+}
+
 /* Setting something to the value that it has is no change. */
 static void check_allowed(const Settings *before, const Settings *after, const Definition *setting)
 {
-    size_t offset = setting->offset;
-    if (memcmp((const char *)before + offset, (const char *)after + offset, value_sizes[setting->kind]) == 0)
+    if (!differs(before, after, setting))
         return;
-    if (before->readonly == 1 || (before->readonly && offset == offsetof(Settings, readonly)))
+    if (before->readonly == 1 || (before->readonly && setting->offset == offsetof(Settings, readonly)))
         fail(READONLY, "Cannot change the setting %s while readonly is %lu", setting->name, before->readonly);
 }
 
@@ -254,15 +268,28 @@ static Str value_text(Arena *arena, const Settings *settings, const Definition *
     case KIND_SECONDS:
         return str_format(arena, "%.15g", *(const SettingSECONDS *)field);
     case KIND_TEXT:
+    case KIND_LONG_TEXT:
         return str_copy(arena, str_of(field));
     default:
         return str_copy(arena, str_of(setting->only_value));
     }
 }
 
+SettingChanges settings_differences(Arena *arena, const Settings *settings)
+{
+    SettingChanges changes = { 0 };
+    for (const Definition *setting = definitions; setting < definitions + COUNT_OF(definitions); setting++)
+        if (differs(settings, &default_settings, setting))
+            LIST_ADD(arena, &changes, (SettingChange){ str_of(setting->name), value_text(arena, settings, setting) });
+    for (const char *entry = settings->parameters; *entry; entry = after_text(after_text(entry)))
+        LIST_ADD(arena, &changes,
+                 (SettingChange){ str_format(arena, "%s%s", PARAMETER_PREFIX.data, entry), str_of(after_text(entry)) });
+    return changes;
+}
+
 SettingInfo settings_describe(Arena *arena, const Settings *settings, u32 number)
 {
-    static const char *const types[] = { "Bool", "UInt64", "Seconds", "String", "String", "String" };
+    static const char *const types[] = { "Bool", "UInt64", "Seconds", "String", "String", "String", "String" };
     const Definition *setting = &definitions[number];
     return (SettingInfo){ setting->name, types[setting->kind], setting->description,
                           value_text(arena, settings, setting), value_text(arena, &default_settings, setting) };

@@ -8,6 +8,7 @@ typedef bool SettingBOOL;
 typedef u64 SettingNUMBER;
 typedef f64 SettingSECONDS;
 typedef char SettingTEXT[64];
+typedef char SettingLONG_TEXT[512];
 
 typedef struct {
 #define X(kind, name, initial, description) Setting##kind name;
@@ -36,6 +37,9 @@ void settings_change(Settings *settings, Str name, Str value);
 void settings_apply(Settings *settings, SettingChanges changes);
 /* The value of SET param_name, if there was one. */
 bool settings_parameter(const Settings *settings, Str name, Str *value);
+
+/* The changes that turn the defaults into these settings. */
+SettingChanges settings_differences(Arena *arena, const Settings *settings);
 
 /* A row of system.settings. */
 typedef struct {

@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	sql/engines/open.c \
 	sql/engines/open.h \
 	sql/engines/random.c \
+	sql/engines/settings.def \
 	sql/engines/system/activity.c \
 	sql/engines/system/features.c \
 	sql/engines/system/schema.c \
