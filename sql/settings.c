@@ -135,9 +135,17 @@ static void check_value(const Definition *setting, const char *text)
         refuse(BAD_ARGUMENTS, setting, "0 to 3, or 'auto'", text);
     if (offset == offsetof(Settings, session_timezone) && *text)
         zone_find(str_of(text));
-    if (offset == offsetof(Settings, union_default_mode) && *text && strcmp(text, "ALL") != 0 &&
-        strcmp(text, "DISTINCT") != 0)
+    bool is_quantifier = offset == offsetof(Settings, union_default_mode) ||
+                         offset == offsetof(Settings, intersect_default_mode) ||
+                         offset == offsetof(Settings, except_default_mode);
+    if (is_quantifier && *text && strcmp(text, "ALL") != 0 && strcmp(text, "DISTINCT") != 0)
         refuse(BAD_ARGUMENTS, setting, "'ALL', 'DISTINCT' or ''", text);
+    if (offset == offsetof(Settings, join_default_strictness) && *text && strcmp(text, "ALL") != 0 &&
+        strcmp(text, "ANY") != 0)
+        refuse(BAD_ARGUMENTS, setting, "'ALL', 'ANY' or ''", text);
+    if (offset == offsetof(Settings, short_circuit_function_evaluation) && strcmp(text, "enable") != 0 &&
+        strcmp(text, "force_enable") != 0 && strcmp(text, "disable") != 0)
+        refuse(BAD_ARGUMENTS, setting, "'enable', 'force_enable' or 'disable'", text);
     if (offset == offsetof(Settings, totals_mode) && strcmp(text, "before_having") != 0 &&
         !str_starts_with(str_of(text), STR("after_having_")))
         refuse(BAD_ARGUMENTS, setting, "before_having or after_having_exclusive", text);

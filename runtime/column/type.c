@@ -39,6 +39,8 @@ static const struct {
     { "UUID", { TYPE_UUID, LAYOUT_U128, 16 } },
     { "IPv4", { TYPE_IPV4, LAYOUT_U32, 4 } },
     { "IPv6", { TYPE_IPV6, LAYOUT_U128, 16 } },
+    { "Time", { TYPE_TIME, LAYOUT_I32, 4 } },
+    { "BFloat16", { TYPE_BFLOAT16, LAYOUT_F32, 4 } },
 };
 
 const Type *type_of(TypeId id)
@@ -85,6 +87,15 @@ const Type *type_datetime64(Arena *arena, u32 scale, const char *zone)
     Type *type = derive(arena, TYPE_DATETIME64, type_of(TYPE_INT64));
     type->scale = scale;
     type->zone = copy_text(arena, zone);
+    return type;
+}
+
+const Type *type_time64(Arena *arena, u32 scale)
+{
+    if (scale > 9)
+        fail(ARGUMENT_OUT_OF_BOUND, "Time64 has at most 9 digits after the point, not %u", scale);
+    Type *type = derive(arena, TYPE_TIME64, type_of(TYPE_INT64));
+    type->scale = scale;
     return type;
 }
 
@@ -345,6 +356,9 @@ static void write_plain_name(Buffer *out, const Type *type, u32 depth)
         if (type->zone)
             buffer_printf(out, ", '%s'", type->zone);
         buffer_add_byte(out, ')');
+        break;
+    case TYPE_TIME64:
+        buffer_printf(out, "Time64(%u)", type->scale);
         break;
     case TYPE_DECIMAL:
         buffer_printf(out, "Decimal(%u, %u)", type->precision, type->scale);

@@ -59,9 +59,12 @@ typedef enum {
     TYPE_UUID,     /* u128: the first 16 hex digits are the low half, which is how ClickHouse orders them */
     TYPE_IPV4,     /* u32 */
     TYPE_IPV6,     /* u128, as a number */
+    TYPE_TIME,     /* i32 seconds */
+    TYPE_BFLOAT16, /* f32 whose low 16 bits are zero; counts as a float */
 
     /* These need parameters. */
     TYPE_DATETIME64,   /* i64 ticks of 10^-scale seconds */
+    TYPE_TIME64,       /* the same, as a length of time */
     TYPE_DECIMAL,      /* i32, i64, i128 or i256 units of 10^-scale */
     TYPE_INTERVAL,     /* i64 units */
     TYPE_FIXED_STRING, /* Str of exactly `length` bytes */
@@ -136,6 +139,7 @@ const Type *type_integer(bool is_signed, u32 width);
 /* These copy the names and lists that they are given, but not child types. */
 const Type *type_datetime(Arena *arena, const char *zone);
 const Type *type_datetime64(Arena *arena, u32 scale, const char *zone);
+const Type *type_time64(Arena *arena, u32 scale);
 const Type *type_decimal(Arena *arena, u32 precision, u32 scale);
 const Type *type_interval(Arena *arena, TimeUnit unit);
 const Type *type_fixed_string(Arena *arena, u32 length);
@@ -188,7 +192,7 @@ static inline bool layout_is_fixed(Layout layout)
 /* An integer, Bool or float; not a Decimal. */
 static inline bool type_is_number(const Type *type)
 {
-    return type->id <= TYPE_INT256 || type->id == TYPE_BOOL;
+    return type->id <= TYPE_INT256 || type->id == TYPE_BOOL || type->id == TYPE_BFLOAT16;
 }
 
 static inline bool type_is_float(const Type *type)
@@ -220,6 +224,11 @@ static inline bool type_is_date(const Type *type)
 static inline bool type_is_datetime(const Type *type)
 {
     return type->id == TYPE_DATETIME || type->id == TYPE_DATETIME64;
+}
+
+static inline bool type_is_time(const Type *type)
+{
+    return type->id == TYPE_TIME || type->id == TYPE_TIME64;
 }
 
 static inline bool type_can_be_nullable(const Type *type)

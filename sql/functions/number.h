@@ -53,7 +53,7 @@ static inline bool type_is_wide(const Type *type)
 
 static inline bool type_is_scaled(const Type *type)
 {
-    return type->id == TYPE_DECIMAL || type->id == TYPE_DATETIME64;
+    return type->id == TYPE_DECIMAL || type->id == TYPE_DATETIME64 || type->id == TYPE_TIME64;
 }
 
 static inline bool type_is_temporal(const Type *type)
