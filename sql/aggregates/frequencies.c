@@ -59,8 +59,9 @@ static f64 association(int variant, const AggregateWork *scratch, const Tally *p
         tally_add(&a, scratch, pair->first >> 32, pair->second);
         tally_add(&b, scratch, (u32)pair->first, pair->second);
     }
+    /* Rounding could leave the share just outside 0 to 1. */
     if (variant == THEIL)
-        return a.count < 2 ? 0 : (entropy(&a) + entropy(&b) - entropy(pairs)) / entropy(&a);
+        return a.count < 2 ? 0 : fmin(fmax(1 - (entropy(pairs) - entropy(&b)) / entropy(&a), 0), 1);
     f64 sum = 0;
     for (const Pair *pair = pairs->slots; pair < pairs->slots + pairs->capacity; pair++) {
         if (pair->second)

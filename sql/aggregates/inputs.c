@@ -258,6 +258,8 @@ void signature_expect_conditions(Context *context, const Signature *signature, u
 
 void signature_expect_numbers(Context *context, const Signature *signature)
 {
-    for (u32 i = 0; i < signature->count; i++)
-        signature_expect(context, signature, i, type_is_number(signature->types[i]), "a number");
+    for (u32 i = 0; i < signature->count; i++) {
+        const Type *type = signature->types[i];
+        signature_expect(context, signature, i, type_is_number(type) || type->id == TYPE_ENUM, "a number");
+    }
 }

@@ -154,7 +154,7 @@ static const AggregateOps *bind_mapped(Context *context, const Signature *signat
         const AggregateOps *inner = ops_of(context, names[keeps_type ? WRAPPED_SUM : method], value);
         self->maps[i - 1] = ops_by_key(context, inner, 1, key);
         self->pairs[i - 1] = type_map(shared, key, value);
-        results[i] = type_array(shared, method == WRAPPED_SUM ? inner->result : type_plain(shared, inner->result));
+        results[i] = type_array(shared, type_plain(shared, inner->result));
     }
     self->ops.result = type_tuple(shared, results, NULL, count);
     self->wanted = signature->function->variant & FILTERED ? wanted_keys(context, signature, key) : NULL;

@@ -136,8 +136,9 @@ static const AggregateOps *bind_points(Context *context, const Signature *signat
     int variant = signature->function->variant;
     for (u32 i = 0; i < 2; i++)
         signature_expect(context, signature, i, types[i]->layout < NATIVE_LAYOUTS, "a number of at most 64 bits");
+    bool are_bytes = types[0]->layout == LAYOUT_U8 && types[1]->layout == LAYOUT_U8;
     if (variant < RANK_CORRELATION)
-        signature_expect(context, signature, 1, type_equal(types[0], types[1]), "the type of the first");
+        signature_expect(context, signature, 1, are_bytes || type_equal(types[0], types[1]), "the type of the first");
     Str side = parameter_text(signature, 0, "two-sided");
     PointOps *self =
         ARENA_NEW(context->shared, PointOps, list_ops(sizeof(Pair)), variant, { types[0]->layout, types[1]->layout },
@@ -145,8 +146,8 @@ static const AggregateOps *bind_points(Context *context, const Signature *signat
     if (!self->side && !str_is(side, "two-sided"))
         fail(BAD_ARGUMENTS, "The alternative must be 'two-sided', 'greater' or 'less'");
     const Type *real = type_of(TYPE_FLOAT64);
-    const Type *results[] = { type_of(TYPE_UINT64), types[0], type_is_float(types[0]) ? real : type_of(TYPE_UINT64),
-                              real,
+    const Type *results[] = { type_of(TYPE_UINT64), are_bytes ? type_of(TYPE_UINT8) : types[0],
+                              type_is_float(types[0]) ? real : type_of(TYPE_UINT64), real,
                               type_named_tuple(context, "u_statistic p_value", (const Type *[]){ real, real }, 2) };
     self->list.ops.add = add;
     self->list.ops.finish = finish;

@@ -68,15 +68,20 @@ static f64 timing_at(const QuantileOps *self, const Pair *sorted, u32 count, f64
     return shown;
 }
 
-/* Each value stands at the middle of its weight, with a straight line to the next. */
-static f64 centred_at(const Pair *sorted, u32 count, Layout layout, f64 place)
+/* Each value stands at the middle of its weight, with a straight line to the next. An integer result is cut down, so
+ * the steps are in the order that rounds as ClickHouse does. */
+static f64 centred_at(const Pair *sorted, u32 count, Layout layout, f64 total, f64 level)
 {
     f64 middle = (f64)sorted[0].second / 2;
     for (u32 at = 0; at + 1 < count; at++) {
         f64 gap = ((f64)sorted[at].second + (f64)sorted[at + 1].second) / 2;
         f64 low = order_key_units(sorted[at].first, layout);
-        if (place < middle + gap)
-            return low + fmax(place - middle, 0) / gap * (order_key_units(sorted[at + 1].first, layout) - low);
+        f64 from = middle / total;
+        f64 to = (middle + gap) / total;
+        if (level <= from)
+            return low;
+        if (level < to)
+            return low + (order_key_units(sorted[at + 1].first, layout) - low) * ((level - from) / (to - from));
         middle += gap;
     }
     return order_key_units(sorted[count - 1].first, layout);
@@ -87,7 +92,7 @@ static f64 units_at(const QuantileOps *self, const Pair *sorted, u32 count, f64 
     if (self->method == TIMING)
         return timing_at(self, sorted, count, total, level);
     if (self->method == CENTRED)
-        return centred_at(sorted, count, self->argument->layout, level * total);
+        return centred_at(sorted, count, self->argument->layout, total, level);
     if (self->method == BFLOAT16)
         return order_key_units(key_at(sorted, count, level * total), LAYOUT_F64);
     f64 place = level * (total - 1) + 1;

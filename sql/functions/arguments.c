@@ -64,8 +64,7 @@ const Vector *call_require_constant(Context *context, const Call *call, u32 inde
 i64 call_constant_integer(Context *context, const Call *call, u32 index)
 {
     const Type *type = call->types[index];
-    bool integral = (type_is_integer(type) || type->id == TYPE_INTERVAL) && layout_is_native_integer(type->layout);
-    call_expect(context, call, index, integral, "an integer");
+    call_expect(context, call, index, type_is_integer(type) && layout_is_native_integer(type->layout), "an integer");
     i64 value = vector_integer(call_require_constant(context, call, index), 0);
     return type->layout == LAYOUT_U64 && value < 0 ? INT64_MAX : value;
 }

@@ -86,12 +86,24 @@ static const Type *common_decimal(Context *context, const Type *const *types, u3
                                                         : type_decimal(context->shared, decimal_digits(width), scale);
 }
 
+/* The finest unit. A month has no fixed length, so it goes only with quarters and years. */
+static const Type *common_interval(const Type *const *types, u32 count)
+{
+    const Type *finest = types[0];
+    for (u32 i = 1; i < count; i++) {
+        if (types[i]->id != TYPE_INTERVAL || (types[i]->unit < UNIT_MONTH) != (finest->unit < UNIT_MONTH))
+            return NULL;
+        finest = types[i]->unit < finest->unit ? types[i] : finest;
+    }
+    return finest;
+}
+
 static const Type *common_number(const Type *const *types, u32 count)
 {
     bool is_float = false;
     bool is_signed = false;
     for (u32 i = 0; i < count; i++) {
-        if (!type_is_number(types[i]) && types[i]->id != TYPE_ENUM)
+        if (!type_is_number(types[i]) && types[i]->id != TYPE_ENUM && types[i]->id != TYPE_IPV4)
             return NULL;
         is_float = is_float || type_is_float(types[i]);
         is_signed = is_signed || type_is_signed(types[i]);
@@ -136,6 +148,8 @@ static const Type *common_plain(Context *context, const Type *const *types, u32 
         return strings + enums == count ? type_of(TYPE_STRING) : NULL;
     if (type_is_temporal(types[0]))
         return common_time(context, types, count);
+    if (types[0]->id == TYPE_INTERVAL)
+        return common_interval(types, count);
     return decimals ? common_decimal(context, types, count) : common_number(types, count);
 }
 

@@ -148,7 +148,10 @@ static void bind_branches(Context *context, Call *call)
     Exprs values = { 0 };
     for (u32 i = 0; i < call->count; i++) {
         if (!is_condition(call, i)) {
-            LIST_ADD(context->arena, &values, call->arguments[i]);
+            /* Only the type counts, without the LowCardinality that would show among a Variant's alternatives. */
+            const Expr *value = call->arguments[i];
+            LIST_ADD(context->arena, &values,
+                     value->type->low_cardinality ? expr_default(context, call->types[i]) : value);
             continue;
         }
         call_expect(context, call, i, !type_is_float(call->types[i]), "an integer or a Bool");

@@ -131,9 +131,10 @@ static void bind_accurate_cast(Context *context, Call *call)
 /* `fallback` may be NULL, for the type's default. */
 static const Expr *expr_cast_or(Context *context, const Expr *value, const Type *type, const Expr *fallback)
 {
-    if (fallback && (fallback->type->id != type->id || fallback->type->width != type->width))
+    const Type *given = fallback ? fallback->type : type;
+    if (given->id != type->id || given->width != type->width || given->scale != type->scale)
         fail(BAD_ARGUMENTS, "The default must be of type %s, not %s", type_name(context->arena, type),
-             type_name(context->arena, fallback->type));
+             type_name(context->arena, given));
     if (!fallback && type->id == TYPE_DATE32 && !type->nullable)
         fallback = expr_integer(context, type, FIRST_DAY);
     fallback = fallback ? expr_cast(context, fallback, type, CAST_INSERT) : expr_default(context, type);
@@ -166,12 +167,12 @@ static const Expr *expr_saturated(Context *context, const Expr *value, const Typ
 static void bind_conversion_or_default(Context *context, Call *call)
 {
     const Target *target = call->data;
-    bool has_parameters = target->id == TYPE_DECIMAL || target->id == TYPE_DATETIME || target->id == TYPE_DATETIME64;
-    const Type *last = call->types[call->count - 1];
-    bool has_default = call->count > 1 && !(has_parameters && (type_is_string(last) || type_is_integer(last)));
-    const Expr *fallback = has_default ? call->arguments[--call->count] : NULL;
-    if (!has_parameters && call->count > 1)
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes only a value and a default", call->function->name);
+    u32 parameters = target->id == TYPE_DATETIME64 ? 2 : target->id == TYPE_DECIMAL || target->id == TYPE_DATETIME;
+    if (call->count > parameters + 2)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes at most %u arguments", call->function->name, parameters + 2);
+    const Expr *fallback = call->count == parameters + 2 ? call->arguments[--call->count] : NULL;
+    if (target->id == TYPE_DATETIME && call->count > 1)
+        call_expect(context, call, 1, type_is_string(call->types[1]), "a zone");
     call_expect(context, call, 1, target->id != TYPE_DECIMAL || call->count > 1, "a scale");
     if (target->id == TYPE_DECIMAL && type_is_integer(call->types[1]) && type_is_signed(call->types[1]))
         fail(BAD_ARGUMENTS, "The scale of %s must be unsigned", call->function->name);
@@ -180,6 +181,8 @@ static void bind_conversion_or_default(Context *context, Call *call)
     const Type *type = target_type(context, call, target);
     if (type->id == TYPE_DATETIME && call->count == 1)
         type = type_datetime(context->shared, NULL);
+    if (type->id == TYPE_DATETIME64 && call->count == 2)
+        type = type_datetime64(context->shared, type->scale, NULL);
     const Expr *value = call->arguments[0];
     bool is_long = value->type->id == TYPE_DATE32 || value->type->id == TYPE_DATETIME64;
     if (is_long && (type->id == TYPE_DATE || type->id == TYPE_DATETIME))

@@ -125,6 +125,7 @@ static const Expr *bind_call(Context *context, const Function *function, const E
     call->lambda = lambda;
     call->types = ARENA_ARRAY(context->shared, const Type *, count);
     bool always_null = false;
+    bool nullable_constant = false;
     for (u32 i = 0; i < count; i++) {
         const Expr *argument = arguments[i];
         call->types[i] = visible_type(context, function, argument->type);
@@ -133,11 +134,18 @@ static const Expr *bind_call(Context *context, const Function *function, const E
         /* NULL, or the element of an empty array, of which there is never a value. */
         if (argument->type->id == TYPE_NOTHING)
             return expr_constant(context, vector_defaults(context->arena, argument->type, 1));
+        nullable_constant |= argument->kind == EXPR_CONSTANT && argument->type->nullable;
         always_null |= argument->kind == EXPR_CONSTANT && vector_is_null(argument->value, 0);
     }
     function->bind(context, call);
-    if (call->replacement)
-        return call->replacement;
+    const Expr *replacement = call->replacement;
+    /* bind() may have read a constant and left it out, but it still makes the result Nullable. */
+    if (replacement && nullable_constant && type_can_be_nullable(replacement->type)) {
+        const Type *type = type_nullable(context->shared, replacement->type);
+        return always_null ? null_of(context, type) : expr_cast(context, replacement, type, CAST_SQL);
+    }
+    if (replacement)
+        return replacement;
     if (lambda)
         append_captured(context, call, captured);
     default_null_arguments(context, call);

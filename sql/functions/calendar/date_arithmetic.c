@@ -258,6 +258,9 @@ static void bind_relative_number(Context *context, Call *call)
     TimeUnit unit = *(const TimeUnit *)call->data;
     call_take_moment(context, call, 0, 1);
     const Expr *time = call->arguments[0];
+    bool saturates = time->type->id == TYPE_DATE32;
+    if (type_is_date(time->type))
+        time = expr_cast_values(context, time, type_datetime64(context->shared, 0, call_zone_name(context, call, 1)));
     const Expr *number = expr_count_units(context, time, MIN(unit, UNIT_MINUTE));
     if (unit == UNIT_HOUR) {
         i32 offset = zone_period(context_zone(context, time->type), 0).offset;
@@ -266,15 +269,16 @@ static void bind_relative_number(Context *context, Call *call)
         number = EXPR_CALL_OF(context, "plus", number, expr_integer(context, type, minutes));
         number = EXPR_CALL_OF(context, "intDiv", number, expr_integer(context, type, 60));
     }
-    if (time->type->id == TYPE_DATE32)
-        number = EXPR_CALL_OF(context, "multiply", number,
-                              EXPR_CALL_OF(context, "greater", number, expr_integer(context, type_of(TYPE_INT64), 0)));
+    if (saturates)
+        number = EXPR_CALL_OF(context, "clamp", number, expr_integer(context, type_of(TYPE_INT64), 0),
+                              expr_integer(context, type_of(TYPE_INT64), UINT32_MAX));
     call->replacement = expr_cast_values(context, number, type_of(TYPE_UINT32));
 }
 
 static void bind_unix_timestamp(Context *context, Call *call)
 {
     const Expr *value = call->arguments[0];
+    call_expect(context, call, 1, call->count < 2 || type_is_string(call->types[1]), "a zone");
     if (type_is_date(value->type) || type_is_string(value->type))
         value = expr_cast_values(context, value, type_datetime(context->shared, call_zone_name(context, call, 1)));
     call->replacement = expr_cast_values(context, value, type_of(TYPE_UINT32));

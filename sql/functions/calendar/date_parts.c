@@ -60,10 +60,10 @@ PART(year_month_day) { return year_month(days, 0, 0) * 100 + day_of_month(days, 
 /* `step` is the mode: 1 and 2 count from 0, and 2 and 3 start on Sunday. */
 PART(day_of_week) { return calendar_weekday(days + (step >> 1)) - ((step ^ step >> 1) & 1); }
 PART(days_in_month) { return calendar_month_days(year(days, 0, 0), month(days, 0, 0)); }
-PART(years_since_1970) { return year(days, 0, 0) - 1970; }
+PART(years_since_1970) { return MAX(year(days, 0, 0) - 1970, 0); }
 PART(quarter_number) { return 4 * year(days, 0, 0) + quarter(days, 0, 0) - 1; }
 /* `step` is the number of the first. */
-PART(month_number) { return 12 * year(days, 0, 0) + month(days, 0, 0) - 1 + (i32)step; }
+PART(month_number) { return MAX((i32)(12 * year(days, 0, 0) + month(days, 0, 0) - 1 + step), 0); }
 PART(day_number) { return MAX(days + (i32)step, 0); }
 PART(week_number) { return MAX(days + 8 - (i32)calendar_weekday(days), 0) / 7; }
 PART(clock_digits) { return hour(0, seconds, 0) * 10000 + minute(0, seconds, 0) * 100 + second(0, seconds, 0); }
@@ -356,6 +356,11 @@ static void bind_whole_steps(Context *context, Call *call)
 
 static const Function whole_steps = { "wholeSteps", 3, 3, bind_whole_steps, run_whole_steps };
 
+static i64 interval_count(Context *context, const Call *call)
+{
+    return vector_integer(call_require_constant(context, call, 1), 0);
+}
+
 static void use_origin(Context *context, Call *call, TimeUnit unit)
 {
     call_take_moment(context, call, 0, 3);
@@ -367,7 +372,7 @@ static void use_origin(Context *context, Call *call, TimeUnit unit)
     const Expr *arguments[] = {
         EXPR_CALL_OF(context, "age", expr_string(context, str_of(time_unit_names[unit])), origin, time),
         EXPR_CALL_OF(context, "less", time, origin),
-        expr_integer(context, type_of(TYPE_INT64), call_constant_integer(context, call, 1)),
+        expr_integer(context, type_of(TYPE_INT64), interval_count(context, call)),
     };
     call->replacement = expr_add_interval(context, origin, expr_bind(context, &whole_steps, arguments, 3), unit, false);
 }
@@ -380,7 +385,7 @@ static void bind_interval_start(Context *context, Call *call)
         return;
     }
     call_take_moment(context, call, 0, 2);
-    use_interval(context, call, call->types[1]->unit, call_constant_integer(context, call, 1),
+    use_interval(context, call, call->types[1]->unit, interval_count(context, call),
                  context->settings->enable_extended_results_for_datetime_functions);
 }
 

@@ -8,10 +8,11 @@
 #define DEFAULT_SLOT_SECONDS 1800
 #define MOST_SLOTS_IN_BLOCK 500000000
 
-static bool is_interval_tuple(const Type *type)
+/* A date or time can also be moved by plain numbers. */
+static bool is_interval_tuple(const Type *type, bool or_numbers)
 {
     for (u32 i = 0; type->id == TYPE_TUPLE && i < type->child_count; i++) {
-        if (type->children[i]->id != TYPE_INTERVAL)
+        if (type->children[i]->id != TYPE_INTERVAL && !(or_numbers && type_is_native_number(type->children[i])))
             return false;
     }
     return type->id == TYPE_TUPLE;
@@ -48,18 +49,18 @@ bool bind_mixed_intervals(Context *context, Call *call, bool subtracts)
 {
     const Type *a = call->types[0];
     const Type *b = call->types[1];
-    if (type_is_temporal(a) && is_interval_tuple(b))
+    if (type_is_temporal(a) && is_interval_tuple(b, true))
         call->replacement = expr_move_by_each(context, call->arguments[0], call->arguments[1], subtracts);
-    else if (!subtracts && is_interval_tuple(a) && type_is_temporal(b))
+    else if (!subtracts && is_interval_tuple(a, true) && type_is_temporal(b))
         call->replacement = expr_move_by_each(context, call->arguments[1], call->arguments[0], false);
-    else if (b->id == TYPE_INTERVAL && (is_interval_tuple(a) || (a->id == TYPE_INTERVAL && a->unit != b->unit)))
+    else if (b->id == TYPE_INTERVAL && (is_interval_tuple(a, false) || (a->id == TYPE_INTERVAL && a->unit != b->unit)))
         call->replacement = expr_append_interval(context, call->arguments[0], call->arguments[1], subtracts);
     return call->replacement;
 }
 
 static void bind_append(Context *context, Call *call)
 {
-    call_expect(context, call, 0, call->types[0]->id == TYPE_INTERVAL || is_interval_tuple(call->types[0]),
+    call_expect(context, call, 0, call->types[0]->id == TYPE_INTERVAL || is_interval_tuple(call->types[0], false),
                 "an interval or a tuple of them");
     call_expect(context, call, 1, call->types[1]->id == TYPE_INTERVAL, "an interval");
     call->replacement =
@@ -70,7 +71,7 @@ static void bind_move_by(Context *context, Call *call)
 {
     call_expect(context, call, 0, type_is_temporal(call->types[0]) || type_is_string(call->types[0]),
                 "a date or a time");
-    call_expect(context, call, 1, call->types[1]->id == TYPE_INTERVAL || is_interval_tuple(call->types[1]),
+    call_expect(context, call, 1, call->types[1]->id == TYPE_INTERVAL || is_interval_tuple(call->types[1], true),
                 "an interval or a tuple of them");
     call->replacement = expr_call(context, str_of(operator_name(*(const bool *)call->data)), call->arguments, 2);
 }
@@ -82,12 +83,22 @@ typedef struct {
     u32 intervals; /* the step, and then the length if that differs */
 } TimeWindow;
 
+/* A lone number is a window's id, which is the time at which it ends. */
+static const Expr *expr_window_part(Context *context, const Call *call, WindowPart part)
+{
+    const Type *type = call->types[0];
+    if (type->id == TYPE_UINT32)
+        return EXPR_CALL_OF(context, "toDateTime", call->arguments[0]);
+    bool is_pair = type->id == TYPE_TUPLE && type->child_count == 2;
+    call_expect(context, call, 0, is_pair && type_is_temporal(type->children[part]), "a window");
+    return expr_field(context, call->arguments[0], part);
+}
+
 static void bind_window(Context *context, Call *call)
 {
     const TimeWindow *window = call->data;
     if (call->count == 1 && window->part != WINDOW_BOTH) {
-        call_expect(context, call, 0, call->types[0]->id == TYPE_TUPLE && call->types[0]->child_count == 2, "a window");
-        call->replacement = expr_field(context, call->arguments[0], window->part);
+        call->replacement = expr_window_part(context, call, window->part);
         return;
     }
     if (call->count <= window->intervals)
@@ -101,6 +112,8 @@ static void bind_window(Context *context, Call *call)
                 length->type->id == TYPE_INTERVAL && type_equal(step->type, length->type),
                 "an interval of the step's unit");
     const Expr *start = EXPR_CALL_OF(context, "toStartOfInterval", call->arguments[0], step);
+    if (vector_integer(call_require_constant(context, call, window->intervals), 0) < vector_integer(step->value, 0))
+        fail(ARGUMENT_OUT_OF_BOUND, "The windows of %s must be at least as long as their step", call->function->name);
     const Expr *end = EXPR_CALL_OF(context, "plus", start, step);
     if (length != step)
         start = EXPR_CALL_OF(context, "minus", end, length);

@@ -162,6 +162,12 @@ static void bind_count(Context *context, Call *call)
     call->result = type_of(TYPE_UINT32);
 }
 
+static void bind_index(Context *context, Call *call)
+{
+    require_lambda(call);
+    bind_count(context, call);
+}
+
 const Vector *run_array_first(const Batch *batch)
 {
     Call indexing = *batch->call;
@@ -361,10 +367,10 @@ const Function lambda_functions[] = {
       .doc = "Whether a lambda holds for every element.", .example = { "arrayAll(x -> x > 1, [1, 2])", "0" } },
     { OVER_ARRAYS("arrayCount", bind_count, run_array_count),
       .doc = "For how many elements a lambda holds.", .example = { "arrayCount(x -> x > 1, [1, 2, 3])", "2" } },
-    { OVER_ARRAYS("arrayFirstIndex", bind_count, run_array_first_index),
+    { OVER_ARRAYS("arrayFirstIndex", bind_index, run_array_first_index),
       .doc = "The first position where a lambda holds, or 0.",
       .example = { "arrayFirstIndex(x -> x > 4, [4, 5, 6])", "2" } },
-    { OVER_ARRAYS("arrayLastIndex", bind_count, run_array_first_index), .data = &backwards,
+    { OVER_ARRAYS("arrayLastIndex", bind_index, run_array_first_index), .data = &backwards,
       .doc = "The last position where a lambda holds, or 0.",
       .example = { "arrayLastIndex(x -> x > 4, [4, 5, 6])", "3" } },
     { OVER_ARRAYS("arrayFirst", bind_first, run_array_first),

@@ -186,9 +186,12 @@ static void bind_fieldwise(Context *context, Call *call)
 
 static void bind_by_number(Context *context, Call *call)
 {
-    take_tuple(context, call, 0);
-    call_expect(context, call, 1, call->types[1]->layout < LAYOUT_STRING, "a number");
-    call->replacement = tuple_of(context, call_each_field(context, call, call->data));
+    Exprs fields = { 0 };
+    for (u32 field = 0; field < take_tuple(context, call, 0)->child_count; field++) {
+        const Expr *value = expr_field(context, call->arguments[0], field);
+        LIST_ADD(context->arena, &fields, EXPR_CALL_OF(context, call->data, value, call->arguments[1]));
+    }
+    call->replacement = tuple_of(context, fields);
 }
 
 static void bind_hamming_distance(Context *context, Call *call)

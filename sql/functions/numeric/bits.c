@@ -98,6 +98,8 @@ static void bind_bits(Context *context, Call *call)
         call->kernel = run_string_bits;
         return;
     }
+    if (call->count == 1 && type_is_float(first))
+        call_cast_argument(context, call, 0, type_integer(true, first->width));
     take_addresses(context, call);
     choose_result(context, call);
     if (type_is_wide(call->result))

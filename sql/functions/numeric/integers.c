@@ -57,6 +57,8 @@ static void bind_divisor(Context *context, Call *call)
     const Type *a = call->types[0];
     const Type *b = call->types[1];
     for (u32 i = 0; i < 2; i++) {
+        if (call->types[i]->id == TYPE_IPV4)
+            call_cast_argument(context, call, i, type_of(TYPE_UINT32));
         call_expect(context, call, i, type_is_integer(call->types[i]), "an integer");
         call_set_argument(context, call, i, EXPR_CALL_OF(context, "abs", call->arguments[i]));
     }
