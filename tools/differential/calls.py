@@ -15,6 +15,8 @@ UNREPEATABLE = re.compile(
     r"|^(version|revision|uptime|hostName|displayName|FQDN|current|server|queryID|initialQuery|tcpPort|getSetting)"
     r"|^(byteSize|toColumnTypeName|dumpColumnStructure|isConstant|buildId|connectionId)"
 )
+UNORDERED = {"arrayUnion", "arraySymmetricDifference", "arrayIntersect", "bitmapToArray", "groupUniqArray",
+             "groupArrayIntersect", "multiMatchAllIndices"}
 WRONG_ARGUMENT_COUNT = {34, 35, 42}
 
 
@@ -74,6 +76,18 @@ def list_functions(stoa: Engine, table: str, only: str) -> list[Function]:
             call = _example_call(name, example)
             functions.append(Function(name, bool(is_aggregate), counts or [1], "->" in example, *call))
     return functions
+
+
+def comparable(function: Function, call: Call, result: str) -> str:
+    """The result without what each engine is free to choose: a state's bytes and stored zeros, and a set's order."""
+    type_name = call.type or ""
+    if type_name.startswith("AggregateFunction(groupBitmap"):
+        return f"arraySort(bitmapToArray({result}))"
+    if type_name.startswith("AggregateFunction(groupNumericIndexedVector"):
+        return f"mapSort(mapFilter((k, v) -> v != 0, numericIndexedVectorToMap({result})))"
+    if type_name.startswith("AggregateFunction("):
+        return f"finalizeAggregation({result})"
+    return f"arraySort({result})" if function.name in UNORDERED and type_name.startswith("Array") else result
 
 
 class CallMaker:

@@ -10,19 +10,19 @@ class Explanation:
     kinds: list[str]
     function: re.Pattern[str]
     evidence: re.Pattern[str]
+    reason: str
 
 
 def _read(file: Path) -> list[Explanation]:
     rows = (line.split("\t") for line in file.read_text().splitlines() if line and not line.startswith("#"))
-    return [Explanation(kinds.split(","), re.compile(function), re.compile(evidence, re.S))
-            for kinds, function, evidence, _reason in rows]
+    return [Explanation(kinds.split(","), re.compile(function), re.compile(evidence, re.S), reason)
+            for kinds, function, evidence, reason in rows]
 
 
 EXPLANATIONS = [row for file in sorted((Path(__file__).parent / "known").glob("*.tsv")) for row in _read(file)]
 
 
-def is_explained(kind: str, function: str, sql: str, detail: str) -> bool:
-    return kind != "crash" and any(
-        kind in row.kinds and row.function.fullmatch(function) and row.evidence.search(f"{sql}\n{detail}")
-        for row in EXPLANATIONS
-    )
+def explain(kind: str, function: str, sql: str, detail: str) -> str:
+    """The reason for a difference, or nothing."""
+    rows = (row for row in EXPLANATIONS if kind in row.kinds and row.function.fullmatch(function))
+    return next((row.reason for row in rows if row.evidence.search(f"{sql}\n{detail}")), "")
