@@ -41,11 +41,24 @@ static u64 time_left_ns(const Context *context)
     return (u64)(MIN(limit - elapsed, 3600) * NS_PER_SECOND);
 }
 
+/* Loops ask for every row, and the coarse clock is several times cheaper. It lags by one tick of the kernel at most. */
+static bool may_be_late(const Context *context)
+{
+    const f64 longest_tick = 0.01;
+    f64 limit = context->settings->max_execution_time;
+    struct timespec now;
+    if (limit <= 0 || clock_gettime(CLOCK_MONOTONIC_COARSE, &now) != 0)
+        return limit > 0;
+    i64 elapsed_ns = (i64)(now.tv_sec * NS_PER_SECOND + now.tv_nsec - context->query->started_ns);
+    return (f64)elapsed_ns >= (limit - longest_tick) * NS_PER_SECOND;
+}
+
 void context_check(Context *context)
 {
     if (query_failed(context->query))
         fail_with(&context->query->error);
-    time_left_ns(context);
+    if (may_be_late(context))
+        time_left_ns(context);
 }
 
 void context_wait(Context *context, u32 seen)
