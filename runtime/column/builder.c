@@ -1,6 +1,7 @@
 #include "runtime/column/builder.h"
 
 #include "runtime/base/error.h"
+#include "runtime/column/wide.h"
 
 Builder builder_start(Arena *arena, const Type *type, u32 expected_rows)
 {
@@ -35,7 +36,7 @@ void builder_add_str(Builder *builder, Str value)
 void builder_add_integer(Builder *builder, u64 value)
 {
     ENSURE(builder->type->width <= sizeof value);
-    memcpy(builder_add(builder), &value, builder->type->width);
+    wide_store(builder_add(builder), MIN(builder->type->width, sizeof value), wide_of_i128(value));
 }
 
 static void mark_last_null(Builder *builder)

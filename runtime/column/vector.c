@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/column/selection.h"
+#include "runtime/column/wide.h"
 
 Vector *vector_over(Arena *arena, const Type *type, const void *data, const u8 *nulls, u32 rows)
 {
@@ -366,10 +367,7 @@ i64 vector_integer(const Vector *vector, u32 row)
 {
     Layout layout = vector->type->layout;
     ENSURE(layout_is_native_integer(layout));
-    u32 unused_bits = 64 - 8 * vector->type->width;
-    u64 bits = 0;
-    memcpy(&bits, vector_value(vector, row), vector->type->width);
-    return layout_is_signed_integer(layout) ? (i64)(bits << unused_bits) >> unused_bits : (i64)bits;
+    return (i64)wide_load(vector_value(vector, row), vector->type->width, layout_is_signed_integer(layout)).words[0];
 }
 
 INLINE void widen_each(i64 *restrict out, const void *values, size_t rows, Layout layout)

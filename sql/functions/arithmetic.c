@@ -5,22 +5,23 @@
 #include "sql/functions/loops.h"
 #include "sql/functions/number.h"
 #include "sql/functions/operators.h"
+#include "sql/functions/wide_loops.h"
 
 #define TEMPLATE "sql/functions/arithmetic.inc"
 #include "runtime/column/each_number.h"
 
 // clang-format off
-static u256 plus_wide(u256 a, u256 b, bool is_signed) { return wide_add(a, b); }
-static u256 minus_wide(u256 a, u256 b, bool is_signed) { return wide_subtract(a, b); }
-static u256 multiply_wide(u256 a, u256 b, bool is_signed) { return wide_multiply(a, b); }
-static u256 negate_wide(u256 a, u256 b, bool is_signed) { return wide_negate(a); }
-static u256 absolute_wide(u256 a, u256 b, bool is_signed) { return wide_magnitude(a); }
+WIDE_OPERATION(plus_wide) { return wide_add(a, b); }
+WIDE_OPERATION(minus_wide) { return wide_subtract(a, b); }
+WIDE_OPERATION(multiply_wide) { return wide_multiply(a, b); }
+WIDE_OPERATION(negate_wide) { return wide_negate(a); }
+WIDE_OPERATION(absolute_wide) { return wide_magnitude(a); }
 // clang-format on
 
 typedef struct {
     Operator operation;
     Loop *loops[NATIVE_LAYOUTS];
-    WideOperation *wide;
+    Kernel *wide;
 } Arithmetic;
 
 static void compute_as(Context *context, Call *call, const Type *result)
@@ -153,16 +154,16 @@ static void bind_abs(Context *context, Call *call)
 
 // clang-format off
 const Function arithmetic_functions[] = {
-    { "plus", 2, 2, bind_arithmetic, .data = &(const Arithmetic){ OPERATOR_PLUS, PER_NUMBER(plus), plus_wide },
+    { "plus", 2, 2, bind_arithmetic, .data = &(const Arithmetic){ OPERATOR_PLUS, PER_NUMBER(plus), run_plus_wide },
       .doc = "Adds two numbers, or moves a date or time forward.", .example = { "255 + 1", "256" } },
-    { "minus", 2, 2, bind_arithmetic, .data = &(const Arithmetic){ OPERATOR_MINUS, PER_NUMBER(minus), minus_wide },
+    { "minus", 2, 2, bind_arithmetic, .data = &(const Arithmetic){ OPERATOR_MINUS, PER_NUMBER(minus), run_minus_wide },
       .doc = "Subtracts numbers, dates or times. The result is signed.", .example = { "1 - 2", "-1" } },
     { "multiply", 2, 2, bind_arithmetic,
-      .data = &(const Arithmetic){ OPERATOR_MULTIPLY, PER_NUMBER(multiply), multiply_wide },
+      .data = &(const Arithmetic){ OPERATOR_MULTIPLY, PER_NUMBER(multiply), run_multiply_wide },
       .doc = "Multiplies two numbers.", .example = { "200 * 200", "40000" } },
-    { "negate", 1, 1, bind_negate, .data = &(const Arithmetic){ .loops = PER_NUMBER(negate), negate_wide },
+    { "negate", 1, 1, bind_negate, .data = &(const Arithmetic){ .loops = PER_NUMBER(negate), run_negate_wide },
       .doc = "Changes a number's sign.", .example = { "negate(255)", "-255" } },
-    { "abs", 1, 1, bind_abs, .data = &(const Arithmetic){ .loops = PER_NUMBER(absolute), absolute_wide },
+    { "abs", 1, 1, bind_abs, .data = &(const Arithmetic){ .loops = PER_NUMBER(absolute), run_absolute_wide },
       .any_case = true,
       .doc = "A number without its sign.", .example = { "abs(-128)", "128" } },
     { 0 },

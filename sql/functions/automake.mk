@@ -40,7 +40,8 @@ libcore_a_SOURCES += \
 	sql/functions/session.c \
 	sql/functions/settings.def \
 	sql/functions/string_loops.h \
-	sql/functions/type_functions.c
+	sql/functions/type_functions.c \
+	sql/functions/wide_loops.h
 
 EXTRA_DIST += sql/functions/README.md
 

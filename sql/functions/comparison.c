@@ -9,6 +9,7 @@
 #include "sql/functions/number.h"
 #include "sql/functions/numeric/variant.h"
 #include "sql/functions/string_loops.h"
+#include "sql/functions/wide_loops.h"
 
 #define DATE_TEXT_SIZE 10
 
@@ -109,6 +110,22 @@ static const Vector *run_values(const Batch *batch) { return compare_rows(batch,
 static const Vector *run_strings(const Batch *batch) { return compare_rows(batch, order_strings); }
 static const Vector *run_padded(const Batch *batch) { return compare_rows(batch, order_padded); }
 // clang-format on
+
+/* Of integers, or decimals of one scale. */
+static const Vector *run_wide(const Batch *batch)
+{
+    WideOperand a = wide_operand_of(batch->arena, batch->arguments[0]);
+    WideOperand b = wide_operand_of(batch->arena, batch->arguments[1]);
+    u8 *restrict truths = arena_alloc(batch->arena, batch->rows);
+    u8 orders = accepted(batch->call);
+    for (size_t row = 0, rows = batch->rows; row < rows; row++) {
+        u256 left = wide_operand_at(a, row);
+        u256 right = wide_operand_at(b, row);
+        int by_signs = (b.is_signed & wide_is_negative(right)) - (a.is_signed & wide_is_negative(left));
+        truths[row] = (order_of_sign(2 * by_signs + wide_compare(left, right, false)) & orders) != 0;
+    }
+    return vector_over(batch->arena, batch->call->result, truths, NULL, batch->rows);
+}
 
 static const Vector *run_string_equality(const Batch *batch)
 {
@@ -237,7 +254,7 @@ static void bind_numbers(Context *context, Call *call)
         b = call->types[1];
     }
     if (type_is_wide(a) || type_is_wide(b) || a->scale != b->scale)
-        call->kernel = run_numbers;
+        call->kernel = a->scale != b->scale || type_is_float(a) || type_is_float(b) ? run_numbers : run_wide;
     else if (!call->replacement)
         call_use_loop(context, call, plan_native(context, a, b, accepted(call)));
 }

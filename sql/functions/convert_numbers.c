@@ -3,6 +3,7 @@
 
 #include "sql/functions/conversion.h"
 #include "sql/functions/loops.h"
+#include "sql/functions/wide_loops.h"
 
 #define IPV4_IN_IPV6 ((u128)0xffff << 32)
 
@@ -71,10 +72,26 @@ static bool has_changed(Number before, Number after, bool rounds)
     return number_order(before, after) != ORDER_EQUAL && !(isnan(before.real) && isnan(after.real));
 }
 
+static u8 *mark_changed_units(Arena *arena, const Vector *in, const Vector *out)
+{
+    WideOperand before = wide_operand_of(arena, in);
+    WideOperand after = wide_operand_of(arena, out);
+    u8 *restrict marks = ARENA_ARRAY(arena, u8, in->rows);
+    for (size_t row = 0, rows = in->rows; row < rows; row++) {
+        u256 value = wide_operand_at(before, row);
+        marks[row] = !wide_equal(value, wide_operand_at(after, row)) ||
+                     (before.is_signed != after.is_signed && wide_is_negative(value));
+    }
+    return marks;
+}
+
 static u8 *mark_changed(const Conversion *conversion, const Vector *out, bool rounds)
 {
     const Vector *in = conversion->in;
     bool are_native = !type_is_wide(in->type) && !type_is_wide(out->type) && !in->type->scale && !out->type->scale;
+    if (!type_is_float(in->type) && !type_is_float(out->type) && in->type->scale == out->type->scale &&
+        (!are_native || MAX(in->type->width, out->type->width) == sizeof(u64)))
+        return mark_changed_units(conversion->arena, in, out);
     u8 *marks = ARENA_ARRAY(conversion->arena, u8, in->rows);
     Tiles before;
     Tiles after;
@@ -140,24 +157,14 @@ static const Vector *convert_to_bool(Conversion *conversion)
     return reject_changed(conversion, out);
 }
 
-/* Of a wide vector. Most values fit their lowest word. */
-INLINE f64 units_as_f64(const Vector *in, u32 row, bool is_signed)
-{
-    u32 count = in->type->width / sizeof(i64);
-    const i64 *words = (const i64 *)in->data + (size_t)row * count;
-    i64 fill = words[0] >> 63;
-    bool is_small = (is_signed || !fill) && words[1] == fill && words[count / 2] == fill && words[count - 1] == fill;
-    return is_small ? (f64)words[0] : wide_to_f64(vector_wide(in, row), is_signed);
-}
-
 static const Vector *convert_to_float(Conversion *conversion)
 {
     const Vector *in = conversion->in;
     f64 *reals = ARENA_ARRAY(conversion->arena, f64, in->rows);
     if (type_is_wide(in->type)) {
-        bool is_signed = type_is_signed(in->type);
+        WideOperand units = wide_operand_of(conversion->arena, in);
         for (u32 row = 0; row < in->rows; row++)
-            reals[row] = units_as_f64(in, row, is_signed);
+            reals[row] = wide_to_f64(wide_operand_at(units, row), units.is_signed);
     } else {
         numbers_convert(reals, LAYOUT_F64, in->data, in->type->layout, in->rows);
     }
@@ -236,7 +243,7 @@ INLINE f64 float_in_units(f64 value, f64 unit, bool exact)
     return exact && rint(scaled) / unit == value ? rint(scaled) : scaled;
 }
 
-static bool float_to_units(f64 value, f64 unit, bool exact, u256 *units)
+INLINE bool float_to_units(f64 value, f64 unit, bool exact, u256 *units)
 {
     f64 scaled = float_in_units(value, unit, exact);
     if (!(fabs(scaled) < 0x1p255))
@@ -301,29 +308,78 @@ static bool scale_integers(const Conversion *conversion, Vector *out)
     return true;
 }
 
+KERNEL void keep_within(i64 *restrict kept, u8 *restrict marks, const i64 *values, size_t rows, i64 least, i64 greatest)
+{
+    for (size_t i = 0; i < rows; i++) {
+        bool is_outside = (values[i] < least) | (values[i] > greatest);
+        marks[i] = is_outside;
+        kept[i] = is_outside ? 0 : values[i];
+    }
+}
+
+/* scale_each() where a native integer gains digits in a decimal of at most 64 bits. */
+static u8 *scale_each_native(const Conversion *conversion, Vector *out)
+{
+    i64 factor = powers_of_ten[conversion->to->scale - conversion->from->scale];
+    i64 most = (i64)most_units(conversion);
+    i64 least = !type_is_signed(conversion->from) ? 0 : -most - (most == greatest_units(conversion->to));
+    u8 *marks = ARENA_ARRAY(conversion->arena, u8, out->rows);
+    Tiles tiles;
+    tiles_start(&tiles, conversion->in, LAYOUT_I64);
+    i64 kept[TILE_ROWS];
+    for (u32 start = 0; start < out->rows; start += TILE_ROWS) {
+        u32 rows = MIN(out->rows - start, TILE_ROWS);
+        keep_within(kept, marks + start, tiles_read(&tiles, start, rows), rows, least / factor, most / factor);
+        store_multiples(out, start, kept, rows, true, factor);
+    }
+    return marks;
+}
+
+/* Marks the rows that do not fit, and gives them zero. */
+static u8 *scale_each(const Conversion *conversion, Vector *out, f64 unit)
+{
+    const Type from = *conversion->from;
+    const Type to = *conversion->to;
+    bool exact = conversion->rules.exact;
+    bool has_limit = exact && to.precision;
+    bool is_signed = type_is_signed(&to);
+    u256 limit = wide_power_of_ten(to.precision);
+    u256 step = wide_power_of_ten(MAX(from.scale, to.scale) - MIN(from.scale, to.scale));
+    WideOperand in = wide_operand_of(conversion->arena, conversion->in);
+    u8 *restrict marks = ARENA_ARRAY(conversion->arena, u8, out->rows);
+    u8 *restrict values = out->data;
+    for (size_t row = 0, rows = out->rows; row < rows; row++) {
+        u256 units = wide_operand_at(in, row);
+        bool fits = in.is_signed || !wide_is_negative(units);
+        if (type_is_float(&from))
+            fits = float_to_units(vector_f64(conversion->in, row), unit, exact, &units);
+        else if (to.scale >= from.scale)
+            fits &= wide_multiply_checked(units, step, &units);
+        else
+            units = wide_divide(units, step, true, NULL);
+        fits &= wide_fits(units, true, to.width, is_signed);
+        if (has_limit)
+            fits &= wide_compare(wide_magnitude(units), limit, false) < 0;
+        u128 kept = (u128)(i128) - (i64)fits;
+        wide_store(values + row * to.width, to.width, wide_of_halves(wide_low(units) & kept, wide_high(units) & kept));
+        marks[row] = !fits;
+    }
+    return marks;
+}
+
 /* To or from a decimal. */
 static const Vector *convert_scaled(Conversion *conversion)
 {
     const Type *from = conversion->from;
     const Type *to = conversion->to;
-    bool exact = conversion->rules.exact;
     Vector *out = new_result(conversion);
     f64 unit = wide_to_f64(wide_power_of_ten(to->scale), false);
     if (type_is_float(from) ? scale_floats(conversion, out, unit) : scale_integers(conversion, out))
         return type_is_float(from) || from->scale > to->scale ? reject_changed(conversion, out) : out;
-    u256 limit = wide_power_of_ten(to->precision);
-    for (u32 row = 0; row < out->rows; row++) {
-        Number number = number_at(conversion->in, row);
-        u256 units = { 0 };
-        bool fits = number.is_float ? float_to_units(number.real, unit, exact, &units)
-                                    : number_rescale(number, to->scale, &units);
-        if (!fits || !wide_fits(units, true, to->width, type_is_signed(to)) ||
-            (exact && to->precision && wide_compare(wide_magnitude(units), limit, false) >= 0)) {
-            conversion_reject(conversion, row, DECIMAL_OVERFLOW, "it has too many digits");
-            units = (u256){ 0 };
-        }
-        vector_set_wide(out, row, units);
-    }
+    bool is_native = layout_is_native_integer(from->layout) && to->id == TYPE_DECIMAL && !type_is_wide(to) &&
+                     to->scale >= from->scale;
+    u8 *marks = is_native ? scale_each_native(conversion, out) : scale_each(conversion, out, unit);
+    conversion_reject_marked(conversion, marks, DECIMAL_OVERFLOW, "it has too many digits");
     return reject_changed(conversion, out);
 }
 

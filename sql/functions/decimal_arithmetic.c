@@ -3,24 +3,31 @@
 #include "sql/functions/loops.h"
 #include "sql/functions/number.h"
 #include "sql/functions/operators.h"
+#include "sql/functions/wide_loops.h"
 
 typedef struct {
     Operator operation;
     u32 shifts[2]; /* the digits that each operand gains first */
+    u256 factors[2];
 } DecimalPlan;
 
-static u256 compute_wide(const Batch *batch, u32 row)
+INLINE bool shift_operand(const DecimalPlan *plan, u32 side, WideOperand operand, u32 row, u256 *value)
+{
+    *value = wide_operand_at(operand, row);
+    if (!operand.is_signed && wide_is_negative(*value))
+        return false;
+    return !plan->shifts[side] ||
+           (plan->shifts[side] <= LARGEST_DECIMAL_DIGITS && wide_multiply_checked(*value, plan->factors[side], value));
+}
+
+INLINE u256 compute_wide(const Batch *batch, const WideOperand *operands, u32 row)
 {
     const DecimalPlan *plan = batch->call->data;
-    u256 operands[2] = { 0 };
-    bool fits = true;
-    for (u32 i = 0; i < 2; i++) {
-        Number number = number_at(batch->arguments[i], row);
-        fits = fits && plan->shifts[i] <= LARGEST_DECIMAL_DIGITS &&
-               number_rescale(number, number.scale + plan->shifts[i], &operands[i]);
-    }
-    u256 a = operands[0];
-    u256 b = plan->operation == OPERATOR_MINUS ? wide_negate(operands[1]) : operands[1];
+    u256 a;
+    u256 b;
+    bool fits = shift_operand(plan, 0, operands[0], row, &a);
+    fits &= shift_operand(plan, 1, operands[1], row, &b);
+    b = plan->operation == OPERATOR_MINUS ? wide_negate(b) : b;
     u256 result = { 0 };
     if (plan->operation == OPERATOR_MULTIPLY) {
         fits = fits && wide_multiply_checked(a, b, &result);
@@ -37,6 +44,20 @@ static u256 compute_wide(const Batch *batch, u32 row)
         fail(DECIMAL_OVERFLOW, "The result of %s does not fit in %s", batch->call->function->name,
              type_name(batch->arena, batch->call->result));
     return result;
+}
+
+static void compute_rows(const Batch *batch, const WideOperand *operands, u32 start, u32 rows, u8 *out, u32 width)
+{
+    for (size_t i = 0; i < rows; i++)
+        wide_store(out + i * width, width, compute_wide(batch, operands, start + i));
+}
+
+static const WideOperand *operands_of(const Batch *batch)
+{
+    WideOperand *operands = ARENA_ARRAY(batch->arena, WideOperand, 2);
+    for (u32 i = 0; i < 2; i++)
+        operands[i] = wide_operand_of(batch->arena, batch->arguments[i]);
+    return operands;
 }
 
 /* False if the row needs compute_wide(), if only to fail. */
@@ -94,6 +115,7 @@ INLINE void run_narrow_as(Operator operation, const Batch *batch, Vector *result
     i32 small_factors[] = { (i32)factors[0], (i32)(operation == OPERATOR_MINUS ? -factors[1] : factors[1]) };
     bool small = operation <= OPERATOR_MULTIPLY && MAX(factors[0], factors[1]) <= INT32_MAX;
     bool direct = result->type->layout == LAYOUT_I64;
+    const WideOperand *operands = operands_of(batch);
     i64 scratch[TILE_ROWS];
     for (u32 start = 0; start < batch->rows; start += TILE_ROWS) {
         u32 rows = MIN(batch->rows - start, TILE_ROWS);
@@ -109,7 +131,7 @@ INLINE void run_narrow_as(Operator operation, const Batch *batch, Vector *result
                                                                 __builtin_mul_overflow(right[i], factors[1], &b));
             if (UNLIKELY(overflows || !compute_narrow(operation, a, b, &values[i]) ||
                          (is_short && values[i] != (i32)values[i])))
-                values[i] = compute_wide(batch, start + i).words[0];
+                compute_rows(batch, operands, start + i, 1, (u8 *)&values[i], sizeof(i64));
         }
         if (!direct)
             numbers_convert((void *)vector_value(result, start), result->type->layout, values, LAYOUT_I64, rows);
@@ -132,8 +154,7 @@ static const Vector *run_narrow(const Batch *batch)
 static const Vector *run_wide(const Batch *batch)
 {
     Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
-    for (u32 row = 0; row < batch->rows; row++)
-        vector_set_wide(result, row, compute_wide(batch, row));
+    compute_rows(batch, operands_of(batch), 0, batch->rows, result->data, result->type->width);
     return result;
 }
 
@@ -151,6 +172,8 @@ static void bind_decimals(Context *context, Call *call, Operator operation)
             fail(ARGUMENT_OUT_OF_BOUND, "A decimal cannot be divided by one with more digits after the point");
         *plan = (DecimalPlan){ operation, { scale - a->scale + b->scale, 0 } };
     }
+    for (u32 i = 0; i < 2; i++)
+        plan->factors[i] = wide_power_of_ten(plan->shifts[i]);
     u32 width = MAX(a->id == TYPE_DECIMAL ? a->width : 0, b->id == TYPE_DECIMAL ? b->width : 0);
     const Type *int64 = type_of(TYPE_INT64);
     bool narrow = type_holds(int64, a) && type_holds(int64, b) && plan->shifts[0] <= decimal_digits(int64->width);

@@ -7,6 +7,7 @@
 #include "sql/functions/loops.h"
 #include "sql/functions/number.h"
 #include "sql/functions/operators.h"
+#include "sql/functions/wide_loops.h"
 
 /* Divides by multiplying, after Granlund and Montgomery. */
 typedef struct {
@@ -84,15 +85,18 @@ static void divide_floats_whole(void *restrict out, const void *a, const void *b
     }
 }
 
-static u256 quotient_wide(u256 a, u256 b, bool is_signed)
+WIDE_OPERATION(quotient_wide)
 {
     check_division(wide_is_zero(b), false);
     return wide_divide(a, b, is_signed, NULL);
 }
 
-static u256 remainder_wide(u256 a, u256 b, bool is_signed)
+WIDE_OPERATION(remainder_wide)
 {
-    return wide_subtract(a, wide_multiply(quotient_wide(a, b, is_signed), b));
+    check_division(wide_is_zero(b), false);
+    u256 rest;
+    wide_divide(a, b, is_signed, &rest);
+    return rest;
 }
 
 static void bind_integer_division(Context *context, Call *call, bool is_signed, bool remainder)
@@ -101,7 +105,7 @@ static void bind_integer_division(Context *context, Call *call, bool is_signed, 
     u32 width = MAX(sizeof(u32), MAX(dividend->width, call->types[1]->width));
     call->can_fail = true;
     if (width > sizeof(u64)) {
-        call_use_wide(context, call, remainder ? remainder_wide : quotient_wide, is_signed);
+        call_use_wide(context, call, remainder ? run_remainder_wide : run_quotient_wide, is_signed);
         return;
     }
     i64 least = type_is_signed(dividend) ? (i64)type_least(dividend) : INT64_MIN;

@@ -100,27 +100,3 @@ void call_use_loop(Context *context, Call *call, LoopPlan plan)
     call->data = arena_copy(context->shared, &plan, sizeof plan);
     call->takes_constants = true;
 }
-
-typedef struct {
-    WideOperation *operation;
-    bool is_signed;
-} WidePlan;
-
-static const Vector *run_wide(const Batch *batch)
-{
-    const WidePlan *plan = batch->call->data;
-    Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
-    for (u32 row = 0; row < batch->rows; row++) {
-        u256 b = batch->call->count > 1 ? vector_wide(batch->arguments[1], row) : (u256){ 0 };
-        vector_set_wide(result, row, plan->operation(vector_wide(batch->arguments[0], row), b, plan->is_signed));
-    }
-    return result;
-}
-
-void call_use_wide(Context *context, Call *call, WideOperation *operation, bool is_signed)
-{
-    call->kernel = run_wide;
-    call->data = ARENA_NEW(context->shared, WidePlan, operation, is_signed);
-    call->takes_constants = true;
-    call->costly = true;
-}

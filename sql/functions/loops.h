@@ -26,10 +26,6 @@ typedef struct {
 /* For bind(): makes the loop the kernel of a call whose one or two arguments have native layouts. */
 void call_use_loop(Context *context, Call *call, LoopPlan plan);
 
-/* For integers of any width, a row at a time. `b` is zero for a function of one argument. */
-typedef u256 WideOperation(u256 a, u256 b, bool is_signed);
-void call_use_wide(Context *context, Call *call, WideOperation *operation, bool is_signed);
-
 /* Reads a flat or constant vector as `layout`. If that is not the vector's own, both must be native. */
 typedef struct {
     const u8 *data;

@@ -3,14 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-Number number_at(const Vector *vector, u32 row)
-{
-    const Type *type = vector->type;
-    if (type_is_float(type))
-        return (Number){ .is_float = true, .real = vector_f64(vector, row) };
-    return (Number){ .units = vector_wide(vector, row), .is_signed = type_is_signed(type), .scale = type->scale };
-}
-
 f64 number_to_f64(Number number)
 {
     if (number.is_float)

@@ -21,8 +21,6 @@ INLINE Order order_of_sign(int sign)
     return sign < 0 ? ORDER_LESS : sign ? ORDER_GREATER : ORDER_EQUAL;
 }
 
-/* The vector may have any form. */
-Number number_at(const Vector *vector, u32 row);
 f64 number_to_f64(Number number);
 /* Exact, except that a decimal meets a float as a float. */
 Order number_order(Number a, Number b);
@@ -38,12 +36,21 @@ INLINE u256 vector_wide(const Vector *vector, u32 row)
 /* Cut to the width of the vector, which is flat. */
 INLINE void vector_set_wide(Vector *vector, u32 row, u256 value)
 {
-    memcpy((u8 *)vector->data + (size_t)row * vector->type->width, &value, vector->type->width);
+    wide_store((u8 *)vector->data + (size_t)row * vector->type->width, vector->type->width, value);
 }
 
 static inline bool type_is_signed(const Type *type)
 {
     return layout_is_signed_integer(type->layout) || type_is_float(type);
+}
+
+/* The vector may have any form. */
+INLINE Number number_at(const Vector *vector, u32 row)
+{
+    const Type *type = vector->type;
+    if (type_is_float(type))
+        return (Number){ .is_float = true, .real = vector_f64(vector, row) };
+    return (Number){ .units = vector_wide(vector, row), .is_signed = type_is_signed(type), .scale = type->scale };
 }
 
 static inline bool type_is_wide(const Type *type)

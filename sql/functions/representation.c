@@ -157,7 +157,7 @@ static char *put_wide(char *out, u256 value)
 }
 
 /* A finite float's magnitude in units of 10^-scale, rounded half up. A whole number needs no scale. */
-static u256 float_units(f64 value, u32 *scale)
+INLINE u256 float_units(f64 value, u32 *scale)
 {
     int exponent;
     u256 mantissa = { { (u64)(frexp(fabs(value), &exponent) * 0x1p53) } };
@@ -198,7 +198,8 @@ static Str write_decimal_string(const Batch *batch, u32 row, Buffer *out)
     char text[MOST_PLACES + 1 + MOST_WIDE_DIGITS + MOST_PLACES];
     char *digits = text + MOST_PLACES + 1;
     memset(text, '0', MOST_PLACES + 1);
-    char *end = put_wide(digits, units);
+    char *end =
+        wide_fits(units, false, sizeof(u64), false) ? digits_put(digits, units.words[0]) : put_wide(digits, units);
     memset(end, '0', MOST_PLACES);
     char *point = end - scale;
     char *start = MIN(digits, point - 1);

@@ -1,7 +1,9 @@
 /* Functions of an integer's bits. They work in 64 bits or 256, and the result is then cut to its type. */
+#include "sql/formats/value/digits.h"
 #include "sql/functions/digests/integer_hashes.h"
 #include "sql/functions/numeric/operands.h"
 #include "sql/functions/string_loops.h"
+#include "sql/functions/wide_loops.h"
 
 #define WORD_LOOP(name)                                                                 \
     LOOP(name##_loop)                                                                   \
@@ -18,6 +20,7 @@
 
 INLINE u256 each_word(u64 operation(u64, u64), u256 a, u256 b)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < COUNT_OF(a.words); i++)
         a.words[i] = operation(a.words[i], b.words[i]);
     return a;
@@ -29,10 +32,10 @@ WORDS(bit_or) { return x | y; }
 WORDS(bit_xor) { return x ^ y; }
 WORDS(bit_not) { return ~x; }
 
-static u256 and_wide(u256 a, u256 b, bool is_signed) { return each_word(bit_and, a, b); }
-static u256 or_wide(u256 a, u256 b, bool is_signed) { return each_word(bit_or, a, b); }
-static u256 xor_wide(u256 a, u256 b, bool is_signed) { return each_word(bit_xor, a, b); }
-static u256 not_wide(u256 a, u256 b, bool is_signed) { return each_word(bit_not, a, b); }
+WIDE_OPERATION(and_wide) { return each_word(bit_and, a, b); }
+WIDE_OPERATION(or_wide) { return each_word(bit_or, a, b); }
+WIDE_OPERATION(xor_wide) { return each_word(bit_xor, a, b); }
+WIDE_OPERATION(not_wide) { return each_word(bit_not, a, b); }
 // clang-format on
 
 WORDS(hash_to_64)
@@ -47,7 +50,7 @@ WORDS(hash_to_32)
 
 typedef struct {
     Loop *loop;
-    WideOperation *wide;
+    Kernel *wide;
     TypeId result; /* of a hash */
 } Bits;
 
@@ -407,28 +410,58 @@ static void bind_set_bits(Context *context, Call *call)
     call->result = type_array(context->shared, as_values ? call->result : type_of(TYPE_UINT64));
 }
 
-/* The array's text without its brackets. */
+/* A power of two and a comma. */
+typedef struct {
+    char text[31];
+    u8 size;
+} Power;
+
+INLINE Str write_bit_list(const Batch *batch, u32 row, Buffer *out)
+{
+    enum { LONGEST_POWER = 24 };
+    u32 width = batch->call->types[0]->width;
+    u64 word = first_bytes((const char *)batch->arguments[0]->data + (size_t)row * width, width);
+    char *start = buffer_reserve(out, 64 * LONGEST_POWER);
+    char *at = start;
+    for (; word; word &= word - 1) {
+        const Power *power = (const Power *)batch->call->data + __builtin_ctzll(word);
+        memcpy(at, power->text, LONGEST_POWER);
+        at += power->size;
+    }
+    out->size += at - start - (at > start);
+    return WRITTEN;
+}
+
+static const Vector *run_bit_list(const Batch *batch)
+{
+    return build_strings(batch, write_bit_list);
+}
+
 static void bind_bit_list(Context *context, Call *call)
 {
-    const Expr *mask = call->arguments[0];
-    const Expr *text = EXPR_CALL_OF(context, "toString", EXPR_CALL_OF(context, "bitmaskToArray", mask));
-    const Expr *list =
-        EXPR_CALL_OF(context, "substring", text, expr_byte(context, 2), expr_integer(context, type_of(TYPE_INT8), -1));
-    if (mask->type->nullable)
-        list = EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", mask),
-                            expr_default(context, type_nullable(context->shared, list->type)), list);
-    call->replacement = list;
+    call_expect_word(context, call, 0);
+    u32 bits = 8 * call->types[0]->width;
+    Power *powers = ARENA_ZEROED(context->shared, Power, bits);
+    for (u32 bit = 0; bit < bits; bit++) {
+        char *text = powers[bit].text;
+        bool is_sign = bit + 1 == bits && type_is_signed(call->types[0]);
+        *text = '-';
+        powers[bit].size = stpcpy(digits_put(text + is_sign, (u64)1 << bit), ",") - text;
+    }
+    call->data = powers;
+    call->result = type_of(TYPE_STRING);
+    call->costly = true;
 }
 
 // clang-format off
 const Function bit_functions[] = {
-    { "bitAnd", 2, 2, bind_bits, .data = &(const Bits){ bit_and_loop, and_wide },
+    { "bitAnd", 2, 2, bind_bits, .data = &(const Bits){ bit_and_loop, run_and_wide },
       .doc = "The bits set in both integers.", .example = { "bitAnd(12, 10)", "8" } },
-    { "bitOr", 2, 2, bind_bits, .data = &(const Bits){ bit_or_loop, or_wide },
+    { "bitOr", 2, 2, bind_bits, .data = &(const Bits){ bit_or_loop, run_or_wide },
       .doc = "The bits set in either integer.", .example = { "bitOr(12, 10)", "14" } },
-    { "bitXor", 2, 2, bind_bits, .data = &(const Bits){ bit_xor_loop, xor_wide },
+    { "bitXor", 2, 2, bind_bits, .data = &(const Bits){ bit_xor_loop, run_xor_wide },
       .doc = "The bits set in just one of two integers.", .example = { "bitXor(12, 10)", "6" } },
-    { "bitNot", 1, 1, bind_bits, .data = &(const Bits){ bit_not_loop, not_wide },
+    { "bitNot", 1, 1, bind_bits, .data = &(const Bits){ bit_not_loop, run_not_wide },
       .doc = "An integer with every bit flipped.", .example = { "bitNot(1)", "254" } },
     { "bitShiftLeft", 2, 2, bind_shift, run_wide_shift, &(const bool){ true },
       .doc = "Moves an integer's bits up.", .example = { "bitShiftLeft(3, 2)", "12" } },
@@ -458,7 +491,7 @@ const Function bit_functions[] = {
       .doc = "An integer with its bytes in reverse.", .example = { "byteSwap(256)", "1" } },
     { "bitmaskToArray", 1, 1, bind_set_bits, run_set_bits, &(const bool){ true },
       .doc = "The powers of two that add up to an integer.", .example = { "bitmaskToArray(10)", "[2,8]" } },
-    { "bitmaskToList", 1, 1, bind_bit_list,
+    { "bitmaskToList", 1, 1, bind_bit_list, run_bit_list,
       .doc = "The powers of two that add up to an integer, as text.", .example = { "bitmaskToList(10)", "2,8" } },
     { "bitPositionsToArray", 1, 1, bind_set_bits, run_set_bits, &(const bool){ false },
       .doc = "The positions of an integer's set bits.", .example = { "bitPositionsToArray(10)", "[1,3]" } },

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "sql/functions/numeric/operands.h"
+#include "sql/functions/wide_loops.h"
 
 #define LARGEST_FACTORIAL 20
 
@@ -34,7 +35,7 @@ LOOP(divisors_or_multiples)
     }
 }
 
-static u256 divisor_wide(u256 a, u256 b, bool is_signed)
+WIDE_OPERATION(divisor_wide)
 {
     if (wide_is_zero(a) || wide_is_zero(b))
         fail(ILLEGAL_DIVISION, "Division by zero");
@@ -47,7 +48,7 @@ static u256 divisor_wide(u256 a, u256 b, bool is_signed)
     return a;
 }
 
-static u256 multiple_wide(u256 a, u256 b, bool is_signed)
+WIDE_OPERATION(multiple_wide)
 {
     return wide_multiply(wide_divide(a, divisor_wide(a, b, false), false, NULL), b);
 }
@@ -66,7 +67,7 @@ static void bind_divisor(Context *context, Call *call)
     call->result = type_integer(type_is_signed(a) || type_is_signed(b), width < sizeof(u64) ? 2 * width : width);
     call->can_fail = true;
     if (type_is_wide(call->result))
-        call_use_wide(context, call, *(const bool *)call->data ? multiple_wide : divisor_wide, false);
+        call_use_wide(context, call, *(const bool *)call->data ? run_multiple_wide : run_divisor_wide, false);
     else
         call_use_loop(context, call,
                       (LoopPlan){ divisors_or_multiples, LAYOUT_U64, LAYOUT_U64, .parameter = call->data });
@@ -115,10 +116,10 @@ INLINE u8 digits_of(u64 value)
 MAP_LOOP(digits_unsigned, u64, u8, digits_of(x))
 MAP_LOOP(digits_signed, i64, u8, digits_of(x < 0 ? -(u64)x : (u64)x))
 
-static u256 digits_wide(u256 value, u256 unused, bool is_signed)
+WIDE_OPERATION(digits_wide)
 {
     u32 digits = 0;
-    value = is_signed ? wide_magnitude(value) : value;
+    u256 value = is_signed ? wide_magnitude(a) : a;
     for (; !wide_fits(value, false, sizeof(u64), false); digits += 19)
         value = wide_divide(value, wide_power_of_ten(19), false, NULL);
     return wide_of_i128(digits + digits_of(value.words[0]));
@@ -130,7 +131,7 @@ static void bind_digits(Context *context, Call *call)
     call_expect(context, call, 0, type_is_integer(type) || type->id == TYPE_DECIMAL, "an integer or a Decimal");
     call->result = type_of(TYPE_UINT8);
     if (type_is_wide(type))
-        call_use_wide(context, call, digits_wide, type_is_signed(type));
+        call_use_wide(context, call, run_digits_wide, type_is_signed(type));
     else
         call_use_loop(context, call,
                       (LoopPlan){ type_is_signed(type) ? digits_signed : digits_unsigned, LAYOUT_U64, LAYOUT_U8 });
