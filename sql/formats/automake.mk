@@ -31,6 +31,8 @@ libcore_a_SOURCES += \
 	sql/formats/value/digits.h \
 	sql/formats/value/float_text.cc \
 	sql/formats/value/float_text.h \
+	sql/formats/value/identifiers.c \
+	sql/formats/value/identifiers.h \
 	sql/formats/value/number.h \
 	sql/formats/value/number_read.c \
 	sql/formats/value/number_runs.inc \

@@ -1,4 +1,5 @@
 /* Values survive the trip through text in every style, and the fast paths agree with the C library. */
+#include <arpa/inet.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -8,6 +9,7 @@
 #include "runtime/base/hash.h"
 #include "runtime/column/compare.h"
 #include "runtime/column/wide.h"
+#include "sql/formats/value/identifiers.h"
 #include "sql/formats/value/time_text.h"
 
 #include <cmocka.h>
@@ -190,6 +192,37 @@ static void damaged_text_adds_one_row_or_none(void **state)
     arena_destroy(arena);
 }
 
+static void addresses_read_as_inet_pton_does(void **state)
+{
+    static const char *const groups[] = { "0", "1", "25", "255", "aB", "ffff", "256", "01", "12345", "g", "" };
+    u32 accepted[2] = { 0 };
+    for (u32 round = 0; round < 200000; round++) {
+        char text[128 + ARENA_PADDING] = { 0 };
+        char *end = text;
+        u32 dots = draw(2) ? 0 : 2 + draw(3);
+        for (u32 left = dots + draw(2) * draw(9); left; left--) {
+            end = stpcpy(end, groups[draw(draw(4) ? 4 : COUNT_OF(groups))]);
+            end = stpcpy(end, left <= dots ? "." : draw(6) ? ":" : "::");
+        }
+        end = stpcpy(end, groups[draw(COUNT_OF(groups))]);
+        bool is_ipv6 = strchr(text, ':');
+        u64 expected[2] = { 0 };
+        bool is_valid = inet_pton(is_ipv6 ? AF_INET6 : AF_INET, text, expected) == 1;
+        memset(end, '1', 8);
+        Str given = { text, end - text };
+        u32 narrow = 0;
+        u64 halves[2] = { 0 };
+        if ((is_ipv6 ? ipv6_parse(given, halves) : ipv4_parse(given, true, &narrow)) != is_valid)
+            fail_msg("%.*s", STR_ARG(given));
+        accepted[is_ipv6] += is_valid;
+        if (is_valid && is_ipv6)
+            assert_true(halves[0] == __builtin_bswap64(expected[1]) && halves[1] == __builtin_bswap64(expected[0]));
+        else if (is_valid)
+            assert_int_equal(narrow, ntohl(expected[0]));
+    }
+    assert_true(accepted[0] > 1000 && accepted[1] > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +230,7 @@ int main(void)
         cmocka_unit_test(short_decimals_read_as_strtod_does_and_print_as_written),
         cmocka_unit_test(integers_are_read_up_to_their_limits_and_no_further),
         cmocka_unit_test(damaged_text_adds_one_row_or_none),
+        cmocka_unit_test(addresses_read_as_inet_pton_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

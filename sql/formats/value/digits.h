@@ -25,6 +25,11 @@ INLINE char *digits_put_padded(char *out, u32 value, u32 count)
 
 INLINE char *digits_put_short(char *out, u32 value)
 {
+    if (value < 100) {
+        u32 tens = value * 103 >> 10;
+        store_u64(out, ((value - 10 * tens) << 8 | tens | ASCII_ZEROS) >> 8 * (value < 10));
+        return out + 2 - (value < 10);
+    }
     u64 digits = digits_spread(value);
     u32 zeros = __builtin_ctzll(digits | (u64)1 << 56) / 8;
     store_u64(out, (digits | ASCII_ZEROS) >> 8 * zeros);

@@ -1,7 +1,5 @@
-#include <arpa/inet.h>
-
 #include "runtime/base/hash.h"
-#include "sql/formats/value/number.h"
+#include "sql/formats/value/identifiers.h"
 #include "sql/formats/value/quoting.h"
 #include "sql/formats/value/time_text.h"
 
@@ -68,59 +66,6 @@ static bool parse_bool(Str text, u8 *value)
     return *value || str_is_one_of(text, "false 0 f no n off disable disabled");
 }
 
-static bool parse_uuid(Str text, u64 *halves)
-{
-    if (text.size != 32 && text.size != 36)
-        return false;
-    const char *at = text.data;
-    for (u32 i = 0; i < 32; i++) {
-        if (text.size == 36 && i >= 8 && i <= 20 && i % 4 == 0 && *at++ != '-')
-            return false;
-        int digit = byte_hex_digit(*at++);
-        if (digit < 0)
-            return false;
-        halves[i / 16] = (i % 16 ? halves[i / 16] << 4 : 0) | digit;
-    }
-    return true;
-}
-
-static bool parse_ipv4(Str text, u32 *address)
-{
-    const char *at = text.data;
-    const char *end = str_end(text);
-    *address = 0;
-    for (u32 i = 0; i < 4; i++) {
-        if (i && (at == end || *at++ != '.'))
-            return false;
-        const char *start = at;
-        u32 part = 0;
-        while (at < end && at - start < 3 && byte_is_digit(*at))
-            part = 10 * part + (*at++ - '0');
-        if (at == start || part > UINT8_MAX)
-            return false;
-        *address = *address << 8 | part;
-    }
-    return at == end;
-}
-
-static bool parse_ipv6(Str text, u64 *halves)
-{
-    u32 mapped;
-    if (parse_ipv4(text, &mapped)) {
-        halves[0] = (u64)0xffff << 32 | mapped;
-        halves[1] = 0;
-        return true;
-    }
-    char terminated[INET6_ADDRSTRLEN] = { 0 };
-    u64 address[2];
-    if (!text.size || text.size >= sizeof terminated || bytes_contain(text, 0) ||
-        inet_pton(AF_INET6, memcpy(terminated, text.data, text.size), address) != 1)
-        return false;
-    halves[0] = __builtin_bswap64(address[1]);
-    halves[1] = __builtin_bswap64(address[0]);
-    return true;
-}
-
 static TextStatus parse_number(const TextReader *reader, Str text, void *value)
 {
     const Type *type = reader->type;
@@ -179,11 +124,11 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     case TYPE_DATETIME64:
         return time_read(reader->time, text, value);
     case TYPE_UUID:
-        return status_of(parse_uuid(text, value));
+        return status_of(uuid_parse(text, value));
     case TYPE_IPV4:
-        return status_of(parse_ipv4(text, value));
+        return status_of(ipv4_parse(text, false, value));
     case TYPE_IPV6:
-        return status_of(parse_ipv6(text, value));
+        return status_of(ipv6_parse(text, value));
     case TYPE_ENUM:
         return status_of(parse_enum(reader, text, value));
     default:
@@ -476,8 +421,8 @@ static u8 *order_alternatives(Arena *arena, const Type *type)
 
 const TextReader *text_reader(Arena *arena, const Settings *settings, const Type *type, TextStyle style, u32 flags)
 {
-    TextReader *reader =
-        ARENA_NEW(arena, TextReader, type, settings, style, flags, number_run(type, flags), .arena = arena);
+    NumberRun *run = identifier_run(type) ? identifier_run(type) : number_run(type, flags);
+    TextReader *reader = ARENA_NEW(arena, TextReader, type, settings, style, flags, run, .arena = arena);
     if (type_is_date(type) || type_is_datetime(type))
         reader->time = create_time_reader(arena, settings, type, flags);
     if (type->id == TYPE_ENUM) {

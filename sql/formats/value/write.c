@@ -119,15 +119,34 @@ WRITER(timestamp)
     return number_put_decimal(out, writer->type, value, true);
 }
 
+/* Sixteen digits, as two words of text. */
+INLINE void spell_hex(u64 *words, u64 value)
+{
+    typedef u8 Bytes8 __attribute__((vector_size(8)));
+    typedef u16 Pairs8 __attribute__((vector_size(16)));
+    Pairs8 pairs = __builtin_convertvector((Bytes8)__builtin_bswap64(value), Pairs8);
+    Bytes16 digits = (Bytes16)(pairs >> 4 | pairs << 8) & 15;
+    digits += '0' + ((Bytes16)(digits > 9) & ('a' - '0' - 10));
+    memcpy(words, &digits, sizeof digits);
+}
+
+/* As in -89ab-cdef. Writes 13 bytes. */
+INLINE void put_two_groups(char *out, u64 text)
+{
+    store_u64(out, text << 8 | '-');
+    store_u64(out + 5, text >> 32 << 8 | '-');
+}
+
 WRITER(uuid)
 {
-#pragma GCC unroll 32
-    for (u32 i = 0; i < 32; i++) {
-        if (i >= 8 && i <= 20 && i % 4 == 0)
-            *out++ = '-';
-        *out++ = "0123456789abcdef"[((const u64 *)value)[i / 16] >> (60 - i % 16 * 4) & 15];
-    }
-    return out;
+    u64 words[4];
+    spell_hex(words, load_u64(value));
+    spell_hex(words + 2, load_u64((const u64 *)value + 1));
+    store_u64(out, words[0]);
+    put_two_groups(out + 8, words[1]);
+    put_two_groups(out + 18, words[2]);
+    store_u64(out + 28, words[3]);
+    return out + 36;
 }
 
 WRITER(ipv4)

@@ -1,5 +1,6 @@
 /* IP and MAC addresses, as text, numbers and ranges. The casts read and write the text of IP addresses. */
 #include "sql/formats/value/digits.h"
+#include "sql/formats/value/identifiers.h"
 #include "sql/formats/value/quoting.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/digests/bytes.h"
@@ -119,55 +120,27 @@ static void bind_ipv4_to_ipv6(Context *context, Call *call)
     call->replacement = id == TYPE_IPV4 ? address : ipv6_bytes(context, address);
 }
 
-/* Reads addresses of either kind, one at a time. */
-typedef struct {
-    const TextReader *readers[2];
-    Builder rows[2];
-} Parser;
-
-static Parser parser_for(const Batch *batch)
-{
-    Parser parser;
-    for (u32 i = 0; i < 2; i++) {
-        const Type *type = type_of(i ? TYPE_IPV6 : TYPE_IPV4);
-        parser.readers[i] = text_reader(batch->arena, batch->context->settings, type, TEXT_PLAIN, 0);
-        parser.rows[i] = builder_start(batch->arena, type, 1);
-    }
-    return parser;
-}
-
 /* Returns the address's width in bits, or 0 if it is malformed. */
-static u32 parse(Parser *parser, Str text, u128 *address)
+INLINE u32 parse(Str text, u128 *address)
 {
-    bool is_ipv6 = bytes_contain(text, ':');
-    Builder *row = &parser->rows[is_ipv6];
-    builder_truncate(row, 0);
-    if (text_read(parser->readers[is_ipv6], text, row) != TEXT_OK)
-        return 0;
-    *address = is_ipv6 ? *(const u128 *)row->data : *(const u32 *)row->data;
-    return 8 * row->type->width;
+    if (bytes_contain(text, ':'))
+        return ipv6_parse(text, address) ? 128 : 0;
+    u32 number = 0;
+    bool is_read = ipv4_parse(text, false, &number);
+    *address = number;
+    return is_read ? 32 : 0;
 }
 
-static bool has_leading_zero(Str text)
+INLINE u64 is_address(const Batch *batch, u32 row, Str text)
 {
-    for (size_t at = 0; at + 1 < text.size; at++) {
-        if (text.data[at] == '0' && byte_is_digit(text.data[at + 1]) && (at == 0 || text.data[at - 1] == '.'))
-            return true;
-    }
-    return false;
+    if (*(const u32 *)batch->call->data == 32)
+        return ipv4_parse(text, true, &(u32){ 0 });
+    return parse(text, &(u128){ 0 }) == 128;
 }
 
 static const Vector *run_is_address(const Batch *batch)
 {
-    Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
-    Parser parser = parser_for(batch);
-    u32 width = *(const u32 *)batch->call->data;
-    for (u32 row = 0; row < batch->rows; row++) {
-        Str text = vector_str(batch->arguments[0], row);
-        ((u8 *)result->data)[row] =
-            parse(&parser, text, &(u128){ 0 }) == width && (width > 32 || !has_leading_zero(text));
-    }
-    return result;
+    return map_to_numbers(batch, sizeof(u8), is_address);
 }
 
 static void bind_is_address(Context *context, Call *call)
@@ -177,9 +150,9 @@ static void bind_is_address(Context *context, Call *call)
     call->costly = true;
 }
 
-static u32 parse_or_fail(const Batch *batch, Parser *parser, Str text, u128 *address)
+INLINE u32 parse_or_fail(const Batch *batch, Str text, u128 *address)
 {
-    u32 width = parse(parser, text, address);
+    u32 width = parse(text, address);
     if (!width)
         fail(CANNOT_PARSE_TEXT, "%s is not an IP address", text_excerpt(batch->arena, text).data);
     return width;
@@ -189,25 +162,25 @@ static const Vector *run_in_range(const Batch *batch)
 {
     Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
     const Type *type = batch->call->types[0];
-    Parser parser = parser_for(batch);
     u128 network = 0;
     u32 network_width = 0;
     u64 prefix = 0;
+    u128 address = 0;
+    u32 width = 8 * type->width;
     for (u32 row = 0; row < batch->rows; row++) {
         if (row == 0 || batch->arguments[1]->form != VECTOR_CONSTANT) {
             Str range = vector_str(batch->arguments[1], row);
-            Str rest = range;
-            network_width = parse_or_fail(batch, &parser, str_take_until(&rest, '/'), &network);
-            if (!digits_read(rest.data, rest.size, &prefix) || prefix > network_width)
+            const char *end = str_end(range);
+            const char *slash = bytes_find(range.data, end, '/', '/');
+            network_width = parse_or_fail(batch, str_between(range.data, slash), &network);
+            if (slash == end || !digits_read(slash + 1, end - slash - 1, &prefix) || prefix > network_width)
                 fail(CANNOT_PARSE_TEXT, "The range %s must end in /0 to /%u", text_excerpt(batch->arena, range).data,
                      network_width);
         }
-        u128 address = 0;
-        u32 width = 8 * type->width;
-        if (type->id == TYPE_STRING)
-            width = parse_or_fail(batch, &parser, vector_str(batch->arguments[0], row), &address);
-        else
-            memcpy(&address, vector_value(batch->arguments[0], row), type->width);
+        if (type->id != TYPE_STRING)
+            address = wide_low(wide_load(vector_value(batch->arguments[0], row), type->width, false));
+        else if (row == 0 || batch->arguments[0]->form != VECTOR_CONSTANT)
+            width = parse_or_fail(batch, vector_str(batch->arguments[0], row), &address);
         ((u8 *)result->data)[row] = width == network_width && !((address ^ network) & ~host_bits(width, prefix));
     }
     return result;
