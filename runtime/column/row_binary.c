@@ -15,8 +15,13 @@ void value_encode(Buffer *out, const Type *type, const Vector *vector, u32 row)
     } else if (type->layout == LAYOUT_ARRAY) {
         Span span = vector_span(vector, row);
         buffer_add_varint(out, span.size);
-        for (u32 i = 0; i < span.size; i++)
-            value_encode(out, type->children[0], vector->children[0], span.start + i);
+        const Type *element = type->children[0];
+        const Vector *elements = vector->children[0];
+        bool is_one_piece = layout_is_fixed(element->layout) && !element->nullable && elements->form == VECTOR_FLAT;
+        if (is_one_piece && span.size)
+            buffer_add(out, vector_value(elements, span.start), (size_t)span.size * element->width);
+        for (u32 i = 0; !is_one_piece && i < span.size; i++)
+            value_encode(out, element, elements, span.start + i);
     } else {
         buffer_add(out, vector_value(vector, row), type->width);
         for (u32 i = 0; i < type->child_count; i++)

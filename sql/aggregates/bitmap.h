@@ -11,5 +11,6 @@ typedef struct {
 
 /* The type of the integers, or NULL if the type is not a bitmap's. */
 const Type *bitmap_element(const Type *type);
-Bitmap bitmap_read(Arena *arena, Str state);
+/* The words lie in `room`, until it is used again. */
+Bitmap bitmap_read(Buffer *room, Str state);
 Str bitmap_write(Arena *arena, Bitmap bitmap);

@@ -2,6 +2,7 @@
 #include "runtime/column/elements.h"
 #include "runtime/column/row_binary.h"
 #include "runtime/column/selection.h"
+#include "sql/aggregates/distinct_words.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/aggregates/value_map.h"
 
@@ -156,6 +157,8 @@ static const AggregateOps *bind_by_key(Context *context, const Signature *signat
     u64 limit = parameter_natural(signature, 0, UINT64_MAX);
     if (limit == 0)
         fail(BAD_ARGUMENTS, "%s cannot keep 0 values", name);
+    if (variant == DISTINCT && key->layout < NATIVE_LAYOUTS && !key->nullable)
+        return ops_distinct_words(context, key, limit);
     AggregateOps ops = { sizeof(ValueSet),
                          variant == COMMON ? add_arrays : add,
                          merge,

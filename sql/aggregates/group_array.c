@@ -57,6 +57,13 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
     const CollectOps *self = (const CollectOps *)ops;
     u32 width = self->list.width;
     const Vector *values = arguments[0];
+    if (states.stride == 0 && self->limit < UINT32_MAX && (self->variant == FIRST || self->variant == JOINED)) {
+        u32 held = ((const ValueList *)states.base)->count;
+        if (held >= self->limit)
+            return;
+        rows = MIN(rows, self->limit - held);
+        values = vector_slice(work->arena, values, 0, rows);
+    }
     if (self->variant >= MOVING_SUM)
         values = vector_cast(work->context, work->arena, values, self->type, CAST_SQL);
     const u8 *items = list_items_of(&self->list, work->arena, self->type, values);
@@ -177,6 +184,10 @@ static void move_window(const CollectOps *self, Vector *values, Span span)
         if (is_float) {
             reals[at] -= drops ? reals[at - window] : 0;
             reals[at] /= self->variant == MOVING_MEAN ? (f64)window : 1;
+            continue;
+        }
+        if (self->type->width == sizeof(u64)) {
+            ((u64 *)values->data)[at] -= drops ? ((u64 *)values->data)[at - window] : 0;
             continue;
         }
         if (drops)

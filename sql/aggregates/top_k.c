@@ -2,7 +2,6 @@
  * goes, and a value that comes later is assumed to have been as heavy as any that went. */
 #include "runtime/column/row_binary.h"
 #include "runtime/column/selection.h"
-#include "runtime/column/sort_words.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/aggregates/value_list.h"
 #include "sql/aggregates/value_map.h"
@@ -67,12 +66,22 @@ static void grow_index(Summary *summary, const AggregateWork *work)
     index_counters(summary);
 }
 
+/* Most keys fit a word, and are copied as one. */
+INLINE void add_key(ValueList *keys, const AggregateWork *work, Str key)
+{
+    if (key.size - 1 >= sizeof(u64) || keys->capacity - keys->count < sizeof(u64)) {
+        value_list_add(keys, work, key.data, key.size, 1);
+        return;
+    }
+    store_u64(keys->items + keys->count, load_u64(key.data));
+    keys->count += key.size;
+}
+
 /* Finds the key's counter, or starts one. */
-INLINE Counter *counter_for(Summary *summary, const AggregateWork *work, Str key)
+INLINE Counter *counter_for(Summary *summary, const AggregateWork *work, Str key, u32 hash)
 {
     if (UNLIKELY(summary->counters.count >= summary->slot_count / SLOTS_PER_COUNTER))
         grow_index(summary, work);
-    u32 hash = hash_str(key);
     u32 mask = summary->slot_count - 1;
     u32 at = hash & mask;
     for (; summary->slots[at]; at = (at + 1) & mask) {
@@ -81,10 +90,36 @@ INLINE Counter *counter_for(Summary *summary, const AggregateWork *work, Str key
             return counter;
     }
     Counter fresh = { summary->forgotten, summary->forgotten, hash, summary->keys.count, key.size };
-    value_list_add(&summary->keys, work, key.data, key.size, 1);
+    add_key(&summary->keys, work, key);
     value_list_add(&summary->counters, work, &fresh, 1, sizeof fresh);
     summary->slots[at] = summary->counters.count;
     return &counters_of(summary)[summary->counters.count - 1];
+}
+
+/* The word that sorting would put at `rank`. Each round keeps those that share one more byte with it. */
+static u64 word_at_rank(u64 *words, u32 count, u32 rank)
+{
+    for (;;) {
+        u64 differences = 0;
+        for (u32 i = 0; i < count; i++)
+            differences |= words[i] ^ words[0];
+        if (!differences)
+            return words[0];
+        u32 shift = MAX(bit_width(differences), 8) - 8;
+        u32 sizes[UINT8_MAX + 1] = { 0 };
+        for (u32 i = 0; i < count; i++)
+            sizes[(u8)(words[i] >> shift)]++;
+        u8 byte = 0;
+        while (rank >= sizes[byte])
+            rank -= sizes[byte++];
+        u32 kept = 0;
+        for (u32 i = 0; i < count; i++) {
+            u64 word = words[i];
+            words[kept] = word;
+            kept += (u8)(word >> shift) == byte;
+        }
+        count = kept;
+    }
 }
 
 static void keep_heaviest(Summary *summary, Arena *arena, u32 wanted)
@@ -92,29 +127,34 @@ static void keep_heaviest(Summary *summary, Arena *arena, u32 wanted)
     Counter *counters = counters_of(summary);
     u32 count = summary->counters.count;
     Arena *scratch = arena_child(arena);
-    u64 *sorted = ARENA_ARRAY(scratch, u64, 2 * (size_t)count);
+    u64 *weights = ARENA_ARRAY(scratch, u64, count);
     for (u32 i = 0; i < count; i++)
-        sorted[i] = counters[i].count;
-    sort_words(sorted, sorted + count, count, 0, count);
-    u64 heaviest_dropped = sorted[count - wanted - 1];
-    u32 ties_kept = 0;
-    while (ties_kept < wanted && sorted[count - wanted + ties_kept] == heaviest_dropped)
-        ties_kept++;
+        weights[i] = counters[i].count;
+    u64 heaviest_dropped = word_at_rank(weights, count, count - wanted - 1);
+    u32 ties_kept = wanted;
+    for (u32 i = 0; i < count; i++)
+        ties_kept -= counters[i].count > heaviest_dropped;
     arena_destroy(scratch);
 
     summary->forgotten = MAX(summary->forgotten, heaviest_dropped);
-    summary->counters.count = 0;
-    summary->keys.count = 0;
+    u32 kept = 0;
     for (u32 i = 0; i < count; i++) {
-        Counter counter = counters[i];
-        if (counter.count < heaviest_dropped || (counter.count == heaviest_dropped && !ties_kept))
-            continue;
-        ties_kept -= counter.count == heaviest_dropped;
-        if (counter.key_start != summary->keys.count)
-            memmove(summary->keys.items + summary->keys.count, key_of(summary, &counter).data, counter.key_size);
-        counter.key_start = summary->keys.count;
-        summary->keys.count += counter.key_size;
-        counters[summary->counters.count++] = counter;
+        bool is_kept_tie = (counters[i].count == heaviest_dropped) & (ties_kept > 0);
+        bool is_kept = (counters[i].count > heaviest_dropped) | is_kept_tie;
+        counters[kept] = counters[i];
+        kept += is_kept;
+        ties_kept -= is_kept_tie;
+    }
+    summary->counters.count = kept;
+    summary->keys.count = 0;
+    for (Counter *counter = counters; counter < counters + kept; counter++) {
+        u32 gap = counter->key_start - summary->keys.count;
+        if (gap >= sizeof(u64) && counter->key_size <= sizeof(u64))
+            store_u64(summary->keys.items + summary->keys.count, load_u64(summary->keys.items + counter->key_start));
+        else if (gap)
+            memmove(summary->keys.items + summary->keys.count, key_of(summary, counter).data, counter->key_size);
+        counter->key_start = summary->keys.count;
+        summary->keys.count += counter->key_size;
     }
     index_counters(summary);
 }
@@ -130,10 +170,12 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
 {
     const TopOps *self = (const TopOps *)ops;
     const Str *keys = values_encode(work->arena, self->key, arguments[0]);
+    u64 *hashes = ARENA_ARRAY(work->arena, u64, rows);
+    hash_strings(hashes, keys, rows);
     const u64 *weights = self->is_weighted ? words_of(work->arena, arguments[1]) : NULL;
     for (u32 row = 0; row < rows; row++) {
         Summary *summary = state_at(states, row);
-        counter_for(summary, work, keys[row])->count += weights ? weights[row] : 1;
+        counter_for(summary, work, keys[row], hashes[row])->count += weights ? weights[row] : 1;
         trim(self, work, summary);
     }
 }
@@ -150,7 +192,7 @@ static void merge_forgotten(Summary *target, u64 forgotten)
 
 static void merge_counter(Summary *target, const AggregateWork *work, Str key, Counter source, u64 forgotten)
 {
-    Counter *counter = counter_for(target, work, key);
+    Counter *counter = counter_for(target, work, key, hash_str(key));
     counter->count += source.count - forgotten;
     counter->error += source.error - forgotten;
 }

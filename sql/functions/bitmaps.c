@@ -1,9 +1,16 @@
 /* Functions over bitmaps: sets of integers, held as states of groupBitmap. */
 #include "runtime/column/builder.h"
 #include "runtime/column/elements.h"
+#include "runtime/column/sort_words.h"
 #include "sql/aggregates/bitmap.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/functions/collections/arrays.h"
+
+/* Up to this size, an array is sorted by insertion. */
+#define SHORT_ARRAY 16
+/* A bitmap this many times the size of another is searched, not walked. */
+#define LOPSIDED 16
+#define WORDS_BETWEEN_CHECKS 65536
 
 /* Which values an operation on two sets keeps, and what it gives of them. */
 enum { FIRST_ONLY = 1, BOTH = 2, SECOND_ONLY = 4, GIVES_COUNT = 8, GIVES_ANY = 16, GIVES_NONE = 32 };
@@ -12,17 +19,17 @@ enum { CARDINALITY, SMALLEST, LARGEST, CONTAINS, IN_RANGE, FROM_VALUE, FROM_POSI
 
 /* Reads an argument's bitmaps, once for as long as rows repeat one. */
 typedef struct {
-    Arena *arena;
+    Buffer room;
     const Vector *states;
     Str last;
     Bitmap bitmap;
 } Reader;
 
-static Bitmap read_row(Reader *reader, u32 row)
+INLINE Bitmap read_row(Reader *reader, u32 row)
 {
     Str state = vector_str(reader->states, row);
     if (state.data != reader->last.data || state.size != reader->last.size)
-        reader->bitmap = bitmap_read(reader->arena, state);
+        reader->bitmap = bitmap_read(&reader->room, state);
     reader->last = state;
     return reader->bitmap;
 }
@@ -42,22 +49,36 @@ static const Type *take_bitmap(Context *context, Call *call, u32 index)
     return element;
 }
 
+/* The result lies in `room`. */
+INLINE Bitmap bitmap_of_words(Buffer *room, const u64 *words, u32 count)
+{
+    u64 *sorted = (u64 *)buffer_reserve(room, 2 * (size_t)count * sizeof(u64));
+    if (count > SHORT_ARRAY)
+        sort_words(memcpy(sorted, words, count * sizeof(u64)), sorted + count, count, 0, count);
+    for (u32 i = 0; count <= SHORT_ARRAY && i < count; i++) {
+        u32 at = i;
+        for (; at > 0 && sorted[at - 1] > words[i]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = words[i];
+    }
+    Bitmap bitmap = { sorted, count > 0 };
+    for (u32 i = 1; i < count; i++) {
+        bool is_new = sorted[i] != sorted[i - 1];
+        sorted[bitmap.count] = sorted[i];
+        bitmap.count += is_new;
+    }
+    return bitmap;
+}
+
 static const Vector *run_build(const Batch *batch)
 {
-    Arena *arena = batch->arena;
-    Packed packed = arrays_pack(arena, batch->arguments[0]);
-    const u64 *words = words_of(arena, packed.elements);
-    packed.values = vector_over(arena, type_of(TYPE_UINT64), words, NULL, packed.elements->rows);
-    const u32 *order = packed_order(arena, packed, false);
-    u64 *distinct = ARENA_ARRAY(arena, u64, packed.elements->rows);
-    Str *states = ARENA_ARRAY(arena, Str, batch->rows);
+    Packed packed = arrays_pack(batch->arena, batch->arguments[0]);
+    const u64 *words = words_of(batch->arena, packed.elements);
+    Buffer room = { batch->arena };
+    Str *states = ARENA_ARRAY(batch->arena, Str, batch->rows);
     for (u32 row = 0; row < batch->rows; row++) {
-        Bitmap bitmap = { distinct };
-        for (u32 at = packed.spans[row].start; at < span_end(packed.spans[row]); at++) {
-            distinct[bitmap.count] = words[order[at]];
-            bitmap.count += !bitmap.count || distinct[bitmap.count] != distinct[bitmap.count - 1];
-        }
-        states[row] = bitmap_write(arena, bitmap);
+        Span span = packed.spans[row];
+        states[row] = bitmap_write(batch->arena, bitmap_of_words(&room, words + span.start, span.size));
     }
     return batch_values(batch, states);
 }
@@ -73,7 +94,7 @@ static void bind_build(Context *context, Call *call)
 
 static const Vector *run_to_array(const Batch *batch)
 {
-    Reader reader = { batch->arena, batch->arguments[0] };
+    Reader reader = { { batch->arena }, batch->arguments[0] };
     Builder arrays = builder_start(batch->arena, batch->call->result, batch->rows);
     for (u32 row = 0; row < batch->rows; row++) {
         Bitmap bitmap = read_row(&reader, row);
@@ -126,7 +147,7 @@ static u64 measure(int operation, Bitmap bitmap, u64 word)
 static const Vector *run_single(const Batch *batch)
 {
     int operation = operation_of(batch->call);
-    Reader reader = { batch->arena, batch->arguments[0] };
+    Reader reader = { { batch->arena }, batch->arguments[0] };
     const u64 *first = batch->call->count > 1 ? words_of(batch->arena, batch->arguments[1]) : NULL;
     const u64 *second = batch->call->count > 2 ? words_of(batch->arena, batch->arguments[2]) : NULL;
     Builder results = builder_start(batch->arena, batch->call->result, batch->rows);
@@ -150,36 +171,75 @@ static void bind_single(Context *context, Call *call)
     call->result = call->count == 3 ? call->types[0] : type_of(call->count == 2 ? TYPE_UINT8 : TYPE_UINT64);
 }
 
-static Bitmap merged(Bitmap a, Bitmap b, int operation, Buffer *scratch)
+INLINE Bitmap merged(Bitmap a, Bitmap b, int operation, Buffer *scratch)
 {
     Bitmap kept = { (u64 *)buffer_reserve(scratch, ((size_t)a.count + b.count + 1) * sizeof(u64)) };
-    for (u32 i = 0, j = 0; i < a.count || j < b.count;) {
-        bool in_a = j == b.count || (i < a.count && a.words[i] <= b.words[j]);
-        bool in_b = i == a.count || (j < b.count && b.words[j] <= a.words[i]);
-        kept.words[kept.count] = in_a ? a.words[i] : b.words[j];
-        kept.count += (operation & (in_a && in_b ? BOTH : in_a ? FIRST_ONLY : SECOND_ONLY)) != 0;
-        i += in_a;
-        j += in_b;
+    u32 i = 0;
+    u32 j = 0;
+    while (i < a.count && j < b.count) {
+        u64 first = a.words[i];
+        u64 second = b.words[j];
+        kept.words[kept.count] = MIN(first, second);
+        kept.count += (operation & (first == second ? BOTH : first < second ? FIRST_ONLY : SECOND_ONLY)) != 0;
+        i += first <= second;
+        j += second <= first;
     }
+    while ((operation & FIRST_ONLY) && i < a.count)
+        kept.words[kept.count++] = a.words[i++];
+    while ((operation & SECOND_ONLY) && j < b.count)
+        kept.words[kept.count++] = b.words[j++];
     return kept;
+}
+
+INLINE u64 count_common(Bitmap small, Bitmap large)
+{
+    u64 common = 0;
+    if (large.count / LOPSIDED > small.count) {
+        for (u32 i = 0; i < small.count; i++)
+            common += measure(CONTAINS, large, small.words[i]);
+        return common;
+    }
+    for (u32 i = 0, j = 0; i < small.count && j < large.count;) {
+        u64 first = small.words[i];
+        u64 second = large.words[j];
+        common += first == second;
+        i += first <= second;
+        j += second <= first;
+    }
+    return common;
+}
+
+/* The size of merged(). */
+INLINE u64 count_merged(Bitmap a, Bitmap b, int operation)
+{
+    u64 common = a.count < b.count ? count_common(a, b) : count_common(b, a);
+    return (operation & BOTH ? common : 0) + (operation & FIRST_ONLY ? a.count - common : 0) +
+           (operation & SECOND_ONLY ? b.count - common : 0);
 }
 
 static const Vector *run_pair(const Batch *batch)
 {
     int operation = operation_of(batch->call);
-    Reader readers[] = { { batch->arena, batch->arguments[0] }, { batch->arena, batch->arguments[1] } };
-    Builder results = builder_start(batch->arena, batch->call->result, batch->rows);
+    Reader readers[] = { { { batch->arena }, batch->arguments[0] }, { { batch->arena }, batch->arguments[1] } };
+    Vector *results = vector_new(batch->arena, batch->call->result, batch->rows);
     Buffer scratch = { batch->arena };
+    u64 unchecked = 0;
     for (u32 row = 0; row < batch->rows; row++) {
-        context_check(batch->context);
-        Bitmap kept = merged(read_row(&readers[0], row), read_row(&readers[1], row), operation, &scratch);
+        Bitmap a = read_row(&readers[0], row);
+        Bitmap b = read_row(&readers[1], row);
+        unchecked += (u64)a.count + b.count;
+        if (unchecked > WORDS_BETWEEN_CHECKS) {
+            context_check(batch->context);
+            unchecked = 0;
+        }
         if (operation < GIVES_COUNT)
-            builder_add_view(&results, bitmap_write(batch->arena, kept));
+            ((Str *)results->data)[row] = bitmap_write(batch->arena, merged(a, b, operation, &scratch));
+        else if (operation & GIVES_COUNT)
+            ((u64 *)results->data)[row] = count_merged(a, b, operation);
         else
-            builder_add_integer(&results,
-                                operation & GIVES_COUNT ? kept.count : !kept.count == !(operation & GIVES_ANY));
+            ((u8 *)results->data)[row] = !count_merged(a, b, operation) == !(operation & GIVES_ANY);
     }
-    return builder_finish(&results);
+    return results;
 }
 
 static void bind_pair(Context *context, Call *call)
@@ -210,8 +270,9 @@ static const Vector *run_transform(const Batch *batch)
     const u64 *from = words_of(batch->arena, pairs.values.columns[0]);
     const u64 *to = words_of(batch->arena, pairs.values.columns[1]);
     Vector *results = vector_new(batch->arena, batch->call->result, batch->rows);
+    Buffer room = { batch->arena };
     for (u32 row = 0, at = 0; row < batch->rows; row++) {
-        Bitmap bitmap = bitmap_read(batch->arena, vector_str(batch->arguments[0], row));
+        Bitmap bitmap = bitmap_read(&room, vector_str(batch->arguments[0], row));
         for (; at < pairs.values.rows && pairs.rows[at] == row; at++) {
             context_check(batch->context);
             replace_value(&bitmap, from[at], to[at]);
