@@ -8,10 +8,40 @@ static CastRules rules_of(CastMode mode)
     return (CastRules){ .null_to_default = mode != CAST_SQL, .exact = mode == CAST_EXACT };
 }
 
+/* Flat values of an Enum as a dictionary of its members, so that each name is written and then worked on once. They
+ * stay flat where that would not pay, or where one is no member. */
+static const Vector *as_members(Arena *arena, const Vector *values)
+{
+    const Type *type = values->type;
+    if (values->form != VECTOR_FLAT || values->nulls || !type->length)
+        return values;
+    i64 least = type->members[0].value;
+    u64 range = type->members[type->length - 1].value - least + 1;
+    if (range > values->rows)
+        return values;
+    u32 *places = ARENA_ZEROED(arena, u32, range + 1);
+    Vector *members = vector_new(arena, type, type->length);
+    for (u32 i = 0; i < type->length; i++) {
+        places[type->members[i].value - least] = i + 1;
+        vector_set_wide(members, i, wide_of_i128(type->members[i].value));
+    }
+    const i64 *numbers = vector_integers(arena, values);
+    u32 *codes = ARENA_ARRAY(arena, u32, values->rows);
+    for (u32 row = 0, rows = values->rows; row < rows; row++) {
+        u32 place = places[MIN((u64)(numbers[row] - least), range)];
+        if (!place)
+            return values;
+        codes[row] = place - 1;
+    }
+    return vector_dictionary(arena, members, codes, values->rows);
+}
+
 static const Vector *run_cast(const Batch *batch)
 {
     const Call *call = batch->call;
     const Vector *in = vector_retype(batch->arena, batch->arguments[0], call->types[0]);
+    if (in->type->id == TYPE_ENUM && call->result->id == TYPE_STRING)
+        in = as_members(batch->arena, in);
     return convert_vector(batch->context, batch->arena, in, call->result, *(const CastRules *)call->data, NULL);
 }
 

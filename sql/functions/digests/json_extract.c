@@ -4,6 +4,7 @@
 #include "sql/functions/arguments.h"
 #include "sql/functions/digests/json_values.h"
 #include "sql/functions/loops.h"
+#include "sql/functions/text/needle.h"
 
 typedef struct Extraction Extraction;
 
@@ -16,12 +17,16 @@ struct Extraction {
     bool ignores_case;
 };
 
-static bool find_key(const Batch *batch, JsonItems *items, Str wanted)
+INLINE bool is_key(const Batch *batch, Str key, Str wanted)
 {
     bool ignores_case = ((const Extraction *)batch->call->data)->ignores_case;
+    return key.size == wanted.size && needle_is_at(key.data, wanted, ignores_case);
+}
+
+static bool find_key(const Batch *batch, JsonItems *items, Str wanted)
+{
     while (items->has_keys && json_next(items)) {
-        Str key = json_text(batch->arena, items->key);
-        if (ignores_case ? str_equal_ignoring_case(key, wanted) : str_equal(key, wanted))
+        if (is_key(batch, json_text(batch->arena, items->key), wanted))
             return true;
     }
     return false;
@@ -61,8 +66,71 @@ static bool extract_key(const Batch *batch, const JsonItems *item, Builder *out)
     return item->has_keys;
 }
 
+/* A value in a constant document, which is parsed as far as the rows' paths go into it. */
+typedef struct Branch {
+    JsonItems item;
+    Str name;
+    struct Branch *children; /* NULL until a path goes on from here */
+    size_t count;
+    u32 entry; /* of the result; 0 until a path ends here */
+} Branch;
+
+static void open_branch(Arena *arena, Branch *branch)
+{
+    branch->count = json_count(branch->item.value);
+    branch->children = ARENA_ARRAY(arena, Branch, branch->count);
+    Branch *child = branch->children;
+    for (JsonItems items = json_items(branch->item.value); json_next(&items); child++)
+        *child = (Branch){ items, items.has_keys ? json_text(arena, items.key) : JSON_NONE };
+}
+
+/* NULL if the step leads nowhere. It is a key unless there are `positions`. */
+INLINE Branch *child_of(const Batch *batch, Branch *branch, u32 step, const i64 *positions, u32 row)
+{
+    if (UNLIKELY(!branch->children))
+        open_branch(batch->arena, branch);
+    if (positions) {
+        u64 index = positions[row] < 0 ? branch->count + positions[row] : (u64)positions[row] - 1;
+        return index < branch->count ? &branch->children[index] : NULL;
+    }
+    Str wanted = vector_str(batch->arguments[step], row);
+    for (size_t i = 0; i < branch->count && branch->children[i].item.has_keys; i++) {
+        if (is_key(batch, branch->children[i].name, wanted))
+            return &branch->children[i];
+    }
+    return NULL;
+}
+
+/* Gives a dictionary of the default and the values that some path leads to. */
+static const Vector *extract_from_constant(const Batch *batch)
+{
+    const Call *call = batch->call;
+    Arena *arena = batch->arena;
+    const i64 **positions = ARENA_ARRAY(arena, const i64 *, call->count);
+    for (u32 step = 1; step < call->count; step++)
+        positions[step] = type_is_string(call->types[step]) ? NULL : vector_integers(arena, batch->arguments[step]);
+    Branch root = { { .value = json_find(arena, vector_str(batch->arguments[0], 0), NULL, 0) } };
+    Builder entries = builder_start(arena, call->result, 1);
+    builder_add_default(&entries);
+    u32 *codes = ARENA_ARRAY(arena, u32, batch->rows);
+    for (u32 row = 0; row < batch->rows; row++) {
+        Branch *branch = &root;
+        for (u32 step = 1; branch && step < call->count; step++)
+            branch = child_of(batch, branch, step, positions[step], row);
+        if (UNLIKELY(branch && !branch->entry)) {
+            branch->entry = entries.rows;
+            if (!((const Extraction *)call->data)->extract(batch, &branch->item, &entries))
+                builder_add_default(&entries);
+        }
+        codes[row] = branch ? branch->entry : 0;
+    }
+    return vector_dictionary(arena, builder_finish(&entries), codes, batch->rows);
+}
+
 static const Vector *run_extraction(const Batch *batch)
 {
+    if (batch->arguments[0]->form == VECTOR_CONSTANT)
+        return extract_from_constant(batch);
     const Call *call = batch->call;
     const Extraction *extraction = call->data;
     /* The constant keys at the start of the path are followed while the document is checked. */

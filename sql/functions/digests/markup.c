@@ -1,10 +1,9 @@
 /* Text in and out of XML and HTML. */
-#include <stdlib.h>
-#include <utf8proc.h>
-
+#include "runtime/column/selection.h"
 #include "sql/formats/value/bytes.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/string_loops.h"
+#include "sql/functions/text/characters.h"
 
 #define LONGEST_ENTITY 32
 
@@ -45,9 +44,24 @@ static const Vector *run_encode(const Batch *batch)
     return build_strings(batch, write_encoded);
 }
 
-static int compare_names(const void *name, const void *entity)
+/* Its first bytes, which sort as the name does. */
+INLINE u64 name_rank(Str name)
 {
-    return str_compare(*(const Str *)name, str_of(((const Entity *)entity)->name));
+    return __builtin_bswap64(load_u64(name.data)) & ~(name.size < sizeof(u64) ? UINT64_MAX >> 8 * name.size : 0);
+}
+
+/* NULL if there is none. */
+INLINE const Entity *find_entity(const Entity *entities, size_t count, Str name)
+{
+    u64 rank = name_rank(name);
+    const Entity *entity = entities;
+    for (size_t left = count; left > 1; left -= left / 2)
+        entity += name_rank((Str){ entity[left / 2 - 1].name, LONGEST_ENTITY }) < rank ? left / 2 : 0;
+    for (; entity < entities + count && name_rank((Str){ entity->name, LONGEST_ENTITY }) == rank; entity++) {
+        if (name.size < sizeof(u64) ? name.data[name.size - 1] != 0 : str_is(name, entity->name))
+            return entity;
+    }
+    return NULL;
 }
 
 /* 0 if the digits after &# name no character. */
@@ -65,18 +79,19 @@ static i32 numbered_character(Str digits)
     return code;
 }
 
-static bool add_entity(Buffer *out, Str name, bool is_html)
+INLINE bool add_entity(Buffer *out, Str name, bool is_html)
 {
-    Entity numbered = { 0 };
-    const Entity *entity = &numbered;
-    if (name.data[0] == '#')
-        numbered.codes[0] = numbered_character(str_slice(name, 1, name.size - 1));
-    else
-        entity = bsearch(&name, is_html ? html_entities : xml_entities,
-                         is_html ? COUNT_OF(html_entities) : COUNT_OF(xml_entities), sizeof *entity, compare_names);
+    if (name.data[0] == '#') {
+        i32 code = numbered_character(str_slice(name, 1, name.size - 1));
+        if (code)
+            character_add(out, code);
+        return code;
+    }
+    const Entity *entity = is_html ? find_entity(html_entities, COUNT_OF(html_entities), name)
+                                   : find_entity(xml_entities, COUNT_OF(xml_entities), name);
     for (size_t i = 0; entity && i < COUNT_OF(entity->codes) && entity->codes[i]; i++)
-        out->size += utf8proc_encode_char(entity->codes[i], (u8 *)buffer_reserve(out, sizeof(i32)));
-    return entity && entity->codes[0];
+        character_add(out, entity->codes[i]);
+    return entity;
 }
 
 static Str write_decoded(const Batch *batch, u32 row, Buffer *out)
@@ -84,13 +99,16 @@ static Str write_decoded(const Batch *batch, u32 row, Buffer *out)
     Str text = vector_str(batch->arguments[0], row);
     const char *end = str_end(text);
     for (const char *at = text.data;;) {
-        const char *start = bytes_find(at, end, '&', '&');
+        const char *start = at < end && *at == '&' ? at : bytes_find(at, end, '&', '&');
         if (start == end && at == text.data && text.size)
             return text;
-        buffer_add_str(out, str_between(at, start));
+        copy_padded(buffer_reserve(out, start - at + COPY_SLACK), at, start - at);
+        out->size += start - at;
         if (start == end)
             return WRITTEN;
-        at = bytes_find(start + 1, end, ';', '&');
+        at = start + 1;
+        while (at < end && *at != ';' && *at != '&')
+            at++;
         if (at < end && *at == ';' && add_entity(out, str_between(start + 1, at), *(const bool *)batch->call->data))
             at++;
         else

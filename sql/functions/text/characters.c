@@ -22,7 +22,7 @@ size_t characters_count(Str text)
 
 size_t characters_skip(Str text, size_t count)
 {
-    if (count >= text.size || str_is_ascii(str_slice(text, 0, count + 1)))
+    if (count >= text.size || (count > 2 && str_is_ascii(str_slice(text, 0, count + 1))))
         return MIN(count, text.size);
     size_t at = 0;
     for (; count && at < text.size; count--)
@@ -64,6 +64,33 @@ bool characters_are_valid(Str text)
     return true;
 }
 
+static u32 fold(u32 code)
+{
+    return utf8proc_tolower(utf8proc_toupper((i32)code));
+}
+
+/* The characters of two bytes, which most alphabets with cases have, are looked up in a table. */
+INLINE void add_folded(Buffer *out, Str text, size_t *at)
+{
+    static u16 pairs[0x800];
+    u8 first = text.data[*at];
+    u32 code;
+    if ((u8)(first - 0xc2) < 0x1e && *at + 1 < text.size && byte_continues_character(text.data[*at + 1])) {
+        code = (first & 0x1f) << 6 | (text.data[*at + 1] & 0x3f);
+        *at += 2;
+        if (UNLIKELY(!pairs[code]))
+            pairs[code] = fold(code);
+        code = pairs[code];
+    } else {
+        code = character_take(text, at);
+        code = code < 0x80 ? code : fold(code);
+    }
+    if (code >= 0x80 && code < COUNT_OF(pairs))
+        buffer_add(out, (u8[]){ 0xc0 | code >> 6, 0x80 | (code & 0x3f) }, 2);
+    else
+        character_add(out, code);
+}
+
 Str characters_fold(Arena *arena, Str text)
 {
     if (str_is_ascii(text))
@@ -71,9 +98,7 @@ Str characters_fold(Arena *arena, Str text)
     /* No character grows by more than half. */
     size_t capacity = 2 * text.size + 2 * sizeof(u32);
     Buffer out = { arena, arena_alloc(arena, capacity), 0, capacity };
-    for (size_t at = 0; at < text.size;) {
-        u32 code = character_take(text, &at);
-        character_add(&out, code < 0x80 ? code : (u32)utf8proc_tolower(utf8proc_toupper((i32)code)));
-    }
+    for (size_t at = 0; at < text.size;)
+        add_folded(&out, text, &at);
     return (Str){ out.data, out.size };
 }

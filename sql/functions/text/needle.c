@@ -96,13 +96,16 @@ AVX2 static void mark_filtered(u8 *restrict truths, const Str *haystacks, u32 ro
     for (u32 first = 0, end = 1; first < rows; first = end++) {
         while (end < rows && haystacks[end].data == haystacks[end - 1].data + haystacks[end - 1].size)
             end++;
-        mark_adjacent(truths + first, haystacks + first, end - first, needle, any_case, negated);
+        if (end == first + 1 && haystacks[first].size <= SHORT_HAYSTACK)
+            truths[first] = (needle_places(haystacks[first], needle, any_case) != 0) != negated;
+        else
+            mark_adjacent(truths + first, haystacks + first, end - first, needle, any_case, negated);
     }
 }
 
 #endif
 
-size_t needle_find(Str haystack, Str needle, bool any_case)
+size_t needle_find_long(Str haystack, Str needle, bool any_case)
 {
 #if HAVE_AVX2
     if (suits_filter(needle))

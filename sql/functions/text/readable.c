@@ -13,6 +13,7 @@ enum { BINARY = FAMILY_FLAG, IN_WORDS = FAMILY_FLAG << 1 };
 #define EXACT_LIMIT 0x1p53
 #define WIDEST_BAR 1000
 #define USUAL_BAR 80
+#define EIGHTHS 8
 
 static const char *const binary_units[] = { " B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB", " ZiB", " YiB", 0 };
 static const char *const decimal_units[] = { " B", " KB", " MB", " GB", " TB", " PB", " EB", " ZB", " YB", 0 };
@@ -78,23 +79,35 @@ static bool take_number(Str *text, f64 *value)
     return found;
 }
 
+/* The bytes in a unit from B to EB or EiB, in any letter case, or else 0. */
+static f64 unit_size(Str name)
+{
+    enum { UNITS_READ = 7 };
+    if (name.size == 0 || name.size > 3 || ascii_upper(name.data[name.size - 1]) != 'B')
+        return 0;
+    if (name.size == 1)
+        return 1;
+    if (name.size == 3 && ascii_lower(name.data[1]) != 'i')
+        return 0;
+    f64 size = 1;
+    for (u32 power = 1; power < UNITS_READ; power++) {
+        size *= name.size == 3 ? KIB : 1000;
+        if (ascii_upper(name.data[0]) == (u8)decimal_units[power][1])
+            return size;
+    }
+    return 0;
+}
+
 /* Returns what is wrong with the text, if anything, and then sets `*code`. */
 static const char *read_size(Str text, u64 *bytes, ErrorCode *code)
 {
-    enum { UNITS_READ = 7 };
     f64 value;
     bool is_indented = text.size && ascii_is_space(text.data[0]);
     *code = is_indented ? CANNOT_PARSE_INPUT_ASSERTION_FAILED : CANNOT_PARSE_NUMBER;
     text = str_from(text, str_starts_with(text, STR("+")));
     if (!take_number(&text, &value))
         return "it does not start with a number";
-    f64 scale = 0;
-    for (int power = 0; power < UNITS_READ && scale == 0; power++) {
-        if (str_equal_ignoring_case(text, str_of(binary_units[power] + 1)))
-            scale = pow(KIB, power);
-        else if (str_equal_ignoring_case(text, str_of(decimal_units[power] + 1)))
-            scale = pow(1000, power);
-    }
+    f64 scale = unit_size(text);
     *code = BAD_ARGUMENTS;
     if (!(value >= 0 && value * scale < 0x1p64))
         return "it is out of range";
@@ -124,22 +137,25 @@ static const Vector *run_parse_size(const Batch *batch)
 /* From the longest. One lasts `seconds / parts` seconds. */
 static const struct {
     const char *plural;
-    const char *short_names;
+    Str other_names[9]; /* ends with an empty one */
     f64 seconds;
     u32 parts;
 } periods[] = {
-    { "years", "y yr", 365 * DAY, 1 },
-    { "months", "mo", 30.5 * DAY, 1 },
-    { "weeks", "w", 7 * DAY, 1 },
-    { "days", "d", DAY, 1 },
-    { "hours", "h hr", 3600, 1 },
-    { "minutes", "m min", 60, 1 },
-    { "seconds", "s sec", 1, 1 },
-    { "milliseconds", "ms msec millisec", 1, 1000 },
-    { "microseconds", "us usec microsec μs µs μsec µsec", 1, 1000000 },
-    { "nanoseconds", "ns nsec nanosec", 1, 1000000000 },
+    { "years", { STR("y"), STR("yr"), STR("year") }, 365 * DAY, 1 },
+    { "months", { STR("mo"), STR("month") }, 30.5 * DAY, 1 },
+    { "weeks", { STR("w"), STR("week") }, 7 * DAY, 1 },
+    { "days", { STR("d"), STR("day") }, DAY, 1 },
+    { "hours", { STR("h"), STR("hr"), STR("hour") }, 3600, 1 },
+    { "minutes", { STR("m"), STR("min"), STR("minute") }, 60, 1 },
+    { "seconds", { STR("s"), STR("sec"), STR("second") }, 1, 1 },
+    { "milliseconds", { STR("ms"), STR("msec"), STR("millisec"), STR("millisecond") }, 1, 1000 },
+    { "microseconds",
+      { STR("us"), STR("usec"), STR("microsec"), STR("μs"), STR("µs"), STR("μsec"), STR("µsec"), STR("microsecond") },
+      1,
+      1000000 },
+    { "nanoseconds", { STR("ns"), STR("nsec"), STR("nanosec"), STR("nanosecond") }, 1, 1000000000 },
 };
-enum { YEARS, WEEKS = 2, SECONDS = 6, NANOSECONDS = 9, PERIODS };
+enum { YEARS, WEEKS = 2, SECONDS = 6, MICROSECONDS = 8, NANOSECONDS, PERIODS };
 
 static u32 period_argument(const Batch *batch, u32 index, u32 row, u32 if_absent)
 {
@@ -206,14 +222,15 @@ STRING_KERNEL(time_delta)
 
 static u32 period_named(Str name)
 {
-    for (u32 period = 0; period < PERIODS; period++) {
-        Str plural = str_of(periods[period].plural);
-        if (name.size + 1 >= plural.size && str_starts_with(plural, name))
-            return period;
-        for (Str names = str_of(periods[period].short_names); names.size;) {
-            if (str_equal(name, str_take_until(&names, ' ')))
+    for (u32 period = 0; name.size && period < PERIODS; period++) {
+        if (periods[period].plural[0] != name.data[0] && period != MICROSECONDS)
+            continue;
+        for (const Str *other = periods[period].other_names; other->size; other++) {
+            if (other->data[0] == name.data[0] && str_equal(*other, name))
                 return period;
         }
+        if (str_is(name, periods[period].plural))
+            return period;
     }
     fail(BAD_ARGUMENTS, "'%.*s' is not a unit of time", STR_ARG(name));
 }
@@ -240,24 +257,47 @@ INLINE u64 parse_time_delta(const Batch *batch, u32 row, Str text)
 }
 NUMBER_KERNEL(parse_time_delta, f64)
 
-static Str bar(const Batch *batch, u32 row, Buffer *out)
+/* Each is a view of the widest bar that ends in the same part of a cell. */
+static const Vector *run_bar(const Batch *batch)
 {
-    enum { EIGHTHS = 8, PAST_THINNEST_BLOCK = 0x2590 };
-    f64 value = argument_f64(batch, 0, row);
-    f64 low = argument_f64(batch, 1, row);
-    f64 high = argument_f64(batch, 2, row);
-    f64 widest = batch->call->count > 3 ? argument_f64(batch, 3, row) : USUAL_BAR;
-    if (!(widest >= 1 && widest <= WIDEST_BAR))
-        fail(isnan(widest) ? BAD_ARGUMENTS : ARGUMENT_OUT_OF_BOUND, "A bar's width must be from 1 to %d", WIDEST_BAR);
-    f64 width = value <= low ? 0 : value >= high ? widest : (value - low) / (high - low) * widest;
-    u32 eighths = width > 0 ? (u32)(MIN(width, widest) * EIGHTHS) : 0;
-    for (; eighths >= EIGHTHS; eighths -= EIGHTHS)
-        buffer_add_text(out, "█");
-    if (eighths)
-        character_add(out, PAST_THINNEST_BLOCK - eighths);
-    return WRITTEN;
+    static const f64 usual = USUAL_BAR;
+    const char *const *ends = batch->call->data;
+    Operand values = operand_of(batch->arguments[0]);
+    Operand lows = operand_of(batch->arguments[1]);
+    Operand highs = operand_of(batch->arguments[2]);
+    Operand widths = batch->call->count > 3 ? operand_of(batch->arguments[3]) : (Operand){ &usual };
+    Str *restrict bars = ARENA_ARRAY(batch->arena, Str, batch->rows);
+    for (u32 row = 0, rows = batch->rows; row < rows; row++) {
+        f64 value = OPERAND_AT(f64, values, row);
+        f64 low = OPERAND_AT(f64, lows, row);
+        f64 high = OPERAND_AT(f64, highs, row);
+        f64 widest = OPERAND_AT(f64, widths, row);
+        if (!(widest >= 1 && widest <= WIDEST_BAR))
+            fail(isnan(widest) ? BAD_ARGUMENTS : ARGUMENT_OUT_OF_BOUND, "A bar's width must be from 1 to %d",
+                 WIDEST_BAR);
+        f64 width = value <= low ? 0 : value >= high ? widest : (value - low) / (high - low) * widest;
+        u32 eighths = width > 0 ? (u32)(MIN(width, widest) * EIGHTHS) : 0;
+        size_t size = CEIL_DIV(eighths, EIGHTHS) * strlen("█");
+        bars[row] = (Str){ ends[eighths % EIGHTHS] - size, size };
+    }
+    return vector_over(batch->arena, batch->call->result, bars, NULL, batch->rows);
 }
-STRING_KERNEL(bar)
+
+static void bind_bar(Context *context, Call *call)
+{
+    enum { PAST_THINNEST_BLOCK = 0x2590 };
+    bind_text(context, call);
+    const char **ends = ARENA_ARRAY(context->shared, const char *, EIGHTHS);
+    Buffer text = { context->arena };
+    for (u32 last = 0; last < EIGHTHS; last++) {
+        text.size = 0;
+        for (u32 cell = 1; cell < WIDEST_BAR; cell++)
+            buffer_add_text(&text, "█");
+        character_add(&text, PAST_THINNEST_BLOCK - (last ? last : EIGHTHS));
+        ends[last] = (const char *)arena_copy(context->shared, text.data, text.size) + text.size;
+    }
+    call->data = ends;
+}
 
 INLINE u64 visible_width(const Batch *batch, u32 row, Str text)
 {
@@ -285,7 +325,7 @@ const Function readable_functions[] = {
       .doc = "As parseReadableSize, or 0.", .example = { "parseReadableSizeOrZero('big')", "0" } },
     { "parseTimeDelta", 1, 1, bind_text, run_parse_time_delta, SIGNATURE("s", TYPE_FLOAT64, CAN_FAIL),
       .doc = "The seconds in numbers with units of time.", .example = { "parseTimeDelta('1h 30m')", "5400" } },
-    { "bar", 3, 4, bind_text, run_bar, SIGNATURE("f", TYPE_STRING, CAN_FAIL),
+    { "bar", 3, 4, bind_bar, run_bar, SIGNATURE("f", TYPE_STRING, CAN_FAIL),
       .doc = "Draws where a value lies between two others, in 80 cells or as many as given.",
       .example = { "bar(5, 0, 10, 3)", "█▌" } },
     { "visibleWidth", 1, 1, bind_text, run_visible_width, SIGNATURE("t", TYPE_UINT64), .takes_nulls = true,

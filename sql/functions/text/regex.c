@@ -23,7 +23,8 @@ struct Regex {
     Re2 *re2;
     Str pattern;
     u64 searches;
-    pcre2_code *for_ascii; /* needs no decoding */
+    pcre2_code *for_ascii;   /* needs no decoding */
+    bool matches_only_ascii; /* so that `for_ascii` suits any text */
     pcre2_code *for_utf8;
     pcre2_code *for_text; /* one of those, or NULL for RE2 */
     pcre2_match_data *match;
@@ -67,6 +68,17 @@ static bool means_the_same_in_pcre(Str pattern)
     return true;
 }
 
+/* Of an ASCII pattern that means the same in PCRE2. */
+static bool matches_only_ascii(Str pattern)
+{
+    for (const char *at = pattern.data; at < pattern.data + pattern.size; at++) {
+        if (at[0] == '.' || (at[0] == '[' && at[1] == '^') || (at[0] == '\\' && byte_is_one_of(at[1], "DW")))
+            return false;
+        at += at[0] == '\\';
+    }
+    return true;
+}
+
 static pcre2_code *compile_jit(Str pattern, u32 options)
 {
     int error;
@@ -91,6 +103,7 @@ static void start_jit(Regex *regex)
     pcre2_set_match_limit(regex->limits, JIT_MATCH_LIMIT);
     regex->for_utf8 = compile_jit(regex->pattern, PCRE2_UTF);
     regex->for_ascii = str_is_ascii(regex->pattern) ? compile_jit(regex->pattern, 0) : NULL;
+    regex->matches_only_ascii = matches_only_ascii(regex->pattern);
 }
 
 Regex *regex_compile(Arena *arena, Str pattern)
@@ -115,7 +128,7 @@ INLINE pcre2_code *code_for(const Regex *regex, Str text)
 {
     if (!regex->for_utf8 || text.size > LONGEST_JIT_TEXT)
         return NULL;
-    if (regex->for_ascii && str_is_ascii(text))
+    if (regex->for_ascii && (regex->matches_only_ascii || str_is_ascii(text)))
         return regex->for_ascii;
     return characters_are_valid(text) ? regex->for_utf8 : NULL;
 }
@@ -153,6 +166,14 @@ bool regex_search(Regex *regex, Str text, size_t start, Str *groups, u32 count)
     for (u32 i = 0; bounds && i < count; i++)
         groups[i] = group_of(text, bounds, i);
     return bounds;
+}
+
+void regex_mark(Regex *regex, const Str *texts, u32 rows, u8 *truths)
+{
+    for (u32 row = 0; row < rows; row++) {
+        __builtin_prefetch(texts[MIN(row + PREFETCH_ROWS, rows - 1)].data);
+        truths[row] = search(regex, texts[row], 0, &(size_t){ 0 }, 0) != NULL;
+    }
 }
 
 void regex_keep_group(Regex *regex, const Str *texts, u32 rows, u32 group, bool of_whole_text, Str *out)

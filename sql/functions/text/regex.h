@@ -17,6 +17,9 @@ u32 regex_group_count(const Regex *regex);
  * later ones at the start of a character. */
 bool regex_search(Regex *regex, Str text, size_t start, Str *groups, u32 count);
 
+/* Whether each text has a match. */
+void regex_mark(Regex *regex, const Str *texts, u32 rows, u8 *truths);
+
 /* One group of each text's first match, or nothing if it has none. With `of_whole_text`, a text with no match is kept,
  * and one whose match does not cover it gives NULL data. */
 void regex_keep_group(Regex *regex, const Str *texts, u32 rows, u32 group, bool of_whole_text, Str *out);

@@ -32,13 +32,20 @@ INLINE Regex *regex_of(const Batch *batch, u32 row)
 
 static bool is_plain_text(Str pattern)
 {
-    return str_is_ascii(pattern) && str_find_any(pattern, 0, "\\.+*?()|[]{}^$") == pattern.size;
+    static const bool is_special[0x80] = {
+        ['\\'] = 1, ['.'] = 1, ['+'] = 1, ['*'] = 1, ['?'] = 1, ['('] = 1, [')'] = 1,
+        ['|'] = 1,  ['['] = 1, [']'] = 1, ['{'] = 1, ['}'] = 1, ['^'] = 1, ['$'] = 1,
+    };
+    size_t at = 0;
+    while (at < pattern.size && (u8)pattern.data[at] < COUNT_OF(is_special) && !is_special[(u8)pattern.data[at]])
+        at++;
+    return at == pattern.size;
 }
 
 /* Compiling costs far more than a search, so a column's patterns are spared it where they can be. */
 INLINE u64 matches(const Batch *batch, u32 row, Str text)
 {
-    if (batch->arguments[1]->form != VECTOR_CONSTANT && is_plain_text(argument_str(batch, 1, row)))
+    if (is_plain_text(argument_str(batch, 1, row)))
         return needle_find(text, argument_str(batch, 1, row), false) != NOT_FOUND;
     return regex_search(regex_of(batch, row), text, 0, NULL, 0);
 }
@@ -46,10 +53,13 @@ INLINE u64 matches(const Batch *batch, u32 row, Str text)
 static const Vector *run_match(const Batch *batch)
 {
     Str pattern = argument_str(batch, 1, 0);
-    if (batch->arguments[1]->form != VECTOR_CONSTANT || !is_plain_text(pattern))
+    if (batch->arguments[1]->form != VECTOR_CONSTANT)
         return map_to_numbers(batch, sizeof(u8), matches);
     Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
-    needle_mark(result->data, batch->arguments[0]->data, batch->rows, pattern, false, false);
+    if (is_plain_text(pattern))
+        needle_mark(result->data, batch->arguments[0]->data, batch->rows, pattern, false, false);
+    else
+        regex_mark(regex_of(batch, 0), batch->arguments[0]->data, batch->rows, result->data);
     return result;
 }
 
@@ -287,10 +297,18 @@ static void bind_all_groups(Context *context, Call *call)
     call->result = type_array(context->shared, call->result);
 }
 
-/* A cache for each place in the array of patterns. */
+/* One place in the array of patterns. */
+typedef struct {
+    RegexCache cache;
+    Str text;
+    Regex *regex; /* NULL for plain text */
+} Pattern;
+
 typedef struct {
     Arena *arena;
-    LIST(RegexCache) caches;
+    LIST(Pattern) places;
+    u32 size;  /* of the row's array */
+    u32 ready; /* how many of its patterns have been prepared */
 } Patterns;
 
 static void *open_patterns(Context *context, Arena *arena, const Call *call)
@@ -298,17 +316,32 @@ static void *open_patterns(Context *context, Arena *arena, const Call *call)
     return ARENA_NEW(arena, Patterns, arena);
 }
 
-/* The number, from 1, of the first pattern after the first `skipped` that matches, or 0. */
-static u32 next_matching(const Batch *batch, u32 row, u32 skipped)
+static void prepare_next(const Batch *batch, u32 row)
 {
     Patterns *patterns = batch->state;
-    Span span = vector_span(batch->arguments[1], row);
-    const Vector *sources = array_elements(batch->arguments[1]);
-    while (patterns->caches.count < span.size)
-        LIST_ADD(patterns->arena, &patterns->caches, (RegexCache){ arena_child(patterns->arena) });
-    for (u32 i = skipped; i < span.size; i++) {
-        Regex *regex = regex_cached(&patterns->caches.items[i], vector_str(sources, span.start + i));
-        if (regex_search(regex, argument_str(batch, 0, row), 0, NULL, 0))
+    if (patterns->places.count == patterns->ready)
+        LIST_ADD(patterns->arena, &patterns->places, (Pattern){ { arena_child(patterns->arena) } });
+    u32 element = vector_span(batch->arguments[1], row).start + patterns->ready;
+    Pattern *pattern = &patterns->places.items[patterns->ready++];
+    pattern->text = vector_str(array_elements(batch->arguments[1]), element);
+    pattern->regex = is_plain_text(pattern->text) ? NULL : regex_cached(&pattern->cache, pattern->text);
+}
+
+/* The number, from 1, of the first pattern after the first `skipped` that matches, or 0. */
+INLINE u32 next_matching(const Batch *batch, u32 row, u32 skipped)
+{
+    Patterns *patterns = batch->state;
+    if (!skipped && changes(batch, 1, row)) {
+        patterns->size = vector_span(batch->arguments[1], row).size;
+        patterns->ready = 0;
+    }
+    Str text = argument_str(batch, 0, row);
+    for (u32 i = skipped; i < patterns->size; i++) {
+        if (i == patterns->ready)
+            prepare_next(batch, row);
+        const Pattern *pattern = &patterns->places.items[i];
+        if (pattern->regex ? regex_search(pattern->regex, text, 0, NULL, 0)
+                           : needle_find(text, pattern->text, false) != NOT_FOUND)
             return i + 1;
     }
     return 0;
@@ -321,10 +354,10 @@ NUMBER_KERNEL(match_any, u8)
 NUMBER_KERNEL(match_index, u64)
 // clang-format on
 
-static void match_indices(const Batch *batch, u32 row, Builder *elements)
+INLINE void match_indices(const Batch *batch, u32 row, Builder *elements)
 {
     for (u32 index = 0; (index = next_matching(batch, row, index));)
-        builder_add_integer(elements, index);
+        *(u64 *)builder_add(elements) = index;
 }
 ARRAY_KERNEL(match_indices)
 

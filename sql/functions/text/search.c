@@ -49,6 +49,11 @@ INLINE u64 count(const Batch *batch, u32 row, Str text)
     text = folded(batch, text);
     size_t at = units_skip(text, MAX(argument_i64(batch, 2, row, 1), 1) - 1, call_has(batch->call, UTF8));
     u64 total = 0;
+    if (needle.size && text.size - at <= SHORT_HAYSTACK) {
+        for (u64 places = needle_places(str_from(text, at), needle, call_has(batch->call, ANY_CASE)); places; total++)
+            places &= -(places & -places) << needle.size;
+        return total;
+    }
     for (size_t found; needle.size && (found = find(batch, str_from(text, at), needle)) != NOT_FOUND; total++)
         at += found + needle.size;
     return total;
@@ -76,12 +81,30 @@ static void bind_search(Context *context, Call *call)
         bind_text(context, call);
 }
 
+INLINE bool has_bytes_in_order(Str text, Str wanted, bool any_case)
+{
+    size_t next = 0;
+    for (size_t at = 0; at < text.size && next < wanted.size; at += sizeof(Bytes16)) {
+        Bytes16 bytes = bytes_load(text.data + at);
+        u32 left = (1U << MIN(text.size - at, sizeof bytes)) - 1;
+        for (; next < wanted.size; next++) {
+            u32 places = left & needle_byte_places(bytes, wanted.data[next], any_case);
+            if (!places)
+                break;
+            left &= ~(places ^ (places - 1));
+        }
+    }
+    return next == wanted.size;
+}
+
 INLINE u64 has_subsequence(const Batch *batch, u32 row, Str text)
 {
     Str wanted = folded(batch, argument_str(batch, 1, row));
     text = folded(batch, text);
+    if (!call_has(batch->call, UTF8) || str_is_ascii(wanted))
+        return has_bytes_in_order(text, wanted, call_has(batch->call, ANY_CASE));
     for (size_t at = 0, next; at < wanted.size; at = next) {
-        next = call_has(batch->call, UTF8) ? str_next_character(wanted, at) : at + 1;
+        next = str_next_character(wanted, at);
         size_t found = find(batch, text, str_range(wanted, at, next));
         if (found == NOT_FOUND)
             return false;
@@ -155,7 +178,7 @@ static void all_positions(const Batch *batch, u32 row, Builder *elements)
 }
 ARRAY_KERNEL(all_positions)
 
-static bool contains_token(const Batch *batch, Str text, Str token)
+INLINE bool contains_token(const Batch *batch, Str text, Str token)
 {
     for (size_t at = 0, found; (found = find(batch, str_from(text, at), token)) != NOT_FOUND;) {
         size_t start = at + found;

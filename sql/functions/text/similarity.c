@@ -1,4 +1,5 @@
 /* How alike two strings are. */
+#include "sql/formats/value/bytes.h"
 #include "sql/functions/text/signature.h"
 
 enum { SWAPS = FAMILY_FLAG, WINKLER = FAMILY_FLAG << 1 };
@@ -93,11 +94,46 @@ INLINE u64 edits(const Batch *batch, u32 row, Str text)
 }
 NUMBER_KERNEL(edits, u64)
 
-static f64 jaro_of(Codes a, Codes b, u32 *room)
+INLINE u32 jaro_reach(u32 a_count, u32 b_count)
 {
-    u32 *matched = room; /* a's codes that have a partner, in order */
-    u32 *taken = room + a.count;
-    u32 reach = MAX(MAX(a.count, b.count) / 2, 1) - 1;
+    return MAX(MAX(a_count, b_count) / 2, 1) - 1;
+}
+
+INLINE f64 jaro_score(u32 a_count, u32 b_count, f64 shared, u32 out_of_order)
+{
+    return shared ? 1.0 / 3 * (shared / a_count + shared / b_count + (shared - 0.5 * out_of_order) / shared) : 0;
+}
+
+/* With a bit for each byte of strings shorter than 64. */
+INLINE f64 jaro_of_short(Str a, Str b)
+{
+    u64 unmatched = ((u64)1 << b.size) - 1;
+    u64 window = ((u64)2 << jaro_reach(a.size, b.size)) - 1;
+    u64 in_a = 0;
+    u64 in_b = 0;
+    for (u32 i = 0, reach = jaro_reach(a.size, b.size); unmatched && i < a.size; i++) {
+        u64 places =
+            b.size <= sizeof(Bytes16) ? bytes_equal(bytes_load(b.data), a.data[i]) : bytes_equal_64(b.data, a.data[i]);
+        places &= window & unmatched;
+        unmatched ^= places & -places;
+        in_b |= places & -places;
+        in_a |= (u64)(places != 0) << i;
+        window = window << 1 | (i < reach);
+    }
+    u32 shared = 0;
+    u32 out_of_order = 0;
+    for (; in_a; in_a &= in_a - 1, in_b &= in_b - 1, shared++)
+        out_of_order += a.data[__builtin_ctzll(in_a)] != b.data[__builtin_ctzll(in_b)];
+    return jaro_score(a.size, b.size, shared, out_of_order);
+}
+
+static f64 jaro_of(Pair pair)
+{
+    Codes a = pair.a;
+    Codes b = pair.b;
+    u32 *matched = pair.room; /* a's codes that have a partner, in order */
+    u32 *taken = pair.room + a.count;
+    u32 reach = jaro_reach(a.count, b.count);
     u32 matches = 0;
     for (u32 i = 0; i < a.count; i++) {
         for (u32 j = i > reach ? i - reach : 0, end = MIN(i + reach + 1, b.count); j < end; j++) {
@@ -108,23 +144,21 @@ static f64 jaro_of(Codes a, Codes b, u32 *room)
             }
         }
     }
-    f64 swaps = 0;
+    u32 out_of_order = 0;
     for (u32 j = 0; j < b.count; j++)
-        swaps += taken[j] && b.items[j] != *matched++ ? 0.5 : 0;
-    f64 shared = matches;
-    return matches ? 1.0 / 3 * (shared / a.count + shared / b.count + (shared - swaps) / shared) : 0;
+        out_of_order += taken[j] && b.items[j] != *matched++;
+    return jaro_score(a.count, b.count, matches, out_of_order);
 }
 
 INLINE u64 jaro(const Batch *batch, u32 row, Str text)
 {
     const f64 boost_above = 0.7;
     const f64 boost_per_code = 0.1;
-    Pair pair = pair_of(batch, row);
-    f64 similarity = jaro_of(pair.a, pair.b, pair.room);
+    Str other = argument_str(batch, 1, row);
+    f64 similarity = MAX(text.size, other.size) < 64 ? jaro_of_short(text, other) : jaro_of(pair_of(batch, row));
     u32 longest_prefix = call_has(batch->call, WINKLER) && similarity > boost_above ? 4 : 0;
     u32 prefix = 0;
-    while (prefix < MIN(longest_prefix, MIN(pair.a.count, pair.b.count)) &&
-           pair.a.items[prefix] == pair.b.items[prefix])
+    while (prefix < MIN(longest_prefix, MIN(text.size, other.size)) && text.data[prefix] == other.data[prefix])
         prefix++;
     return bits_of_f64(similarity + prefix * boost_per_code * (1 - similarity));
 }

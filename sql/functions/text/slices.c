@@ -85,9 +85,13 @@ static Str overlay(const Batch *batch, u32 row, Buffer *out)
     i64 start = offset > 0 ? offset - 1 : (i64)units_count(text, utf8) + offset;
     size_t kept = units_skip(text, MAX(start, 0), utf8);
     Str rest = str_from(text, kept);
-    buffer_add(out, text.data, kept);
-    buffer_add_str(out, patch);
-    buffer_add_str(out, str_from(rest, units_skip(rest, length < 0 ? units_count(patch, utf8) : (u64)length, utf8)));
+    rest = str_from(rest, units_skip(rest, length < 0 ? units_count(patch, utf8) : (u64)length, utf8));
+    size_t size = kept + patch.size + rest.size;
+    char *at = buffer_reserve(out, size + COPY_SLACK);
+    copy_padded(at, text.data, kept);
+    copy_padded(at + kept, patch.data, patch.size);
+    copy_padded(at + kept + patch.size, rest.data, rest.size);
+    out->size += size;
     return WRITTEN;
 }
 STRING_KERNEL(overlay)
