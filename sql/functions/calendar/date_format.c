@@ -59,11 +59,66 @@ INLINE char *put_number(char *out, u32 value, u32 digits, char padding)
     return value < powers_of_ten[digits] ? digits_put_padded(out, value, digits) : digits_put_short(out, value);
 }
 
-static void write_field(char **ends, const Moments *moments, DatePiece piece)
+/* Where each row's text goes on. While all have the same size, `ends` is not kept up. */
+typedef struct {
+    char *bytes;
+    size_t room;
+    u32 rows;
+    bool are_even;
+    size_t size; /* of each, while they are even */
+    char *ends[TILE_ROWS];
+} Lines;
+
+static char **line_ends(Lines *lines)
+{
+    for (size_t i = 0, rows = lines->rows; lines->are_even && i < rows; i++)
+        lines->ends[i] = lines->bytes + i * lines->room + lines->size;
+    lines->are_even = false;
+    return lines->ends;
+}
+
+KERNEL u32 greatest_of(const u32 *values, size_t rows)
+{
+    u32 greatest = 0;
+    for (size_t i = 0; i < rows; i++)
+        greatest = MAX(greatest, values[i]);
+    return greatest;
+}
+
+/* Values below 10,000 become four digits of text. */
+KERNEL void spell_digits(u32 *values, size_t rows)
+{
+    for (size_t i = 0; i < rows; i++) {
+        u32 hundreds = values[i] * 5243 >> 19;
+        u32 pairs = (values[i] - 100 * hundreds) << 16 | hundreds;
+        u32 tens = (pairs * 103 >> 10) & 0x000f000f;
+        values[i] = (pairs - 10 * tens) << 8 | tens | (u32)ASCII_ZEROS;
+    }
+}
+
+/* False unless every value takes just the piece's digits. */
+static bool write_evenly(Lines *lines, u32 *values, DatePiece piece)
+{
+    u32 digits = piece.digits;
+    if (!lines->are_even || piece.names || piece.pads_with_space || digits == 0 || digits > sizeof(u32) ||
+        greatest_of(values, lines->rows) >= powers_of_ten[digits])
+        return false;
+    spell_digits(values, lines->rows);
+    char *at = lines->bytes + lines->size;
+    for (size_t i = 0, rows = lines->rows, room = lines->room; i < rows; i++)
+        memcpy(at + i * room, &(u32){ values[i] >> (32 - 8 * digits) }, sizeof(u32));
+    lines->size += digits;
+    return true;
+}
+
+static void write_field(Lines *lines, const Moments *moments, DatePiece piece)
 {
     u32 values[TILE_ROWS];
     u32 rows = moments->rows;
     field_values(values, moments, piece.field);
+    if (write_evenly(lines, values, piece))
+        return;
+    char **ends = line_ends(lines);
     for (u32 i = 0; piece.names && i < rows; i++) {
         const DateName *name = &piece.names[values[i] - 1];
         memcpy(ends[i], name, sizeof *name);
@@ -73,8 +128,17 @@ static void write_field(char **ends, const Moments *moments, DatePiece piece)
         ends[i] = put_number(ends[i], values[i], piece.digits, piece.pads_with_space ? ' ' : '0');
 }
 
-static void write_text(char **ends, u32 rows, Str text)
+static void write_text(Lines *lines, Str text)
 {
+    u32 rows = lines->rows;
+    if (lines->are_even && text.size == 1) {
+        char *at = lines->bytes + lines->size++;
+        char byte = *text.data;
+        for (size_t i = 0, room = lines->room; i < rows; i++)
+            at[i * room] = byte;
+        return;
+    }
+    char **ends = line_ends(lines);
     for (u32 i = 0; i < rows; i++) {
         if (text.size == 1)
             *ends[i] = *text.data;
@@ -127,24 +191,27 @@ static const Vector *run_format(const Batch *batch)
     const Type *type = batch->call->types[0];
     Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
     size_t room = room_for(pattern);
-    char *ends[TILE_ROWS];
+    Lines lines = { .room = room };
     Moments moments;
     moments_start(&moments, vector_retype(batch->arena, batch->arguments[0], type), context_zone(batch->context, type));
     while (moments_next(&moments)) {
         context_check(batch->context);
         char *bytes = arena_array(batch->arena, moments.rows, room);
-        for (u32 i = 0; i < moments.rows; i++)
-            ends[i] = bytes + i * room;
+        lines.bytes = bytes;
+        lines.rows = moments.rows;
+        lines.are_even = true;
+        lines.size = 0;
         FOR_EACH (piece, *pattern) {
             if (piece->field == FIELD_TEXT)
-                write_text(ends, moments.rows, piece->text);
+                write_text(&lines, piece->text);
             else if (piece->field == FIELD_FRACTION)
-                write_fractions(ends, &moments, piece->digits);
+                write_fractions(line_ends(&lines), &moments, piece->digits);
             else if (piece->field == FIELD_OFFSET)
-                write_offsets(ends, &moments);
+                write_offsets(line_ends(&lines), &moments);
             else
-                write_field(ends, &moments, *piece);
+                write_field(&lines, &moments, *piece);
         }
+        char **ends = line_ends(&lines);
         for (u32 i = 0; i < moments.rows; i++, bytes += room)
             ((Str *)result->data)[moments.start + i] = (Str){ bytes, ends[i] - bytes };
     }

@@ -68,30 +68,60 @@ INLINE i64 ticks_within(Range range, i64 seconds, u32 scale, i64 fraction)
     return (i64)MIN(MAX(ticks, range.least), range.greatest);
 }
 
-/* As in ClickHouse, a date that is invalid or out of range is 1970-01-01, while a time saturates. */
-static const Vector *run_make(const Batch *batch)
+typedef void ReadParts(i64 *parts, const Operand *operands, u32 row);
+
+INLINE void read_arguments(i64 *parts, const Operand *operands, u32 row)
 {
+#pragma GCC unroll 8
+    for (u32 part = 0; part < PARTS; part++)
+        parts[part] = OPERAND_AT(i64, operands[part], row);
+}
+
+/* Splits 20240229. */
+INLINE void split_digits(i64 *parts, i64 number)
+{
+    parts[0] = number / 10000;
+    parts[1] = number / 100 % 100;
+    parts[2] = number % 100;
+}
+
+INLINE void read_date_digits(i64 *parts, const Operand *operands, u32 row)
+{
+    split_digits(parts, OPERAND_AT(i64, operands[0], row));
+}
+
+INLINE void read_time_digits(i64 *parts, const Operand *operands, u32 row)
+{
+    i64 number = OPERAND_AT(i64, operands[0], row);
+    split_digits(parts, number / 1000000);
+    split_digits(parts + HOUR, number % 1000000);
+    parts[FRACTION] = OPERAND_AT(i64, operands[1], row);
+}
+
+/* As in ClickHouse, a date that is invalid or out of range is 1970-01-01, while a time saturates. */
+INLINE const Vector *make_all(const Batch *batch, ReadParts read, bool is_date)
+{
+    static const i64 zero = 0;
     const Type *type = batch->call->result;
     u32 count = batch->call->count;
     const Zone *zone = context_zone(batch->context, type);
     Vector *result = vector_new(batch->arena, type, batch->rows);
     Range range = range_of(type);
     Operand operands[PARTS];
-    for (u32 part = 0; part < count; part++)
-        operands[part] = operand_of(batch->arguments[part]);
+    for (u32 part = 0; part < PARTS; part++)
+        operands[part] = part < count ? operand_of(batch->arguments[part]) : (Operand){ &zero };
     ZonePeriod period = { 0 };
     for (u32 row = 0; row < batch->rows; row++) {
         i64 parts[PARTS] = { 0 };
-        for (u32 part = 0; part < count; part++)
-            parts[part] = OPERAND_AT(i64, operands[part], row);
-        i64 value = type_is_date(type) ? 0 : range.least;
-        if (count == 2) {
+        read(parts, operands, row);
+        i64 value = is_date ? 0 : range.least;
+        if (is_date && count == 2) {
             i64 day_of_year = parts[1];
             parts[MONTH] = 1;
             parts[DAY] = day_of_year;
             value = within(day_of_year, 1, 365 + calendar_is_leap(parts[YEAR])) ? days_of(parts) : 0;
-        } else if (is_valid(parts, 99, 99) && type_is_date(type)) {
-            value = days_of(parts);
+        } else if (is_date) {
+            value = is_valid(parts, 99, 99) ? days_of(parts) : 0;
         } else if (is_valid(parts, 99, 99)) {
             value = ticks_within(range, zone_to_utc_near(zone, &period, local_time_of(parts)), type->scale,
                                  clamp_i64(parts[FRACTION], 0, powers_of_ten[type->scale] - 1));
@@ -101,55 +131,64 @@ static const Vector *run_make(const Batch *batch)
     return result;
 }
 
-static void bind_make(Context *context, Call *call)
+static const Vector *run_make(const Batch *batch)
+{
+    return make_all(batch, read_arguments, type_is_date(batch->call->result));
+}
+
+static const Vector *run_from_digits(const Batch *batch)
+{
+    return type_is_date(batch->call->result) ? make_all(batch, read_date_digits, true)
+                                             : make_all(batch, read_time_digits, false);
+}
+
+static const Expr *expr_whole_or_zero(Context *context, const Expr *real)
+{
+    const Type *whole = type_with_flags_of(context, type_of(TYPE_INT64), real->type);
+    return expr_convert(context, real, whole, (CastRules){ .on_reject = REJECT_TO_ZERO });
+}
+
+/* For a function whose parts are followed by a scale or a zone from argument `index` on. */
+static const Type *type_made(Context *context, const Call *call, u32 index)
 {
     TypeId id = *(const TypeId *)call->data;
-    bool is_long = id == TYPE_DATETIME64;
-    u32 parts = MIN(call->count, is_long ? PARTS : FRACTION);
     if (id == TYPE_DATETIME)
-        call_expect(context, call, parts, call->count == parts || type_is_string(call->types[parts]), "a zone");
-    call->result = id == TYPE_DATETIME || is_long ? call_time_type(context, call, parts, is_long) : type_of(id);
+        call_expect(context, call, index, call->count == index || type_is_string(call->types[index]), "a zone");
+    bool is_long = id == TYPE_DATETIME64;
+    return id == TYPE_DATETIME || is_long ? call_time_type(context, call, index, is_long) : type_of(id);
+}
+
+static void bind_make(Context *context, Call *call)
+{
+    u32 parts = MIN(call->count, *(const TypeId *)call->data == TYPE_DATETIME64 ? PARTS : FRACTION);
+    call->result = type_made(context, call, parts);
     call->count = parts;
     for (u32 part = 0; part < parts; part++) {
         if (call->types[part]->id == TYPE_DECIMAL || type_is_wide(call->types[part]))
             call_take_real(context, call, part);
-        if (type_is_float(call->types[part])) {
-            const Expr *real = call->arguments[part];
-            const Type *whole = type_with_flags_of(context, type_of(TYPE_INT64), real->type);
-            call_set_argument(context, call, part,
-                              expr_convert(context, real, whole, (CastRules){ .on_reject = REJECT_TO_ZERO }));
-        }
+        if (type_is_float(call->types[part]))
+            call_set_argument(context, call, part, expr_whole_or_zero(context, call->arguments[part]));
         call_take_i64(context, call, part);
     }
     call->takes_constants = true;
 }
 
-static const Expr *expr_i64(Context *context, i64 value)
-{
-    return expr_integer(context, type_of(TYPE_INT64), value);
-}
-
-/* Splits 20240229 or 20240229134709.25 for the function that `data` names. */
+/* The kernel takes 20240229134709.25 as a whole number, and then the fraction in ticks. */
 static void bind_from_digits(Context *context, Call *call)
 {
     const Expr *number = call->arguments[0];
     call_expect(context, call, 0, type_is_number(number->type) || number->type->id == TYPE_DECIMAL, "a number");
-    const Expr *whole = expr_cast_values(context, number, type_of(TYPE_INT64));
-    const Expr *arguments[PARTS + 2];
-    u32 count = strstr(call->data, "Time") ? FRACTION : HOUR;
-    for (u32 part = 0; part < count; part++) {
-        const Expr *high =
-            EXPR_CALL_OF(context, "intDiv", whole, expr_i64(context, powers_of_ten[2 * (count - 1 - part)]));
-        arguments[part] = part == YEAR ? high : EXPR_CALL_OF(context, "modulo", high, expr_i64(context, 100));
-    }
-    if (strstr(call->data, "64")) {
-        const Expr *unit = expr_i64(context, powers_of_ten[call_time_type(context, call, 1, true)->scale]);
-        const Expr *fraction = EXPR_CALL_OF(context, "toFloat64", EXPR_CALL_OF(context, "minus", number, whole));
-        arguments[count++] = EXPR_CALL_OF(context, "round", EXPR_CALL_OF(context, "multiply", fraction, unit));
-    }
-    for (u32 i = 1; i < call->count; i++)
-        arguments[count++] = call->arguments[i];
-    call->replacement = expr_call(context, str_of(call->data), arguments, count);
+    call->result = type_made(context, call, 1);
+    call->count = call->result->id == TYPE_DATETIME64 && !type_is_integer(number->type) ? 2 : 1;
+    call->arguments = ARENA_ARRAY(context->shared, const Expr *, call->count);
+    call->types = ARENA_ARRAY(context->shared, const Type *, call->count);
+    call_set_argument(context, call, 0, expr_cast_values(context, number, type_of(TYPE_INT64)));
+    if (call->count == 1)
+        return;
+    const Expr *unit = expr_integer(context, type_of(TYPE_INT64), powers_of_ten[call->result->scale]);
+    const Expr *rest = EXPR_CALL_OF(context, "toFloat64", EXPR_CALL_OF(context, "minus", number, call->arguments[0]));
+    const Expr *ticks = EXPR_CALL_OF(context, "round", EXPR_CALL_OF(context, "multiply", rest, unit));
+    call_set_argument(context, call, 1, expr_whole_or_zero(context, ticks));
 }
 
 static const Vector *run_change(const Batch *batch)
@@ -328,7 +367,7 @@ static void bind_from_julian(Context *context, Call *call)
 #define MAKE(name, id, least, most, parts, digits, digits_most, number, rest, result)                        \
     { "make" name, least, most, bind_make, run_make, &(const TypeId){ id }, .any_case = true,                \
       .doc = "A " name " from its parts, the year first.", .example = { "make" name "(" parts ")", result } }, \
-    { digits "To" name, 1, digits_most, bind_from_digits, .data = "make" name,                               \
+    { digits "To" name, 1, digits_most, bind_from_digits, run_from_digits, &(const TypeId){ id },            \
       .doc = "A " name " from a number whose digits are " digits ".",                                        \
       .example = { digits "To" name "(" number rest ")", result } }
 #define CHANGE(name, part, value, result)                                                                    \

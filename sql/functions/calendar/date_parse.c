@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     const char *at;
     const char *end;
-    u32 seen; /* a bit for each field */
-    i32 values[FIELD_TEXT];
+    u32 seen;               /* a bit for each field */
+    i32 values[FIELD_TEXT]; /* these two are set only where seen */
     Str zone;
 } Scan;
 
@@ -161,7 +161,10 @@ static void find_zone(void *data)
 /* `year` is for a text that names none. If that is 0, it is 2000, or 1970 for a time of day alone. */
 static bool read_by_pattern(const DatePattern *pattern, Str text, i32 year, TimeText *time)
 {
-    Scan scan = { text.data, str_end(text) };
+    Scan scan; /* clearing the values would cost as much as reading them */
+    scan.at = text.data;
+    scan.end = str_end(text);
+    scan.seen = 0;
     FOR_EACH (piece, *pattern) {
         if (!take_piece(&scan, piece))
             return false;
@@ -171,13 +174,13 @@ static bool read_by_pattern(const DatePattern *pattern, Str text, i32 year, Time
         year = scan.seen & (BIT(FIELD_HOUR) - 1) ? 2000 : 1970;
     if (scan.at != scan.end || !find_day(&scan, year, &days))
         return false;
-    i32 hour = VALUE_OR(&scan, HOUR_TO_12, scan.values[FIELD_HOUR_TO_11]) % 12;
-    hour += scan.values[FIELD_HALF_DAY] == 2 ? 12 : 0;
+    i32 hour = VALUE_OR(&scan, HOUR_TO_12, VALUE_OR(&scan, HOUR_TO_11, 0)) % 12;
+    hour += VALUE_OR(&scan, HALF_DAY, 0) == 2 ? 12 : 0;
     hour = VALUE_OR(&scan, HOUR, VALUE_OR(&scan, HOUR_TO_24, hour) % 24);
-    i32 clock = hour * SECONDS_PER_HOUR + scan.values[FIELD_MINUTE] * SECONDS_PER_MINUTE + scan.values[FIELD_SECOND];
+    i32 clock = hour * SECONDS_PER_HOUR + VALUE_OR(&scan, MINUTE, 0) * SECONDS_PER_MINUTE + VALUE_OR(&scan, SECOND, 0);
     *time = (TimeText){ .seconds = (i64)days * SECONDS_PER_DAY + clock,
-                        .nanoseconds = scan.values[FIELD_FRACTION],
-                        .offset = scan.values[FIELD_OFFSET],
+                        .nanoseconds = VALUE_OR(&scan, FRACTION, 0),
+                        .offset = VALUE_OR(&scan, OFFSET, 0),
                         .has_offset = SEEN(&scan, OFFSET) || SEEN(&scan, ZONE) };
     if (SEEN(&scan, ZONE)) {
         Error error;

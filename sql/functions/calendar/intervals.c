@@ -205,7 +205,8 @@ const Function interval_functions[] = {
             "INTERVAL 1 HOUR, INTERVAL 2 HOUR", "1970-01-01 00:00:00", "1970-01-01 02:00:00"),
     { "timeSlots", 2, 3, bind_slots, run_slots,
       .doc = "The starts of the slots, by default half hours, that a duration from a time touches.",
-      .example = { "timeSlots(toDateTime(1700, 'UTC'), 200)", "['1970-01-01 00:00:00','1970-01-01 00:30:00']" } },
+      .example = { "timeSlots(toDateTime(1700, 'UTC'), toUInt32(200))",
+                   "['1970-01-01 00:00:00','1970-01-01 00:30:00']" } },
     { 0 },
 };
 // clang-format on

@@ -185,10 +185,9 @@ static void bind_add(Context *context, Call *call)
     call->costly = true;
 }
 
-static i128 key_at(const Vector *keys, u32 at)
+INLINE i128 key_of(i64 word, bool is_u64)
 {
-    i64 key = vector_integer(keys, at);
-    return keys->type->layout == LAYOUT_U64 ? (i128)(u64)key : key;
+    return is_u64 ? (i128)(u64)word : word;
 }
 
 static const Vector *run_populate(const Batch *batch)
@@ -197,15 +196,19 @@ static const Vector *run_populate(const Batch *batch)
     Packed packed = by_key(arena, batch->arguments[0]);
     Span *spans = ARENA_ARRAY(arena, Span, batch->rows);
     i128 *lowest = ARENA_ARRAY(arena, i128, batch->rows);
-    const Vector *given = vector_flatten(arena, packed.values);
+    const i64 *given = vector_integers(arena, packed.values);
+    bool is_u64 = packed.values->type->layout == LAYOUT_U64;
     for (u32 row = 0; row < batch->rows; row++) {
         Span span = packed.spans[row];
         i128 highest = -1;
         lowest[row] = 0;
-        if (span.size)
-            integers_range(vector_value(given, span.start), given->type->layout, span.size, &lowest[row], &highest);
+        for (u32 at = span.start; at < span_end(span); at++) {
+            i128 key = key_of(given[at], is_u64);
+            lowest[row] = at == span.start ? key : MIN(lowest[row], key);
+            highest = at == span.start ? key : MAX(highest, key);
+        }
         if (span.size && batch->call->count > 1)
-            highest = key_at(batch->arguments[1], row);
+            highest = key_of(vector_integer(batch->arguments[1], row), batch->call->types[1]->layout == LAYOUT_U64);
         spans[row].size = checked_element_count(MIN(MAX(highest - lowest[row] + 1, 0), INT64_MAX));
     }
     u32 total = spans_lay_out(spans, batch->rows);
@@ -218,7 +221,7 @@ static const Vector *run_populate(const Batch *batch)
             positions[spans[row].start + i] = NO_ELEMENT;
         }
         for (u32 at = packed.spans[row].start; at < span_end(packed.spans[row]); at++) {
-            i128 index = key_at(given, at) - lowest[row];
+            i128 index = key_of(given[at], is_u64) - lowest[row];
             if (index >= spans[row].size)
                 continue;
             /* Of a repeated key's values, ClickHouse keeps the least. */

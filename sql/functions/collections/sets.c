@@ -281,10 +281,17 @@ static void bind_jaccard_index(Context *context, Call *call)
 static Words comparable_words(Arena *arena, const Vector *values, u32 side)
 {
     Words words = words_of(arena, values);
-    for (u32 i = 0; type_is_float(values->type) && i < values->rows; i++) {
-        f64 value = vector_is_null(values, i) ? 1 : vector_f64(values, i);
-        if (value == 0 || isnan(value))
-            ((u64 *)words.words)[i] = value == 0 ? 0 : UINT64_MAX - 1 - side;
+    if (!type_is_float(values->type))
+        return words;
+    bool is_single = values->type->layout == LAYOUT_F32;
+    u64 magnitude = is_single ? INT32_MAX : INT64_MAX;
+    u64 infinity = is_single ? load_u32(&(f32){ INFINITY }) : load_u64(&(f64){ INFINITY });
+    const u8 *nulls = vector_nulls(arena, values);
+    u64 *bits = (u64 *)words.words;
+    for (u32 i = 0, rows = values->rows; i < rows; i++) {
+        u64 word = bits[i] & magnitude ? bits[i] : 0;
+        if (!nulls || !nulls[i])
+            bits[i] = (word & magnitude) > infinity ? UINT64_MAX - 1 - side : word;
     }
     return words;
 }

@@ -20,4 +20,5 @@ libcore_a_SOURCES += \
 	sql/functions/digests/markup.c \
 	sql/functions/digests/md5.c \
 	sql/functions/digests/settings.def \
+	sql/functions/digests/sha512.c \
 	sql/functions/digests/uuids.c

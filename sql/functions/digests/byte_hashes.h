@@ -27,3 +27,8 @@ HashRun murmur2_32_run, murmur2_64_run, murmur_gcc_run, murmur_kafka_run;
 HashRun murmur3_32_run, murmur3_64_run, murmur3_128_run;
 HashRun md5_run;
 HashRun java_run, java_utf16_run, hive_run;
+
+/* What fits in one block. */
+#define SHA512_LONGEST_SHORT 111
+/* Writes 8 words of SHA-512 or 6 of SHA-384 for each row, but leaves those of longer values as they are. */
+void sha512_run_short(u64 *out, HashInput input, size_t out_words);

@@ -23,8 +23,13 @@ static const Vector *run_digest(const Batch *batch)
         md5_run(digests, input);
         return strings_of_size(batch, digests, size);
     }
+    bool has_lanes = *(const int *)call->data == GNUTLS_DIG_SHA384 || *(const int *)call->data == GNUTLS_DIG_SHA512;
+    if (has_lanes)
+        sha512_run_short(digests, input, size / sizeof(u64));
     for (size_t row = 0; row < batch->rows; row++) {
         Str bytes = hash_input_at(input, row);
+        if (has_lanes && bytes.size <= SHA512_LONGEST_SHORT)
+            continue;
         if (gnutls_hash_fast(*(const int *)call->data, bytes.data, bytes.size, (u8 *)digests + row * size) < 0)
             fail(NOT_IMPLEMENTED, "This system's GnuTLS does not allow %s", call->function->name);
     }

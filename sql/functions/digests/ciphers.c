@@ -57,6 +57,8 @@ static void set_key(Cipher *cipher, const Scheme *scheme, Str text)
     };
     if (text.size < scheme->key_size || (text.size > scheme->key_size && !scheme->as_mysql))
         fail(BAD_ARGUMENTS, "The key must have %u bytes, not %zu", scheme->key_size, text.size);
+    if (cipher->handle && text.size == scheme->key_size && memcmp(text.data, cipher->key, text.size) == 0)
+        return;
     u8 key[LONGEST_KEY] = { 0 };
     memcpy(key, text.data, scheme->key_size);
     for (size_t at = scheme->key_size; at < text.size; at++)
@@ -157,7 +159,8 @@ static void read_iv(const Scheme *scheme, Str text, u8 iv[BLOCK])
 static const Vector *run_cipher(const Batch *batch)
 {
     const Scheme *scheme = batch->call->data;
-    Builder out = builder_start(batch->arena, batch->call->result, batch->rows);
+    Str *texts = ARENA_ARRAY(batch->arena, Str, batch->rows);
+    u8 *nulls = ARENA_ARRAY(batch->arena, u8, batch->rows);
     for (u32 row = 0; row < batch->rows; row++) {
         Str given[] = { STR(""), STR(""), STR(""), STR("") }; /* text, key, IV, associated data */
         for (u32 i = 1; i < batch->call->count; i++)
@@ -172,14 +175,12 @@ static const Vector *run_cipher(const Batch *batch)
         size = scheme->mode == GCM   ? run_sealed(batch->state, scheme, iv, given[3], bytes, size)
                : scheme->mode <= CBC ? run_padded(batch->state, scheme, iv, bytes, size)
                                      : run_stream(batch->state, scheme, iv, bytes, size);
-        if (size != SIZE_MAX)
-            builder_add_view(&out, (Str){ (const char *)bytes, size });
-        else if (scheme->or_null)
-            builder_add_default(&out);
-        else
+        if (size == SIZE_MAX && !scheme->or_null)
             fail(OPENSSL_ERROR, "Cannot decrypt: the key is wrong or the text is damaged");
+        nulls[row] = size == SIZE_MAX;
+        texts[row] = (Str){ (const char *)bytes, size == SIZE_MAX ? 0 : size };
     }
-    return builder_finish(&out);
+    return vector_over(batch->arena, batch->call->result, texts, scheme->or_null ? nulls : NULL, batch->rows);
 }
 
 static void read_mode(Context *context, Scheme *scheme, Str name)

@@ -273,48 +273,74 @@ static const Vector *run_morton_decode(const Batch *batch)
 /* Mirrors a point within a quadrant, as the curve is mirrored there. */
 INLINE void orient(u32 *x, u32 *y, u32 right, u32 upper, u32 side_mask)
 {
-    u32 flip = -(right & !upper) & side_mask;
+    u32 flip = -(right & ~upper) & side_mask;
     u32 swap = (upper - 1) & (*x ^ *y);
     *x ^= flip ^ swap;
     *y ^= flip ^ swap;
 }
 
-/* Two levels of zeros leave the curve as it was, so the work starts at an even level.
+/* Two levels of zeros leave the curve as it was, so a tile's rows all go through the same even number of levels.
  * There ClickHouse's curve has y first. */
-static const Vector *run_hilbert_encode(const Batch *batch)
+LOOP(encode_hilbert)
 {
-    u64 *codes = ARENA_ZEROED(batch->arena, u64, batch->rows);
-    for (u32 row = 0; row < batch->rows; row++) {
-        u32 y = batch_word(batch, 0, row);
-        u32 x = batch_word(batch, 1, row);
-        u32 levels = ROUND_UP(bit_width(batch_word(batch, 0, row) | batch_word(batch, 1, row)), 2);
-        for (u32 level = levels <= 32 ? levels : 0; level-- > 0;) {
-            u32 right = x >> level & 1;
-            u32 upper = y >> level & 1;
-            codes[row] = codes[row] << 2 | (3 * right ^ upper);
-            orient(&x, &y, right, upper, UINT32_MAX);
+    u32 xs[TILE_ROWS];
+    u32 ys[TILE_ROWS];
+    u32 any = 0;
+    u64 *codes = memset(out, 0, rows * sizeof(u64));
+    for (size_t i = 0; i < rows; i++) {
+        u32 fits = (((const u64 *)a)[i] | ((const u64 *)b)[i]) >> 32 ? 0 : UINT32_MAX;
+        ys[i] = ((const u64 *)a)[i] & fits;
+        xs[i] = ((const u64 *)b)[i] & fits;
+        any |= xs[i] | ys[i];
+    }
+    for (u32 level = ROUND_UP(bit_width(any), 2); level-- > 0;) {
+        for (size_t i = 0; i < rows; i++) {
+            u32 right = xs[i] >> level & 1;
+            u32 upper = ys[i] >> level & 1;
+            codes[i] = codes[i] << 2 | (3 * right ^ upper);
+            orient(&xs[i], &ys[i], right, upper, UINT32_MAX);
         }
     }
+}
+
+static const Vector *run_hilbert_encode(const Batch *batch)
+{
+    u64 *codes = ARENA_ARRAY(batch->arena, u64, batch->rows);
+    const u64 *ys = vector_flatten(batch->arena, batch->arguments[0])->data;
+    const u64 *xs = vector_flatten(batch->arena, batch->arguments[1])->data;
+    for (u32 start = 0; start < batch->rows; start += TILE_ROWS)
+        encode_hilbert(codes + start, ys + start, xs + start, MIN(batch->rows - start, TILE_ROWS), NULL);
     return batch_result_of(batch, codes, LAYOUT_U64);
+}
+
+KERNEL void decode_hilbert(u64 *restrict first, u64 *restrict second, const u64 *codes, size_t rows)
+{
+    u32 xs[TILE_ROWS] = { 0 };
+    u32 ys[TILE_ROWS] = { 0 };
+    u64 any = 0;
+    for (size_t i = 0; i < rows; i++)
+        any |= codes[i];
+    for (u32 level = 0, levels = ROUND_UP(bit_width(any), 4) / 2; level < levels; level++) {
+        for (size_t i = 0; i < rows; i++) {
+            u32 code = codes[i] >> 2 * level;
+            u32 right = code >> 1 & 1;
+            u32 upper = (code ^ right) & 1;
+            orient(&xs[i], &ys[i], right, upper, ((u32)1 << level) - 1);
+            xs[i] |= right << level;
+            ys[i] |= upper << level;
+        }
+    }
+    numbers_convert(first, LAYOUT_U64, ys, LAYOUT_U32, rows);
+    numbers_convert(second, LAYOUT_U64, xs, LAYOUT_U32, rows);
 }
 
 static const Vector *run_hilbert_decode(const Batch *batch)
 {
     Vector *result = new_tuples(batch);
-    for (u32 row = 0; row < batch->rows; row++) {
-        u64 code = batch_word(batch, 1, row);
-        u32 x = 0;
-        u32 y = 0;
-        for (u32 level = 0, levels = ROUND_UP(bit_width(code), 4) / 2; level < levels; level++, code >>= 2) {
-            u32 right = code >> 1 & 1;
-            u32 upper = (code ^ right) & 1;
-            orient(&x, &y, right, upper, ((u32)1 << level) - 1);
-            x |= right << level;
-            y |= upper << level;
-        }
-        ((u64 *)result->children[0]->data)[row] = y;
-        ((u64 *)result->children[1]->data)[row] = x;
-    }
+    const u64 *codes = vector_flatten(batch->arena, batch->arguments[1])->data;
+    for (u32 start = 0; start < batch->rows; start += TILE_ROWS)
+        decode_hilbert((u64 *)result->children[0]->data + start, (u64 *)result->children[1]->data + start,
+                       codes + start, MIN(batch->rows - start, TILE_ROWS));
     return result;
 }
 

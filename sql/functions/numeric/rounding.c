@@ -36,7 +36,7 @@ static bool rounds_away(Rounding rounding, bool negative, int half, bool odd)
     }
 }
 
-static u256 round_wide(u256 value, bool is_signed, u256 step, Rounding rounding)
+INLINE u256 round_wide(u256 value, bool is_signed, u256 step, Rounding rounding)
 {
     bool negative = is_signed && wide_is_negative(value);
     u256 rest;
@@ -93,9 +93,11 @@ static const Vector *run_each_row(const Batch *batch)
 {
     const Vector *in = batch->arguments[0];
     Vector *out = vector_new(batch->arena, batch->call->result, batch->rows);
+    RoundingPlan plan = { 0 };
     for (u32 row = 0; row < batch->rows; row++) {
-        RoundingPlan plan =
-            plan_for(batch->call, batch->call->count > 1 ? vector_integer(batch->arguments[1], row) : 0);
+        bool has_places = batch->call->count > 1;
+        if (row == 0 || (has_places && batch->arguments[1]->form != VECTOR_CONSTANT))
+            plan = plan_for(batch->call, has_places ? vector_integer(batch->arguments[1], row) : 0);
         if (type_is_float(in->type)) {
             Loop *loop = in->type->layout == LAYOUT_F32 ? round_f32 : round_f64;
             loop((void *)vector_value(out, row), vector_value(in, row), NULL, 1, &plan);
@@ -170,23 +172,43 @@ typedef struct {
     } steps[16]; /* ends with zeros */
 } Ladder;
 
-LOOP(climb)
+INLINE void climb(u16 *restrict values, const u16 *heights, size_t rows, const Ladder *ladder)
 {
-    const Ladder *ladder = parameter;
-    f64 *values = memset(out, 0, rows * sizeof(f64));
+    memset(values, 0, rows * sizeof(u16));
     for (u32 step = 0; ladder->steps[step].from; step++) {
-        f64 from = ladder->steps[step].from;
-        f64 value = ladder->steps[step].value;
+        u16 from = ladder->steps[step].from;
+        u16 value = ladder->steps[step].value;
         for (size_t i = 0; i < rows; i++)
-            values[i] = ((const f64 *)a)[i] < from ? values[i] : value;
+            values[i] = heights[i] < from ? values[i] : value;
     }
 }
+
+/* The numbers are first brought into 16 bits, where a vector holds many. */
+#define CLIMB(Item)                                                 \
+    LOOP(climb_##Item)                                              \
+    {                                                               \
+        u16 heights[TILE_ROWS];                                     \
+        for (size_t i = 0; i < rows; i++) {                         \
+            Item capped = MIN(((const Item *)a)[i], UINT16_MAX);    \
+            heights[i] = (u16)(i32)(capped > 0 ? capped : (Item)0); \
+        }                                                           \
+        climb(out, heights, rows, parameter);                       \
+    }
+CLIMB(u64)
+CLIMB(i64)
+CLIMB(f64)
 
 static void bind_ladder(Context *context, Call *call)
 {
     call_take_real(context, call, 0);
     call->result = type_of(((const Ladder *)call->data)->result);
-    call_use_loop(context, call, (LoopPlan){ climb, LAYOUT_F64, LAYOUT_F64, .parameter = call->data });
+    const Type *type = call->types[0];
+    LoopPlan plan = type_is_float(type)    ? (LoopPlan){ climb_f64, LAYOUT_F64 }
+                    : type_is_signed(type) ? (LoopPlan){ climb_i64, LAYOUT_I64 }
+                                           : (LoopPlan){ climb_u64, LAYOUT_U64 };
+    plan.writes = LAYOUT_U16;
+    plan.parameter = call->data;
+    call_use_loop(context, call, plan);
 }
 
 static const Ladder ages = { TYPE_UINT8, { { 1, 17 }, { 18, 18 }, { 25, 25 }, { 35, 35 }, { 45, 45 }, { 55, 55 } } };
