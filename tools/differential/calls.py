@@ -90,6 +90,19 @@ def comparable(function: Function, call: Call, result: str) -> str:
     return f"arraySort({result})" if function.name in UNORDERED and type_name.startswith("Array") else result
 
 
+def _example_on_table(function: Function) -> list[str]:
+    return [re.sub(r"\bnumber\b", "n", argument) for argument in function.example_arguments]
+
+
+def example_calls(function: Function) -> list[str]:
+    """The example with one argument no longer a constant, then with its first few, and last as it is."""
+    arguments = _example_on_table(function)
+    columns = [f"materialize({argument})" for argument in arguments]
+    varied = [[*arguments[:at], column, *arguments[at + 1:]] for at, column in enumerate(columns)]
+    varied += [columns[:count] + arguments[count:] for count in range(2, len(arguments) + 1)]
+    return [f"{function.name}{function.parameters}({', '.join(each)})" for each in [*varied, arguments]]
+
+
 class CallMaker:
     def __init__(self, stoa: Engine, table: str, chance: random.Random):
         self._stoa, self._table, self._chance = stoa, table, chance
@@ -105,7 +118,7 @@ class CallMaker:
 
     def _near_example(self, function: Function, columns_only: bool) -> list[str]:
         """The example's arguments with one changed, which keeps those that must be certain constants."""
-        arguments = [re.sub(r"\bnumber\b", "n", argument) for argument in function.example_arguments]
+        arguments = _example_on_table(function)
         at = self._chance.randrange(len(arguments))
         choices = [self._chance.choice(COLUMNS).name, f"materialize({arguments[at]})", self._argument(at, False)]
         arguments[at] = self._chance.choice(choices[:2] if columns_only else choices)
