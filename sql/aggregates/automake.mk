@@ -48,6 +48,7 @@ libcore_a_SOURCES += \
 	sql/aggregates/sum.inc \
 	sql/aggregates/tally.c \
 	sql/aggregates/tally.h \
+	sql/aggregates/time_grid.c \
 	sql/aggregates/top_k.c \
 	sql/aggregates/uniq.c \
 	sql/aggregates/uniq_sketch.c \

@@ -109,6 +109,12 @@ static const Type *make_datetime64(const Use *use)
     return type_datetime64(use->arena, number_argument(use, 0, 3), zone_argument(use, 1));
 }
 
+static const Type *make_time64(const Use *use)
+{
+    need_arguments(use, 0, 1);
+    return type_time64(use->arena, number_argument(use, 0, 3));
+}
+
 static const Type *make_decimal(const Use *use)
 {
     u32 precision = use->family->detail;
@@ -176,6 +182,16 @@ static const Type *make_tuple(const Use *use)
             names[i] = name;
     }
     return type_tuple(use->arena, children, names, use->count);
+}
+
+static const Type *make_nested(const Use *use)
+{
+    need_arguments(use, 1, UINT32_MAX);
+    const Type *tuple = make_tuple(use);
+    if (!tuple->child_names)
+        fail(BAD_ARGUMENTS, "The elements of Nested need names");
+    Str name = str_format(use->arena, "Nested%s", type_name(use->arena, tuple) + strlen("Tuple"));
+    return type_aliased(use->arena, type_array(use->arena, tuple), name.data);
 }
 
 static const Type *make_map(const Use *use)
@@ -288,6 +304,9 @@ static const Family families[] = {
     { "Date32", make_simple, TYPE_DATE32, .any_case = true },
     { "DateTime", make_datetime, .any_case = true, .aliases = "TIMESTAMP,DateTime32" },
     { "DateTime64", make_datetime64, .any_case = true },
+    { "Time", make_simple, TYPE_TIME, .any_case = true },
+    { "Time64", make_time64, .any_case = true },
+    { "BFloat16", make_simple, TYPE_BFLOAT16 },
     { "Decimal", make_decimal, 0, .any_case = true, .aliases = "DEC,NUMERIC,FIXED" },
     { "Decimal32", make_decimal, 9, .any_case = true },
     { "Decimal64", make_decimal, 18, .any_case = true },
@@ -299,6 +318,7 @@ static const Family families[] = {
     { "Array", make_array },
     { "Tuple", make_tuple },
     { "Map", make_map },
+    { "Nested", make_nested },
     { "AggregateFunction", make_aggregate, false },
     { "SimpleAggregateFunction", make_aggregate, true },
     { "Variant", make_variant },
@@ -324,7 +344,7 @@ static bool family_is_named(const Family *family, Str name)
 
 _Noreturn static void fail_unknown(Arena *arena, Str name)
 {
-    if (word_is_any(name, "BFloat16 Dynamic Geometry JSON Nested Object QBit Time Time64"))
+    if (word_is_any(name, "Dynamic Geometry JSON Object QBit"))
         fail(NOT_IMPLEMENTED, "The type %s is not supported", name.data);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(families); i++)

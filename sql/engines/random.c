@@ -116,6 +116,8 @@ static const Vector *generate(Generator *generator, const Type *type, u32 rows)
     } else if (id != TYPE_TUPLE) {
         vector->data = random_bytes(generator, (size_t)rows * type->width);
     }
+    for (u32 row = 0; id == TYPE_BFLOAT16 && row < rows; row++)
+        ((u32 *)vector->data)[row] <<= 16;
     for (u32 i = 0; i < type->child_count; i++)
         vector->children[i] = generate(generator, type->children[i], child_rows);
     if (type->nullable) {

@@ -28,6 +28,8 @@ libcore_a_SOURCES += \
 	sql/formats/settings.def \
 	sql/formats/text_format.h \
 	sql/formats/value/bytes.h \
+	sql/formats/value/clock_text.c \
+	sql/formats/value/clock_text.h \
 	sql/formats/value/digits.h \
 	sql/formats/value/float_text.cc \
 	sql/formats/value/float_text.h \

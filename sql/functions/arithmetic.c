@@ -1,5 +1,6 @@
 /* Addition, subtraction, multiplication and signs. */
 #include "sql/functions/arguments.h"
+#include "sql/functions/calendar/clock_times.h"
 #include "sql/functions/collections/operators.h"
 #include "sql/functions/families.h"
 #include "sql/functions/loops.h"
@@ -113,6 +114,10 @@ static void bind_arithmetic(Context *context, Call *call)
         return;
     if (bind_collection_arithmetic(context, call))
         return;
+    if (bind_state_arithmetic(context, call, operation))
+        return;
+    if (operation != OPERATOR_MULTIPLY && bind_clock_arithmetic(context, call, operation == OPERATOR_MINUS))
+        return;
     if (operation != OPERATOR_MULTIPLY && (concerns_time(call->types[0]) || concerns_time(call->types[1]))) {
         bind_time_arithmetic(context, call, operation == OPERATOR_MINUS);
         return;
@@ -123,8 +128,10 @@ static void bind_arithmetic(Context *context, Call *call)
     const Type *b = call->types[1];
     bool is_signed = type_is_signed(a) || type_is_signed(b) || operation == OPERATOR_MINUS;
     bool is_float = type_is_float(a) || type_is_float(b);
+    bool is_brief = (a->id == TYPE_BFLOAT16 || a->width <= 2) && (b->id == TYPE_BFLOAT16 || b->width <= 2);
     compute_as(context, call,
-               is_float ? type_of(TYPE_FLOAT64) : type_integer(is_signed, next_width(MAX(a->width, b->width))));
+               is_float ? type_of(is_brief ? TYPE_FLOAT32 : TYPE_FLOAT64)
+                        : type_integer(is_signed, next_width(MAX(a->width, b->width))));
     call->monotonic = direction_with_constant(call, operation);
 }
 

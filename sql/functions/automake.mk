@@ -39,6 +39,7 @@ libcore_a_SOURCES += \
 	sql/functions/schema.c \
 	sql/functions/session.c \
 	sql/functions/settings.def \
+	sql/functions/shorthands.c \
 	sql/functions/string_loops.h \
 	sql/functions/type_functions.c \
 	sql/functions/wide_loops.h

@@ -91,6 +91,10 @@ static const Expr *expr_cast_call(Context *context, const Expr *expr, const Type
 
 const Expr *expr_convert(Context *context, const Expr *expr, const Type *type, CastRules rules)
 {
+    bool reads_address = (type->id == TYPE_IPV4 || type->id == TYPE_IPV6) && type_is_string(expr->type);
+    if (reads_address && context->settings->cast_ipv4_ipv6_default_on_conversion_error && !type->nullable &&
+        !rules.exact && !rules.null_to_default)
+        rules.on_reject = REJECT_TO_ZERO;
     return type_equal(expr->type, type) ? expr : expr_cast_call(context, expr, type, rules);
 }
 

@@ -57,6 +57,17 @@ static const Type *common_time(Context *context, const Type *const *types, u32 c
     return early && finest->id == TYPE_DATETIME ? type_datetime64(context->shared, 0, NULL) : finest;
 }
 
+static const Type *common_clock_time(const Type *const *types, u32 count)
+{
+    const Type *finest = types[0];
+    for (u32 i = 0; i < count; i++) {
+        if (!type_is_time(types[i]))
+            return NULL;
+        finest = types[i]->id == TYPE_TIME64 && types[i]->scale >= finest->scale ? types[i] : finest;
+    }
+    return finest;
+}
+
 static const Type *common_decimal(Context *context, const Type *const *types, u32 count)
 {
     u32 scale = 0;
@@ -102,12 +113,16 @@ static const Type *common_number(const Type *const *types, u32 count)
 {
     bool is_float = false;
     bool is_signed = false;
+    bool is_brief = true;
     for (u32 i = 0; i < count; i++) {
         if (!type_is_number(types[i]) && types[i]->id != TYPE_ENUM && types[i]->id != TYPE_IPV4)
             return NULL;
         is_float = is_float || type_is_float(types[i]);
         is_signed = is_signed || type_is_signed(types[i]);
+        is_brief = is_brief && (types[i]->id == TYPE_BFLOAT16 || types[i]->width == 1);
     }
+    if (is_float && is_brief)
+        return type_of(TYPE_BFLOAT16);
     u32 widest = 0;
     for (u32 i = 0; i < count; i++)
         widest = MAX(widest, types[i]->width);
@@ -150,6 +165,8 @@ static const Type *common_plain(Context *context, const Type *const *types, u32 
         return common_time(context, types, count);
     if (types[0]->id == TYPE_INTERVAL)
         return common_interval(types, count);
+    if (type_is_time(types[0]))
+        return common_clock_time(types, count);
     return decimals ? common_decimal(context, types, count) : common_number(types, count);
 }
 

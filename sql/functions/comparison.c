@@ -261,7 +261,7 @@ static void bind_numbers(Context *context, Call *call)
 
 static bool counts_as_number(const Type *type)
 {
-    return type_is_number(type) || type->id == TYPE_DECIMAL || type_is_datetime(type);
+    return type_is_number(type) || type->id == TYPE_DECIMAL || type_is_datetime(type) || type_is_time(type);
 }
 
 static bool compare_as_numbers(const Type *a, const Type *b)

@@ -3,6 +3,7 @@
 
 #include "sql/exec/mask.h"
 #include "sql/formats/value_text.h"
+#include "sql/functions/calendar/clock_times.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/numeric/variant.h"
 
@@ -165,6 +166,8 @@ static Route route_of_values(Context *context, const Type *from, const Type *to,
     }
     if (type_is_string(from) || type_is_string(to))
         return route_with_text(from, to);
+    if (type_is_time(from) || type_is_time(to))
+        return route_with_clock_time(context, from, to, rules);
     return type_is_temporal(to) ? route_to_time(context, from, to, rules) : route_to_number(from, to, rules);
 }
 

@@ -491,6 +491,22 @@ static Route route_of_plain_numbers(const Type *from, const Type *to, CastRules 
     return (Route){ free ? convert_nothing_but_type : convert_native, can_fail, monotonic };
 }
 
+/* As in ClickHouse, the low bits of the Float32 are cut off, not rounded. */
+static const Vector *convert_to_bfloat16(Conversion *conversion)
+{
+    Conversion inner = *conversion;
+    inner.to = type_of(TYPE_FLOAT32);
+    const u32 *singles = route_of_plain_numbers(inner.from, inner.to, inner.rules).convert(&inner)->data;
+    conversion->rejected = inner.rejected;
+    Vector *out = new_result(conversion);
+    for (size_t row = 0; row < out->rows; row++)
+        ((u32 *)out->data)[row] = singles[row] & 0xffff0000;
+    if (conversion->rules.lossless)
+        conversion_reject_marked(conversion, mark_changed(conversion, out, false), CANNOT_CONVERT_TYPE,
+                                 "the type cannot hold it");
+    return out;
+}
+
 Route route_to_number(const Type *from, const Type *to, CastRules rules)
 {
     if (from->id == TYPE_UUID || from->id == TYPE_IPV6 || to->id == TYPE_UUID || to->id == TYPE_IPV6)
@@ -500,6 +516,8 @@ Route route_to_number(const Type *from, const Type *to, CastRules rules)
     switch (to->id) {
     case TYPE_BOOL:
         return (Route){ convert_to_bool, .can_fail = rules.exact };
+    case TYPE_BFLOAT16:
+        return (Route){ convert_to_bfloat16, .can_fail = rules.exact };
     case TYPE_DECIMAL:
         if (from->id == TYPE_DECIMAL && from->layout == to->layout && from->scale == to->scale &&
             (!rules.exact || from->precision <= to->precision))

@@ -9,6 +9,9 @@ typedef enum { OPERATOR_PLUS, OPERATOR_MINUS, OPERATOR_MULTIPLY, OPERATOR_DIVIDE
  * If one is a float, leaves both native. */
 bool bind_numbers_or_decimals(Context *context, Call *call, Operator operation);
 
+/* Binds plus of two aggregate states, or a state times a count. Both merge. */
+bool bind_state_arithmetic(Context *context, Call *call, Operator operation);
+
 /* A date or time plus or minus an Interval. */
 const Expr *expr_add_interval(Context *context, const Expr *time, const Expr *amount, TimeUnit unit, bool subtracts);
 /* Binds plus or minus if an operand is a tuple of intervals, or they are intervals of two units. */

@@ -6,6 +6,7 @@
 #include "sql/aggregates/wrappers.h"
 #include "sql/analysis/analyze.h"
 #include "sql/functions/arguments.h"
+#include "sql/functions/operators.h"
 #include "sql/syntax/parser.h"
 
 /* A state lasts only as long as its block, so it takes no memory from the region. */
@@ -43,6 +44,30 @@ static void bind_finalize(Context *context, Call *call)
 {
     call_expect(context, call, 0, call->types[0]->id == TYPE_STATE, "the state of an aggregate function");
     use_ops(call, aggregate_merging(context, call->arguments[0])->ops);
+}
+
+static void bind_merge_elements(Context *context, Call *call)
+{
+    const Type *state = call->types[0]->children[0];
+    const AggregateOps *merging = aggregate_merging(context, expr_column(context, 0, state))->ops;
+    use_ops(call, ops_over_elements(context, ops_saving(context, merging, state), 1));
+}
+
+bool bind_state_arithmetic(Context *context, Call *call, Operator operation)
+{
+    static const Function merge_elements = { "mergeStates", 1, 1, bind_merge_elements, run_finalize };
+    u32 index = call->types[0]->id != TYPE_STATE;
+    const Expr *state = call->arguments[index], *other = call->arguments[!index], *states;
+    if (state->type->id != TYPE_STATE)
+        return false;
+    if (operation == OPERATOR_PLUS && other->type->id == TYPE_STATE)
+        states = EXPR_CALL_OF(context, "array", state, expr_cast(context, other, state->type, CAST_SQL));
+    else if (operation == OPERATOR_MULTIPLY && other->type->id <= TYPE_UINT64 && !other->type->nullable)
+        states = EXPR_CALL_OF(context, "arrayWithConstant", other, state);
+    else
+        return false;
+    call->replacement = expr_bind(context, &merge_elements, &states, 1);
+    return true;
 }
 
 /* The first argument names the function, as in 'quantile(0.9)'. It takes the arguments from `first` on. */

@@ -24,6 +24,8 @@ static const Type *target_type(Context *context, const Call *call, const Target 
     case TYPE_DATETIME:
     case TYPE_DATETIME64:
         return call_time_type(context, call, 1, target->id == TYPE_DATETIME64);
+    case TYPE_TIME64:
+        return type_time64(context->shared, call->count > 1 ? constant_u32(context, call, 1) : 3);
     case TYPE_DECIMAL:
         call_expect(context, call, 1, !type_is_signed(call->types[1]), "an unsigned integer");
         return type_decimal(context->shared, target->detail, constant_u32(context, call, 1));
@@ -46,6 +48,8 @@ static void check_parameters(Context *context, const Call *call, const Target *t
         most = type_is_datetime(call->types[0]) ? 2 : 1;
     else if ((target->id == TYPE_DATE || target->id == TYPE_DATE32) && !can_fail)
         most = 1;
+    else if (target->id == TYPE_TIME)
+        most = 1;
     else if (target->id == TYPE_DATETIME && !can_fail)
         most = 2;
     if (call->count < least || call->count > most)
@@ -67,6 +71,10 @@ static const Expr *expr_day_of_number(Context *context, const Expr *number, cons
 static void bind_conversion(Context *context, Call *call)
 {
     const Target *target = call->data;
+    if (target->id == TYPE_TIME && target->on_reject == REJECT_FAILS && context->settings->use_legacy_to_time) {
+        call->replacement = expr_call(context, STR("toTimeWithFixedDate"), call->arguments, call->count);
+        return;
+    }
     check_parameters(context, call, target);
     if (target->id == TYPE_STRING)
         call_take_varying_zone(context, call, 1);
@@ -251,13 +259,17 @@ static void bind_to_low_cardinality(Context *context, Call *call)
     { "to" name, least, most, bind_conversion, .data = &(const Target){ target, REJECT_FAILS, detail }, \
       .doc = "Converts a value to " name ".", .example = { "to" name "(" arguments ")", result } }
 
-/* toT, toTOrNull, toTOrZero and toTOrDefault. `rest` is what follows the value in their examples. */
-#define TO_OR(name, least, most, target, detail, text, rest, zero)                                \
+/* toT, toTOrNull and toTOrZero. `rest` is what follows the value in their examples. */
+#define TO_OR_ZERO(name, least, most, target, detail, text, rest, zero)                           \
     TO(name, least, most, target, detail, "'" text "'" rest, text),                               \
     { "to" name "OrNull", least, most, bind_conversion, .data = &(const Target){ target, REJECT_TO_NULL, detail }, \
       .doc = "Reads a string as " name ", or gives NULL.", .example = { "to" name "OrNull('x'" rest ")", "\\N" } }, \
     { "to" name "OrZero", least, most, bind_conversion, .data = &(const Target){ target, REJECT_TO_ZERO, detail }, \
-      .doc = "Reads a string as " name ", or gives zero.", .example = { "to" name "OrZero('x'" rest ")", zero } }, \
+      .doc = "Reads a string as " name ", or gives zero.", .example = { "to" name "OrZero('x'" rest ")", zero } }
+
+/* Those and toTOrDefault. */
+#define TO_OR(name, least, most, target, detail, text, rest, zero)                                \
+    TO_OR_ZERO(name, least, most, target, detail, text, rest, zero),                              \
     { "to" name "OrDefault", least, (most) + 1, bind_conversion_or_default,                       \
       .data = &(const Target){ target, REJECT_TO_NULL, detail }, .takes_nulls = true,             \
       .doc = "Converts a value to " name " if it fits, or gives the last argument or zero.",      \
@@ -294,6 +306,9 @@ const Function type_functions[] = {
           "00000000-0000-0000-0000-000000000000"),
     TO_OR("IPv4", 1, 1, TYPE_IPV4, 0, "192.0.2.1", "", "0.0.0.0"),
     TO_OR("IPv6", 1, 1, TYPE_IPV6, 0, "2001:db8::1", "", "::"),
+    TO_OR_ZERO("Time", 1, 2, TYPE_TIME, 0, "12:30:00", "", "00:00:00"),
+    TO_OR_ZERO("Time64", 1, 2, TYPE_TIME64, 0, "12:30:00.25", ", 2", "00:00:00.00"),
+    TO_OR_ZERO("BFloat16", 1, 1, TYPE_BFLOAT16, 0, "1.5", "", "0"),
     TO("Bool", 1, 1, TYPE_BOOL, 0, "2", "true"),
     TO("String", 1, 2, TYPE_STRING, 0, "[1, 2]", "[1,2]"),
     TO("FixedString", 2, 2, TYPE_FIXED_STRING, 0, "'ab', 3", "ab\\0"),

@@ -38,7 +38,7 @@ static void check_count(const Function *function, u32 count)
 
 static bool can_be_low_cardinality(const Type *type)
 {
-    bool is_simple = type->id <= TYPE_IPV6 && type->id != TYPE_NOTHING;
+    bool is_simple = type->id <= TYPE_BFLOAT16 && type->id != TYPE_NOTHING;
     return is_simple || type->id == TYPE_FIXED_STRING;
 }
 
@@ -152,7 +152,12 @@ static const Expr *bind_call(Context *context, const Function *function, const E
     const Type *type = full_result_type(context, call);
     if (always_null && type->nullable)
         return null_of(context, type);
-    return fold(context, expr_of_call(context, call, type));
+    if (type->id != TYPE_BFLOAT16 || function->takes_nulls)
+        return fold(context, expr_of_call(context, call, type));
+    /* Kernels compute in Float32, so the extra bits are cut off afterwards. */
+    call->result = type_of(TYPE_FLOAT32);
+    return expr_cast(context, fold(context, expr_of_call(context, call, full_result_type(context, call))), type,
+                     CAST_SQL);
 }
 
 const Expr *expr_bind(Context *context, const Function *function, const Expr *const *arguments, u32 count)

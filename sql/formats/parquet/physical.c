@@ -18,6 +18,7 @@ static SchemaElement leaf_element(Arena *arena, Str name, const Type *type)
     switch (type->id) {
     case TYPE_BOOL:
         return (SchemaElement){ .physical = PHYSICAL_BOOLEAN };
+    case TYPE_BFLOAT16:
     case TYPE_FLOAT32:
         return (SchemaElement){ .physical = PHYSICAL_FLOAT };
     case TYPE_FLOAT64:
@@ -44,6 +45,8 @@ static SchemaElement leaf_element(Arena *arena, Str name, const Type *type)
     case TYPE_NOTHING:
         return integer(type, (Annotation){ type->nullable ? LOGICAL_NULL : LOGICAL_NONE });
     case TYPE_INTERVAL:
+    case TYPE_TIME:
+    case TYPE_TIME64:
     case TYPE_TUPLE:
     case TYPE_VARIANT:
         fail(UNKNOWN_TYPE, "Parquet cannot hold the type %s, of column `%.*s`", type_name(arena, type), STR_ARG(name));

@@ -252,7 +252,7 @@ void number_read_or_mark(const Type *type, u32 flags, const Str *texts, u32 coun
 NumberRun *number_run(const Type *type, u32 flags)
 {
     static NumberRun *const runs[] = PER_NUMBER(run);
-    if (type->layout >= NATIVE_LAYOUTS)
+    if (type->layout >= NATIVE_LAYOUTS || type->id == TYPE_BFLOAT16)
         return NULL;
     if (type->id <= TYPE_INT64 || type->id == TYPE_INTERVAL)
         return runs[type->layout];

@@ -1,4 +1,5 @@
 #include "runtime/base/hash.h"
+#include "sql/formats/value/clock_text.h"
 #include "sql/formats/value/identifiers.h"
 #include "sql/formats/value/quoting.h"
 #include "sql/formats/value/time_text.h"
@@ -75,9 +76,12 @@ static TextStatus parse_number(const TextReader *reader, Str text, void *value)
         return TEXT_MALFORMED;
     if (type->id == TYPE_DECIMAL)
         return number_parse_decimal(type, reader->flags, text, value);
-    if (type_is_float(type))
-        return number_parse_float(type, reader->flags, text, value);
-    return number_parse_integer(type, reader->flags, text, value);
+    if (!type_is_float(type))
+        return number_parse_integer(type, reader->flags, text, value);
+    TextStatus status = number_parse_float(type, reader->flags, text, value);
+    if (type->id == TYPE_BFLOAT16)
+        memset(value, 0, sizeof(u16));
+    return status;
 }
 
 static TextStatus parse_string(const Type *type, Arena *arena, Str text, Str *value)
@@ -123,6 +127,9 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     case TYPE_DATETIME:
     case TYPE_DATETIME64:
         return time_read(reader->time, text, value);
+    case TYPE_TIME:
+    case TYPE_TIME64:
+        return clock_parse(reader->type, text, value);
     case TYPE_UUID:
         return status_of(uuid_parse(text, value));
     case TYPE_IPV4:
@@ -239,6 +246,10 @@ static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
     const Type *type = reader->type;
     if (reader->time)
         return time_read_number(reader->time, word, builder_add(out));
+    if (type_is_time(type) && !bytes_contain(word, ':')) {
+        Type seconds = { TYPE_DECIMAL, type->layout, type->width, .precision = 9 + type->scale, .scale = type->scale };
+        return number_parse_decimal(&seconds, reader->flags, word, builder_add(out));
+    }
     if (type->layout == LAYOUT_STRING && reader->style != TEXT_JSON)
         return TEXT_MALFORMED;
     if (type_is_number(type) && byte_is_letter(word.data[0]) && str_is_one_of(word, "true false"))
@@ -460,6 +471,8 @@ static ErrorCode code_of_malformed(const Type *type, Str text)
     if (codes[type->id])
         return codes[type->id];
     char first = text.size ? text.data[0] : 0;
+    if (type_is_time(type))
+        return byte_is_digit(first) || first == '-' ? CANNOT_PARSE_TEXT : CANNOT_PARSE_DATETIME;
     if (type->layout >= LAYOUT_ARRAY)
         return type->id == TYPE_ARRAY && first != '[' ? CANNOT_READ_ARRAY_FROM_TEXT
                                                       : CANNOT_PARSE_INPUT_ASSERTION_FAILED;

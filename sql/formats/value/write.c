@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "runtime/time/zone.h"
+#include "sql/formats/value/clock_text.h"
 #include "sql/formats/value/digits.h"
 #include "sql/formats/value/number.h"
 #include "sql/formats/value/quoting.h"
@@ -44,6 +45,11 @@ WRITER(wide_integer)
 WRITER(decimal)
 {
     return number_put_decimal(out, writer->type, value, writer->settings->output_format_decimal_trailing_zeros);
+}
+
+WRITER(clock)
+{
+    return clock_put(out, writer->type, value);
 }
 
 WRITER(real)
@@ -396,7 +402,8 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
         [TYPE_STRING] = write_string,   [TYPE_FIXED_STRING] = write_string, [TYPE_BOOL] = write_boolean,
         [TYPE_NOTHING] = write_nothing, [TYPE_DATE] = write_date,           [TYPE_DATE32] = write_date,
         [TYPE_UUID] = write_uuid,       [TYPE_IPV4] = write_ipv4,           [TYPE_IPV6] = write_ipv6,
-        [TYPE_ENUM] = write_enum,       [TYPE_STATE] = write_string,
+        [TYPE_ENUM] = write_enum,       [TYPE_STATE] = write_string,        [TYPE_TIME] = write_clock,
+        [TYPE_TIME64] = write_clock,
     };
     TextWriter *writer = writer_new(arena, settings, type, style, depth);
     writer->write = simple[type->id];

@@ -1,6 +1,8 @@
 EXTRA_DIST += sql/functions/calendar/README.md
 
 libcore_a_SOURCES += \
+	sql/functions/calendar/clock_times.c \
+	sql/functions/calendar/clock_times.h \
 	sql/functions/calendar/date_arithmetic.c \
 	sql/functions/calendar/date_format.c \
 	sql/functions/calendar/date_making.c \

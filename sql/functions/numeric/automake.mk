@@ -12,6 +12,7 @@ libcore_a_SOURCES += \
 	sql/functions/numeric/random.c \
 	sql/functions/numeric/rounding.c \
 	sql/functions/numeric/rounding.inc \
+	sql/functions/numeric/running.c \
 	sql/functions/numeric/settings.def \
 	sql/functions/numeric/shapes.c \
 	sql/functions/numeric/variant.c \

@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	sql/functions/text/characters.c \
 	sql/functions/text/characters.h \
+	sql/functions/text/collation.c \
+	sql/functions/text/collation.h \
 	sql/functions/text/families.def \
 	sql/functions/text/formatting.c \
 	sql/functions/text/fuzz.c \
@@ -9,6 +11,7 @@ libcore_a_SOURCES += \
 	sql/functions/text/like.c \
 	sql/functions/text/needle.c \
 	sql/functions/text/needle.h \
+	sql/functions/text/octets.c \
 	sql/functions/text/random.c \
 	sql/functions/text/re2_binding.cc \
 	sql/functions/text/re2_binding.h \
