@@ -117,6 +117,16 @@ const AggregateCall *aggregate_second_step(Context *context, const AggregateCall
     return derived_call(context, call, "Final", (Exprs){ &states, 1 }, ops_taking_states(context, call->ops));
 }
 
+const AggregateCall *aggregate_saving(Context *context, const AggregateCall *call)
+{
+    return derived_call(context, call, "Saved", call->arguments, ops_saving(context, call->ops, type_of(TYPE_STRING)));
+}
+
+const AggregateCall *aggregate_absorbing(Context *context, const AggregateCall *call, const Expr *states)
+{
+    return derived_call(context, call, "Resumed", (Exprs){ &states, 1 }, ops_absorbing(context, call->ops));
+}
+
 const AggregateCall *aggregate_merging(Context *context, const Expr *states)
 {
     const StateOf *state = states->type->state;

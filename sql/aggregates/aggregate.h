@@ -29,6 +29,10 @@ const AggregateCall *aggregate_with_arguments(Context *context, const AggregateC
 const AggregateCall *aggregate_first_step(Context *context, const AggregateCall *call);
 const AggregateCall *aggregate_second_step(Context *context, const AggregateCall *call, const Expr *states);
 
+/* The same through stored states, as Strings, which may be kept and merged any number of times. */
+const AggregateCall *aggregate_saving(Context *context, const AggregateCall *call);
+const AggregateCall *aggregate_absorbing(Context *context, const AggregateCall *call, const Expr *states);
+
 /* AggregateFunction(name(parameters), arguments), and SimpleAggregateFunction of the same. */
 const Type *aggregate_state_type(Context *context, Str name, Exprs parameters, const Type *const *arguments, u32 count);
 const Type *aggregate_simple_type(Context *context, Str name, Exprs parameters, const Type *argument);

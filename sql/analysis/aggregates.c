@@ -41,6 +41,8 @@ bool counts_all_rows(const Node *call)
 const AggregateCall *bind_aggregate(Scope *scope, const Node *call)
 {
     Str name = call->name;
+    if (word_is_any(name, "countDistinct"))
+        name = str_of(scope->context->settings->count_distinct_implementation);
     if (call->nulls == NULLS_RESPECTED) {
         name = str_format(scope->context->shared, "%s_respect_nulls", name.data);
         if (!aggregate_exists(name))

@@ -7,8 +7,8 @@
 /* The plan's fields are the result's columns, under ClickHouse's names. Subqueries that stand for a value or a set
  * are run on the way. */
 Rel *analyze_select(Context *context, const Select *select);
-/* The one row that WITH TOTALS adds to that result, or NULL if the outermost SELECT asks for none. */
-Rel *analyze_totals(Context *context, const Select *select);
+/* The same, with a plan in `*totals` for the row that WITH TOTALS adds, if any; that may be NULL. */
+Rel *analyze_with_totals(Context *context, const Select *select, Rel **totals);
 /* analyze_select() for a view's definition, whose tables are in `database` unless they name another. */
 Rel *analyze_view(Context *context, const Select *select, Str database);
 /* The rows of a table, table function or subquery: what `SELECT * FROM source` gives. */

@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	sql/analysis/aggregates.c \
 	sql/analysis/analyze.h \
 	sql/analysis/array_join.c \
+	sql/analysis/branches.c \
 	sql/analysis/call.c \
 	sql/analysis/columns.c \
 	sql/analysis/correlation.c \
@@ -9,6 +10,8 @@ libcore_a_SOURCES += \
 	sql/analysis/expression.c \
 	sql/analysis/from.c \
 	sql/analysis/grouping.c \
+	sql/analysis/grouping_sets.c \
+	sql/analysis/groups.h \
 	sql/analysis/join.c \
 	sql/analysis/lambda.c \
 	sql/analysis/lists.c \
@@ -17,11 +20,13 @@ libcore_a_SOURCES += \
 	sql/analysis/names.c \
 	sql/analysis/query.c \
 	sql/analysis/result.c \
+	sql/analysis/row_limits.c \
 	sql/analysis/scope.c \
 	sql/analysis/scope.h \
 	sql/analysis/select.c \
 	sql/analysis/set_operation.c \
 	sql/analysis/subcolumn.h \
 	sql/analysis/subquery.c \
+	sql/analysis/totals.c \
 	sql/analysis/types.c \
 	sql/analysis/window.c

@@ -2,11 +2,35 @@
 #include "runtime/base/suggest.h"
 #include "sql/analysis/scope.h"
 #include "sql/engines/lookup.h"
+#include "sql/engines/words.h"
 #include "sql/exec/window/functions.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/function.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
+
+typedef struct {
+    const Function *function;
+    Exprs arguments;
+} Application;
+
+static const Expr *apply_function(Scope *scope, const void *data)
+{
+    const Application *call = data;
+    return expr_bind(scope->context, call->function, call->arguments.items, call->arguments.count);
+}
+
+const Expr *apply_to_values(Scope *scope, const Function *function, Exprs arguments)
+{
+    return forgive_in_dead_branch(scope, apply_function, &(Application){ function, arguments });
+}
+
+static const Expr *apply_cast(Scope *scope, const void *data)
+{
+    const Expr *const *arguments = data;
+    const TypeNode *type = parse_type(scope->analysis->scratch, vector_str(arguments[1]->value, 0));
+    return expr_cast_written(scope->context, arguments[0], type_resolve(scope->context->shared, type));
+}
 
 static const Expr *resolve_cast(Scope *scope, const Node *call)
 {
@@ -17,8 +41,7 @@ static const Expr *resolve_cast(Scope *scope, const Node *call)
     if (name->kind != EXPR_CONSTANT || name->type->id != TYPE_STRING || vector_is_null(name->value, 0))
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "The second argument of %s must be a constant string that names a type",
              call->name.data);
-    const TypeNode *type = parse_type(scope->analysis->scratch, vector_str(name->value, 0));
-    return expr_cast_written(scope->context, arguments.items[0], type_resolve(scope->context->shared, type));
+    return forgive_in_dead_branch(scope, apply_cast, arguments.items);
 }
 
 _Noreturn static void fail_unknown(Scope *scope, Str name)
@@ -35,8 +58,33 @@ _Noreturn static void fail_unknown(Scope *scope, Str name)
 
 static bool is_membership(const Node *call)
 {
-    return node_is_call(call, "in") || node_is_call(call, "notIn") || node_is_call(call, "globalIn") ||
-           node_is_call(call, "globalNotIn");
+    return word_is_among(call->name, "in notIn globalIn globalNotIn nullIn notNullIn globalNullIn globalNotNullIn");
+}
+
+static bool has_branches(const Node *call)
+{
+    bool has = word_is_any(call->name, "if multiIf") && call->arguments.count % 2;
+    FOR_EACH (argument, call->arguments)
+        has = has && !is_expansion(*argument);
+    return has;
+}
+
+/* Under enable_named_columns_in_function_tuple, if the arguments have distinct plain names. */
+static const Expr *name_fields(Scope *scope, const Expr *tuple, Nodes nodes)
+{
+    Names names = { 0 };
+    NameMap seen = { scope->analysis->scratch };
+    FOR_EACH (node, nodes) {
+        Str name = (*node)->alias.size ? (*node)->alias : node_is_word(*node) ? (*node)->parts.items[0] : STR("");
+        Token token = lex(name, 0);
+        if (token.kind != TOKEN_WORD || token.text.size != name.size || name_map_add(&seen, name, *node))
+            return tuple;
+        LIST_ADD(scope->analysis->scratch, &names, name);
+    }
+    if (!names.count || tuple->type->child_count != names.count)
+        return tuple;
+    const Type *type = type_tuple(scope->context->shared, tuple->type->children, names.items, names.count);
+    return expr_cast(scope->context, tuple, type, CAST_SQL);
 }
 
 /* Formats show the names of columns, so those follow the arguments. */
@@ -69,7 +117,7 @@ const Expr *resolve_call(Scope *scope, const Node *call)
         return resolve_in(scope, call);
     if (word_is_any(call->name, "exists"))
         return resolve_exists(scope, call);
-    if (node_is_call(call, "arrayJoin"))
+    if (node_is_call(call, "arrayJoin") || word_is_any(call->name, "unnest"))
         return resolve_array_join(scope, call);
     if (word_is_any(call->name, "grouping"))
         return resolve_grouping(scope, call);
@@ -84,7 +132,11 @@ const Expr *resolve_call(Scope *scope, const Node *call)
     const Expr *higher_order = resolve_higher_order(scope, function, call);
     if (higher_order)
         return higher_order;
+    if (has_branches(call))
+        return resolve_branches(scope, function, call->arguments);
     bool needs_names = node_is_call(call, "formatRow") || node_is_call(call, "formatRowNoNewline");
     Exprs arguments = (needs_names ? resolve_row_with_names : resolve_list)(scope, call->arguments);
-    return expr_bind(scope->context, function, arguments.items, arguments.count);
+    const Expr *value = apply_to_values(scope, function, arguments);
+    bool is_named = scope->context->settings->enable_named_columns_in_function_tuple && node_is_call(call, "tuple");
+    return is_named ? name_fields(scope, value, call->arguments) : value;
 }

@@ -96,7 +96,10 @@ static bool needs_qualifier(const Scope *scope, const ScopeColumn *column)
 
 void scope_check_unambiguous(const Scope *scope, const ScopeColumn *column)
 {
-    if (needs_qualifier(scope, column))
+    bool is_ambiguous = needs_qualifier(scope, column);
+    for (u32 i = 0; !scope->context->settings->single_join_prefer_left_table && i < scope->tables.count; i++)
+        is_ambiguous |= column->table < i && name_map_get(&scope->tables.items[i].by_name, column->field.name);
+    if (is_ambiguous)
         fail(AMBIGUOUS_IDENTIFIER, "Several tables have a column `%.*s`; write the table's name before it",
              STR_ARG(column->field.name));
 }

@@ -3,8 +3,8 @@
 #include "sql/analysis/scope.h"
 
 typedef struct {
-    Rel *results; /* the domain's columns, and last the value */
-    Rel *domain;
+    Rel *results; /* the domain's columns, perhaps one that is searched, and last the value */
+    const Correlation *correlation;
 } Subquery;
 
 const Expr *correlate(Scope *scope, const Expr *outer_column)
@@ -26,28 +26,44 @@ Exprs correlated_columns(const Scope *scope)
     return domain ? fields_columns(scope->context, domain->fields) : (Exprs){ 0 };
 }
 
+/* The domain has no input so far. A subquery within this one draws its own from a copy, so there may be several. */
+static void attach_values(Scope *scope, Rel *rel, const Rel *domain, const Rel *values)
+{
+    FOR_EACH (input, rel->inputs)
+        attach_values(scope, *input, domain, values);
+    if (rel->kind != REL_PROJECT || rel->inputs.count || rel->fields.items[0].id != domain->fields.items[0].id)
+        return;
+    rel->exprs = fields_columns(scope->context, values->fields);
+    LIST_ADD(scope->context->shared, &rel->inputs, analysis_copy(scope->analysis, values));
+}
+
 /* Domains are drawn from the rows as they were before any subquery was joined, or the plan would double each time. */
-static void fill_domain(Scope *scope, Rel *domain, Exprs outer)
+static void fill_domain(Scope *scope, const Subquery *subquery, Exprs outer)
 {
     Context *context = scope->context;
     FOR_EACH (column, outer)
         if (!scope->domain_source || !fields_have(&scope->domain_source->fields, (*column)->column))
             scope->domain_source = scope->input;
-    Rel *values = rel_new(context, REL_AGGREGATE, analysis_copy(scope->analysis, scope->domain_source));
-    for (u32 i = 0; i < outer.count; i++)
-        domain->exprs.items[i] = rel_add_expr(context, values, STR("outer"), outer.items[i]);
-    LIST_ADD(context->shared, &domain->inputs, values);
+    Rel *values = rel_new(context, REL_AGGREGATE, scope->domain_source);
+    FOR_EACH (column, outer) {
+        if (!fields_cover(context, &scope->input->fields, *column))
+            fail(NOT_IMPLEMENTED, "A subquery in FROM or ARRAY JOIN cannot use an outer query's column");
+        rel_add_expr(context, values, STR("outer"), *column);
+    }
+    attach_values(scope, subquery->results, subquery->correlation->domain, values);
 }
 
 static void plan_subquery(Scope *scope, Deferred *deferred)
 {
     Context *context = scope->context;
     const Subquery *subquery = deferred->detail;
-    if (correlated_columns(scope).count)
-        fail(NOT_IMPLEMENTED, "A correlated subquery inside another is not supported");
-    Exprs outer = ready_all(scope, deferred->inputs);
-    fill_domain(scope, subquery->domain, outer);
-    const Expr *same = all_identical(context, outer, fields_columns(context, subquery->results->fields));
+    Exprs inputs = ready_all(scope, deferred->inputs), outer = { inputs.items, subquery->correlation->outer.count };
+    fill_domain(scope, subquery, outer);
+    Exprs results = fields_columns(context, subquery->results->fields);
+    const Expr *same = all_identical(context, outer, results);
+    if (inputs.count > outer.count)
+        same = EXPR_CALL_OF(context, "and", same,
+                            EXPR_CALL_OF(context, "equals", inputs.items[outer.count], results.items[outer.count]));
     Rel *join = rel_join(context, scope->input, subquery->results, KEEP_LEFT, PAIR_ANY, same);
     const Field *value = &join->fields.items[join->fields.count - 1];
     scope->input = rel_pass_on(context, join, scope->input->fields);
@@ -55,12 +71,34 @@ static void plan_subquery(Scope *scope, Deferred *deferred)
     give_last_field(scope, deferred);
 }
 
+static Rel *domain_of_results(Context *context, Rel *plan, const Correlation *correlation)
+{
+    u32 count = correlation->outer.count;
+    return rel_pass_on(context, plan, (Fields){ plan->fields.items + plan->fields.count - count, count });
+}
+
+static const Expr *defer_results(Scope *scope, Subquery subquery, Exprs inputs, const Expr *value)
+{
+    Arena *arena = scope->analysis->scratch;
+    rel_add_expr(scope->context, subquery.results, STR("value"), value);
+    subquery.correlation = arena_copy(arena, subquery.correlation, sizeof *subquery.correlation);
+    return defer(scope, (Deferred){ plan_subquery, inputs, arena_copy(arena, &subquery, sizeof subquery) },
+                 value->type);
+}
+
 const Expr *defer_correlated(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *value)
 {
+    Subquery subquery = { domain_of_results(scope->context, plan, correlation), correlation };
+    return defer_results(scope, subquery, correlation->outer, value);
+}
+
+const Expr *defer_correlated_search(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *wanted,
+                                    const Expr *value)
+{
     Context *context = scope->context;
-    u32 count = correlation->outer.count;
-    Rel *results = rel_pass_on(context, plan, (Fields){ plan->fields.items + plan->fields.count - count, count });
-    rel_add_expr(context, results, STR("value"), value);
-    const Subquery *subquery = ARENA_NEW(scope->analysis->scratch, Subquery, results, correlation->domain);
-    return defer(scope, (Deferred){ plan_subquery, correlation->outer, subquery }, value->type);
+    Subquery subquery = { domain_of_results(context, plan, correlation), correlation };
+    rel_add_expr(context, subquery.results, STR("member"), value);
+    Exprs inputs = { correlation->outer.items, correlation->outer.count };
+    LIST_ADD(context->shared, &inputs, wanted);
+    return defer_results(scope, subquery, inputs, integer_constant(context, TYPE_UINT8, 1));
 }

@@ -107,8 +107,7 @@ const Expr *resolve_array_join(Scope *scope, const Node *call)
         fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "arrayJoin takes one array, not %u arguments", arguments.count);
     const Type *type = arguments.items[0]->type;
     if (type->layout != LAYOUT_ARRAY)
-        fail(ILLEGAL_TYPE_OF_ARGUMENT, "arrayJoin takes an array or a map, not %s",
-             type_name(scope->analysis->scratch, type));
+        fail(TYPE_MISMATCH, "arrayJoin takes an array or a map, not %s", type_name(scope->analysis->scratch, type));
     FOR_EACH (earlier, scope->deferred)
         if ((*earlier)->plan == plan_elements && exprs_equal((*earlier)->inputs, arguments))
             return (*earlier)->column;

@@ -1,6 +1,5 @@
-/* GROUP BY. ROLLUP, CUBE and GROUPING SETS are a UNION of groupings, each of which reads the input anew. */
-#include "sql/analysis/scope.h"
-#include "sql/functions/cast.h"
+/* GROUP BY: its keys and sets, and the steps that group rows. */
+#include "sql/analysis/groups.h"
 
 #define MOST_CUBE_KEYS 12
 
@@ -19,8 +18,7 @@ static bool take_as_key(void *data, const Expr *expr)
     return false;
 }
 
-/* GROUP BY ALL: the largest parts of the result that hold no aggregate. */
-static Exprs keys_of_outputs(Scope *scope, Exprs outputs)
+Exprs keys_of_outputs(Scope *scope, Exprs outputs)
 {
     KeySearch search = { scope };
     FOR_EACH (output, outputs)
@@ -63,11 +61,13 @@ static void add_cube(Arena *arena, GroupBy *group_by)
 GroupBy resolve_group_by(Scope *scope, const Select *select, Exprs outputs)
 {
     Arena *arena = scope->context->shared;
-    bool needs_rows = scope->context->settings->empty_result_for_aggregation_by_empty_set;
-    if (select->grouping == GROUP_ALL)
-        return (GroupBy){ keys_of_outputs(scope, outputs), .needs_rows = needs_rows };
-    GroupBy group_by = { resolve_keys(scope, select->group_by, outputs) };
-    group_by.needs_rows = needs_rows || group_by.keys.count;
+    const Settings *settings = scope->context->settings;
+    GroupBy group_by = { select->grouping == GROUP_ALL ? keys_of_outputs(scope, outputs)
+                                                       : resolve_keys(scope, select->group_by, outputs) };
+    group_by.needs_rows = settings->empty_result_for_aggregation_by_empty_set;
+    FOR_EACH (key, group_by.keys)
+        group_by.needs_rows |=
+            (*key)->kind != EXPR_CONSTANT || settings->empty_result_for_aggregation_by_constant_keys_on_empty_set;
     if (select->grouping == GROUP_CUBE)
         add_cube(arena, &group_by);
     for (u32 left_out = 0; select->grouping == GROUP_ROLLUP && left_out <= group_by.keys.count; left_out++)
@@ -98,128 +98,122 @@ static Str key_name(const Fields *input, const Expr *key)
     return key->kind == EXPR_COLUMN ? input->items[fields_position(input, key->column)].name : STR("key");
 }
 
-/* Fills `results` with the column for each key and aggregate. A constant splits nothing, so it is a key only where
- * one is needed for no rows to give no group. */
-static Rel *group_once(Scope *scope, Rel *input, Exprs keys, bool needs_rows, ExprMap *results)
+bool exprs_have(Exprs exprs, const Expr *expr)
 {
-    Context *context = scope->context;
-    Rel *groups = rel_new(context, REL_AGGREGATE, input);
-    const Exprs lists[] = { keys, correlated_columns(scope) };
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        FOR_EACH (key, lists[i])
-            if ((*key)->kind != EXPR_CONSTANT && !expr_map_get(results, *key))
-                expr_map_put(results, *key, rel_add_expr(context, groups, key_name(&input->fields, *key), *key));
-    }
-    if (!groups->exprs.count && (needs_rows || keys.count))
-        rel_add_expr(context, groups, STR("key"), integer_constant(context, TYPE_UINT8, 0));
-    FOR_EACH (aggregate, scope->aggregates)
-        if (aggregate->call)
-            expr_map_put(results, aggregate->placeholder,
-                         rel_add_aggregate(context, groups, aggregate->call->name, aggregate->call));
-    return groups;
+    FOR_EACH (item, exprs)
+        if (expr_equal(*item, expr))
+            return true;
+    return false;
 }
 
-/* A bit for each argument of grouping(), the last one lowest, set if that key is left out. */
-static const Expr *grouping_value(Scope *scope, const GroupBy *group_by, Exprs arguments, const ExprMap *present)
+const Expr *meaning_of_key(const Scope *scope, const Expr *key)
+{
+    const Expr *nullable = expr_map_get(&scope->nullable_keys, key);
+    return nullable ? nullable : key;
+}
+
+void give_meaning(Scope *scope, const Expr *meaning, const Expr *value)
+{
+    expr_map_put(&scope->grouped, meaning, rel_add_expr(scope->context, scope->input, STR("value"), value));
+}
+
+/* A bit for each argument, the last one lowest, set if that key is left out. */
+u64 grouping_bits(const Scope *scope, const GroupBy *group_by, Exprs arguments, Exprs set)
 {
     u64 bits = 0;
     FOR_EACH (argument, arguments) {
-        bool is_key = false;
-        FOR_EACH (key, group_by->keys)
-            is_key = is_key || expr_equal(*key, *argument);
-        if (!is_key)
+        if (!exprs_have(group_by->keys, *argument))
             fail(BAD_ARGUMENTS, "Each argument of grouping must be a key of GROUP BY");
-        bits = bits << 1 | ((*argument)->kind != EXPR_CONSTANT && !expr_map_get(present, *argument));
+        bool is_left_out = !exprs_have(set, *argument);
+        bits = bits << 1 | (is_left_out == scope->context->settings->force_grouping_standard_compatibility);
     }
-    return integer_constant(scope->context, TYPE_UINT64, bits);
-}
-
-/* One set's groups, with a field for every key and aggregate of any set. `meanings` gets what each field stands for. */
-static Rel *plan_set(Scope *scope, const GroupBy *group_by, Rel *input, Exprs set, Exprs *meanings)
-{
-    Context *context = scope->context;
-    ExprMap present = { scope->analysis->scratch };
-    Rel *project = rel_new(context, REL_PROJECT, group_once(scope, input, set, group_by->needs_rows, &present));
-    *meanings = (Exprs){ 0 };
-    const Exprs lists[] = { group_by->keys, correlated_columns(scope) };
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        FOR_EACH (key, lists[i]) {
-            const Expr *nullable = expr_map_get(&scope->nullable_keys, *key), *value = expr_map_get(&present, *key);
-            const Expr *meaning = nullable ? nullable : *key;
-            value =
-                value ? expr_cast(context, value, meaning->type, CAST_SQL) : default_constant(context, meaning->type);
-            rel_add_expr(context, project, key_name(&input->fields, *key), value);
-            LIST_ADD(context->arena, meanings, meaning);
-        }
-    }
-    FOR_EACH (aggregate, scope->aggregates) {
-        const Expr *value = aggregate->call ? expr_map_get(&present, aggregate->placeholder)
-                                            : grouping_value(scope, group_by, aggregate->keys, &present);
-        rel_add_expr(context, project, aggregate->call ? aggregate->call->name : STR("grouping"), value);
-        LIST_ADD(context->arena, meanings, aggregate->placeholder);
-    }
-    analysis_expand(scope->analysis, project->fields.count, 0);
-    return project;
-}
-
-static void plan_sets(Scope *scope, const GroupBy *group_by)
-{
-    Context *context = scope->context;
-    u32 count = group_by->sets.count;
-    Rel **branches = ARENA_ARRAY(scope->analysis->scratch, Rel *, count);
-    Exprs meanings = { 0 };
-    for (u32 i = 0; i < count; i++) {
-        Rel *input = i ? analysis_copy(scope->analysis, scope->input) : scope->input;
-        branches[i] = plan_set(scope, group_by, input, group_by->sets.items[i], &meanings);
-    }
-    scope->input = plan_union(context, branches, count);
-    Exprs columns = fields_columns(context, scope->input->fields);
-    for (u32 i = 0; i < meanings.count; i++)
-        expr_map_put(&scope->grouped, meanings.items[i], columns.items[i]);
+    return bits;
 }
 
 /* Plans what the keys and the aggregates' arguments need. Before grouping, that leaves them as they are. */
-static void prepare_input(Scope *scope, Exprs keys)
+Rows rows_of_input(Scope *scope, const GroupBy *group_by)
 {
-    ready_all(scope, keys);
+    Arena *arena = scope->context->shared;
+    Rows rows = { .needs_rows = group_by->needs_rows };
+    ExprMap seen = { scope->analysis->scratch };
+    const Exprs lists[] = { ready_all(scope, group_by->keys), correlated_columns(scope) };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        FOR_EACH (key, lists[i]) {
+            if ((*key)->kind != EXPR_CONSTANT && !expr_map_get(&seen, *key))
+                LIST_ADD(arena, &rows.written, *key);
+            expr_map_put(&seen, *key, *key);
+        }
+    }
+    FOR_EACH (aggregate, scope->aggregates) {
+        if (!aggregate->call)
+            continue;
+        ready_all(scope, aggregate->call->arguments);
+        LIST_ADD(arena, &rows.calls, aggregate->call);
+    }
+    rows.keys = rows.written;
+    rows.rel = scope->input;
+    scope->ungrouped = &scope->input->fields;
+    return scope->totals && scope->select->with_totals ? rows_kept_for_totals(scope, rows) : rows;
+}
+
+/* A constant splits nothing, so it is a key only where one is needed for no rows to give no group. */
+static Rel *group_by_keys(Context *context, Rows rows)
+{
+    Rel *groups = rel_new(context, REL_AGGREGATE, rows.rel);
+    FOR_EACH (key, rows.keys)
+        rel_add_expr(context, groups, key_name(&rows.rel->fields, *key), *key);
+    if (!rows.keys.count && rows.needs_rows)
+        rel_add_expr(context, groups, STR("key"), integer_constant(context, TYPE_UINT8, 0));
+    return groups;
+}
+
+Rel *save_groups(Context *context, Rows rows)
+{
+    Rel *groups = group_by_keys(context, rows);
+    FOR_EACH (call, rows.calls)
+        rel_add_aggregate(context, groups, (*call)->name, aggregate_saving(context, *call));
+    return groups;
+}
+
+Rows rows_of_saved(Context *context, Rows rows, Rel *saved)
+{
+    Exprs columns = fields_columns(context, saved->fields);
+    const Expr **states = columns.items + columns.count - rows.calls.count;
+    Rows groups = { saved, rows.written, { columns.items, rows.keys.count }, .needs_rows = rows.needs_rows };
+    FOR_EACH (call, rows.calls)
+        LIST_ADD(context->shared, &groups.calls, aggregate_absorbing(context, *call, *states++));
+    return groups;
+}
+
+Exprs finish_groups(Scope *scope, Rows rows)
+{
+    Context *context = scope->context;
+    Rel *groups = group_by_keys(context, rows);
+    Exprs keys = fields_columns(context, groups->fields);
+    const AggregateCall **call = rows.calls.items;
     FOR_EACH (aggregate, scope->aggregates)
         if (aggregate->call)
-            ready_all(scope, aggregate->call->arguments);
+            expr_map_put(&scope->grouped, aggregate->placeholder,
+                         rel_add_aggregate(context, groups, aggregate->call->name, *call++));
+    scope->input = plan_row_limit(context, groups, ROW_LIMIT(context, max_rows_to_group_by, TOO_MANY_ROWS));
+    return keys;
+}
+
+void plan_groups_of(Scope *scope, const GroupBy *group_by, Rows rows)
+{
+    Exprs keys = finish_groups(scope, rows);
+    for (u32 i = 0; i < rows.written.count; i++)
+        expr_map_put(&scope->grouped, rows.written.items[i], keys.items[i]);
+    FOR_EACH (aggregate, scope->aggregates) {
+        if (aggregate->call)
+            continue;
+        u64 bits = grouping_bits(scope, group_by, aggregate->keys, group_by->keys);
+        scope->input = rel_pass_on(scope->context, scope->input, scope->input->fields);
+        give_meaning(scope, aggregate->placeholder, integer_constant(scope->context, TYPE_UINT64, bits));
+    }
 }
 
 void plan_grouping(Scope *scope, GroupBy group_by)
 {
-    prepare_input(scope, group_by.keys);
-    const Fields *ungrouped = &scope->input->fields;
-    FOR_EACH (aggregate, scope->aggregates)
-        if (!aggregate->call && !group_by.sets.count)
-            LIST_ADD(scope->analysis->scratch, &group_by.sets, group_by.keys);
-    if (group_by.sets.count)
-        plan_sets(scope, &group_by);
-    else
-        scope->input = group_once(scope, scope->input, group_by.keys, group_by.needs_rows, &scope->grouped);
-    scope->ungrouped = ungrouped;
-}
-
-/* Narrows scope->input to the rows whose groups pass. */
-static void keep_passing_rows(Scope *scope, GroupBy group_by, const Expr *having)
-{
-    Context *context = scope->context;
-    if (group_by.sets.count)
-        fail(NOT_IMPLEMENTED, "WITH TOTALS and HAVING are not supported together with ROLLUP, CUBE or GROUPING SETS");
-    prepare_input(scope, group_by.keys);
-    Rel *rows = analysis_copy(scope->analysis, scope->input);
-    plan_grouping(scope, group_by);
-    having = ready(scope, having);
-    const Expr *same = all_identical(context, group_by.keys, ready_all(scope, group_by.keys));
-    scope->input = rel_join(context, rows, rel_filter(context, scope->input, having), KEEP_LEFT, PAIR_SEMI, same);
-    scope->ungrouped = NULL;
-    scope->grouped = (ExprMap){ scope->analysis->scratch };
-}
-
-void plan_totals(Scope *scope, GroupBy group_by, const Expr *having)
-{
-    if (having && strcmp(scope->context->settings->totals_mode, "before_having") != 0)
-        keep_passing_rows(scope, group_by, having);
-    plan_grouping(scope, (GroupBy){ group_by.keys, { &(Exprs){ 0 }, 1 } });
+    (group_by.sets.count ? plan_sets : plan_groups_of)(scope, &group_by, rows_of_input(scope, &group_by));
 }

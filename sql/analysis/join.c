@@ -34,11 +34,18 @@ static KeptSides kept_sides(JoinKind kind)
                                 : KEEP_NEITHER;
 }
 
-static Pairing pairing_of(const Join *join)
+static Pairing pairing_of(const Settings *settings, const Join *join)
 {
     static const Pairing pairings[] = { PAIR_ALL, PAIR_ALL, PAIR_ANY, PAIR_ASOF, PAIR_SEMI, PAIR_ANTI };
     Pairing pairing = pairings[join->strictness];
     JoinKind kind = join->kind;
+    if (join->strictness == MATCH_UNSAID && kind <= JOIN_FULL) {
+        if (!*settings->join_default_strictness)
+            fail(EXPECTED_ALL_OR_ANY, "Write ALL or ANY before JOIN, or set join_default_strictness");
+        pairing = strcmp(settings->join_default_strictness, "ANY") == 0 ? PAIR_ANY : PAIR_ALL;
+    }
+    if (pairing == PAIR_ANY && kind == JOIN_FULL && settings->any_join_distinct_right_table_keys)
+        return pairing;
     if ((pairing == PAIR_SEMI || pairing == PAIR_ANTI) && kind != JOIN_LEFT && kind != JOIN_RIGHT)
         fail(SYNTAX_ERROR, "A SEMI or ANTI join must be LEFT or RIGHT");
     if (pairing != PAIR_ALL && (kind == JOIN_CROSS || kind == JOIN_PASTE))
@@ -79,15 +86,34 @@ static void make_nullable(Scope *scope, Rel *project, ScopeColumns columns)
             cast_column(scope, project, *column, type_nullable(scope->context->shared, (*column)->field.type));
 }
 
-/* USING (a AS b) pairs the left's `a` with the right's `b`. */
-static void share_column(Joining *joining, const ScopeTable *right, Str left_name, Str name)
+/* The left side of an item of USING, which may be `expression AS name`. The right table is not in the scope yet. */
+static ScopeColumn *left_of_using(Scope *scope, const Node *node)
+{
+    if (!node_is_word(node) && !node->alias.size)
+        fail(NOT_IMPLEMENTED, "USING takes the plain names of columns, or expressions with an alias");
+    if (node_is_word(node)) {
+        u32 used;
+        ScopeColumn *column = scope_find_column(scope, node->parts, &used);
+        const Alias *alias = name_map_get(&scope->aliases, node->parts.items[0]);
+        bool takes_alias = alias && scope->context->settings->analyzer_compatibility_join_using_top_level_identifier;
+        if (!takes_alias && !column)
+            fail(UNKNOWN_IDENTIFIER, "USING needs a column `%s` on the left of the join", node->parts.items[0].data);
+        if (!takes_alias)
+            return column;
+    }
+    const Expr *value = resolve_without_alias(scope, node);
+    refuse_aggregates(scope, value, "USING");
+    value = ready(scope, value);
+    if (!fields_cover(scope->context, &scope->input->fields, value))
+        fail(NOT_IMPLEMENTED, "USING cannot use an outer query's column");
+    value = as_column(scope, value);
+    return ARENA_NEW(scope->analysis->scratch, ScopeColumn, { value->column, STR("key"), value->type }, NO_TABLE);
+}
+
+static void share_column(Joining *joining, const ScopeTable *right, ScopeColumn *left, Str name)
 {
     Scope *scope = joining->scope;
-    u32 used;
-    Shared shared = { name, scope_find_column(scope, (Names){ &left_name, 1 }, &used),
-                      name_map_get(&right->by_name, name) };
-    if (!shared.left || shared.left == name_map_get(&right->by_name, left_name))
-        fail(UNKNOWN_IDENTIFIER, "USING needs a column `%s` on the left of the join", left_name.data);
+    Shared shared = { name, left, name_map_get(&right->by_name, name) };
     if (!shared.right)
         fail(UNKNOWN_IDENTIFIER, "USING needs a column `%s` on the right of the join", name.data);
     const Type *types[] = { shared.left->field.type, shared.right->field.type };
@@ -97,17 +123,15 @@ static void share_column(Joining *joining, const ScopeTable *right, Str left_nam
     LIST_ADD(scope->analysis->scratch, &joining->shared, shared);
 }
 
-static void find_shared(Joining *joining, const ScopeTable *right, ScopeColumns left_starred)
+static void find_shared(Joining *joining, const ScopeTable *right, ScopeColumns left_using, ScopeColumns left_starred)
 {
-    FOR_EACH (node, joining->join->columns) {
-        if (!node_is_word(*node))
-            fail(NOT_IMPLEMENTED, "USING takes only the plain names of columns");
-        Str name = (*node)->parts.items[0];
-        share_column(joining, right, name, (*node)->alias.size ? (*node)->alias : name);
+    for (u32 i = 0; i < left_using.count; i++) {
+        const Node *node = joining->join->columns.items[i];
+        share_column(joining, right, left_using.items[i], node->alias.size ? node->alias : node->parts.items[0]);
     }
     FOR_EACH (column, left_starred)
         if (joining->join->natural && name_map_get(&right->by_name, (*column)->field.name))
-            share_column(joining, right, (*column)->field.name, (*column)->field.name);
+            share_column(joining, right, *column, (*column)->field.name);
 }
 
 /* In an ASOF join, the last column of USING is the time. */
@@ -163,21 +187,41 @@ static const Expr *resolve_on(Scope *scope, const Node *on, Rel *join)
     return condition;
 }
 
+/* Under any_join_distinct_right_table_keys, each left row takes one match, whichever sides are kept. */
+static Rel *as_any_of_right(Analysis *analysis, Rel *join)
+{
+    KeptSides kept = join->join.kind;
+    bool keeps_left = kept == KEEP_LEFT || kept == KEEP_BOTH;
+    join->join = (JoinSpec){ KEEP_LEFT, keeps_left ? PAIR_ANY : PAIR_SEMI };
+    if (kept == KEEP_NEITHER || kept == KEEP_LEFT)
+        return join;
+    Rel *unmatched = analysis_copy(analysis, join);
+    unmatched->join = (JoinSpec){ KEEP_RIGHT, PAIR_ANTI };
+    Rel *both = plan_union(analysis->context, (Rel *[]){ join, unmatched }, 2);
+    both->fields = (Fields){ join->fields.items, join->fields.count };
+    return both;
+}
+
 void plan_table_join(Scope *scope, const Join *join)
 {
     Context *context = scope->context;
-    Pairing pairing = pairing_of(join);
+    Pairing pairing = pairing_of(context->settings, join);
     ScopeColumns left_columns = { scope->columns.items, scope->columns.count };
     left_columns.items = arena_copy(scope->analysis->scratch, left_columns.items, left_columns.count * sizeof(void *));
     u32 left_starred = scope->starred.count;
 
+    ScopeColumns left_using = { 0 };
+    FOR_EACH (node, join->columns)
+        LIST_ADD(scope->analysis->scratch, &left_using, left_of_using(scope, *node));
+
     ScopeTable source;
     scope->has_tables = false;
     Rel *rows = plan_source(scope, &join->source, &source);
+    rows = plan_row_limit(context, rows, ROW_LIMIT(context, max_rows_in_join, SET_SIZE_LIMIT_EXCEEDED));
     const ScopeTable *table = scope_add_table(scope, source);
     Joining joining = { scope, join, kept_sides(join->kind), projection_of(context, scope->input),
                         projection_of(context, rows) };
-    find_shared(&joining, table, (ScopeColumns){ scope->starred.items, left_starred });
+    find_shared(&joining, table, left_using, (ScopeColumns){ scope->starred.items, left_starred });
     bool uses_nulls = context->settings->join_use_nulls;
     if (uses_nulls && (joining.kept == KEEP_RIGHT || joining.kept == KEEP_BOTH))
         make_nullable(scope, joining.left, left_columns);
@@ -196,6 +240,10 @@ void plan_table_join(Scope *scope, const Join *join)
     scope->input = rel_join(context, left, right, joining.kept, pairing, condition);
     if (join->on)
         scope->input->condition = resolve_on(scope, join->on, scope->input);
+    if (passes_totals_on(scope))
+        scope->input = join_totals(scope, join, left, right);
+    else if (pairing == PAIR_ANY && context->settings->any_join_distinct_right_table_keys)
+        scope->input = as_any_of_right(scope->analysis, scope->input);
     if (joining.shared.count)
         merge_shared(&joining, has_left);
 }

@@ -28,6 +28,8 @@ static Alias *borrow_alias(Scope *scope, Str name)
         Alias *alias = name_map_get(&outer->aliases, name);
         if (!alias || alias->in_progress || (!alias->from_with && !outer->has_tables))
             continue;
+        if (alias->from_with && !scope->context->settings->enable_global_with_statement)
+            continue;
         if (alias->value ? alias->value->kind == EXPR_CONSTANT : alias->node->kind == NODE_SUBQUERY)
             return alias;
         if (!alias->from_with && alias->value)
@@ -63,16 +65,19 @@ const Expr *resolve_alias(Scope *scope, Alias *alias)
     Analysis before = *analysis;
     const Alias *enclosing = scope->innermost_alias;
     const Parameters *parameters = scope->parameters;
+    bool *dead_branch_failed = scope->dead_branch_failed;
     u32 cycles = scope->cycles;
 
     analysis->deepest = analysis->depth;
     scope->innermost_alias = alias;
     scope->parameters = alias->in_lambda ? parameters : NULL;
+    scope->dead_branch_failed = NULL;
     alias->in_progress = true;
     const Expr *value = resolve_without_alias(scope, alias->node);
     alias->in_progress = false;
     scope->innermost_alias = enclosing;
     scope->parameters = parameters;
+    scope->dead_branch_failed = dead_branch_failed;
 
     /* `rand() AS r` must be the same number in WHERE and in the result. */
     if (scope->in_where && value->varies && !value->can_fail && !alias->in_lambda)
@@ -88,18 +93,17 @@ const Expr *resolve_alias(Scope *scope, Alias *alias)
     return value;
 }
 
-_Noreturn static void fail_unknown(Scope *scope, const Node *node)
+_Noreturn static const Expr *fail_unknown(Scope *scope, const void *data)
 {
+    const Node *node = data;
     Arena *arena = scope->analysis->scratch;
     Node bare = { NODE_NAME, .parts = node->parts };
     const char *name = node_column_name(arena, &bare).data;
     u32 used;
     for (const Scope *outer = scope->outer; outer; outer = outer->outer)
         if (outer->has_tables && scope_find_column(outer, node->parts, &used))
-            fail(
-                NOT_IMPLEMENTED,
-                "`%s` is a column of an outer query, which only a scalar or EXISTS subquery directly inside it may use",
-                name);
+            fail(NOT_IMPLEMENTED,
+                 "`%s` is a column of an outer query, which a subquery in FROM or in a set operation cannot use", name);
 
     Suggestion nearest = { node->parts.items[node->parts.count - 1] };
     FOR_EACH (column, scope->columns)
@@ -150,6 +154,15 @@ const Expr *expr_subcolumn(Context *context, const Expr *value, Str name)
     return value->type->id == TYPE_ARRAY ? element_subcolumn(context, value, name) : NULL;
 }
 
+static const Expr *outer_column(Scope *scope, Names parts, u32 *used)
+{
+    if (!scope->correlation)
+        return NULL;
+    const ScopeColumn *column = scope_find_column(scope->outer, parts, used);
+    const Expr *value = column ? column_value(scope, column) : outer_column(scope->outer, parts, used);
+    return value ? correlate(scope, value) : NULL;
+}
+
 /* What the first `*used` parts stand for, or NULL. */
 static const Expr *resolve_first_parts(Scope *scope, Names parts, u32 *used)
 {
@@ -164,9 +177,9 @@ static const Expr *resolve_first_parts(Scope *scope, Names parts, u32 *used)
     *used = 1;
     if (parameter || alias)
         return parameter ? parameter : resolve_alias(scope, alias);
-    column = scope->correlation ? scope_find_column(scope->outer, parts, used) : NULL;
-    if (column)
-        return correlate(scope, column_value(scope, column));
+    const Expr *outer = outer_column(scope, parts, used);
+    if (outer)
+        return outer;
     *used = 1;
     const char *function = bare_function(parts.items[0]);
     return function ? expr_call(scope->context, str_of(function), NULL, 0) : NULL;
@@ -178,9 +191,8 @@ const Expr *resolve_name(Scope *scope, const Node *name)
     const Expr *value = resolve_first_parts(scope, name->parts, &used);
     for (; value && used < name->parts.count; used++)
         value = expr_subcolumn(scope->context, value, name->parts.items[used]);
-    if (!value)
-        fail_unknown(scope, name);
-    return value;
+    value = value ? value : nested_value(scope, name->parts);
+    return value ? value : forgive_in_dead_branch(scope, fail_unknown, name);
 }
 
 static bool name_reference(Scope *scope, Buffer *out, Names parts)

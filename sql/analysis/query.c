@@ -17,10 +17,20 @@ static Rel *apply_limit_settings(Context *context, Rel *plan)
 static void check_local_change(Arena *arena, const Settings *outer, const Settings *own, Str name)
 {
     if (str_starts_with(name, STR("param_")) ||
-        word_is_any(name, "limit offset join_use_nulls group_by_use_nulls transform_null_in totals_mode "
-                          "prefer_column_name_to_alias enable_positional_arguments union_default_mode "
-                          "enable_extended_results_for_datetime_functions max_subquery_depth "
-                          "max_expanded_ast_elements max_threads max_block_size"))
+        word_is_any(name,
+                    "limit offset join_use_nulls group_by_use_nulls transform_null_in totals_mode "
+                    "prefer_column_name_to_alias enable_positional_arguments union_default_mode "
+                    "enable_extended_results_for_datetime_functions max_subquery_depth "
+                    "max_expanded_ast_elements max_threads max_block_size intersect_default_mode "
+                    "except_default_mode enable_order_by_all join_default_strictness single_join_prefer_left_table "
+                    "any_join_distinct_right_table_keys analyzer_compatibility_join_using_top_level_identifier "
+                    "enable_unaligned_array_join enable_global_with_statement enable_named_columns_in_function_tuple "
+                    "force_grouping_standard_compatibility count_distinct_implementation use_legacy_to_time "
+                    "empty_result_for_aggregation_by_empty_set aggregate_functions_null_for_empty "
+                    "empty_result_for_aggregation_by_constant_keys_on_empty_set joined_subquery_requires_alias "
+                    "allow_deprecated_error_prone_window_functions cast_keep_nullable use_variant_as_common_type "
+                    "print_pretty_type_names max_rows_to_group_by max_rows_to_sort max_rows_in_distinct "
+                    "max_rows_in_set max_rows_in_join cast_ipv4_ipv6_default_on_conversion_error"))
         return;
     u32 number = settings_find(name);
     if (!str_equal(settings_describe(arena, outer, number).value, settings_describe(arena, own, number).value))
@@ -37,7 +47,7 @@ static Rel *plan_with_settings(Scope *scope, const Select *select)
         check_local_change(scope->analysis->scratch, outer, own, change->name);
     context->settings = own;
     Rel *plan = plan_select(scope, select);
-    if (own->limit != outer->limit || own->offset != outer->offset)
+    if (scope->totals != TOTALS_WANTED && (own->limit != outer->limit || own->offset != outer->offset))
         plan = apply_limit_settings(context, plan);
     context->settings = outer;
     return plan;
@@ -64,19 +74,29 @@ Rel *plan_in_scope(Scope *scope, const Select *select)
 
 Rel *plan_query(Analysis *analysis, Scope *outer, const Select *select)
 {
-    return plan_in_scope(scope_new(analysis, outer), select);
+    Scope *scope = scope_new(analysis, outer);
+    scope->totals = totals_pass_of_source(outer, select);
+    return plan_in_scope(scope, select);
 }
 
-Rel *analyze_totals(Context *context, const Select *select)
+static Rel *plan_pass(Analysis *analysis, const Select *select, TotalsPass pass)
 {
-    if (!select->with_totals)
-        return NULL;
+    Scope *scope = scope_new(analysis, NULL);
+    scope->totals = pass;
+    analysis->elements = 0;
+    return plan_in_scope(scope, select);
+}
+
+Rel *analyze_with_totals(Context *context, const Select *select, Rel **totals)
+{
+    *totals = NULL;
+    if (!select_has_totals(select))
+        return analyze_select(context, select);
     Analysis analysis = { context, arena_child(context->arena) };
-    Scope *scope = scope_new(&analysis, NULL);
-    scope->wants_totals = true;
-    Rel *plan = plan_in_scope(scope, select);
+    Rel *plan = plan_pass(&analysis, select, TOTALS_KEPT);
+    *totals = plan_limit(context, plan_pass(&analysis, select, TOTALS_WANTED), 1, 0);
     arena_destroy(analysis.scratch);
-    return plan;
+    return apply_limit_settings(context, plan);
 }
 
 Rel *analyze_view(Context *context, const Select *select, Str database)

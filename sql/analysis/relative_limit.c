@@ -77,7 +77,7 @@ Rel *plan_select(Scope *scope, const Select *select)
 
     Select whole = *select;
     whole.limit = whole.offset = NULL;
-    if (scope->wants_totals)
+    if (scope->totals == TOTALS_WANTED)
         return plan_plain_select(scope, &whole);
     u64 wanted = relative ? NO_LIMIT : (u64)fminl(limit + offset, NO_LIMIT);
     Rel *plan = fills ? plan_filled_select(scope, &whole, wanted) : plan_uncorrelated(scope, &whole);

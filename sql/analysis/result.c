@@ -124,7 +124,7 @@ static Rel *plan_final_limit(Scope *scope, const Select *select, Rel *rel, const
     Exprs correlated = with_correlated(scope, (Exprs){ 0 });
     bool is_signed = limit.from_end || offset.from_end;
     if (select->with_ties && !select->order_by.count)
-        fail(BAD_ARGUMENTS, "WITH TIES needs an ORDER BY");
+        fail(WITH_TIES_WITHOUT_ORDER_BY, "WITH TIES needs an ORDER BY");
     if (select->with_ties && (correlated.count || is_signed))
         fail(NOT_IMPLEMENTED, "WITH TIES is not supported with a negative limit or in a correlated subquery");
     if (correlated.count && (select->limit || select->offset))
@@ -162,6 +162,7 @@ static Rel *plan_row_choice(Scope *scope, const Select *select, const Clauses *c
     if (select->distinct) {
         rel = rel_new(context, REL_DISTINCT, rel);
         rel->exprs = outputs;
+        rel = plan_row_limit(context, rel, ROW_LIMIT(context, max_rows_in_distinct, SET_SIZE_LIMIT_EXCEEDED));
     }
     if (keys.order.count) {
         rel = rel_new(context, REL_SORT, rel);
@@ -170,7 +171,9 @@ static Rel *plan_row_choice(Scope *scope, const Select *select, const Clauses *c
     if (select->limit_by_count)
         rel = plan_limit_by(context, rel, limit_keys, resolve_row_count(scope, select->limit_by_count, NO_LIMIT),
                             resolve_row_count(scope, select->limit_by_offset, 0));
-    return plan_final_limit(scope, select, rel, &keys);
+    rel = plan_final_limit(scope, select, rel, &keys);
+    RowLimit sorted = ROW_LIMIT(context, max_rows_to_sort, TOO_MANY_ROWS_OR_BYTES);
+    return keys.order.count ? plan_row_limit(context, rel, sorted) : rel;
 }
 
 Rel *plan_result(Scope *scope, const Select *select, const Clauses *clauses)

@@ -5,6 +5,14 @@
 #include "sql/analysis/name_map.h"
 #include "sql/plan/expr_map.h"
 
+/* Which analysis of a query with totals a scope belongs to, if its totals are shown. */
+typedef enum { TOTALS_UNSEEN, TOTALS_KEPT, TOTALS_WANTED } TotalsPass;
+
+typedef struct {
+    const Node *const *columns; /* these tell SELECTs apart, even when one is copied */
+    const Relation *groups;
+} KeptGroups;
+
 /* One call of analyze.h. */
 typedef struct {
     Context *context;
@@ -14,6 +22,7 @@ typedef struct {
     u32 named_subqueries;
     Names applying; /* the named lambdas whose bodies are being resolved */
     u32 lambda_parameters;
+    LIST(KeptGroups) kept_groups;
 
     /* The size of the tree with its aliases and WITH written out. */
     u64 elements;
@@ -101,7 +110,8 @@ struct Scope {
     Context *context;
     Scope *outer;
     Correlation *correlation; /* NULL if this SELECT may not use the outer one's columns */
-    bool wants_totals;
+    const Select *select;
+    TotalsPass totals;
     Rel *input; /* the plan so far */
 
     LIST(ScopeTable) tables;
@@ -117,7 +127,8 @@ struct Scope {
     u32 cycles;    /* how often an alias in progress, other than the innermost, was passed over */
     bool in_where; /* aliases that vary are computed once, before the filter */
     const Parameters *parameters;
-    NameMap windows; /* of Window */
+    bool *dead_branch_failed; /* set while a branch that no row takes is resolved */
+    NameMap windows;          /* of Window */
 
     LIST(Deferred *) deferred;
     ExprMap deferred_by_column;
@@ -202,7 +213,14 @@ Exprs resolve_list(Scope *scope, Nodes nodes);
 Outputs resolve_outputs(Scope *scope, Nodes nodes);
 
 /* call.c */
+const Expr *apply_to_values(Scope *scope, const Function *function, Exprs arguments);
 const Expr *resolve_call(Scope *scope, const Node *call);
+
+/* branches.c */
+/* What `make` returns, or in a dead branch NULL if it fails. It must change nothing in the scope. */
+const Expr *forgive_in_dead_branch(Scope *scope, const Expr *make(Scope *scope, const void *data), const void *data);
+/* The arguments are an odd number, none of them an expansion. */
+const Expr *resolve_branches(Scope *scope, const Function *function, Nodes nodes);
 
 /* lambda.c */
 /* The value of the parameter with this name, or NULL. `label` may be NULL. */
@@ -217,7 +235,7 @@ const Expr *resolve_higher_order(Scope *scope, const Function *function, const N
 /* subquery.c */
 const Expr *resolve_scalar_subquery(Scope *scope, const Select *select);
 const Expr *resolve_exists(Scope *scope, const Node *call);
-/* in, notIn, globalIn or globalNotIn. */
+/* in, notIn, nullIn or notNullIn, perhaps global. */
 const Expr *resolve_in(Scope *scope, const Node *call);
 
 /* correlation.c */
@@ -225,6 +243,9 @@ const Expr *resolve_in(Scope *scope, const Node *call);
 const Expr *correlate(Scope *scope, const Expr *outer_column);
 /* The columns that correlate() has given. They are keys of every grouping and limit, and end the result. */
 Exprs correlated_columns(const Scope *scope);
+/* Whether `wanted`, of this scope, equals `value` in some row that `plan` has for the scope's row. */
+const Expr *defer_correlated_search(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *wanted,
+                                    const Expr *value);
 /* `value`, over the fields of `plan`, for each row of this scope; its type's default where `plan` has no row. */
 const Expr *defer_correlated(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *value);
 
@@ -261,12 +282,37 @@ const char *late_function_within(Scope *scope, const Expr *expr);
 void refuse_aggregates(Scope *scope, const Expr *expr, const char *place);
 
 /* grouping.c */
+bool exprs_have(Exprs exprs, const Expr *expr);
+/* What ALL means in GROUP BY and LIMIT BY: the largest parts of the result that hold no aggregate. */
+Exprs keys_of_outputs(Scope *scope, Exprs outputs);
 GroupBy resolve_group_by(Scope *scope, const Select *select, Exprs outputs);
 /* From here on, names outside aggregates see the keys as Nullable. */
 void make_keys_nullable(Scope *scope, GroupBy group_by);
 void plan_grouping(Scope *scope, GroupBy group_by);
+
+/* totals.c */
+/* `select` may be NULL. */
+bool select_has_totals(const Select *select);
+/* For the scope of a subquery. `outer` may be NULL. */
+TotalsPass totals_pass_of_source(const Scope *outer, const Select *subquery);
+/* Whether the scope is to give the totals of its tables, in place of their rows. */
+bool passes_totals_on(const Scope *scope);
+/* One row with the totals of both sides, or defaults for a side that has none. */
+Rel *join_totals(Scope *scope, const Join *join, Rel *left, Rel *right);
 /* Leaves one row, for all the groups that pass `having`, which may be NULL. */
 void plan_totals(Scope *scope, GroupBy group_by, const Expr *having);
+
+/* row_limits.c */
+typedef struct {
+    const char *setting;
+    u64 most; /* 0 is no limit */
+    ErrorCode code;
+} RowLimit;
+
+#define ROW_LIMIT(context, setting, code) ((RowLimit){ #setting, (context)->settings->setting, code })
+
+/* Passes the rows on until there are too many. */
+Rel *plan_row_limit(Context *context, Rel *input, RowLimit limit);
 
 /* from.c */
 /* The table's rows, and how a scope would know its columns. */
@@ -278,6 +324,8 @@ void plan_from(Scope *scope, const Select *select);
 /* join.c and array_join.c */
 void plan_table_join(Scope *scope, const Join *join);
 void plan_array_join(Scope *scope, const Join *join);
+/* The columns `n.a`, `n.b`, ... of a Nested column `n` as one array of tuples, or NULL if the name is not one. */
+const Expr *nested_value(Scope *scope, Names parts);
 /* That each of `left` is the same as its counterpart, or NULL if there are none. NULL is the same as NULL. */
 const Expr *all_identical(Context *context, Exprs left, Exprs right);
 

@@ -1,12 +1,6 @@
 /* One SELECT. Every clause is resolved first, and then planned in the order in which it works. */
 #include "sql/analysis/scope.h"
-
-static void refuse_unsupported(const Select *select)
-{
-    FOR_EACH (item, select->order_by)
-        if (item->collation.data)
-            fail(NOT_IMPLEMENTED, "COLLATE is not supported");
-}
+#include "sql/functions/text/collation.h"
 
 static void declare_all(Scope *scope, Nodes nodes)
 {
@@ -61,19 +55,37 @@ void add_key(Scope *scope, Exprs *keys, const Node *node, Exprs outputs)
         LIST_ADD(scope->context->shared, keys, *key);
 }
 
+static void add_all_outputs(Scope *scope, Clauses *clauses)
+{
+    if (!scope->context->settings->enable_order_by_all) {
+        add_key(scope, &clauses->order_by, node_word(scope->analysis->scratch, STR("all")), clauses->outputs.values);
+        return;
+    }
+    FOR_EACH (name, clauses->outputs.names)
+        if (str_equal_ignoring_case(*name, STR("all")))
+            fail(UNEXPECTED_EXPRESSION,
+                 "ORDER BY ALL could mean the column `all`; for that, set enable_order_by_all = 0");
+    FOR_EACH (output, clauses->outputs.values)
+        LIST_ADD(scope->context->shared, &clauses->order_by, *output);
+}
+
 static void resolve_order(Scope *scope, const Select *select, Clauses *clauses)
 {
     Arena *arena = scope->context->shared;
     FOR_EACH (item, select->order_by) {
-        if (item->expression) {
+        if (item->expression)
             add_key(scope, &clauses->order_by, item->expression, clauses->outputs.values);
-        } else {
-            FOR_EACH (output, clauses->outputs.values)
-                LIST_ADD(arena, &clauses->order_by, *output);
-        }
-        while (clauses->order.count < clauses->order_by.count)
+        else
+            add_all_outputs(scope, clauses);
+        while (clauses->order.count < clauses->order_by.count) {
+            const Expr **key = &clauses->order_by.items[clauses->order.count];
+            if (item->collation.data)
+                *key = expr_collation_key(scope->context, *key, item->collation);
             LIST_ADD(arena, &clauses->order, (SortKey){ 0, item->descending, item->nulls_first });
+        }
     }
+    if (select->limit_by_count && !select->limit_by.count)
+        clauses->limit_by = keys_of_outputs(scope, clauses->outputs.values);
     FOR_EACH (node, select->limit_by)
         add_key(scope, &clauses->limit_by, *node, clauses->outputs.values);
 }
@@ -118,9 +130,17 @@ static void make_ready(Scope *scope, Clauses *clauses, const Expr *qualify)
             ready(scope, (*deferred)->column);
 }
 
+/* The result's columns over the one row of totals, which no filter or limit drops. */
+static Rel *plan_totals_row(Scope *scope, Outputs outputs)
+{
+    Clauses clauses = { outputs };
+    make_ready(scope, &clauses, NULL);
+    return plan_result(scope, &(Select){ 0 }, &clauses);
+}
+
 Rel *plan_plain_select(Scope *scope, const Select *select)
 {
-    refuse_unsupported(select);
+    scope->select = select;
     declare_names(scope, select);
     plan_from(scope, select);
 
@@ -139,14 +159,17 @@ Rel *plan_plain_select(Scope *scope, const Select *select)
     if (select->with_totals && !is_grouped)
         fail(NOT_IMPLEMENTED, "WITH TOTALS needs GROUP BY or an aggregate function");
 
+    if (passes_totals_on(scope)) {
+        if (is_grouped)
+            plan_grouping(scope, group_by);
+        return plan_limit(scope->context, plan_totals_row(scope, clauses.outputs), !is_grouped, 0);
+    }
     join_domain(scope);
     plan_filter(scope, prewhere);
     plan_filter(scope, where);
-    if (scope->wants_totals) {
+    if (scope->totals == TOTALS_WANTED) {
         plan_totals(scope, group_by, having);
-        clauses = (Clauses){ clauses.outputs };
-        make_ready(scope, &clauses, NULL);
-        return plan_result(scope, &(Select){ 0 }, &clauses);
+        return plan_totals_row(scope, clauses.outputs);
     }
     if (is_grouped)
         plan_grouping(scope, group_by);

@@ -4,11 +4,15 @@
 
 static bool is_distinct(const Context *context, const Select *select)
 {
-    if (select->quantifier != QUANTIFIER_UNSAID || select->kind != SELECT_UNION)
+    if (select->quantifier != QUANTIFIER_UNSAID)
         return select->quantifier == QUANTIFIER_DISTINCT;
-    const char *mode = context->settings->union_default_mode;
+    const Settings *settings = context->settings;
+    const char *mode = select->kind == SELECT_UNION    ? settings->union_default_mode
+                       : select->kind == SELECT_EXCEPT ? settings->except_default_mode
+                                                       : settings->intersect_default_mode;
     if (!*mode)
-        fail(EXPECTED_ALL_OR_DISTINCT, "Write UNION ALL or UNION DISTINCT, or set union_default_mode");
+        fail(EXPECTED_ALL_OR_DISTINCT, "Write ALL or DISTINCT after UNION, INTERSECT or EXCEPT, or give it a default "
+                                       "with a setting such as union_default_mode");
     return strcmp(mode, "DISTINCT") == 0;
 }
 
@@ -23,16 +27,16 @@ static void unify_types(Analysis *analysis, Rel **inputs, u32 count)
                  width, inputs[i]->fields.count);
         inputs[i] = rel_new(context, REL_PROJECT, inputs[i]);
     }
-    const Type **types = ARENA_ARRAY(analysis->scratch, const Type *, count);
+    const Expr **values = ARENA_ARRAY(analysis->scratch, const Expr *, count);
     for (u32 column = 0; column < width; column++) {
-        for (u32 i = 0; i < count; i++)
-            types[i] = inputs[i]->inputs.items[0]->fields.items[column].type;
-        const Type *type = common_type(context, types, count);
         for (u32 i = 0; i < count; i++) {
             const Field *field = &inputs[i]->inputs.items[0]->fields.items[column];
-            const Expr *value = expr_cast(context, expr_column(context, field->id, field->type), type, CAST_SQL);
-            rel_add_expr(context, inputs[i], field->name, value);
+            values[i] = expr_column(context, field->id, field->type);
         }
+        const Type *type = common_type_or_variant(context, values, count);
+        for (u32 i = 0; i < count; i++)
+            rel_add_expr(context, inputs[i], inputs[i]->inputs.items[0]->fields.items[column].name,
+                         expr_cast(context, values[i], type, CAST_SQL));
     }
 }
 
@@ -71,12 +75,19 @@ Rel *plan_set_operation(Scope *scope, const Select *select)
     const Select *first = select;
     while (first->kind != SELECT_PLAIN)
         first = first->operands.items[0];
-    scope_declare_with(scope, first);
+    if (context->settings->enable_global_with_statement)
+        scope_declare_with(scope, first);
 
     u32 count = select->operands.count;
     Rel **inputs = ARENA_ARRAY(analysis->scratch, Rel *, count);
-    for (u32 i = 0; i < count; i++)
-        inputs[i] = plan_query(analysis, i ? scope : scope->outer, select->operands.items[i]);
+    for (u32 i = 0; i < count; i++) {
+        const Select *operand = select->operands.items[i];
+        Scope *own = scope_new(analysis, i ? scope : scope->outer);
+        own->totals = scope->totals && select_has_totals(operand) ? scope->totals : TOTALS_UNSEEN;
+        inputs[i] = plan_in_scope(own, operand);
+        if (scope->totals == TOTALS_WANTED && !own->totals)
+            inputs[i] = plan_limit(context, inputs[i], 0, 0);
+    }
     unify_types(analysis, inputs, count);
 
     Rel *rel = inputs[0];

@@ -64,9 +64,11 @@ const Expr *resolve_scalar_subquery(Scope *scope, const Select *select)
         fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery that stands for one value gave more than one row");
     if (!rows) {
         const Type *type = as_one_value(context, values)->type;
-        if (type->id == TYPE_TUPLE)
-            fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery gave no row, and a Tuple cannot be NULL");
-        return default_constant(context, type);
+        if (type->layout == LAYOUT_ARRAY)
+            fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery gave no row, and %s cannot be NULL",
+                 type_name(context->arena, type));
+        return default_constant(context,
+                                type->id == TYPE_TUPLE ? type_nullable(context->shared, type_of(TYPE_NOTHING)) : type);
     }
     for (u32 i = 0; i < values.count; i++)
         values.items[i] =
@@ -87,10 +89,10 @@ const Expr *resolve_exists(Scope *scope, const Node *call)
 }
 
 /* The rows of the subquery or table after IN, or NULL if a value stands there. */
-static Rel *plan_set(Scope *scope, const Node *node)
+static Rel *plan_set(Scope *scope, const Node *node, Correlation *correlation)
 {
     if (node->kind == NODE_SUBQUERY)
-        return plan_query(scope->analysis, scope, node->select);
+        return plan_correlatable(scope, node->select, correlation);
     u32 used;
     if (node->kind != NODE_NAME || node->parts.count > 2 || find_parameter(scope, node->parts.items[0], NULL))
         return NULL;
@@ -130,19 +132,41 @@ static const Expr *settle_null(Context *context, const Expr *left, const Expr *m
                         integer_constant(context, TYPE_UINT8, of_null), known);
 }
 
+static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,
+                                     bool negated)
+{
+    Context *context = scope->context;
+    Exprs values = fields_columns(context, (Fields){ set->fields.items, set->fields.count - correlation->outer.count });
+    if (context->settings->transform_null_in)
+        fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a correlated subquery");
+    if (values.count > 1 && (left->type->id != TYPE_TUPLE || left->type->child_count != values.count))
+        fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has %u columns on its right and another number on its left",
+             values.count);
+    const Expr *found = defer_correlated_search(scope, set, correlation, left, as_one_value(context, values));
+    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
+    if (!left->type->nullable)
+        return found;
+    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
+                        default_constant(context, type_nullable(context->shared, found->type)), found);
+}
+
 const Expr *resolve_in(Scope *scope, const Node *call)
 {
     Context *context = scope->context;
     if (call->arguments.count != 2)
         fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes 2 arguments, not %u", call->name.data, call->arguments.count);
-    bool negated = node_is_call(call, "notIn") || node_is_call(call, "globalNotIn");
+    bool negated = strcasestr(call->name.data, "not"), never_null = strcasestr(call->name.data, "null");
     bool matches_null = context->settings->transform_null_in, has_null = false;
     const Expr *left = resolve(scope, call->arguments.items[0]), *membership;
-    Rel *set = plan_set(scope, call->arguments.items[1]);
+    Correlation correlation = { 0 };
+    Rel *set = plan_set(scope, call->arguments.items[1], &correlation);
+    if (correlation.domain)
+        return search_correlated(scope, left, set, &correlation, negated);
     if (set) {
         u32 count = set->fields.count;
         const Type **types = exprs_types(context->shared, fields_columns(context, set->fields));
-        Blocks blocks = plan_collect(context, plan_distinct(context, set));
+        RowLimit limit = ROW_LIMIT(context, max_rows_in_set, SET_SIZE_LIMIT_EXCEEDED);
+        Blocks blocks = plan_collect(context, plan_row_limit(context, plan_distinct(context, set), limit));
         membership = expr_in_blocks(context, left, types, count, blocks.items, blocks.count, negated);
         FOR_EACH (block, blocks)
             has_null = has_null || (matches_null && holds_null(scope->analysis->scratch, block->columns[0]));
@@ -153,5 +177,5 @@ const Expr *resolve_in(Scope *scope, const Node *call)
             fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a list that is not constant");
         has_null = matches_null && holds_null(scope->analysis->scratch, list->value);
     }
-    return matches_null ? settle_null(context, left, membership, has_null != negated) : membership;
+    return matches_null || never_null ? settle_null(context, left, membership, has_null != negated) : membership;
 }

@@ -94,7 +94,26 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
     }
 }
 
+static void push_for_each_element(void *state, Pipe *pipe, const Block *block, Step *next)
+{
+    const Rel *rel = ((const ArrayJoinState *)state)->rel;
+    const Vector *array = rel->exprs.items[0]->value->entries;
+    Span span = vector_span(array, 0);
+    Block piece = block_new(pipe_arena(pipe), rel->fields.count, block->rows);
+    for (u32 i = 0; i + 1 < piece.count; i++)
+        piece.columns[i] = block->columns[fields_position(&rel->inputs.items[0]->fields, rel->fields.items[i].id)];
+    for (u32 i = 0; i < span.size; i++) {
+        piece.columns[piece.count - 1] =
+            vector_repeat(pipe_arena(pipe), array->children[0], span.start + i, piece.rows);
+        if (!step_push_piece(next, pipe, &piece))
+            break;
+    }
+}
+
 Operator *array_join_create(Context *context, const Rel *rel)
 {
-    return &ARENA_NEW(context->shared, ArrayJoin, { open_array_join, push }, rel)->operator;
+    return &ARENA_NEW(context->shared, ArrayJoin, { open_array_join, rel->by_element ? push_for_each_element : push },
+                      rel)
+                ->
+                operator;
 }

@@ -27,6 +27,7 @@ struct Evaluator {
     Context *context;
     Node **roots;
     u32 count;
+    bool is_eager;
     u64 scopes_made;
     Arena *arena; /* these two are the current block's */
     const Block *input;
@@ -60,6 +61,7 @@ static Node *compile(Context *context, ExprMap *nodes, const Expr *expr, const F
 Evaluator *evaluator_create(Context *context, Arena *arena, const Expr *const *exprs, u32 count, const Fields *input)
 {
     Evaluator *evaluator = ARENA_NEW(arena, Evaluator, context, ARENA_ARRAY(arena, Node *, count), count);
+    evaluator->is_eager = strcmp(context->settings->short_circuit_function_evaluation, "disable") == 0;
     ExprMap nodes = { arena };
     for (u32 i = 0; i < count; i++)
         evaluator->roots[i] = compile(context, &nodes, exprs[i], input);
@@ -134,7 +136,7 @@ static const Vector *compute(Evaluator *evaluator, Node *node, const Scope *scop
     if (known)
         return known;
     const Vector **values = ARENA_ZEROED(evaluator->arena, const Vector *, expr->call->count);
-    u32 last_lazy = last_worth_skipping(node);
+    u32 last_lazy = evaluator->is_eager ? 0 : last_worth_skipping(node);
     if (last_lazy)
         compute_lazily(evaluator, node, scope, last_lazy, values);
     for (u32 i = last_lazy ? last_lazy + 1 : 0; i < expr->call->count; i++)

@@ -76,7 +76,7 @@ struct Rel {
     WindowSpec window;
     bool reports_rows; /* a LIMIT whose input counts as the query's rows_before_limit */
     bool keeps_empty;  /* LEFT ARRAY JOIN */
-    bool by_element;   /* an ARRAY JOIN of constants that repeats each block, not each row, for every element */
+    bool by_element;   /* an ARRAY JOIN of one constant that repeats each block, not each row, for every element */
 };
 
 /* An id that no other column of this query has. */

@@ -48,8 +48,9 @@ Rel *plan_of_text(Context *context, Buffer *sql)
 
 void run_select(Context *context, const Statement *statement)
 {
-    Rel *plan = analyze_select(context, statement->select);
-    answer(context, plan, analyze_totals(context, statement->select));
+    Rel *totals;
+    Rel *plan = analyze_with_totals(context, statement->select, &totals);
+    answer(context, plan, totals);
 }
 
 static Str explanation(Context *context, const Statement *statement)

@@ -205,8 +205,9 @@ static void put_limits(Printer *printer, const Select *select)
 {
     if (select->limit_by_count) {
         put_limit(printer, select->limit_by_count, select->limit_by_offset);
-        put(printer, " BY");
-        put_items(printer, select->limit_by);
+        put(printer, select->limit_by.count ? " BY" : " BY ALL");
+        if (select->limit_by.count)
+            put_items(printer, select->limit_by);
     }
     if (select->limit)
         put_limit(printer, select->limit, select->offset);

@@ -125,6 +125,8 @@ static Node *read_cast(Parser *parser, Str name)
     Node *value = read_expression(parser);
     if (looking_at(parser, "AS") && token_is_any(peek(parser, 2), "AS ,"))
         value->alias = read_alias(parser, true);
+    else if (token_is_name(parser->token) && token_is_any(peek(parser, 1), "AS ,") && !looking_at(parser, "AS"))
+        value->alias = read_alias(parser, false);
     if (!take(parser, "AS"))
         return finish_form(parser, start_form(parser, "CAST", value));
     Node *cast = make_cast(parser, value, read_type(parser));
@@ -177,6 +179,31 @@ static Node *read_substring(Parser *parser, Str name)
     return finish_form(parser, call);
 }
 
+static Node *read_overlay(Parser *parser, Str name)
+{
+    static const char *const keywords[] = { "PLACING", "FROM", "FOR" };
+    Node *call = start_form(parser, word_is_any(name, "overlay") ? "overlay" : "overlayUTF8", read_aliased(parser));
+    for (size_t i = 0; i < COUNT_OF(keywords) && take(parser, keywords[i]); i++)
+        LIST_ADD(parser->arena, &call->arguments, read_aliased(parser));
+    return finish_form(parser, call);
+}
+
+/* lambda(tuple(x, y), body) is (x, y) -> body. */
+static Node *read_lambda_call(Parser *parser, Str name)
+{
+    Nodes arguments = { 0 };
+    read_arguments(parser, &arguments);
+    if (arguments.count != 2 || !node_is_call(arguments.items[0], "tuple"))
+        fail(BAD_ARGUMENTS, "lambda takes a tuple of names and an expression");
+    Node *lambda = ARENA_NEW(parser->arena, Node, NODE_LAMBDA, .arguments = { arguments.items + 1, 1 });
+    FOR_EACH (parameter, arguments.items[0]->arguments) {
+        if (!node_is_word(*parameter))
+            fail(BAD_ARGUMENTS, "The parameters of a lambda must be plain names");
+        LIST_ADD(parser->arena, &lambda->parts, (*parameter)->parts.items[0]);
+    }
+    return finish_node(parser, lambda);
+}
+
 static Node *read_position(Parser *parser, Str name)
 {
     Node *first = read_aliased(parser);
@@ -222,6 +249,8 @@ static const struct {
     { "extract", read_extract },
     { "trim ltrim rtrim", read_trim },
     { "substring", read_substring },
+    { "overlay overlayUTF8", read_overlay },
+    { "lambda", read_lambda_call },
     { "position", read_position },
     { "dateDiff date_diff timestampDiff timestamp_diff", read_date_diff },
     { "dateAdd date_add timestampAdd timestamp_add dateSub date_sub timestampSub timestamp_sub", read_date_add },

@@ -78,6 +78,10 @@ static Node *read_postfixed(Parser *parser)
             const Node *value = cast_operand(parser, node, start);
             advance(parser);
             node = make_cast(parser, value, read_type(parser));
+        } else if (take(parser, "AT TIME ZONE")) {
+            descend(parser);
+            node = CALL_OF(parser, "toTimeZone", node, read_operand(parser));
+            ascend(parser);
         } else {
             return node;
         }
@@ -132,6 +136,27 @@ static bool at_quantified_subquery(const Parser *parser)
            token_starts_select(peek(parser, 2));
 }
 
+/* After ESCAPE: the same pattern with a backslash as its escape. */
+static const Node *read_escape(Parser *parser, const Node *pattern)
+{
+    Str escape = read_string(parser, "a character");
+    if (escape.size != 1)
+        fail(BAD_ARGUMENTS, "ESCAPE takes one character");
+    if (!node_is_literal(pattern, LITERAL_STRING))
+        fail(NOT_IMPLEMENTED, "With ESCAPE, the pattern must be a string literal");
+    Str text = pattern->literal.string;
+    Buffer out = { parser->arena };
+    for (size_t at = 0; at < text.size; at++) {
+        bool is_escaped = text.data[at] == escape.data[0];
+        if (is_escaped && ++at == text.size)
+            fail(CANNOT_PARSE_ESCAPE_SEQUENCE, "The pattern ends in its escape character");
+        if (text.data[at] == '\\' || (is_escaped && (text.data[at] == '%' || text.data[at] == '_')))
+            buffer_add_byte(&out, '\\');
+        buffer_add_byte(&out, text.data[at]);
+    }
+    return node_string(parser->arena, buffer_finish(&out));
+}
+
 static Node *read_operation(Parser *parser, const Operator *op, const Node *left)
 {
     if (op->binding == BINDS_COMPARISON && at_quantified_subquery(parser))
@@ -143,6 +168,8 @@ static Node *read_operation(Parser *parser, const Operator *op, const Node *left
             LIST_ADD(parser->arena, &call->arguments, read_operators(parser, op->binding + 1));
         while (op->form == CHAIN && take(parser, op->spelling));
     }
+    if (strstr(op->spelling, "LIKE") && take(parser, "ESCAPE"))
+        call->arguments.items[1] = read_escape(parser, call->arguments.items[1]);
     return finish_node(parser, call);
 }
 

@@ -5,7 +5,12 @@ TableSource read_table_source(Parser *parser)
 {
     TableSource source = { 0 };
     descend(parser);
-    if (take(parser, "(")) {
+    if (take(parser, "( VALUES")) {
+        Nodes rows = read_enclosed(parser, ")");
+        source.function = make_call(parser, "values", rows.items, rows.count);
+    } else if (looking_at(parser, "( EXPLAIN")) {
+        fail(NOT_IMPLEMENTED, "EXPLAIN cannot be a subquery");
+    } else if (take(parser, "(")) {
         source.subquery = read_select(parser);
         expect(parser, ")");
     } else if (parser->token.kind == TOKEN_STRING) {

@@ -173,7 +173,7 @@ static void read_limit(Parser *parser, Select *select)
     if (take(parser, "BY")) {
         select->limit_by_count = count;
         select->limit_by_offset = offset;
-        select->limit_by = read_expressions(parser);
+        select->limit_by = take(parser, "ALL") ? (Nodes){ 0 } : read_expressions(parser);
     } else {
         select->limit = count;
         select->offset = offset;
