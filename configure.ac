@@ -25,7 +25,7 @@ AS_IF([test "$enable_sanitizers" = yes],
        AC_SUBST([SANITIZER_RUNTIMES], ["-static-libasan -static-libubsan"])])
 
 PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 libmicrohttpd re2 libpcre2-8 snappy zlib
-                           libbrotlidec libutf8proc libedit gnutls])
+                           libbrotlidec libutf8proc libedit gnutls nettle])
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([nng], [nng_req0_open], [], [AC_MSG_ERROR([nng is missing (Debian: libnng-dev)])])
 AC_SEARCH_LIBS([floor], [m])

@@ -10,19 +10,53 @@
 #include "sql/syntax/parser.h"
 
 typedef struct {
+    Context *context;
     const Function *function;
     Exprs arguments;
+    const Expr *result;
 } Application;
 
+static void try_application(void *data)
+{
+    Application *call = data;
+    call->result = expr_bind(call->context, call->function, call->arguments.items, call->arguments.count);
+}
+
+/* The constant that a subquery gives in this column, or else the expression itself. */
+static const Expr *constant_behind(const Rel *rel, const Expr *expr)
+{
+    const Expr *value = expr;
+    for (; value->kind == EXPR_COLUMN && fields_have(&rel->fields, value->column); rel = rel->inputs.items[0]) {
+        if (!rel->inputs.count || (rel->kind != REL_PROJECT && !rel_passes_fields(rel)))
+            break;
+        if (rel->kind == REL_PROJECT)
+            value = rel->exprs.items[fields_position(&rel->fields, value->column)];
+    }
+    return value->kind == EXPR_CONSTANT ? value : expr;
+}
+
+/* In ClickHouse a subquery's constants stay constants, so a function that needs one gets a second try with those. */
 static const Expr *apply_function(Scope *scope, const void *data)
 {
-    const Application *call = data;
-    return expr_bind(scope->context, call->function, call->arguments.items, call->arguments.count);
+    Application call = *(const Application *)data;
+    if (scope->input && scope->input->kind == REL_PROJECT) {
+        Error error;
+        if (guard(try_application, &call, &error))
+            return call.result;
+        Exprs given = call.arguments;
+        call.arguments = (Exprs){ 0 };
+        FOR_EACH (argument, given)
+            LIST_ADD(scope->analysis->scratch, &call.arguments, constant_behind(scope->input, *argument));
+        if (exprs_equal(call.arguments, given))
+            fail_with(&error);
+    }
+    try_application(&call);
+    return call.result;
 }
 
 const Expr *apply_to_values(Scope *scope, const Function *function, Exprs arguments)
 {
-    return forgive_in_dead_branch(scope, apply_function, &(Application){ function, arguments });
+    return forgive_in_dead_branch(scope, apply_function, &(Application){ scope->context, function, arguments });
 }
 
 static const Expr *apply_cast(Scope *scope, const void *data)

@@ -3,6 +3,7 @@
 
 /* ClickHouse settles a name that two tables share in favour of the left one, but only in a join of two. */
 #define MOST_TABLES_WITH_PREFERENCE 2
+#define MOST_NAME_PARTS 8
 
 static ScopeColumn *add_column(Scope *scope, Field field, u32 table)
 {
@@ -18,6 +19,7 @@ const ScopeTable *scope_add_table(Scope *scope, ScopeTable table)
         if (table.alias.size && str_equal(other->alias, table.alias))
             fail(MULTIPLE_EXPRESSIONS_FOR_ALIAS, "Two tables have the alias `%s`", table.alias.data);
     table.by_name = (NameMap){ arena };
+    table.fields.count -= scope->tables.count ? 0 : scope->of_source.outer.count;
     for (u32 i = 0; i < table.fields.count; i++) {
         ScopeColumn *column = add_column(scope, table.fields.items[i], scope->tables.count);
         name_map_add(&table.by_name, column->field.name, column);
@@ -53,12 +55,14 @@ typedef struct {
     u32 used;
 } Lookup;
 
-/* The match that takes the most parts wins, and of those the first. A column's own name may hold a dot. */
+/* The match that takes the most parts wins, and of those the first. A column's own name may hold dots. */
 static void look_in(Lookup *lookup, const NameMap *columns, u32 qualifiers)
 {
     const Str *parts = lookup->parts.items + qualifiers;
-    for (u32 own = 1; own <= MIN(2, lookup->parts.count - qualifiers); own++) {
-        Str name = own == 1 ? parts[0] : str_format(lookup->arena, "%s.%s", parts[0].data, parts[1].data);
+    Str name = parts[0];
+    for (u32 own = 1; own <= MIN(MOST_NAME_PARTS, lookup->parts.count - qualifiers); own++) {
+        if (own > 1)
+            name = str_format(lookup->arena, "%s.%s", name.data, parts[own - 1].data);
         ScopeColumn *column = name_map_get(columns, name);
         if (column && qualifiers + own > lookup->used) {
             lookup->best = column;

@@ -26,6 +26,12 @@ Exprs correlated_columns(const Scope *scope)
     return domain ? fields_columns(scope->context, domain->fields) : (Exprs){ 0 };
 }
 
+/* A correlated plan's fields end in its domain's. */
+static Fields domain_fields(const Rel *plan, const Correlation *correlation)
+{
+    return (Fields){ plan->fields.items + plan->fields.count - correlation->outer.count, correlation->outer.count };
+}
+
 /* The domain has no input so far. A subquery within this one draws its own from a copy, so there may be several. */
 static void attach_values(Scope *scope, Rel *rel, const Rel *domain, const Rel *values)
 {
@@ -35,6 +41,23 @@ static void attach_values(Scope *scope, Rel *rel, const Rel *domain, const Rel *
         return;
     rel->exprs = fields_columns(scope->context, values->fields);
     LIST_ADD(scope->context->shared, &rel->inputs, analysis_copy(scope->analysis, values));
+}
+
+Rel *join_domain(Scope *scope, Rel *rows, const Correlation *part)
+{
+    Context *context = scope->context;
+    if (!correlated_columns(scope).count)
+        return rows;
+    const Rel *domain = scope->correlation->domain;
+    const Expr *same = NULL;
+    if (part->domain) {
+        Rel *values = rel_new(context, REL_AGGREGATE, analysis_copy(scope->analysis, domain));
+        FOR_EACH (column, part->outer)
+            rel_add_expr(context, values, STR("outer"), *column);
+        attach_values(scope, rows, part->domain, values);
+        same = all_identical(context, part->outer, fields_columns(context, domain_fields(rows, part)));
+    }
+    return rel_join(context, rows, analysis_copy(scope->analysis, domain), KEEP_NEITHER, PAIR_ALL, same);
 }
 
 /* Domains are drawn from the rows as they were before any subquery was joined, or the plan would double each time. */
@@ -71,12 +94,6 @@ static void plan_subquery(Scope *scope, Deferred *deferred)
     give_last_field(scope, deferred);
 }
 
-static Rel *domain_of_results(Context *context, Rel *plan, const Correlation *correlation)
-{
-    u32 count = correlation->outer.count;
-    return rel_pass_on(context, plan, (Fields){ plan->fields.items + plan->fields.count - count, count });
-}
-
 static const Expr *defer_results(Scope *scope, Subquery subquery, Exprs inputs, const Expr *value)
 {
     Arena *arena = scope->analysis->scratch;
@@ -88,7 +105,7 @@ static const Expr *defer_results(Scope *scope, Subquery subquery, Exprs inputs, 
 
 const Expr *defer_correlated(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *value)
 {
-    Subquery subquery = { domain_of_results(scope->context, plan, correlation), correlation };
+    Subquery subquery = { rel_pass_on(scope->context, plan, domain_fields(plan, correlation)), correlation };
     return defer_results(scope, subquery, correlation->outer, value);
 }
 
@@ -96,7 +113,7 @@ const Expr *defer_correlated_search(Scope *scope, Rel *plan, const Correlation *
                                     const Expr *value)
 {
     Context *context = scope->context;
-    Subquery subquery = { domain_of_results(context, plan, correlation), correlation };
+    Subquery subquery = { rel_pass_on(context, plan, domain_fields(plan, correlation)), correlation };
     rel_add_expr(context, subquery.results, STR("member"), value);
     Exprs inputs = { correlation->outer.items, correlation->outer.count };
     LIST_ADD(context->shared, &inputs, wanted);

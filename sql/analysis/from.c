@@ -19,7 +19,8 @@ static Rel *rename_columns(Context *context, Rel *input, Names names)
 /* NULL if WITH has no such name. Each use gets a plan of its own. */
 static Rel *plan_named_query(Scope *scope, Str name)
 {
-    for (Scope *owner = scope; owner; owner = owner->outer) {
+    bool is_global = scope->context->settings->enable_global_with_statement;
+    for (Scope *owner = scope; owner; owner = is_global ? owner->outer : NULL) {
         NamedQuery *query = name_map_get(&owner->named_queries, name);
         if (query && query->rows)
             return rel_scan(scope->context, query->rows);

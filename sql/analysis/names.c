@@ -103,7 +103,7 @@ _Noreturn static const Expr *fail_unknown(Scope *scope, const void *data)
     for (const Scope *outer = scope->outer; outer; outer = outer->outer)
         if (outer->has_tables && scope_find_column(outer, node->parts, &used))
             fail(NOT_IMPLEMENTED,
-                 "`%s` is a column of an outer query, which a subquery in FROM or in a set operation cannot use", name);
+                 "`%s` is a column of an outer query, which a joined subquery or one in WITH cannot use", name);
 
     Suggestion nearest = { node->parts.items[node->parts.count - 1] };
     FOR_EACH (column, scope->columns)

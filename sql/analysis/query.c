@@ -76,6 +76,9 @@ Rel *plan_query(Analysis *analysis, Scope *outer, const Select *select)
 {
     Scope *scope = scope_new(analysis, outer);
     scope->totals = totals_pass_of_source(outer, select);
+    const Select *reader = outer && outer->correlation ? outer->select : NULL;
+    if (reader && reader->from && reader->from->subquery == select && !reader->joins.count)
+        scope->correlation = &outer->of_source;
     return plan_in_scope(scope, select);
 }
 

@@ -110,6 +110,7 @@ struct Scope {
     Context *context;
     Scope *outer;
     Correlation *correlation; /* NULL if this SELECT may not use the outer one's columns */
+    Correlation of_source;    /* what the subquery in its FROM uses of them */
     const Select *select;
     TotalsPass totals;
     Rel *input; /* the plan so far */
@@ -243,6 +244,9 @@ const Expr *resolve_in(Scope *scope, const Node *call);
 const Expr *correlate(Scope *scope, const Expr *outer_column);
 /* The columns that correlate() has given. They are keys of every grouping and limit, and end the result. */
 Exprs correlated_columns(const Scope *scope);
+/* Pairs rows with the scope's domain. Unless `part` has no domain, they are from a part of this query, a source or an
+ * operand, and hold `part`'s own columns; each is then paired only with the values that it was made for. */
+Rel *join_domain(Scope *scope, Rel *rows, const Correlation *part);
 /* Whether `wanted`, of this scope, equals `value` in some row that `plan` has for the scope's row. */
 const Expr *defer_correlated_search(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *wanted,
                                     const Expr *value);

@@ -108,13 +108,6 @@ static void plan_filter(Scope *scope, const Expr *condition)
     scope->input = rel_filter(context, scope->input, condition);
 }
 
-/* Each row meets each value of the outer columns. The optimiser turns WHERE's equalities into the join's keys. */
-static void join_domain(Scope *scope)
-{
-    if (scope->correlation && scope->correlation->domain)
-        scope->input = rel_join(scope->context, scope->input, scope->correlation->domain, KEEP_NEITHER, PAIR_ALL, NULL);
-}
-
 static void make_ready(Scope *scope, Clauses *clauses, const Expr *qualify)
 {
     Exprs *lists[] = { &clauses->outputs.values, &clauses->order_by, &clauses->limit_by };
@@ -164,7 +157,8 @@ Rel *plan_plain_select(Scope *scope, const Select *select)
             plan_grouping(scope, group_by);
         return plan_limit(scope->context, plan_totals_row(scope, clauses.outputs), !is_grouped, 0);
     }
-    join_domain(scope);
+    /* Each row meets each value of the outer columns. The optimiser turns WHERE's equalities into the join's keys. */
+    scope->input = join_domain(scope, scope->input, &scope->of_source);
     plan_filter(scope, prewhere);
     plan_filter(scope, where);
     if (scope->totals == TOTALS_WANTED) {

@@ -65,6 +65,15 @@ static Rel *plan_matching(Context *context, Rel *left, Rel *right, Pairing pairi
     return rel_pass_on(context, rel_join(context, left, right, KEEP_LEFT, pairing, same), fields);
 }
 
+/* Every operand ends in all the outer columns that any of them uses. */
+static Rel *with_whole_domain(Scope *scope, Rel *operand, const Correlation *own)
+{
+    Fields fields = { operand->fields.items, operand->fields.count - own->outer.count };
+    FOR_EACH (field, scope->correlation->domain->fields)
+        LIST_ADD(scope->context->shared, &fields, *field);
+    return rel_pass_on(scope->context, join_domain(scope, operand, own), fields);
+}
+
 Rel *plan_set_operation(Scope *scope, const Select *select)
 {
     Analysis *analysis = scope->analysis;
@@ -80,14 +89,18 @@ Rel *plan_set_operation(Scope *scope, const Select *select)
 
     u32 count = select->operands.count;
     Rel **inputs = ARENA_ARRAY(analysis->scratch, Rel *, count);
+    Correlation *uses = ARENA_ZEROED(analysis->scratch, Correlation, count);
     for (u32 i = 0; i < count; i++) {
         const Select *operand = select->operands.items[i];
-        Scope *own = scope_new(analysis, i ? scope : scope->outer);
+        Scope *own = scope_new(analysis, i || !first->with.count ? scope : scope->outer);
+        own->correlation = scope->correlation && own->outer == scope ? &uses[i] : NULL;
         own->totals = scope->totals && select_has_totals(operand) ? scope->totals : TOTALS_UNSEEN;
         inputs[i] = plan_in_scope(own, operand);
         if (scope->totals == TOTALS_WANTED && !own->totals)
             inputs[i] = plan_limit(context, inputs[i], 0, 0);
     }
+    for (u32 i = 0; i < count && correlated_columns(scope).count; i++)
+        inputs[i] = with_whole_domain(scope, inputs[i], &uses[i]);
     unify_types(analysis, inputs, count);
 
     Rel *rel = inputs[0];

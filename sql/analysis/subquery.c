@@ -21,7 +21,7 @@ static u64 run_for_first_row(Context *context, Rel *plan, u64 most, Block *first
 static Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *correlation)
 {
     Scope *inner = scope_new(scope->analysis, scope);
-    inner->correlation = scope->has_tables && scope->input && select->kind == SELECT_PLAIN ? correlation : NULL;
+    inner->correlation = scope->has_tables && scope->input ? correlation : NULL;
     return plan_in_scope(inner, select);
 }
 

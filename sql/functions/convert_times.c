@@ -23,7 +23,7 @@ typedef void Step(Conversion *conversion, i64 *values, u32 start, u32 rows);
 static void read_whole_numbers(Conversion *conversion, i64 *values, u32 start, u32 rows)
 {
     const Vector *in = conversion->in;
-    if (layout_is_native_integer(in->type->layout)) {
+    if (layout_is_native_integer(in->type->layout) && in->type->id != TYPE_DECIMAL) {
         numbers_convert(values, LAYOUT_I64, vector_value(in, start), in->type->layout, rows);
         for (u32 i = 0; in->type->layout == LAYOUT_U64 && i < rows; i++)
             values[i] = values[i] < 0 ? INT64_MAX : values[i];

@@ -60,6 +60,8 @@ static bool take_join_words(Parser *parser, Join *join)
     };
     size_t start = parser->consumed;
     join->global = take(parser, "GLOBAL");
+    if (!join->global)
+        take(parser, "LOCAL");
     join->natural = take(parser, "NATURAL");
     read_strictness(parser, join);
     int kind = take_one_of(parser, kinds, COUNT_OF(kinds));
@@ -80,6 +82,8 @@ static void read_join_condition(Parser *parser, Join *join)
         return;
     if (take(parser, "ON"))
         join->on = read_aliased(parser);
+    else if (looking_at(parser, "USING ( )"))
+        fail_syntax(parser, "USING needs at least one column");
     else if (take(parser, "USING ("))
         join->columns = read_enclosed(parser, ")");
     else if (take(parser, "USING"))

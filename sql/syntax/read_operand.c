@@ -10,12 +10,14 @@ static Node *make_brackets(Parser *parser, const char *function, Nodes items)
     return finish_node(parser, call);
 }
 
+static bool operand_follows(const Parser *parser);
+
 /* After the opening parenthesis. */
 static Node *read_parenthesized(Parser *parser)
 {
     if (take(parser, ")"))
         return make_brackets(parser, "tuple", (Nodes){ 0 });
-    bool is_select = token_starts_select(parser->token);
+    bool is_select = token_starts_select(parser->token) || (looking_at(parser, "FROM") && operand_follows(parser));
     Node *first = is_select ? make_subquery(parser, read_select(parser)) : read_aliased(parser);
     if (take(parser, ",")) {
         Nodes items = { 0 };

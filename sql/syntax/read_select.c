@@ -81,7 +81,7 @@ static void read_modifiers(Parser *parser, Select *select)
         select->distinct = looking_at(parser, "DISTINCT");
         advance(parser);
     }
-    if (looking_at(parser, "TOP") && peek(parser, 1).kind == TOKEN_NUMBER) {
+    if (looking_at(parser, "TOP") && peek(parser, looking_at(parser, "TOP (") ? 2 : 1).kind == TOKEN_NUMBER) {
         advance(parser);
         select->limit = read_operand(parser);
         select->with_ties = take(parser, "WITH TIES");
@@ -105,7 +105,6 @@ static void read_grouping_sets(Parser *parser, Select *select)
 static void read_group_by(Parser *parser, Select *select)
 {
     static const char *const before_keys[] = { [GROUP_ROLLUP] = "ROLLUP (", [GROUP_CUBE] = "CUBE (" };
-    static const char *const after_keys[] = { [GROUP_ROLLUP] = "WITH ROLLUP", [GROUP_CUBE] = "WITH CUBE" };
     int grouping = take_one_of(parser, before_keys, COUNT_OF(before_keys));
     if (grouping >= 0) {
         select->grouping = grouping;
@@ -117,9 +116,19 @@ static void read_group_by(Parser *parser, Select *select)
         select->grouping = GROUP_ALL;
     } else {
         select->group_by = read_expressions(parser);
-        grouping = take_one_of(parser, after_keys, COUNT_OF(after_keys));
+    }
+}
+
+/* WITH TOTALS may stand before or after WITH ROLLUP or WITH CUBE. */
+static void read_group_modifiers(Parser *parser, Select *select)
+{
+    static const char *const modifiers[] = { [GROUP_ROLLUP] = "WITH ROLLUP", [GROUP_CUBE] = "WITH CUBE" };
+    select->with_totals = take(parser, "WITH TOTALS");
+    if (select->group_by.count && select->grouping == GROUP_PLAIN) {
+        int grouping = take_one_of(parser, modifiers, COUNT_OF(modifiers));
         select->grouping = MAX(grouping, GROUP_PLAIN);
     }
+    select->with_totals = select->with_totals || take(parser, "WITH TOTALS");
 }
 
 static void read_windows(Parser *parser, Select *select)
@@ -220,7 +229,7 @@ static void read_clauses(Parser *parser, Select *select)
         expect(parser, "BY");
         read_group_by(parser, select);
     }
-    select->with_totals = take(parser, "WITH TOTALS");
+    read_group_modifiers(parser, select);
     select->having = read_after(parser, "HAVING");
     if (take(parser, "WINDOW"))
         read_windows(parser, select);

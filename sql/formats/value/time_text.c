@@ -348,6 +348,9 @@ TextStatus time_read(TimeReader *reader, Str text, void *value)
     bool is_basic_cast = (reader->flags & TEXT_BASIC) && (reader->flags & TEXT_AS_CAST);
     if (is_basic_cast && type_is_datetime(reader->type) && read_short_timestamp(reader->type, text, value))
         return TEXT_OK;
+    /* MySQL's way to write no date. */
+    if (str_is(text, "0000-00-00") || str_is(text, "0000-00-00 00:00:00"))
+        return store(reader->type, reader->type->id == TYPE_DATE32 ? FIRST_DATE32 : 0, 0, value);
     TimeText time;
     TextStatus status = time_text_parse(text, reader->flags, &time);
     if (status != TEXT_OK)

@@ -136,9 +136,9 @@ static void bind_measure(Context *context, Call *call)
     for (u32 i = 0; i < call->count; i++) {
         const Type *element = call_take_array(context, call, i);
         call_expect(context, call, i, type_is_native_number(element) && !element->nullable, "an array of numbers");
-        singles += element->id == TYPE_FLOAT32;
+        singles += element->layout == LAYOUT_F32;
         floats += type_is_float(element);
-        fits_single &= element->id == TYPE_FLOAT32 || (element->width <= 2 && metric.measure != MEASURE_DOT);
+        fits_single &= element->layout == LAYOUT_F32 || (element->width <= 2 && metric.measure != MEASURE_DOT);
     }
     if (metric.measure == MEASURE_DOT && floats == 0) {
         call->replacement = integer_dot_product(context, call);

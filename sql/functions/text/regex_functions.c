@@ -398,7 +398,7 @@ const Function regex_functions[] = {
     { "extract", 2, 2, bind_regex, run_extract, SIGNATURE("s", TYPE_STRING),
       .doc = "The first group of the first match, or the whole match if there is no group.",
       .example = { "extract('id=17;', 'id=([0-9]+)')", "17" } },
-    { "regexpExtract", 2, 3, bind_regex, run_extract, SIGNATURE("sci", TYPE_STRING), "regexp_extract",
+    { "regexpExtract", 2, 3, bind_regex, run_extract, SIGNATURE("sci", TYPE_STRING), "regexp_extract regexp_substr",
       .doc = "As extract, with the number of the group.", .example = { "regexpExtract('a=1', '(.)=(.)', 2)", "1" } },
     { "extractAll", 2, 2, bind_regex, run_extract_all, SIGNATURE("sc", TYPE_STRING, IN_ARRAY),
       .doc = "As extract, for every match.", .example = { "extractAll('a1b22', '[0-9]+')", "['1','22']" } },

@@ -116,7 +116,7 @@ static void bind_trim(Context *context, Call *call)
 
 // clang-format off
 const Function string_functions[] = {
-    { "length", 1, 1, bind_length, run_length, .aliases = "octet_length", .any_case = true,
+    { "length", 1, 1, bind_length, run_length, .aliases = "octet_length cardinality", .any_case = true,
       .doc = "The bytes in a string, or the elements in an array or map.", .example = { "length('héllo')", "6" } },
     { "empty", 1, 1, bind_empty, .data = "equals",
       .doc = "Whether a string, array or map has nothing in it.", .example = { "empty('')", "1" } },
