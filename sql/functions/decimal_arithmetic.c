@@ -184,13 +184,19 @@ static void bind_decimals(Context *context, Call *call, Operator operation)
     call->can_fail = true;
 }
 
+void call_take_address_as_number(Context *context, Call *call, u32 index)
+{
+    const Type *type = call->types[index];
+    if (type->id == TYPE_IPV4 || type->id == TYPE_IPV6)
+        call_cast_argument(context, call, index, type_integer(false, type->width));
+}
+
 bool bind_numbers_or_decimals(Context *context, Call *call, Operator operation)
 {
     bool any_decimal = false;
     bool any_float = false;
     for (u32 i = 0; i < 2; i++) {
-        if (call->types[i]->id == TYPE_IPV4)
-            call_cast_argument(context, call, i, type_of(TYPE_UINT32));
+        call_take_address_as_number(context, call, i);
         if (!type_is_number(call->types[i]) && call->types[i]->id != TYPE_DECIMAL)
             call_refuse_pair(context, call);
         any_decimal = any_decimal || call->types[i]->id == TYPE_DECIMAL;

@@ -162,6 +162,12 @@ static void bind_int_div(Context *context, Call *call)
         call->replacement = expr_cast_values(context, quotient, type_integer(true, width));
         return;
     }
+    /* Beside a float, a wide dividend has become one too, but the result keeps its width. */
+    if (width > call->types[0]->width) {
+        const Expr *quotient = EXPR_CALL_OF(context, "intDiv", call->arguments[0], call->arguments[1]);
+        call->replacement = expr_cast_values(context, quotient, type_integer(true, width));
+        return;
+    }
     const Type *divisor = call->types[1];
     bool is_signed = type_is_signed(call->types[0]) || type_is_signed(divisor);
     call->result = type_integer(is_signed, MIN(width, call->types[0]->width));
@@ -223,8 +229,7 @@ static void bind_forgiving(Context *context, Call *call, bool gives_null)
 {
     const char *name = call->data;
     for (u32 i = 0; i < 2; i++) {
-        if (call->types[i]->id == TYPE_IPV4)
-            call_cast_argument(context, call, i, type_of(TYPE_UINT32));
+        call_take_address_as_number(context, call, i);
         if (!type_is_number(call->types[i]) && call->types[i]->id != TYPE_DECIMAL)
             call_refuse_pair(context, call);
     }
@@ -254,6 +259,7 @@ static void bind_or_zero(Context *context, Call *call)
 
 static void bind_positive_modulo(Context *context, Call *call)
 {
+    call_take_address_as_number(context, call, 1);
     const Expr *rest = EXPR_CALL_OF(context, "modulo", call->arguments[0], call->arguments[1]);
     const Expr *step = expr_cast_values(context, EXPR_CALL_OF(context, "abs", call->arguments[1]), rest->type);
     const Expr *raised = expr_cast_values(context, EXPR_CALL_OF(context, "plus", rest, step), rest->type);

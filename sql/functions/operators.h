@@ -16,3 +16,5 @@ bool bind_state_arithmetic(Context *context, Call *call, Operator operation);
 const Expr *expr_add_interval(Context *context, const Expr *time, const Expr *amount, TimeUnit unit, bool subtracts);
 /* Binds plus or minus if an operand is a tuple of intervals, or they are intervals of two units. */
 bool bind_mixed_intervals(Context *context, Call *call, bool subtracts);
+/* For bind(): converts an IP address to the unsigned integer of its width, and leaves any other type alone. */
+void call_take_address_as_number(Context *context, Call *call, u32 index);

@@ -96,6 +96,7 @@ INLINE char *put_moment(TextWriter *writer, char *out, i64 utc)
     i64 local = MIN(MAX(utc, FIRST_WRITTEN_SECOND), LAST_WRITTEN_SECOND);
     if (!writer->is_iso)
         local += zone_offset(writer->zone, &writer->period, local);
+    local = MIN(MAX(local, FIRST_WRITTEN_SECOND), LAST_WRITTEN_SECOND);
     i64 days = floor_divide(local, SECONDS_PER_DAY);
     u32 seconds = local - days * SECONDS_PER_DAY;
     out = put_day(out, (i32)days);

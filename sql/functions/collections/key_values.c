@@ -75,7 +75,8 @@ static void bind_extract(Context *context, Call *call)
         fail(NOT_IMPLEMENTED, "extractKeyValuePairs does not take a way to treat unexpected quotes");
     u8 *roles = arena_zeroed(context->shared, UINT8_MAX + 1, 1);
     for (Role role = ROLE_JOINS; role <= ROLE_QUOTES; role++) {
-        Str bytes = role < call->count ? call_constant_str(context, call, role) : str_of(defaults[role]);
+        Str bytes = role < call->count ? call_constant_str(context, call, role) : STR("");
+        bytes = bytes.size ? bytes : str_of(defaults[role]);
         if (bytes.size > (role == ROLE_SEPARATES ? MOST_SEPARATORS : 1))
             fail(BAD_ARGUMENTS, "Argument %u of extractKeyValuePairs has too many characters", role + 1);
         for (size_t i = 0; i < bytes.size; i++) {

@@ -9,6 +9,12 @@ static bool is_named(const Call *call, const char *name)
     return strcmp(call->function->name, name) == 0;
 }
 
+/* With or without a suffix such as UTF8. */
+static bool is_form_of(const Call *call, const char *name)
+{
+    return str_starts_with(str_of(call->function->name), str_of(name));
+}
+
 static u32 count_of_kind(const Call *call, TypeId id)
 {
     u32 count = 0;
@@ -78,8 +84,8 @@ bool bind_collection_sequence(Context *context, Call *call)
         call->replacement = reversed_tuple(context, call->arguments[0]);
     } else if (is_named(call, "reverse") && id == TYPE_ARRAY) {
         call->replacement = EXPR_CALL_OF(context, "arrayReverse", call->arguments[0]);
-    } else if (id == TYPE_ARRAY && (is_named(call, "startsWith") || is_named(call, "endsWith"))) {
-        bind_array_affix(context, call, is_named(call, "endsWith"));
+    } else if (id == TYPE_ARRAY && (is_form_of(call, "startsWith") || is_form_of(call, "endsWith"))) {
+        bind_array_affix(context, call, is_form_of(call, "endsWith"));
     } else {
         return false;
     }

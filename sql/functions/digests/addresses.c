@@ -197,6 +197,16 @@ static void bind_in_range(Context *context, Call *call)
     call->costly = true;
 }
 
+/* As in ClickHouse, NULL is in no range. */
+static void bind_in_range_unless_null(Context *context, Call *call)
+{
+    static const Function in_range = { "isIPAddressInRange", 2, 2, bind_in_range, run_in_range };
+    call->replacement = expr_bind(context, &in_range, call->arguments, call->count);
+    if (call->replacement->type->nullable)
+        call->replacement =
+            EXPR_CALL_OF(context, "ifNull", call->replacement, expr_default(context, type_of(TYPE_UINT8)));
+}
+
 static const Vector *run_range(const Batch *batch)
 {
     const Type *type = batch->call->types[0];
@@ -322,7 +332,7 @@ const Function address_functions[] = {
       .doc = "Whether a string is an IPv4 address.", .example = { "isIPv4String('192.0.2.1')", "1" } },
     { "isIPv6String", 1, 1, bind_is_address, run_is_address, &(const u32){ 128 },
       .doc = "Whether a string is an IPv6 address.", .example = { "isIPv6String('192.0.2.1')", "0" } },
-    { "isIPAddressInRange", 2, 2, bind_in_range, run_in_range,
+    { "isIPAddressInRange", 2, 2, bind_in_range_unless_null, .takes_nulls = true,
       .doc = "Whether an address is in a CIDR range.",
       .example = { "isIPAddressInRange('192.0.2.1', '192.0.2.0/24')", "1" } },
     { "IPv4CIDRToRange", 2, 2, bind_range, run_range, &(const TypeId){ TYPE_IPV4 },

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "sql/functions/numeric/operands.h"
+#include "sql/functions/operators.h"
 #include "sql/functions/wide_loops.h"
 
 #define LARGEST_FACTORIAL 20
@@ -58,8 +59,7 @@ static void bind_divisor(Context *context, Call *call)
     const Type *a = call->types[0];
     const Type *b = call->types[1];
     for (u32 i = 0; i < 2; i++) {
-        if (call->types[i]->id == TYPE_IPV4)
-            call_cast_argument(context, call, i, type_of(TYPE_UINT32));
+        call_take_address_as_number(context, call, i);
         call_expect(context, call, i, type_is_integer(call->types[i]), "an integer");
         call_set_argument(context, call, i, EXPR_CALL_OF(context, "abs", call->arguments[i]));
     }

@@ -225,7 +225,7 @@ const Function math_functions[] = {
       .doc = "The larger of two numbers, as a Float64.", .example = { "max2(-1, 2)", "2" } },
     { "min2", 2, 2, bind_either, .data = "less", .any_case = true,
       .doc = "The smaller of two numbers, as a Float64.", .example = { "min2(-1, 2)", "-1" } },
-    { "ifNotFinite", 2, 2, bind_if_not_finite,
+    { "ifNotFinite", 2, 2, bind_if_not_finite, .takes_nulls = true,
       .doc = "The first argument, or the second if that is infinite, NaN or NULL.",
       .example = { "ifNotFinite(1 / 0, 7)", "7" } },
     { "widthBucket", 4, 4, bind_width_bucket, run_width_bucket, .aliases = "width_bucket",

@@ -76,7 +76,7 @@ NUMBER_KERNEL(has_affix, u8)
 
 static void bind_search(Context *context, Call *call)
 {
-    bool may_take_arrays = call->kernel == run_has_affix && !call_has(call, UTF8 | ANY_CASE);
+    bool may_take_arrays = call->kernel == run_has_affix;
     if (!may_take_arrays || !bind_collection_sequence(context, call))
         bind_text(context, call);
 }
