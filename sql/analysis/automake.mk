@@ -15,6 +15,7 @@ libcore_a_SOURCES += \
 	sql/analysis/join.c \
 	sql/analysis/lambda.c \
 	sql/analysis/lists.c \
+	sql/analysis/membership.c \
 	sql/analysis/name_map.c \
 	sql/analysis/name_map.h \
 	sql/analysis/names.c \

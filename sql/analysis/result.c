@@ -48,33 +48,50 @@ Rel *plan_distinct(Context *context, Rel *input)
     return distinct;
 }
 
-/* Keeps the last `rows` rows, or all but those. */
-static Rel *choose_by_end(Context *context, Rel *input, u64 rows, bool keeps)
+/* Keeps the last `rows` rows with each value of the `keys` columns, or all but those. Keys need the rows' `position`.
+ */
+static Rel *choose_by_end(Context *context, Rel *input, Exprs keys, const Expr *position, u64 rows, bool keeps)
 {
     Rel *window = rel_new(context, REL_WINDOW, input);
-    window->window = (WindowSpec){ .counts_rows = true, .start = { EDGE_CURRENT_ROW }, .end = { EDGE_UNBOUNDED } };
+    window->window = (WindowSpec){ keys.count, true, .start = { EDGE_CURRENT_ROW }, .end = { EDGE_UNBOUNDED } };
+    FOR_EACH (key, keys)
+        LIST_ADD(context->shared, &window->order, (SortKey){ (*key)->column });
+    if (position)
+        LIST_ADD(context->shared, &window->order, (SortKey){ position->column });
     const AggregateCall *count = aggregate_bind(context, STR("count"), (Exprs){ 0 }, (Exprs){ 0 });
     const Expr *left = rel_add_aggregate(context, window, STR("rows left"), count);
     const Expr *bound = integer_constant(context, TYPE_UINT64, rows);
-    return rel_filter(context, window, EXPR_CALL_OF(context, keeps ? "lessOrEquals" : "greater", left, bound));
+    Rel *chosen = rel_filter(context, window, EXPR_CALL_OF(context, keeps ? "lessOrEquals" : "greater", left, bound));
+    if (!position)
+        return chosen;
+    Rel *sort = rel_new(context, REL_SORT, chosen);
+    LIST_ADD(context->shared, &sort->order, (SortKey){ position->column });
+    return sort;
 }
 
-static Rel *plan_signed_limit(Context *context, Rel *rel, RowCount limit, RowCount offset)
+static Rel *choose_by_start(Context *context, Rel *input, Exprs keys, u64 limit, u64 offset)
 {
-    rel = offset.from_end ? choose_by_end(context, rel, offset.rows, false)
-                          : plan_limit(context, rel, NO_LIMIT, offset.rows);
-    return limit.from_end ? choose_by_end(context, rel, limit.rows, true) : plan_limit(context, rel, limit.rows, 0);
-}
-
-static Rel *plan_limit_by(Context *context, Rel *input, Exprs keys, RowCount limit, RowCount offset)
-{
-    if (limit.from_end || offset.from_end)
-        fail(NOT_IMPLEMENTED, "A negative limit is not supported in LIMIT BY or in a correlated subquery");
+    if (!keys.count)
+        return plan_limit(context, input, limit, offset);
     Rel *rel = rel_new(context, REL_LIMIT_BY, input);
     rel->exprs = keys;
-    rel->limit = limit.rows;
-    rel->offset = offset.rows;
+    rel->limit = limit;
+    rel->offset = offset;
     return rel;
+}
+
+/* A limit for each value of the `keys` columns, or with none for all the rows. */
+static Rel *plan_limit_by(Context *context, Rel *rel, Exprs keys, RowCount limit, RowCount offset)
+{
+    if (!limit.from_end && !offset.from_end)
+        return choose_by_start(context, rel, keys, limit.rows, offset.rows);
+    const Expr *position = keys.count ? number_rows(context, &rel, (Exprs){ 0 }) : NULL;
+    if (offset.from_end)
+        rel = choose_by_end(context, rel, keys, position, offset.rows, false);
+    else if (offset.rows)
+        rel = choose_by_start(context, rel, keys, INT64_MAX, offset.rows);
+    return limit.from_end ? choose_by_end(context, rel, keys, position, limit.rows, true)
+                          : choose_by_start(context, rel, keys, limit.rows, 0);
 }
 
 /* A projection that adds columns to its input, once for each expression. */
@@ -127,10 +144,8 @@ static Rel *plan_final_limit(Scope *scope, const Select *select, Rel *rel, const
         fail(WITH_TIES_WITHOUT_ORDER_BY, "WITH TIES needs an ORDER BY");
     if (select->with_ties && (correlated.count || is_signed))
         fail(NOT_IMPLEMENTED, "WITH TIES is not supported with a negative limit or in a correlated subquery");
-    if (correlated.count && (select->limit || select->offset))
+    if (is_signed || (correlated.count && (select->limit || select->offset)))
         return plan_limit_by(context, rel, correlated, limit, offset);
-    if (is_signed)
-        return plan_signed_limit(context, rel, limit, offset);
     if (select->with_ties && !sort->order.count && limit.rows)
         limit.rows = NO_LIMIT;
     rel = plan_limit(context, rel, limit.rows, offset.rows);

@@ -236,6 +236,11 @@ const Expr *resolve_higher_order(Scope *scope, const Function *function, const N
 /* subquery.c */
 const Expr *resolve_scalar_subquery(Scope *scope, const Select *select);
 const Expr *resolve_exists(Scope *scope, const Node *call);
+/* A subquery of an expression. What it uses of the scope's columns is noted in `correlation`. */
+Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *correlation);
+const Expr *as_one_value(Context *context, Exprs columns);
+
+/* membership.c */
 /* in, notIn, nullIn or notNullIn, perhaps global. */
 const Expr *resolve_in(Scope *scope, const Node *call);
 

@@ -1,8 +1,7 @@
-/* Subqueries within expressions. Each is run at once, and its result becomes a constant or a set. */
+/* Scalar and EXISTS subqueries. One that uses no outer column is run at once, and becomes a constant. */
 #include "sql/analysis/scope.h"
 #include "sql/exec/run.h"
 #include "sql/functions/cast.h"
-#include "sql/functions/in.h"
 #include "sql/syntax/lexer.h"
 
 /* Returns how many rows the plan gives, up to `most`. If there is one, `block` starts with it. */
@@ -18,7 +17,7 @@ static u64 run_for_first_row(Context *context, Rel *plan, u64 most, Block *first
     return rows;
 }
 
-static Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *correlation)
+Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *correlation)
 {
     Scope *inner = scope_new(scope->analysis, scope);
     inner->correlation = scope->has_tables && scope->input ? correlation : NULL;
@@ -26,7 +25,7 @@ static Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *c
 }
 
 /* Several columns make a tuple. With no row the value is NULL, so its type is Nullable even when there is one. */
-static const Expr *as_one_value(Context *context, Exprs columns)
+const Expr *as_one_value(Context *context, Exprs columns)
 {
     const Expr *value =
         columns.count == 1 ? columns.items[0] : expr_call(context, STR("tuple"), columns.items, columns.count);
@@ -86,96 +85,4 @@ const Expr *resolve_exists(Scope *scope, const Node *call)
     if (correlation.domain)
         return defer_correlated(scope, plan, &correlation, integer_constant(context, TYPE_UINT8, 1));
     return integer_constant(context, TYPE_UINT8, run_for_first_row(context, plan, 1, &(Block){ 0 }) > 0);
-}
-
-/* The rows of the subquery or table after IN, or NULL if a value stands there. */
-static Rel *plan_set(Scope *scope, const Node *node, Correlation *correlation)
-{
-    if (node->kind == NODE_SUBQUERY)
-        return plan_correlatable(scope, node->select, correlation);
-    u32 used;
-    if (node->kind != NODE_NAME || node->parts.count > 2 || find_parameter(scope, node->parts.items[0], NULL))
-        return NULL;
-    const Str *parts = node->parts.items;
-    Alias *alias = find_alias(scope, parts[0]);
-    if (alias && node_is_word(node) && alias->node->kind == NODE_SUBQUERY) {
-        alias->in_progress = true;
-        Rel *plan = plan_query(scope->analysis, scope, alias->node->select);
-        alias->in_progress = false;
-        return plan;
-    }
-    if (alias || scope_find_column(scope, node->parts, &used))
-        return NULL;
-    TableName table = node_is_word(node) ? (TableName){ .name = parts[0] } : (TableName){ parts[0], parts[1] };
-    return plan_visible_columns(scope, &(TableSource){ table });
-}
-
-/* Whether any row is NULL, or holds a NULL as an element. */
-static bool holds_null(Arena *arena, const Vector *values)
-{
-    values = vector_flatten(arena, values);
-    bool found = values->nulls && memchr(values->nulls, 1, values->rows);
-    for (u32 i = 0; i < values->type->child_count; i++)
-        found = found || holds_null(arena, values->children[i]);
-    return found;
-}
-
-/* Under transform_null_in, NULL is in a set that has one, and the answer is never NULL. */
-static const Expr *settle_null(Context *context, const Expr *left, const Expr *membership, bool of_null)
-{
-    if (left->type->id == TYPE_TUPLE)
-        for (u32 i = 0; i < left->type->child_count; i++)
-            if (left->type->children[i]->nullable)
-                fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a tuple with Nullable elements");
-    const Expr *known = EXPR_CALL_OF(context, "ifNull", membership, integer_constant(context, TYPE_UINT8, 0));
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
-                        integer_constant(context, TYPE_UINT8, of_null), known);
-}
-
-static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,
-                                     bool negated)
-{
-    Context *context = scope->context;
-    Exprs values = fields_columns(context, (Fields){ set->fields.items, set->fields.count - correlation->outer.count });
-    if (context->settings->transform_null_in)
-        fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a correlated subquery");
-    if (values.count > 1 && (left->type->id != TYPE_TUPLE || left->type->child_count != values.count))
-        fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has %u columns on its right and another number on its left",
-             values.count);
-    const Expr *found = defer_correlated_search(scope, set, correlation, left, as_one_value(context, values));
-    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
-    if (!left->type->nullable)
-        return found;
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
-                        default_constant(context, type_nullable(context->shared, found->type)), found);
-}
-
-const Expr *resolve_in(Scope *scope, const Node *call)
-{
-    Context *context = scope->context;
-    if (call->arguments.count != 2)
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes 2 arguments, not %u", call->name.data, call->arguments.count);
-    bool negated = strcasestr(call->name.data, "not"), never_null = strcasestr(call->name.data, "null");
-    bool matches_null = context->settings->transform_null_in, has_null = false;
-    const Expr *left = resolve(scope, call->arguments.items[0]), *membership;
-    Correlation correlation = { 0 };
-    Rel *set = plan_set(scope, call->arguments.items[1], &correlation);
-    if (correlation.domain)
-        return search_correlated(scope, left, set, &correlation, negated);
-    if (set) {
-        u32 count = set->fields.count;
-        const Type **types = exprs_types(context->shared, fields_columns(context, set->fields));
-        RowLimit limit = ROW_LIMIT(context, max_rows_in_set, SET_SIZE_LIMIT_EXCEEDED);
-        Blocks blocks = plan_collect(context, plan_row_limit(context, plan_distinct(context, set), limit));
-        membership = expr_in_blocks(context, left, types, count, blocks.items, blocks.count, negated);
-        FOR_EACH (block, blocks)
-            has_null = has_null || (matches_null && holds_null(scope->analysis->scratch, block->columns[0]));
-    } else {
-        const Expr *list = resolve(scope, call->arguments.items[1]);
-        membership = expr_in_list(context, left, list, negated);
-        if (matches_null && list->kind != EXPR_CONSTANT)
-            fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a list that is not constant");
-        has_null = matches_null && holds_null(scope->analysis->scratch, list->value);
-    }
-    return matches_null || never_null ? settle_null(context, left, membership, has_null != negated) : membership;
 }

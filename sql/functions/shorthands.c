@@ -56,6 +56,7 @@ static void bind_nested(Context *context, Call *call)
 
 static const Expr *snowflake_epoch(Context *context, Call *call)
 {
+    call_expect(context, call, 1, call->count < 2 || !type_is_signed(call->types[1]), "an unsigned integer");
     return expr_integer(context, type_of(TYPE_INT64), call->count > 1 ? call_constant_integer(context, call, 1) : 0);
 }
 

@@ -42,7 +42,7 @@ static const Type *target_type(Context *context, const Call *call, const Target 
 static void check_parameters(Context *context, const Call *call, const Target *target)
 {
     bool can_fail = target->on_reject == REJECT_FAILS;
-    u32 least = target->id == TYPE_DATETIME64 && can_fail ? 2 : 1;
+    u32 least = (target->id == TYPE_DATETIME64 || target->id == TYPE_TIME64) && can_fail ? 2 : 1;
     u32 most = call->count;
     if (target->id == TYPE_STRING)
         most = type_is_datetime(call->types[0]) ? 2 : 1;

@@ -174,6 +174,7 @@ int main(void)
     Arena *arena = arena_create();
     Query *query = ARENA_NEW(arena, Query, .id = STR("1"), .user = STR("default"), .start_time = 1700000000,
                              .session.database = "default", .settings = default_settings);
+    query->settings.allow_deprecated_error_prone_window_functions = true;
     context = ARENA_NEW(arena, Context, query, &query->settings, arena, arena);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_example_gives_its_result),

@@ -13,7 +13,7 @@ UNREPEATABLE = re.compile(
     r"rand|Rand|generate|[sS]huffle|Sample|fuzz|^(now|today|yesterday|UTCTimestamp)"
     r"|^(sleep|block|rowNumber|running|neighbor)"
     r"|^(version|revision|uptime|hostName|displayName|FQDN|current|server|queryID|initialQuery|tcpPort|getSetting)"
-    r"|^(byteSize|toColumnTypeName|dumpColumnStructure|isConstant|buildId|connectionId)"
+    r"|^(byteSize|toColumnTypeName|dumpColumnStructure|isConstant|buildId|connectionId|filesystem)"
 )
 UNORDERED = {"arrayUnion", "arraySymmetricDifference", "arrayIntersect", "bitmapToArray", "groupUniqArray",
              "groupArrayIntersect", "multiMatchAllIndices"}

@@ -170,22 +170,23 @@ static void bind_concurrency(Context *context, Call *call)
     call->can_fail = true;
 }
 
-#define ALLOWED " SETTINGS allow_deprecated_error_prone_window_functions = 1"
+#define GATED " Needs allow_deprecated_error_prone_window_functions."
 
 // clang-format off
 const Function running_functions[] = {
     { "neighbor", 2, 3, bind_neighbor, .takes_nulls = true, .varies = true,
-      .doc = "The value some rows further on in the same block, or else the third argument or the type's default.",
-      .example = { "neighbor(5, 1, 7)" ALLOWED, "7" } },
+      .doc = "The value some rows further on in the same block, or else the third argument or a default." GATED,
+      .example = { "neighbor(5, 1, 7)", "7" } },
     { "runningDifference", 1, 1, bind_difference, .data = &(const bool){ false }, .varies = true,
-      .doc = "A value minus the one before it in the same block; 0 for the first.",
-      .example = { "runningDifference(5)" ALLOWED, "0" } },
+      .doc = "A value minus the one before it in the same block; 0 for the first." GATED,
+      .example = { "runningDifference(5)", "0" } },
     { "runningDifferenceStartingWithFirstValue", 1, 1, bind_difference, .data = &(const bool){ true }, .varies = true,
-      .doc = "runningDifference, but the first value stands as it is.",
-      .example = { "runningDifferenceStartingWithFirstValue(5)" ALLOWED, "5" } },
+      .doc = "runningDifference, but the first value stands as it is." GATED,
+      .example = { "runningDifferenceStartingWithFirstValue(5)", "5" } },
     { "runningAccumulate", 1, 2, bind_accumulate, run_accumulate, .takes_nulls = true, .varies = true,
-      .doc = "The result of the block's aggregate states so far. It starts anew where the second argument changes.",
-      .example = { "runningAccumulate(initializeAggregation('sumState', 5))" ALLOWED, "5" } },
+      .doc = "The result of the block's aggregate states so far. It starts anew where the second argument changes."
+             GATED,
+      .example = { "runningAccumulate(initializeAggregation('sumState', 5))", "5" } },
     { "runningConcurrency", 2, 2, bind_concurrency, run_concurrency, .varies = true,
       .doc = "How many of the block's events, which must be in order of their starts, are open as each one starts.",
       .example = { "runningConcurrency(toDate(1), toDate(2))", "1" } },

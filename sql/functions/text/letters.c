@@ -299,7 +299,7 @@ const Function letter_functions[] = {
       .doc = "The characters in a string.", .example = { "lengthUTF8('héllo')", "5" } },
     { "isValidUTF8", 1, 1, bind_text, run_is_valid, SIGNATURE("x", TYPE_UINT8),
       .doc = "Whether a string is valid UTF-8.", .example = { "isValidUTF8('\\xff')", "0" } },
-    { "isASCII", 1, 1, bind_text, run_is_ascii, SIGNATURE("x", TYPE_UINT8),
+    { "isASCII", 1, 1, bind_text, run_is_ascii, SIGNATURE("x", TYPE_UINT8), .aliases = "isValidASCII",
       .doc = "Whether every byte is below 128.", .example = { "isASCII('é')", "0" } },
     { "toValidUTF8", 1, 1, bind_text, run_repaired, SIGNATURE("w", TYPE_STRING),
       .doc = "Replaces each run of invalid bytes by U+FFFD.", .example = { "toValidUTF8('a\\xff')", "a\ufffd" } },

@@ -5,11 +5,6 @@
 #include "sql/functions/moments.h"
 #include "sql/functions/text/signature.h"
 
-INLINE u64 is_ascii(const Batch *batch, u32 row, Str text)
-{
-    return str_is_ascii(text);
-}
-
 INLINE u64 distinct_bytes(const Batch *batch, u32 row, Str text)
 {
     u64 seen[4] = { 0 }, count = 0;
@@ -95,7 +90,6 @@ INLINE Str reverse_pieces(const Batch *batch, u32 row, Buffer *out)
     return WRITTEN;
 }
 
-NUMBER_KERNEL(is_ascii, u8)
 NUMBER_KERNEL(distinct_bytes, u16)
 NUMBER_KERNEL(entropy, f64)
 NUMBER_KERNEL(compare_parts, i8)
@@ -104,8 +98,6 @@ STRING_KERNEL(reverse_pieces)
 
 // clang-format off
 const Function octet_functions[] = {
-    { "isValidASCII", 1, 1, bind_text, run_is_ascii, SIGNATURE("x", TYPE_UINT8), .aliases = "isASCII",
-      .doc = "Whether every byte is below 128.", .example = { "isValidASCII('é')", "0" } },
     { "stringBytesUniq", 1, 1, bind_text, run_distinct_bytes, SIGNATURE("s", TYPE_UINT16),
       .doc = "How many different bytes a string has.", .example = { "stringBytesUniq('hello')", "4" } },
     { "stringBytesEntropy", 1, 1, bind_entropy, run_entropy, SIGNATURE("s", TYPE_FLOAT64),

@@ -1,0 +1,145 @@
+/* IN, with a list, a table or a subquery on its right. */
+#include "sql/analysis/scope.h"
+#include "sql/exec/run.h"
+#include "sql/functions/arguments.h"
+#include "sql/functions/in.h"
+
+/* The rows of the subquery or table after IN, or NULL if a value stands there. */
+static Rel *plan_set(Scope *scope, const Node *node, Correlation *correlation)
+{
+    if (node->kind == NODE_SUBQUERY)
+        return plan_correlatable(scope, node->select, correlation);
+    u32 used;
+    if (node->kind != NODE_NAME || node->parts.count > 2 || find_parameter(scope, node->parts.items[0], NULL))
+        return NULL;
+    const Str *parts = node->parts.items;
+    Alias *alias = find_alias(scope, parts[0]);
+    if (alias && node_is_word(node) && alias->node->kind == NODE_SUBQUERY) {
+        alias->in_progress = true;
+        Rel *plan = plan_query(scope->analysis, scope, alias->node->select);
+        alias->in_progress = false;
+        return plan;
+    }
+    if (alias || scope_find_column(scope, node->parts, &used))
+        return NULL;
+    TableName table = node_is_word(node) ? (TableName){ .name = parts[0] } : (TableName){ parts[0], parts[1] };
+    return plan_visible_columns(scope, &(TableSource){ table });
+}
+
+/* Whether any row is NULL, or holds a NULL as an element. */
+static bool holds_null(Arena *arena, const Vector *values)
+{
+    values = vector_flatten(arena, values);
+    bool found = values->nulls && memchr(values->nulls, 1, values->rows);
+    for (u32 i = 0; i < values->type->child_count; i++)
+        found = found || holds_null(arena, values->children[i]);
+    return found;
+}
+
+/* Under transform_null_in, NULL is in a set that has one, and the answer is never NULL. */
+static const Expr *settle_null(Context *context, const Expr *left, const Expr *membership, bool of_null)
+{
+    const Expr *known = EXPR_CALL_OF(context, "ifNull", membership, integer_constant(context, TYPE_UINT8, 0));
+    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
+                        integer_constant(context, TYPE_UINT8, of_null), known);
+}
+
+static bool has_nullable_field(const Type *type)
+{
+    bool has = false;
+    for (u32 i = 0; type->id == TYPE_TUPLE && i < type->child_count; i++)
+        has = has || type->children[i]->nullable;
+    return has;
+}
+
+/* A tuple without NULLs that equals another just where the given tuples are identical. `like` is on the left of IN. */
+static const Expr *with_nulls_spelled(Context *context, const Expr *tuple, const Type *like)
+{
+    if (tuple->type->id != TYPE_TUPLE || tuple->type->child_count != like->child_count)
+        fail(INCORRECT_ELEMENT_OF_SET, "IN needs tuples of %u fields on its right, not %s", like->child_count,
+             type_name(context->arena, tuple->type));
+    Exprs fields = { 0 };
+    for (u32 i = 0; i < like->child_count; i++) {
+        const Expr *field = expr_field(context, tuple, i);
+        LIST_ADD(context->arena, &fields, EXPR_CALL_OF(context, "isNull", field));
+        if (like->children[i]->id != TYPE_NOTHING)
+            LIST_ADD(context->arena, &fields,
+                     field->type->id == TYPE_NOTHING
+                         ? expr_default(context, type_plain(context->shared, like->children[i]))
+                         : EXPR_CALL_OF(context, "assumeNotNull", field));
+    }
+    return expr_call(context, STR("tuple"), fields.items, fields.count);
+}
+
+static const Expr *list_with_nulls_spelled(Context *context, const Expr *list, const Type *like)
+{
+    const Type *type = list->type;
+    if (type->id == TYPE_ARRAY) {
+        Field element = { .type = type->children[0] };
+        const Expr *body = with_nulls_spelled(context, expr_column(context, element.id, element.type), like);
+        return expr_bind_lambda(context, function_find(STR("arrayMap")), (Fields){ &element, 1 }, body, &list, 1);
+    }
+    if (!type->child_count || type->children[0]->id != TYPE_TUPLE || like->children[0]->id == TYPE_TUPLE)
+        return with_nulls_spelled(context, list, like);
+    Exprs tuples = { 0 };
+    for (u32 i = 0; i < type->child_count; i++)
+        LIST_ADD(context->arena, &tuples, with_nulls_spelled(context, expr_field(context, list, i), like));
+    return expr_call(context, STR("tuple"), tuples.items, tuples.count);
+}
+
+static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,
+                                     bool negated)
+{
+    Context *context = scope->context;
+    Exprs values = fields_columns(context, (Fields){ set->fields.items, set->fields.count - correlation->outer.count });
+    if (context->settings->transform_null_in)
+        fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a correlated subquery");
+    if (values.count > 1 && (left->type->id != TYPE_TUPLE || left->type->child_count != values.count))
+        fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has %u columns on its right and another number on its left",
+             values.count);
+    const Expr *found = defer_correlated_search(scope, set, correlation, left, as_one_value(context, values));
+    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
+    if (!left->type->nullable)
+        return found;
+    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
+                        default_constant(context, type_nullable(context->shared, found->type)), found);
+}
+
+const Expr *resolve_in(Scope *scope, const Node *call)
+{
+    Context *context = scope->context;
+    if (call->arguments.count != 2)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes 2 arguments, not %u", call->name.data, call->arguments.count);
+    bool negated = strcasestr(call->name.data, "not"), never_null = strcasestr(call->name.data, "null");
+    bool matches_null = context->settings->transform_null_in, has_null = false;
+    const Expr *left = resolve(scope, call->arguments.items[0]), *membership;
+    Correlation correlation = { 0 };
+    Rel *set = plan_set(scope, call->arguments.items[1], &correlation);
+    if (correlation.domain)
+        return search_correlated(scope, left, set, &correlation, negated);
+    const Type *like = left->type;
+    bool spells_nulls = matches_null && has_nullable_field(like);
+    left = spells_nulls ? with_nulls_spelled(context, left, like) : left;
+    if (set && spells_nulls) {
+        const Expr *row = as_one_value(context, fields_columns(context, set->fields));
+        set = rel_new(context, REL_PROJECT, set);
+        rel_add_expr(context, set, STR("member"), with_nulls_spelled(context, row, like));
+    }
+    if (set) {
+        u32 count = set->fields.count;
+        const Type **types = exprs_types(context->shared, fields_columns(context, set->fields));
+        RowLimit limit = ROW_LIMIT(context, max_rows_in_set, SET_SIZE_LIMIT_EXCEEDED);
+        Blocks blocks = plan_collect(context, plan_row_limit(context, plan_distinct(context, set), limit));
+        membership = expr_in_blocks(context, left, types, count, blocks.items, blocks.count, negated);
+        FOR_EACH (block, blocks)
+            has_null = has_null || (matches_null && holds_null(scope->analysis->scratch, block->columns[0]));
+    } else {
+        const Expr *list = resolve(scope, call->arguments.items[1]);
+        list = spells_nulls ? list_with_nulls_spelled(context, list, like) : list;
+        membership = expr_in_list(context, left, list, negated);
+        if (matches_null && list->kind != EXPR_CONSTANT)
+            fail(NOT_IMPLEMENTED, "transform_null_in is not supported for a list that is not constant");
+        has_null = matches_null && holds_null(scope->analysis->scratch, list->value);
+    }
+    return matches_null || never_null ? settle_null(context, left, membership, has_null != negated) : membership;
+}
