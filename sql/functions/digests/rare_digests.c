@@ -30,11 +30,13 @@ static void bind_digest(Context *context, Call *call)
 // clang-format off
 const Function rare_digest_functions[] = {
     { "SHA512_256", 1, 1, bind_digest, run_digest, &nettle_sha512_256,
-      .doc = "A string's SHA-512/256, as 32 bytes.", .example = { "hex(substring(SHA512_256('abc'), 1, 4))", "53048E26" } },
+      .doc = "A string's SHA-512/256, as 32 bytes.",
+      .example = { "hex(substring(SHA512_256('abc'), 1, 4))", "53048E26" } },
     { "MD4", 1, 1, bind_digest, run_digest, &nettle_md4,
       .doc = "A string's MD4, as 16 bytes.", .example = { "hex(substring(MD4('abc'), 1, 4))", "A448017A" } },
     { "RIPEMD160", 1, 1, bind_digest, run_digest, &nettle_ripemd160,
-      .doc = "A string's RIPEMD-160, as 20 bytes.", .example = { "hex(substring(RIPEMD160('abc'), 1, 4))", "8EB208F7" } },
+      .doc = "A string's RIPEMD-160, as 20 bytes.",
+      .example = { "hex(substring(RIPEMD160('abc'), 1, 4))", "8EB208F7" } },
     { 0 },
 };
 // clang-format on
