@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	actors/actor.c \
 	actors/actor.h \
+	actors/background.c \
+	actors/background.h \
 	actors/board.c \
 	actors/board.h \
 	actors/budget.c \
@@ -8,6 +10,7 @@ libcore_a_SOURCES += \
 	actors/catalog/client.c \
 	actors/catalog/client.h \
 	actors/catalog/main.c \
+	actors/claims.c \
 	actors/data_folder.c \
 	actors/data_folder.h \
 	actors/executor/main.c \
@@ -33,6 +36,7 @@ libcore_a_SOURCES += \
 	actors/local/local.h \
 	actors/merger/main.c \
 	actors/messages.h \
+	actors/mutator/main.c \
 	actors/parser/main.c \
 	actors/planner/main.c \
 	actors/server.c \

@@ -22,6 +22,7 @@ typedef enum {
     ROLE_EXECUTOR,
     ROLE_CATALOG,
     ROLE_MERGER,
+    ROLE_MUTATOR,
     ROLE_GATEWAY,
     ROLE_SUPERVISOR
 } Role;
@@ -69,7 +70,6 @@ typedef struct {
     _Atomic u32 executors_joined;
 
     _Atomic bool writes;
-    _Atomic bool commits_piecemeal; /* so one commit does not mean that it is done */
     _Atomic bool has_committed;
     _Atomic bool is_at_catalog;
     _Atomic bool only_settle; /* its planner died, and the next one is to find out what became of its transaction */
@@ -78,6 +78,11 @@ typedef struct {
     _Atomic bool is_doomed; /* asks the supervisor to kill whoever ignores its failure */
     _Atomic u64 failure_seen_ns;
     _Atomic u64 peak_memory_bytes;
+
+    /* Its Claim. */
+    _Atomic u64 claimed_table;
+    _Atomic u64 claimed_block;
+    _Atomic bool holds_inserts;
 
     /* Copies of what the gateway and the system tables read, since they never follow a pointer into a region. */
     char id[LONGEST_LABEL + 1];
@@ -93,10 +98,17 @@ typedef struct {
     _Atomic u64 serial;   /* tells one request from the next; 0 unless the job is ready to be listed */
     _Atomic u64 killed_serial;
     _Atomic u64 warm_bytes; /* what its region may still hold in memory */
+    _Atomic u32 keeper;     /* of a background job: the process that last took it over */
     Region region;
     Attempt attempt;
     char text[LONGEST_SHOWN_TEXT + 1];
 } Job;
+
+typedef struct {
+    u64 table;
+    u64 mutation;
+    u32 count; /* of processes that died while they worked on it */
+} MutationDeaths;
 
 typedef struct {
     Doorbell gateway;
@@ -107,13 +119,18 @@ typedef struct {
     _Atomic u32 seats_used; /* every seat from here on is vacant */
     _Atomic u32 jobs_used;
     _Atomic u32 restarts[ROLES];
+    Event mutation_news;
+    MutationDeaths mutation_deaths[61];
     _Alignas(64) _Atomic u64 next_transaction;
     Seat seats[MOST_SEATS];
     Job jobs[];
 } Board;
 
-/* In a server, job 0 is the merger's and the rest are the gateway's. */
+/* In a server, the first jobs are the merger's and the mutators', and the rest are the gateway's. */
 #define MERGER_JOB 0
+#define FIRST_MUTATOR_JOB 1
+#define MUTATORS 3
+#define BACKGROUND_JOBS (FIRST_MUTATOR_JOB + MUTATORS)
 
 extern Board *board;
 

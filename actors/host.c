@@ -2,6 +2,7 @@
 
 #include "actors/catalog/client.h"
 #include "sql/exec/program.h"
+#include "storage/catalog/change.h"
 #include "storage/catalog/reader.h"
 
 /* Past this many busy executors, a query gets its first and no more. */
@@ -107,25 +108,30 @@ static CatalogReader *catalog(Context *context)
     return self->catalog;
 }
 
-void host_finish_commit(Context *context, const Error *refusal)
+bool host_finish_commit(Context *context, const Error *refusal)
 {
+    Query *query = context->query;
+    if (refusal->code == CHANGE_CONFLICT)
+        return false;
     if (refusal->code == ERROR_NONE)
         context_job(context)->attempt.has_committed = true;
-    context->query->transaction = board->next_transaction++;
+    query->transaction = board->next_transaction++;
+    query->files_named = query->files_written = 0;
     if (refusal->code != ERROR_NONE)
         fail_with(refusal);
+    return true;
 }
 
-static void commit(Context *context, Str change)
+static bool commit(Context *context, Str change)
 {
     Actor *self = context_actor(context);
     context_check(context);
     Error refusal;
     catalog_client_commit(self, change, &refusal);
     /* Settling deletes the refused files. It also has the last word on a change that was sent twice. */
-    if (refusal.code != ERROR_NONE && catalog_client_settle(self))
+    if (refusal.code != ERROR_NONE && refusal.code != CHANGE_CONFLICT && catalog_client_settle(self))
         refusal.code = ERROR_NONE;
-    host_finish_commit(context, &refusal);
+    return host_finish_commit(context, &refusal);
 }
 
 static void forbid_retry(Context *context)
@@ -153,6 +159,10 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .catalog = catalog,
         .commit = commit,
         .forbid_retry = forbid_retry,
+        .claim = host_claim,
+        .rival_claim = host_rival_claim,
+        .mutation_news = host_mutation_news,
+        .interrupt_mutation = host_interrupt_mutation,
         .list_actors = host_list_actors,
         .list_queries = host_list_queries,
         .list_merges = host_list_merges,

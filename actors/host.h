@@ -15,10 +15,16 @@ void host_work_on_program(Context *context);
 /* Copies the result's format to where the gateway reads it. */
 void host_publish_format(Job *job);
 /* The end of Host.commit: notes the answer, starts a new transaction, and fails if the change was refused. */
-void host_finish_commit(Context *context, const Error *refusal);
+bool host_finish_commit(Context *context, const Error *refusal);
 
 /* From listing.c. */
 ActorInfos host_list_actors(Context *context);
 QueryInfos host_list_queries(Context *context);
 MergeInfos host_list_merges(Context *context);
 bool host_kill_query(Context *context, Str id, bool wait);
+
+/* claims.c */
+void host_claim(Context *context, Claim claim);
+Claim host_rival_claim(Context *context, u64 table_id);
+Event *host_mutation_news(void);
+void host_interrupt_mutation(Context *context, u64 table_id, u64 mutation);

@@ -142,7 +142,7 @@ void job_enforce(Job *job)
 
 void job_tell_gateway(Job *job)
 {
-    if (job_number(job) == MERGER_JOB)
+    if (job_number(job) < BACKGROUND_JOBS)
         return;
     job->attempt.has_news = true;
     doorbell_ring(&board->gateway);

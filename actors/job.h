@@ -1,4 +1,5 @@
-/* A job's life. Its keeper (the gateway, the merger or `stoa local`) begins and ends it, with its region open. */
+/* A job's life. Its keeper (the gateway, the merger, a mutator or `stoa local`) begins and ends it, with its region
+ * open. */
 #pragma once
 
 #include "actors/board.h"

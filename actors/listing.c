@@ -75,7 +75,7 @@ QueryInfos host_list_queries(Context *context)
     QueryInfos queries = { 0 };
     FOR_EACH_JOB (job) {
         QueryInfo query;
-        /* The merger's jobs have no id. */
+        /* Background jobs have no id. */
         if (describe(context->shared, job, &query) && query.id.size)
             LIST_ADD(context->shared, &queries, query);
     }

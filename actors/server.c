@@ -100,6 +100,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_EXECUTOR] = { executor_main, MIN(board->cores, MOST_PERMANENT_EXECUTORS) },
         .roles[ROLE_CATALOG] = { catalog_main, 1 },
         .roles[ROLE_MERGER] = { merger_main, 1 },
+        .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
         .after_fork = close_ports,
     };
@@ -121,7 +122,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     if (options->tcp_port)
         port_name_claim(arena, options->tcp_port, folder);
 
-    board_create(1 + GATEWAY_JOBS, options->memory_limit);
+    board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
     board->next_transaction = catalog_recover(folder, CATALOG_DURABLE);
     memory_trim();
     title_set(role_name(ROLE_SUPERVISOR), folder);

@@ -30,9 +30,10 @@ typedef struct {
     bool is_cancelled;
 } QueryInfo;
 
-/* What a background merge says of itself. Its rows and bytes come from its query's Progress. */
+/* What a merge or a mutation says of itself. Its rows and bytes come from its query's Progress. */
 typedef struct {
     u64 table_id;
+    u64 mutation; /* its number, or 0 for a merge */
     u32 source_parts;
     u64 source_bytes;
     char result_part[256];
@@ -42,6 +43,14 @@ typedef struct {
     MergeSubject subject;
     QueryInfo work;
 } MergeInfo;
+
+/* Says that a query is at work on a table's parts, so that others need not spoil its commit or have theirs spoiled.
+ * It ends with the query. Safety never rests on it: the catalog checks every change. */
+typedef struct {
+    u64 table_id;   /* 0 for none */
+    u64 last_block; /* merges keep off the parts up to this one */
+    bool holds_inserts;
+} Claim;
 
 typedef LIST(ActorInfo) ActorInfos;
 typedef LIST(QueryInfo) QueryInfos;
@@ -61,16 +70,27 @@ struct Host {
     size_t (*read_input)(Context *context, void *buffer, size_t capacity); /* 0 only at the request's clean end */
     void (*write_output)(Context *context, Str bytes);
 
-    /* The rest is for planners and the merger only. */
+    /* The rest is for planners, the merger and mutators only. */
 
     /* This process's reader, opened on first use. Files that it shows stay on disk until the query ends. */
     CatalogReader *(*catalog)(Context *context);
-    /* Applies a serialised catalog change as query->transaction, and returns once it is durable. Fails with the
-     * catalog's error if it is refused. Either way that transaction is over, and query->transaction is a new one. */
-    void (*commit)(Context *context, Str change);
-    /* Call it before a change that no commit can take back, such as writing a user's file. The query is then not
-     * run again if one of its processes dies. */
+    /* Applies a serialised catalog change as query->transaction, and returns true once it is durable. After a conflict
+     * it returns false, and the transaction goes on with its files. Any other refusal fails. */
+    bool (*commit)(Context *context, Str change);
+    /* Call it before a step that must not be taken twice and that does not finish the query, such as writing a user's
+     * file or queueing a mutation. If one of its processes dies, the query then fails. */
     void (*forbid_retry)(Context *context);
+
+    /* Replaces the query's claim. Waits while another query has one on that table. */
+    void (*claim)(Context *context, Claim claim);
+    /* Another query's claim on the table, or none. */
+    Claim (*rival_claim)(Context *context, u64 table_id);
+    /* Is notified when a mutation has ended. Notify it after queueing one. */
+    Event *(*mutation_news)(void);
+    /* Only where there are no mutators: runs the next pending mutation in this process. */
+    void (*run_mutation)(Context *context);
+    /* Stops the mutator that is at work on this mutation of the table, or with 0 on any. */
+    void (*interrupt_mutation)(Context *context, u64 table_id, u64 mutation);
 
     /* The results are in context->shared. */
     ActorInfos (*list_actors)(Context *context);

@@ -49,6 +49,9 @@ bool catalog_client_settle(Actor *self)
     /* The catalog could not record the abort, so the change might yet arrive and commit. */
     if (reply.error.code)
         self->job->attempt.forbids_retry = true;
+    /* It may have queued or ended a mutation, with nobody left to say so. */
+    if (reply.committed)
+        event_notify(&board->mutation_news);
     return reply.committed;
 }
 

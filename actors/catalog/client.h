@@ -1,4 +1,5 @@
-/* How planners and the merger reach the catalog actor. Each call waits for its answer, across the catalog's restarts.
+/* How planners, the merger and mutators reach the catalog actor. Each call waits for its answer, across the catalog's
+ * restarts.
  */
 #pragma once
 

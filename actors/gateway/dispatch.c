@@ -7,7 +7,7 @@
  * processes, and long queries hold nobody up. */
 #define YOUNG_PER_CORE 8
 
-#define FIRST_JOB (MERGER_JOB + 1)
+#define FIRST_JOB BACKGROUND_JOBS
 
 static Request *running[FIRST_JOB + GATEWAY_JOBS];
 static u32 running_count;

@@ -13,6 +13,7 @@
 #include "actors/supervisor/supervisor.h"
 #include "actors/supervisor/title.h"
 #include "runtime/base/log.h"
+#include "sql/statements/alter/mutation.h"
 #include "sql/statements/statement.h"
 #include "sql/syntax/parser.h"
 #include "storage/catalog/reader.h"
@@ -67,11 +68,42 @@ static CatalogWriter *writer(Local *local)
     return local->writer;
 }
 
-static void commit(Context *context, Str change)
+static bool commit(Context *context, Str change)
 {
     Error refusal;
     catalog_writer_commit(writer(local_of(context)), &change, &refusal, 1);
-    host_finish_commit(context, &refusal);
+    return host_finish_commit(context, &refusal);
+}
+
+typedef struct {
+    Context *context;
+    CatalogMutation mutation;
+} Mutating;
+
+static void mutate(void *argument)
+{
+    Mutating *mutating = argument;
+    mutation_run(mutating->context, &mutating->mutation);
+}
+
+/* The mutation borrows the waiting statement's query. */
+static void run_mutation(Context *context)
+{
+    Query *query = context->query;
+    Mutating mutating = { context };
+    if (!mutation_choose(context, &mutating.mutation))
+        return;
+    Query waiting;
+    memcpy(&waiting, query, offsetof(Query, statement));
+    Error error;
+    if (!guard(mutate, &mutating, &error)) {
+        job_dismiss_executors(context_job(context));
+        mutation_give_up(context, &mutating.mutation, &error);
+    }
+    waiting.transaction = query->transaction;
+    memcpy(query, &waiting, offsetof(Query, statement));
+    context_job(context)->attempt.is_merge = false;
+    host_claim(context, (Claim){ 0 });
 }
 
 static void run(Context *context, Program *program)
@@ -148,6 +180,7 @@ static Local *start(Arena *arena, const LocalOptions *options)
     local->host.write_output = write_output;
     local->host.catalog = catalog;
     local->host.commit = commit;
+    local->host.run_mutation = run_mutation;
     board_create(1, options->memory_limit);
     Seat *seat = supervisor_reserve_seat(ROLE_PLANNER);
     seat->duty = DUTY_SUMMONED | DUTY_STARTED;

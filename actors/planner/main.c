@@ -8,14 +8,14 @@
 /* Users look at the disk right after these. */
 static bool frees_space(StatementKind kind)
 {
-    return kind == STATEMENT_OPTIMIZE || kind == STATEMENT_DROP || kind == STATEMENT_TRUNCATE;
+    return kind == STATEMENT_OPTIMIZE || kind == STATEMENT_DROP || kind == STATEMENT_TRUNCATE ||
+           kind == STATEMENT_ALTER;
 }
 
 static void run(Context *context)
 {
     Job *job = context_job(context);
     const Statement *statement = context->query->statement;
-    job->attempt.commits_piecemeal = statement->kind == STATEMENT_OPTIMIZE;
     job->attempt.writes = !statement_only_reads(statement);
     statement_run(context);
     host_publish_format(job);
@@ -23,14 +23,14 @@ static void run(Context *context)
         catalog_client_collect(context_actor(context));
 }
 
-/* A write that has committed has succeeded, whatever went wrong afterwards. */
+/* A write that has committed has succeeded, whatever went wrong afterwards, unless that commit was only a step. */
 static bool committed_after_all(Actor *self)
 {
     Attempt *attempt = &self->job->attempt;
     if (!attempt->writes)
         return false;
     bool committed = catalog_client_settle(self) || attempt->has_committed;
-    return committed && !attempt->commits_piecemeal;
+    return committed && !attempt->forbids_retry;
 }
 
 static void work(Actor *self)

@@ -136,6 +136,7 @@ static void wake_everyone(const Supervisor *supervisor)
         if (duty_job(board->seats[i].duty))
             event_notify(&board->seats[i].summons);
     }
+    event_notify(&board->mutation_news);
 }
 
 static void wake_by(Supervisor *supervisor, u64 time_ns)

@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	runtime/column/elements.c \
 	runtime/column/elements.h \
 	runtime/column/one_number.h \
+	runtime/column/overlay.c \
+	runtime/column/overlay.h \
 	runtime/column/row_binary.c \
 	runtime/column/row_binary.h \
 	runtime/column/selection.c \

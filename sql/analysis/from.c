@@ -1,6 +1,7 @@
 /* FROM: tables, table functions, subqueries and the queries that WITH names. */
 #include "sql/analysis/derived.h"
 #include "sql/engines/open.h"
+#include "sql/engines/read.h"
 #include "sql/syntax/print.h"
 
 static Rel *rename_columns(Context *context, Rel *input, Names names)
@@ -59,23 +60,38 @@ static const Select *subquery_of(const TableSource *source)
     return source->subquery;
 }
 
+static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *table)
+{
+    Context *context = scope->context;
+    TableName name = source->table;
+    if (!name.database.size)
+        name.database = scope->analysis->database;
+    const Table *stand_in = scope->analysis->stand_in;
+    TableRows read;
+    if (source->function)
+        read = read_relation(context, open_function(scope, source->function), source);
+    else if (stand_in && table_names_equal(name, table_name(stand_in)))
+        read = read_stored(context, stand_in, source);
+    else
+        read = read_table(context, name, source);
+    table->name.database = read.database;
+    table->hidden_count = read.hidden_count;
+    table->is_scanned = true;
+    return read.rows;
+}
+
 static Rel *plan_rows(Scope *scope, const TableSource *source, ScopeTable *table)
 {
     TableName name = source->table;
-    if (subquery_of(source))
-        return plan_query(scope->analysis, scope, subquery_of(source));
-    Rel *named = name.name.size && !name.database.size ? plan_named_query(scope, name.name) : NULL;
-    if (named)
-        return named;
-    Rel *view = plan_view(scope, source, table);
-    if (view)
-        return view;
-    Str database = name.database.size ? name.database : scope->analysis->database;
-    const Relation *relation =
-        source->function ? open_function(scope, source->function) : open_table(scope->context, database, name.name);
-    table->name.database = relation->database;
-    table->hidden_count = relation->hidden_count;
-    return rel_scan(scope->context, relation);
+    Rel *rows = subquery_of(source) ? plan_query(scope->analysis, scope, subquery_of(source)) : NULL;
+    if (!rows && name.name.size && !name.database.size)
+        rows = plan_named_query(scope, name.name);
+    if (!rows)
+        rows = plan_view(scope, source, table);
+    if (!rows)
+        return plan_table(scope, source, table);
+    refuse_table_modifiers(source);
+    return rows;
 }
 
 static Rel *without_hidden(Context *context, Rel *rows, ScopeTable *table)
@@ -89,10 +105,6 @@ Rel *plan_source(Scope *scope, const TableSource *source, ScopeTable *table)
 {
     *table = (ScopeTable){ source->alias, source->table };
     Rel *rows = plan_rows(scope, source, table);
-    if (source->final)
-        fail(ILLEGAL_FINAL, "FINAL needs a table whose engine folds rows together, and this is not one");
-    if (source->sample)
-        fail(NOT_IMPLEMENTED, "SAMPLE is not supported");
     if (source->column_aliases.count)
         rows = rename_columns(scope->context, without_hidden(scope->context, rows, table), source->column_aliases);
     table->fields = rows->fields;
@@ -120,7 +132,7 @@ void plan_from(Scope *scope, const Select *select)
     ScopeTable table;
     scope->input = plan_source(scope, select->from ? select->from : &one_row, &table);
     scope_add_table(scope, table);
-    if (select->prewhere && (!select->from || scope->input->kind != REL_SCAN))
+    if (select->prewhere && (!select->from || !table.is_scanned))
         fail(ILLEGAL_PREWHERE, "PREWHERE needs a table to read; use WHERE");
     FOR_EACH (join, select->joins) {
         analysis_expand(scope->analysis, scope->input->fields.count, 0);

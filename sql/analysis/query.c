@@ -102,12 +102,22 @@ Rel *analyze_with_totals(Context *context, const Select *select, Rel **totals)
     return apply_limit_settings(context, plan);
 }
 
-Rel *analyze_view(Context *context, const Select *select, Str database)
+static Rel *analyze(Analysis analysis, const Select *select)
 {
-    Analysis analysis = { context, arena_child(context->arena), database };
+    analysis.scratch = arena_child(analysis.context->arena);
     Rel *plan = plan_query(&analysis, NULL, select);
     arena_destroy(analysis.scratch);
     return plan;
+}
+
+Rel *analyze_view(Context *context, const Select *select, Str database)
+{
+    return analyze((Analysis){ context, .database = database }, select);
+}
+
+Rel *analyze_view_over(Context *context, const Select *select, const Table *rows)
+{
+    return analyze((Analysis){ context, .database = rows->stored.database, .stand_in = rows }, select);
 }
 
 Rel *analyze_select(Context *context, const Select *select)
@@ -125,9 +135,22 @@ Rel *analyze_source(Context *context, const TableSource *source)
 
 const Expr *analyze_expression(Context *context, const Node *node, Fields fields)
 {
-    Analysis analysis = { context, arena_child(context->arena) };
+    return analyze_table_expression(context, node, (TableName){ 0 }, fields);
+}
+
+Exprs analyze_list(Context *context, Nodes nodes, Fields fields)
+{
+    Analysis analysis = { context, context->arena };
     Scope *scope = scope_new(&analysis, NULL);
     scope_add_table(scope, (ScopeTable){ .fields = fields });
+    return resolve_list(scope, nodes);
+}
+
+const Expr *analyze_table_expression(Context *context, const Node *node, TableName table, Fields fields)
+{
+    Analysis analysis = { context, arena_child(context->arena) };
+    Scope *scope = scope_new(&analysis, NULL);
+    scope_add_table(scope, (ScopeTable){ .name = table, .fields = fields });
     scope_declare_aliases(scope, node);
     const Expr *expr = resolve(scope, node);
     refuse_aggregates(scope, expr, "this expression");

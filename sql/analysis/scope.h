@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     Context *context;
     Arena *scratch;
-    Str database; /* of tables that name none; empty is the session's */
+    Str database;          /* of tables that name none; empty is the session's */
+    const Table *stand_in; /* is read in place of the stored table of its name */
     u32 subquery_depth;
     u32 named_subqueries;
     Names applying; /* the named lambdas whose bodies are being resolved */
@@ -47,6 +48,7 @@ typedef struct {
     TableName name;
     Fields fields;
     u32 hidden_count; /* the last fields, which `*` leaves out */
+    bool is_scanned;  /* a table or table function, and not a query */
 
     /* Set by scope_add_table(). */
     ScopeColumns columns;

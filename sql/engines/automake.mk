@@ -1,14 +1,23 @@
 libcore_a_SOURCES += \
+	sql/engines/commit.c \
+	sql/engines/commit.h \
+	sql/engines/engine.c \
+	sql/engines/engine.h \
 	sql/engines/listing.c \
 	sql/engines/listing.h \
 	sql/engines/lookup.c \
 	sql/engines/lookup.h \
+	sql/engines/mutation_wait.c \
+	sql/engines/mutation_wait.h \
 	sql/engines/numbers.c \
 	sql/engines/open.c \
 	sql/engines/open.h \
 	sql/engines/random.c \
+	sql/engines/read.c \
+	sql/engines/read.h \
 	sql/engines/settings.def \
 	sql/engines/system/activity.c \
+	sql/engines/system/changes.c \
 	sql/engines/system/features.c \
 	sql/engines/system/schema.c \
 	sql/engines/system/system.c \
@@ -18,5 +27,6 @@ libcore_a_SOURCES += \
 	sql/engines/table_functions.h \
 	sql/engines/table_options.c \
 	sql/engines/table_options.h \
+	sql/engines/table_resolve.c \
 	sql/engines/values.c \
 	sql/engines/words.h

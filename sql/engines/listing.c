@@ -11,7 +11,7 @@ Listing listing_start(Context *context, const char *structure)
     return listing;
 }
 
-static Builder *next_cell(Listing *listing)
+Builder *listing_next_cell(Listing *listing)
 {
     Builder *column = &listing->columns[listing->next_column];
     listing->next_column = (listing->next_column + 1) % listing->fields.count;
@@ -20,7 +20,7 @@ static Builder *next_cell(Listing *listing)
 
 void listing_add_str(Listing *listing, Str value)
 {
-    Builder *column = next_cell(listing);
+    Builder *column = listing_next_cell(listing);
     ENSURE(column->type->layout == LAYOUT_STRING);
     builder_add_str(column, value);
 }
@@ -32,14 +32,14 @@ void listing_add_text(Listing *listing, const char *value)
 
 void listing_add_integer(Listing *listing, u64 value)
 {
-    Builder *column = next_cell(listing);
+    Builder *column = listing_next_cell(listing);
     ENSURE(layout_is_native_integer(column->type->layout));
     builder_add_integer(column, value);
 }
 
 void listing_add_f64(Listing *listing, f64 value)
 {
-    Builder *column = next_cell(listing);
+    Builder *column = listing_next_cell(listing);
     ENSURE(column->type->layout == LAYOUT_F64);
     *(f64 *)builder_add(column) = value;
 }
@@ -47,7 +47,7 @@ void listing_add_f64(Listing *listing, f64 value)
 void listing_skip(Listing *listing, u32 count)
 {
     for (u32 i = 0; i < count; i++)
-        builder_add_default(next_cell(listing));
+        builder_add_default(listing_next_cell(listing));
 }
 
 const Relation *listing_finish(Listing *listing, Str name)

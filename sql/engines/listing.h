@@ -19,6 +19,8 @@ void listing_add_str(Listing *listing, Str value);
 void listing_add_text(Listing *listing, const char *value);
 void listing_add_integer(Listing *listing, u64 value);
 void listing_add_f64(Listing *listing, f64 value);
+/* The next cell's builder, for the caller to add one row to. */
+Builder *listing_next_cell(Listing *listing);
 /* Fills the next `count` cells with NULL, zero or nothing. */
 void listing_skip(Listing *listing, u32 count);
 

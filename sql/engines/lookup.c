@@ -30,7 +30,9 @@ TableName lookup_qualify(const Context *context, TableName name)
 
 static const CatalogTable *find_stored(Context *context, Arena *arena, TableName name, PartsWanted parts)
 {
-    return catalog_find_table(context->host->catalog(context), arena, name.database, name.name, parts);
+    const CatalogTable *stored =
+        catalog_find_table(context->host->catalog(context), arena, name.database, name.name, parts);
+    return stored && stored->attachment == ATTACHED ? stored : NULL;
 }
 
 TableName lookup_existing(Context *context, TableName name)
@@ -89,6 +91,9 @@ void lookup_fail_no_table(Context *context, TableName name, ErrorCode code)
     if (database_is_temporary(name.database))
         fail(code, "The session has no temporary table `%.*s`", STR_ARG(name.name));
     lookup_need_database(context, name.database);
+    if (catalog_find_table(context->host->catalog(context), context->arena, name.database, name.name, WITHOUT_PARTS))
+        fail(code, "Table `%.*s`.`%.*s` is detached. ATTACH TABLE brings it back", STR_ARG(name.database),
+             STR_ARG(name.name));
     Suggestion nearest = { name.name };
     const char *elsewhere = "";
     if (str_is(name.database, SYSTEM_DATABASE))
@@ -114,6 +119,27 @@ const Table *lookup_table(Context *context, TableName name, PartsWanted parts)
     if (str_is(name.database, SYSTEM_DATABASE) && system_table_find(name.name))
         fail(NOT_IMPLEMENTED, "system.%.*s can only be read", STR_ARG(name.name));
     lookup_fail_no_table(context, name, UNKNOWN_TABLE);
+}
+
+const Table *lookup_storage(Context *context, const Table *table, PartsWanted parts)
+{
+    for (u32 depth = 0; table->definition->create.to.name.size; depth++) {
+        if (depth > DEEPEST_VIEW_CHAIN)
+            fail(INFINITE_LOOP, "The view `%s` writes to itself", table->stored.name.data);
+        table = lookup_table(context, table->definition->create.to, parts);
+    }
+    return table;
+}
+
+Tables lookup_dependent_views(Context *context, TableName source)
+{
+    CatalogName name = { source.database, source.name };
+    CatalogTables dependents = catalog_list_dependents(context->host->catalog(context), context->shared, name);
+    Tables views = { 0 };
+    FOR_EACH (stored, dependents)
+        if (str_starts_with(stored->definition, STR("CREATE MATERIALIZED VIEW ")))
+            LIST_ADD(context->arena, &views, table_resolve(context, stored));
+    return views;
 }
 
 const Table *lookup_view(Context *context, TableName name)

@@ -6,6 +6,10 @@
 
 /* Holds the system tables, and is not in the catalog. */
 #define SYSTEM_DATABASE "system"
+/* How many materialized views may feed one another in a row. */
+#define DEEPEST_VIEW_CHAIN 64
+
+typedef LIST(const Table *) Tables;
 
 /* With the session's database in place of an empty one. Refuses the temporary tables of other sessions. */
 TableName lookup_qualify(const Context *context, TableName name);
@@ -28,7 +32,11 @@ bool lookup_has_table(Context *context, TableName name);
 _Noreturn void lookup_fail_no_table(Context *context, TableName name, ErrorCode code);
 /* Fails if there is none, or if it is a system table. */
 const Table *lookup_table(Context *context, TableName name, PartsWanted parts);
-/* NULL unless that is a view. */
+/* The table that holds its rows: itself, or the one that a materialized view writes TO. */
+const Table *lookup_storage(Context *context, const Table *table, PartsWanted parts);
+/* The materialized views that an insert into `source` feeds; with an empty name, all of them. */
+Tables lookup_dependent_views(Context *context, TableName source);
+/* NULL unless that is a plain view. */
 const Table *lookup_view(Context *context, TableName name);
 
 /* The lambda that CREATE FUNCTION gave that name, or NULL. */

@@ -2,24 +2,9 @@
 
 #include "runtime/base/suggest.h"
 #include "sql/analysis/analyze.h"
-#include "sql/engines/lookup.h"
-#include "sql/engines/merge_tree/merge_tree.h"
-#include "sql/engines/system/system.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/file.h"
 #include "sql/formats/format.h"
-
-const Relation *open_table(Context *context, Str database, Str name)
-{
-    TableName table = lookup_existing(context, (TableName){ database, name });
-    const SystemTable *system = str_is(table.database, SYSTEM_DATABASE) ? system_table_find(name) : NULL;
-    if (system)
-        return system_table_open(context, system);
-    const Table *stored = lookup_table(context, table, WITH_PARTS);
-    if (stored->engine == ENGINE_VIEW)
-        fail(INCORRECT_QUERY, "`%.*s` is a view, and a table is needed here", STR_ARG(name));
-    return merge_tree_relation(context, stored);
-}
 
 static void read_strings(Context *context, const char *function, Exprs arguments, Str *texts)
 {

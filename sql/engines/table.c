@@ -1,177 +1,170 @@
 #include "sql/engines/table.h"
 
 #include "runtime/base/suggest.h"
+#include "runtime/column/row_binary.h"
 #include "sql/analysis/analyze.h"
-#include "sql/engines/table_options.h"
-#include "sql/engines/words.h"
-#include "sql/functions/function.h"
-#include "sql/syntax/parser.h"
+#include "sql/functions/cast.h"
+#include "sql/host.h"
 #include "sql/syntax/print.h"
+#include "storage/catalog/reader.h"
 
-static const char *const engine_names[] = { [ENGINE_MERGE_TREE] = "MergeTree", [ENGINE_MEMORY] = "Memory" };
-
-static const char missing_engines[] =
-    "ReplacingMergeTree SummingMergeTree AggregatingMergeTree CollapsingMergeTree VersionedCollapsingMergeTree "
-    "CoalescingMergeTree GraphiteMergeTree Log TinyLog StripeLog Null Merge Set Join File URL Dictionary Buffer "
-    "Distributed GenerateRandom Kafka S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
-
-const char *engine_name(Engine engine)
+const Table *table_reload(Context *context, u64 id, bool with_parts)
 {
-    return engine == ENGINE_VIEW ? "View" : engine_names[engine];
+    const CatalogTable *stored = catalog_get_table(context->host->catalog(context), context->shared, id,
+                                                   with_parts ? WITH_PARTS : WITHOUT_PARTS);
+    return stored ? table_resolve(context, stored) : NULL;
 }
 
-Engine engine_find(Context *context, Str name)
+const Table *table_with_parts(Context *context, const Table *table, CatalogParts parts)
 {
-    for (Engine engine = 0; engine < COUNT_OF(engine_names); engine++)
-        if (str_is(name, engine_names[engine]))
-            return engine;
-    bool replicated = str_starts_with(name, STR("Replicated")) && str_ends_with(name, STR("MergeTree"));
-    if (replicated || word_is_among(name, missing_engines))
-        fail(NOT_IMPLEMENTED, "The table engine %.*s is not supported. Use MergeTree or Memory", STR_ARG(name));
+    Table *copy = arena_copy(context->shared, table, sizeof *table);
+    copy->stored.parts = parts;
+    copy->stored.part_count = parts.count;
+    return copy;
+}
+
+u32 table_find_column(const Table *table, Str name)
+{
+    FOR_EACH (field, table->declared)
+        if (str_equal(field->name, name))
+            return field->id;
+    return NO_COLUMN;
+}
+
+u32 table_find_column_id(const Table *table, u64 id)
+{
+    for (u32 i = 0; i < table->declared.count; i++)
+        if (table->columns[i].id == id)
+            return i;
+    return NO_COLUMN;
+}
+
+u32 table_need_column(Context *context, const Table *table, Str name, ErrorCode code)
+{
+    u32 position = table_find_column(table, name);
+    if (position != NO_COLUMN)
+        return position;
     Suggestion nearest = { name };
-    for (Engine engine = 0; engine < COUNT_OF(engine_names); engine++)
-        suggestion_offer(&nearest, str_of(engine_names[engine]));
-    fail(UNKNOWN_STORAGE, "Unknown table engine `%.*s`%s", STR_ARG(name), suggestion_text(context->arena, &nearest));
+    FOR_EACH (field, table->declared)
+        suggestion_offer(&nearest, field->name);
+    fail(code, "The table has no column `%.*s`%s", STR_ARG(name), suggestion_text(context->arena, &nearest));
 }
 
-static Str nodes_text(Arena *arena, Nodes nodes)
+const Vector *table_missing_value(Arena *arena, const Table *table, u32 position)
 {
-    Buffer text = { arena };
-    print_nodes(&text, nodes);
-    return buffer_finish(&text);
+    Builder value = builder_start(arena, table->fields.items[position].type, 1);
+    Cursor bytes = cursor_over(table->columns[position].missing, CORRUPTED_DATA, "A column's value for older rows");
+    value_decode(&value, &bytes);
+    return builder_finish(&value);
+}
+
+Str table_nested_name(const Field *field)
+{
+    Str rest = field->name;
+    Str group = str_take_until(&rest, '.');
+    return field->type->id == TYPE_ARRAY && rest.size ? group : STR("");
+}
+
+bool table_key_has_column(const TableKey *key, u32 position)
+{
+    FOR_EACH (expr, key->exprs)
+        if ((*expr)->kind == EXPR_COLUMN && (*expr)->column == position)
+            return true;
+    return false;
+}
+
+bool table_key_reads(Context *context, const TableKey *key, u32 position)
+{
+    FOR_EACH (expr, key->exprs)
+        if (expr_reads(context, *expr, position))
+            return true;
+    return false;
+}
+
+bool expr_reads(Context *context, const Expr *expr, u32 position)
+{
+    Exprs columns = expr_columns(context, expr);
+    FOR_EACH (column, columns)
+        if ((*column)->column == position)
+            return true;
+    return false;
+}
+
+bool table_column_is_key(Context *context, const Table *table, u32 position)
+{
+    return position == table->roles.version || position == table->roles.sign ||
+           table_key_reads(context, &table->sorting_key, position) ||
+           table_key_reads(context, &table->partition_key, position);
+}
+
+/* The unstored columns are numbered after `fields`. */
+typedef struct {
+    Context *context;
+    const Table *table;
+    Fields fields;
+    u32 depth;
+} Expansion;
+
+static const Expr *analyze_expanding(Expansion *expansion, const Node *node);
+
+static const Expr *alias_value(Expansion *expansion, u32 position)
+{
+    const Table *table = expansion->table;
+    const Field *field = &table->declared.items[position];
+    if (table_default_kind(table, position) == DEFAULT_EPHEMERAL)
+        fail(NO_SUCH_COLUMN_IN_TABLE, "The column `%s` is EPHEMERAL, so it has no values to read", field->name.data);
+    if (expansion->depth++ > table->declared.count)
+        fail(CYCLIC_ALIASES, "The ALIAS column `%s` depends on itself", field->name.data);
+    const Expr *value = analyze_expanding(expansion, table->columns[position].definition->default_value);
+    expansion->depth--;
+    return expr_cast(expansion->context, value, field->type, CAST_INSERT);
+}
+
+static const Expr *expand_alias(void *data, const Expr *expr)
+{
+    Expansion *expansion = data;
+    if (expr->kind != EXPR_COLUMN || expr->column < expansion->fields.count)
+        return NULL;
+    return alias_value(expansion, expr->column - expansion->fields.count + expansion->table->fields.count);
+}
+
+static const Expr *analyze_expanding(Expansion *expansion, const Node *node)
+{
+    Context *context = expansion->context;
+    const Table *table = expansion->table;
+    context_check(context);
+    Fields known = { expansion->fields.items, expansion->fields.count };
+    for (u32 i = table->fields.count; i < table->declared.count; i++)
+        LIST_ADD(context->arena, &known,
+                 (Field){ known.count, table->declared.items[i].name, table->declared.items[i].type });
+    const Expr *expr = analyze_table_expression(context, node, table_name(table), known);
+    return known.count == expansion->fields.count ? expr : expr_rewrite(context, expr, expand_alias, expansion);
+}
+
+const Expr *table_analyze(Context *context, const Table *table, const Node *node, Fields fields)
+{
+    return analyze_expanding(&(Expansion){ context, table, fields }, node);
+}
+
+const Expr *table_analyze_stored(Context *context, const Table *table, const Node *node)
+{
+    Context neutral = *context;
+    neutral.settings = &default_settings;
+    return table_analyze(&neutral, table, node, table->fields);
+}
+
+const Expr *table_alias_value(Context *context, const Table *table, u32 position, Fields fields)
+{
+    return alias_value(&(Expansion){ context, table, fields }, position);
 }
 
 Str table_column_default_kind(const TableColumn *column)
 {
-    return column->definition->default_value ? STR("DEFAULT") : STR("");
+    static const char *const names[] = { "", "DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL" };
+    return str_of(names[column->definition->default_kind]);
 }
 
 Str table_column_default_text(Arena *arena, const TableColumn *column)
 {
     return column->definition->default_value ? node_sql(arena, column->definition->default_value) : STR("");
-}
-
-Str table_column_codec_text(Arena *arena, const TableColumn *column)
-{
-    return nodes_text(arena, column->definition->codecs);
-}
-
-static bool any_node(const Node *node, bool test(const Node *))
-{
-    for (u32 i = 0; i < node->arguments.count; i++)
-        if (any_node(node->arguments.items[i], test))
-            return true;
-    return test(node);
-}
-
-static bool needs_more_than_the_table(const Node *node)
-{
-    return node->kind == NODE_SUBQUERY || node->kind == NODE_PARAMETER;
-}
-
-/* These are folded into constants, and would give another key in another query. */
-static bool describes_the_query(const Node *node)
-{
-    const Function *function = node->kind == NODE_CALL ? function_find(node->name) : NULL;
-    return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
-                                                             "queryID getSetting timezone version randConstant");
-}
-
-static void resolve_columns(Context *context, Table *table, ColumnDefinitions definitions)
-{
-    table->columns = ARENA_ARRAY(context->shared, TableColumn, definitions.count);
-    for (u32 i = 0; i < definitions.count; i++) {
-        const ColumnDefinition *definition = &definitions.items[i];
-        if (definition->default_value && any_node(definition->default_value, needs_more_than_the_table))
-            fail(BAD_ARGUMENTS, "The DEFAULT of column `%.*s` cannot hold a subquery or a query parameter",
-                 STR_ARG(definition->name));
-        const Type *type = type_resolve(context->shared, definition->type);
-        LIST_ADD(context->shared, &table->fields, (Field){ i, definition->name, type });
-        /* Columns are numbered as they were defined, and no statement adds or removes one afterwards. */
-        table->columns[i] = (TableColumn){ i, column_codec_resolve(definition->codecs), definition };
-    }
-}
-
-Nodes table_key_nodes(const Node *const *clause)
-{
-    if (*clause && node_is_call(*clause, "tuple"))
-        return (*clause)->arguments;
-    return (Nodes){ (const Node **)clause, *clause != NULL };
-}
-
-static bool holds_nullable(const Type *type)
-{
-    for (u32 i = 0; i < type->child_count; i++)
-        if (holds_nullable(type->children[i]))
-            return true;
-    return type->nullable;
-}
-
-static TableKey resolve_key(Context *context, const Table *table, const char *role, const Node *const *clause,
-                            TableSettings settings)
-{
-    Nodes nodes = table_key_nodes(clause);
-    TableKey key = { .names = ARENA_ARRAY(context->shared, Str, nodes.count) };
-    key.text = nodes_text(context->shared, nodes);
-    for (u32 i = 0; i < nodes.count; i++) {
-        Str text = key.names[i] = node_sql(context->shared, nodes.items[i]);
-        if (any_node(nodes.items[i], needs_more_than_the_table))
-            fail(BAD_ARGUMENTS, "The %s key cannot hold a subquery or a query parameter: %.*s", role, STR_ARG(text));
-        const Expr *expr = analyze_expression(context, nodes.items[i], table->fields);
-        if (expr->varies || any_node(nodes.items[i], describes_the_query))
-            fail(BAD_ARGUMENTS, "The %s key must depend on the row alone, and %.*s does not", role, STR_ARG(text));
-        if (expr->kind == EXPR_CONSTANT)
-            fail(ILLEGAL_COLUMN, "The %s key cannot hold the constant %.*s", role, STR_ARG(text));
-        if (holds_nullable(expr->type) && !settings.allow_nullable_key)
-            fail(ILLEGAL_COLUMN, "%.*s in the %s key is Nullable. To allow that, add SETTINGS allow_nullable_key = 1",
-                 STR_ARG(text), role);
-        FOR_EACH (earlier, key.exprs)
-            if (expr_equal(*earlier, expr))
-                fail(BAD_ARGUMENTS, "The %s key holds %.*s twice", role, STR_ARG(text));
-        LIST_ADD(context->shared, &key.exprs, expr);
-    }
-    return key;
-}
-
-static void check_keys(const Table *table)
-{
-    Exprs primary = table->primary_key.exprs, sorting = table->sorting_key.exprs;
-    for (u32 i = 0; i < primary.count; i++)
-        if (i >= sorting.count || !expr_equal(primary.items[i], sorting.items[i]))
-            fail(BAD_ARGUMENTS, "The primary key (%.*s) must be a prefix of the sorting key (%.*s)",
-                 STR_ARG(table->primary_key.text), STR_ARG(table->sorting_key.text));
-    for (u32 i = 0; i < table->partition_key.exprs.count; i++)
-        if (type_is_float(table->partition_key.exprs.items[i]->type))
-            fail(BAD_ARGUMENTS, "%.*s in the partition key is a float", STR_ARG(table->partition_key.names[i]));
-}
-
-static void resolve_storage(Context *context, Table *table, const EngineClauses *storage)
-{
-    TableSettings settings = table_settings_resolve(storage->settings);
-    table->engine = engine_find(context, storage->engine->name);
-    table->index_granularity = settings.index_granularity;
-
-    /* Stored rows are ordered by their keys, so those must mean the same in every session. */
-    Context neutral = *context;
-    neutral.settings = &default_settings;
-    table->sorting_key = resolve_key(&neutral, table, "sorting", &storage->order_by, settings);
-    table->primary_key = storage->primary_key ? resolve_key(&neutral, table, "primary", &storage->primary_key, settings)
-                                              : table->sorting_key;
-    table->partition_key = resolve_key(&neutral, table, "partition", &storage->partition_by, settings);
-    check_keys(table);
-}
-
-const Table *table_resolve(Context *context, const CatalogTable *stored)
-{
-    Statement *definition =
-        arena_copy(context->shared, parse_statement(context->shared, stored->definition), sizeof(Statement));
-    definition->temporary = database_is_temporary(stored->database);
-    definition->target = (TableName){ definition->temporary ? STR("") : stored->database, stored->name };
-    Table *table = ARENA_NEW(context->shared, Table, .stored = *stored, .definition = definition);
-    resolve_columns(context, table, definition->create.columns);
-    if (definition->kind == STATEMENT_CREATE_VIEW)
-        table->engine = ENGINE_VIEW;
-    else
-        resolve_storage(context, table, &definition->create.storage);
-    return table;
 }

@@ -6,23 +6,30 @@
 #include "sql/engines/words.h"
 
 #define LARGEST_INDEX_GRANULARITY (1 << 20)
+#define GRANULE_BYTES (10 * MIB)
+#define LARGEST_MERGED_BYTES (150 * GIB)
+#define TTL_TIMEOUT_SECONDS 14400
 #define HIGHEST_ZSTD_LEVEL 22
 
 /* They tune ClickHouse's own files and merges, and no result depends on them. */
 static const char tuning_settings[] =
-    "index_granularity_bytes min_index_granularity_bytes enable_mixed_granularity_parts min_bytes_for_wide_part "
+    "min_index_granularity_bytes enable_mixed_granularity_parts min_bytes_for_wide_part "
     "min_rows_for_wide_part min_bytes_for_full_part_storage ratio_of_defaults_for_sparse_serialization "
     "min_compress_block_size max_compress_block_size compress_marks compress_primary_key merge_max_block_size "
     "parts_to_delay_insert parts_to_throw_insert max_parts_in_total max_delay_to_insert old_parts_lifetime "
-    "max_bytes_to_merge_at_max_space_in_pool max_bytes_to_merge_at_min_space_in_pool enable_vertical_merge_algorithm "
+    "max_bytes_to_merge_at_min_space_in_pool enable_vertical_merge_algorithm "
     "vertical_merge_algorithm_min_rows_to_activate vertical_merge_algorithm_min_columns_to_activate "
-    "fsync_after_insert fsync_part_directory max_suspicious_broken_parts merge_with_ttl_timeout ttl_only_drop_parts "
+    "fsync_after_insert fsync_part_directory max_suspicious_broken_parts "
     "replicated_deduplication_window use_const_adaptive_granularity add_minmax_index_for_numeric_columns "
-    "auto_statistics_types";
+    "auto_statistics_types enable_block_number_column enable_block_offset_column "
+    "allow_experimental_replacing_merge_with_cleanup lightweight_mutation_projection_mode "
+    "merge_with_recompression_ttl_timeout max_number_of_merges_with_ttl_in_pool min_bytes_for_compact_part "
+    "min_rows_for_compact_part min_rows_for_full_part_storage write_final_mark serialization_info_version "
+    "string_serialization_version remove_empty_parts cleanup_delay_period min_level_for_wide_part";
 
 /* Stoa behaves as if these were 0. */
 static const char settings_kept_off[] =
-    "non_replicated_deduplication_window enable_block_number_column enable_block_offset_column assign_part_uuids "
+    "assign_part_uuids "
     "allow_floating_point_partition_key allow_suspicious_indices allow_experimental_reverse_key table_readonly "
     "min_age_to_force_merge_seconds optimize_row_order";
 
@@ -43,6 +50,16 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
     Str name = change->name;
     if (str_is(name, "index_granularity")) {
         settings->index_granularity = number_of(change, 1, LARGEST_INDEX_GRANULARITY);
+    } else if (str_is(name, "index_granularity_bytes")) {
+        settings->granule_bytes = number_of(change, 0, UINT64_MAX);
+    } else if (str_is(name, "max_bytes_to_merge_at_max_space_in_pool")) {
+        settings->largest_merged_bytes = number_of(change, 0, UINT64_MAX);
+    } else if (str_is(name, "non_replicated_deduplication_window")) {
+        settings->deduplication_window = number_of(change, 0, INT64_MAX);
+    } else if (str_is(name, "merge_with_ttl_timeout")) {
+        settings->merge_with_ttl_timeout = number_of(change, 0, UINT32_MAX);
+    } else if (str_is(name, "ttl_only_drop_parts")) {
+        settings->ttl_only_drop_parts = number_of(change, 0, 1);
     } else if (str_is(name, "allow_nullable_key")) {
         settings->allow_nullable_key = number_of(change, 0, 1);
     } else if (str_is(name, "storage_policy")) {
@@ -58,7 +75,9 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
 
 TableSettings table_settings_resolve(SettingChanges changes)
 {
-    TableSettings settings = { 0 };
+    TableSettings settings = { .granule_bytes = GRANULE_BYTES,
+                               .largest_merged_bytes = LARGEST_MERGED_BYTES,
+                               .merge_with_ttl_timeout = TTL_TIMEOUT_SECONDS };
     apply_setting(&settings, &(SettingChange){ STR("index_granularity"), STR(DEFAULT_INDEX_GRANULARITY) });
     FOR_EACH (change, changes)
         apply_setting(&settings, change);

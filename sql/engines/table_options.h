@@ -8,6 +8,11 @@
 
 typedef struct {
     u32 index_granularity;
+    u64 granule_bytes;
+    u64 largest_merged_bytes;
+    u64 deduplication_window;
+    u64 merge_with_ttl_timeout;
+    bool ttl_only_drop_parts;
     bool allow_nullable_key;
 } TableSettings;
 

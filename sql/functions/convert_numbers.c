@@ -118,8 +118,9 @@ static const Vector *reject_changed(Conversion *conversion, const Vector *out)
         return out;
     if (from->scale == to->scale && to->id != TYPE_BOOL && (type_holds(to, from) || range_fits(conversion)))
         return out;
-    conversion_reject_marked(conversion, mark_changed(conversion, out, rounds), CANNOT_CONVERT_TYPE,
-                             "the type cannot hold it");
+    /* A value on its way into a column is refused as it would be in text. */
+    ErrorCode code = conversion->rules.null_to_default ? VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE : CANNOT_CONVERT_TYPE;
+    conversion_reject_marked(conversion, mark_changed(conversion, out, rounds), code, "the type cannot hold it");
     return out;
 }
 

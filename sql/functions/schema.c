@@ -1,6 +1,6 @@
 /* Functions that name a column, or a part of one, in a string. */
 #include "sql/analysis/subcolumn.h"
-#include "sql/engines/open.h"
+#include "sql/engines/read.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
 
@@ -29,10 +29,10 @@ static void bind_has_column(Context *context, Call *call)
     Str column = constant_name(context, call, 2);
     if (database.size == 0)
         fail(UNKNOWN_DATABASE, "hasColumnInTable needs the name of a database");
-    const Relation *relation = open_table(context, database, table);
+    Fields fields = read_column_list(context, (TableName){ database, table });
     bool found = false;
-    for (u32 i = 0; i < relation->fields.count - relation->hidden_count; i++)
-        found |= str_equal(relation->fields.items[i].name, column);
+    FOR_EACH (field, fields)
+        found |= str_equal(field->name, column);
     call->replacement = expr_integer(context, type_of(TYPE_UINT8), found);
 }
 

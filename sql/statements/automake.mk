@@ -9,8 +9,29 @@ libcore_a_SOURCES += \
 	sql/exec/fill.h \
 	sql/exec/tap.c \
 	sql/exec/tap.h \
-	sql/statements/commit.c \
+	sql/statements/alter/alter.c \
+	sql/statements/alter/alteration.c \
+	sql/statements/alter/alteration.h \
+	sql/statements/alter/columns.c \
+	sql/statements/alter/conform.c \
+	sql/statements/alter/conform.h \
+	sql/statements/alter/dates.c \
+	sql/statements/alter/dates.h \
+	sql/statements/alter/edit.c \
+	sql/statements/alter/edit.h \
+	sql/statements/alter/mutation.c \
+	sql/statements/alter/mutation.h \
+	sql/statements/alter/partitions.c \
+	sql/statements/alter/partitions.h \
+	sql/statements/alter/redefine.c \
+	sql/statements/alter/redefine.h \
+	sql/statements/alter/rows.c \
+	sql/statements/alter/rows.h \
+	sql/statements/checks.c \
+	sql/statements/checks.h \
 	sql/statements/create.c \
+	sql/statements/deduplication.c \
+	sql/statements/deduplication.h \
 	sql/statements/defaults.c \
 	sql/statements/defaults.h \
 	sql/statements/definition.c \
@@ -19,20 +40,28 @@ libcore_a_SOURCES += \
 	sql/statements/drop.c \
 	sql/statements/function.c \
 	sql/statements/insert.c \
+	sql/statements/insertion.c \
+	sql/statements/insertion.h \
 	sql/statements/kill.c \
 	sql/statements/kinds.h \
+	sql/statements/materialized.c \
+	sql/statements/materialized.h \
 	sql/statements/merges.c \
 	sql/statements/nested.c \
 	sql/statements/nested.h \
+	sql/statements/new_rows.c \
 	sql/statements/rename.c \
 	sql/statements/result.c \
 	sql/statements/result.h \
 	sql/statements/select.c \
 	sql/statements/session.c \
 	sql/statements/show.c \
+	sql/statements/spool.c \
+	sql/statements/spool.h \
 	sql/statements/state_input.c \
 	sql/statements/state_input.h \
 	sql/statements/statement.c \
 	sql/statements/statement.h \
+	sql/statements/targets.c \
 	sql/syntax/walk.c \
 	sql/syntax/walk.h

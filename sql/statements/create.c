@@ -3,9 +3,11 @@
 #include "sql/analysis/name_map.h"
 #include "sql/engines/words.h"
 #include "sql/host.h"
-#include "sql/statements/defaults.h"
+#include "sql/statements/alter/partitions.h"
 #include "sql/statements/definition.h"
+#include "sql/statements/insertion.h"
 #include "sql/statements/kinds.h"
+#include "sql/statements/materialized.h"
 #include "sql/syntax/walk.h"
 
 /* For a temporary table, adds its database to the change if the session has none yet. */
@@ -27,6 +29,8 @@ static TableName new_name(Context *context, const Statement *statement, Change *
 /* The commit checks this again, but by then AS SELECT has done its work. */
 static bool may_take_name(Context *context, const Statement *statement, TableName name)
 {
+    if (statement->create.only_replace && !lookup_has_table(context, name))
+        lookup_fail_no_table(context, name, UNKNOWN_TABLE);
     if (statement->create.or_replace || !lookup_has_table(context, name))
         return true;
     if (!statement->if_not_exists)
@@ -34,16 +38,20 @@ static bool may_take_name(Context *context, const Statement *statement, TableNam
     return false;
 }
 
-static const Table *add_table(Context *context, const Statement *statement, Change *change, CatalogTable stored)
+static const Table *add_table(Context *context, const Statement *statement, Change *change, TableName name,
+                              Str definition)
 {
-    TableName name = { stored.database, stored.name };
-    stored.transient |= statement->temporary;
     /* Reading the text back checks it, and shows that every later statement will be able to. */
-    const Table *table = table_resolve(context, &stored);
+    Table *table =
+        (Table *)definition_check(context, &(CatalogTable){ NEW_TABLE, name.database, name.name, definition, 1 });
+    CatalogTable *stored = &table->stored;
+    stored->transient = statement->temporary || table->engine == ENGINE_MEMORY;
+    if (table_is_materialized_view(table))
+        stored->source = view_source(table->definition->select);
     if (statement->create.or_replace)
         change_add(change, operation_on_table(context, CHANGE_DROP_TABLE, name, true));
-    change_add(change, (Operation){ CHANGE_CREATE_TABLE, statement->if_not_exists, stored.transient, name.database,
-                                    name.name, .definition = stored.definition });
+    change_add(change, (Operation){ CHANGE_CREATE_TABLE, statement->if_not_exists, stored->transient, name.database,
+                                    name.name, .definition = definition, .source = stored->source });
     return table;
 }
 
@@ -58,15 +66,14 @@ void run_create_table(Context *context, const Statement *statement)
         create.storage.engine = node_call(context->arena, str_of(engine_name(ENGINE_MEMORY)), NULL, 0);
 
     Rel *select = statement->select ? analyze_select(context, statement->select) : NULL;
-    Engine engine;
-    CatalogTable stored = { NEW_TABLE, name.database, name.name };
-    stored.definition = definition_write(context, &create, select ? select->fields : (Fields){ 0 }, &engine);
-    stored.transient = engine == ENGINE_MEMORY;
-    const Table *table = add_table(context, statement, &change, stored);
-    defaults_check(context, table);
+    Str definition = definition_write(context, &create, select ? select->fields : (Fields){ 0 });
+    const Table *table = add_table(context, statement, &change, name, definition);
+    if (create.clone)
+        partitions_clone(context, &change, lookup_table(context, create.as_table, WITH_PARTS), table);
+    Insertion insertion = { context };
     if (select && !create.empty)
-        insert_selected(context, table, select, &change);
-    commit_change(context, &change);
+        insertion_add(&insertion, table, rows_by_position(context, select, table, insertable_columns(context, table)));
+    insertion_commit(&insertion, &change);
 }
 
 typedef struct {
@@ -101,16 +108,21 @@ static void refuse_cycle(Context *context, TableName view, const Select *select)
 
 void run_create_view(Context *context, const Statement *statement)
 {
-    if (statement->create.materialized)
-        fail(NOT_IMPLEMENTED, "Materialized views are not supported");
+    if (statement->create.materialized && statement->temporary)
+        fail(NOT_IMPLEMENTED, "A materialized view cannot be temporary");
     Change change = commit_begin(context);
     TableName name = new_name(context, statement, &change);
     if (!may_take_name(context, statement, name))
         return;
-    Str definition = definition_write_view(context, statement);
-    CatalogTable stored = { NEW_TABLE, name.database, name.name, definition };
-    refuse_cycle(context, name, add_table(context, statement, &change, stored)->definition->select);
-    commit_change(context, &change);
+    const Table *view = add_table(context, statement, &change, name, definition_write_view(context, statement));
+    if (!statement->create.materialized)
+        refuse_cycle(context, name, view->definition->select);
+    else
+        view_check(context, view);
+    if (statement->create.populate)
+        view_populate(context, view, &change);
+    else
+        commit_change(context, &change);
 }
 
 static void check_database_engine(const Node *engine)

@@ -10,14 +10,15 @@ typedef struct {
     const Table *table;
     const Expr **pending; /* by position: a default that has yet to be applied, over positions */
     GivenColumn *given;
+    const Expr **carried;
 } Completion;
 
-static const Expr *analyze_default(Context *context, const Table *table, u32 position)
+const Expr *default_of_column(Context *context, const Table *table, u32 position)
 {
     const Node *node = table->columns[position].definition->default_value;
     if (!node)
         return NULL;
-    return expr_cast(context, analyze_expression(context, node, table->fields), table->fields.items[position].type,
+    return expr_cast(context, analyze_expression(context, node, table->declared), table->declared.items[position].type,
                      CAST_INSERT);
 }
 
@@ -30,18 +31,16 @@ static bool reads_pending_column(const Completion *completion, const Expr *expr)
     return false;
 }
 
-typedef LIST(u32) Positions;
-
 /* The pending defaults that read no pending column. None once all are applied. */
 static Positions ready_defaults(const Completion *completion)
 {
     Positions ready = { 0 };
     const Field *waiting = NULL;
-    for (u32 i = 0; i < completion->table->fields.count; i++) {
+    for (u32 i = 0; i < completion->table->declared.count; i++) {
         if (!completion->pending[i])
             continue;
         if (reads_pending_column(completion, completion->pending[i]))
-            waiting = &completion->table->fields.items[i];
+            waiting = &completion->table->declared.items[i];
         else
             LIST_ADD(completion->context->arena, &ready, i);
     }
@@ -57,12 +56,16 @@ static const Expr *given_in_place_of_column(void *data, const Expr *expr)
     return expr->kind == EXPR_COLUMN ? given[expr->column].value : NULL;
 }
 
+const Expr *expr_over_given(Context *context, const Expr *expr, const GivenColumn *given)
+{
+    return expr_rewrite(context, expr, given_in_place_of_column, (void *)given);
+}
+
 static void apply_default(Completion *completion, u32 position)
 {
     Context *context = completion->context;
     GivenColumn *column = &completion->given[position];
-    const Expr *value =
-        expr_rewrite(context, completion->pending[position], given_in_place_of_column, completion->given);
+    const Expr *value = expr_over_given(context, completion->pending[position], completion->given);
     if (column->value)
         value = expr_cast(context, EXPR_CALL_OF(context, "if", column->missing, value, column->value), value->type,
                           CAST_INSERT);
@@ -74,25 +77,28 @@ static void apply_default(Completion *completion, u32 position)
 static Rel *project_given(Completion *completion, Rel *input)
 {
     Rel *project = rel_new(completion->context, REL_PROJECT, input);
-    for (u32 i = 0; i < completion->table->fields.count; i++) {
+    for (u32 i = 0; i < completion->table->declared.count; i++) {
         GivenColumn *column = &completion->given[i];
-        Str name = completion->table->fields.items[i].name;
+        Str name = completion->table->declared.items[i].name;
         if (column->value)
             column->value = rel_add_expr(completion->context, project, name, column->value);
         if (column->value && completion->pending[i])
             column->missing = rel_add_expr(completion->context, project, name, column->missing);
     }
+    if (completion->carried)
+        *completion->carried = rel_add_expr(completion->context, project, STR("carried"), *completion->carried);
     return project;
 }
 
-Rel *defaults_complete(Context *context, const Table *table, Rel *input, GivenColumn *given)
+Rel *defaults_complete(Context *context, const Table *table, Rel *input, GivenColumn *given, const Expr **carried)
 {
-    Completion completion = { context, table, ARENA_ZEROED(context->arena, const Expr *, table->fields.count), given };
-    for (u32 i = 0; i < table->fields.count; i++) {
+    Completion completion = { context, table, ARENA_ZEROED(context->arena, const Expr *, table->declared.count), given,
+                              carried };
+    for (u32 i = 0; i < table->declared.count; i++) {
         if (!given[i].value || given[i].missing)
-            completion.pending[i] = analyze_default(context, table, i);
+            completion.pending[i] = default_of_column(context, table, i);
         if (!given[i].value && !completion.pending[i])
-            given[i].value = expr_constant(context, vector_defaults(context->shared, table->fields.items[i].type, 1));
+            given[i].value = expr_constant(context, vector_defaults(context->shared, table->declared.items[i].type, 1));
     }
     Rel *plan = project_given(&completion, input);
     for (Positions ready; (ready = ready_defaults(&completion)).count;) {
@@ -105,9 +111,9 @@ Rel *defaults_complete(Context *context, const Table *table, Rel *input, GivenCo
 
 void defaults_check(Context *context, const Table *table)
 {
-    Completion completion = { context, table, ARENA_ARRAY(context->arena, const Expr *, table->fields.count) };
-    for (u32 i = 0; i < table->fields.count; i++)
-        completion.pending[i] = analyze_default(context, table, i);
+    Completion completion = { context, table, ARENA_ARRAY(context->arena, const Expr *, table->declared.count) };
+    for (u32 i = 0; i < table->declared.count; i++)
+        completion.pending[i] = default_of_column(context, table, i);
     for (Positions ready; (ready = ready_defaults(&completion)).count;)
         FOR_EACH (position, ready)
             completion.pending[*position] = NULL;

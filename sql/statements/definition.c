@@ -4,8 +4,10 @@
 
 #include "sql/analysis/analyze.h"
 #include "sql/engines/lookup.h"
-#include "sql/engines/table_options.h"
+#include "sql/engines/merge_tree/expiry.h"
+#include "sql/engines/merge_tree/fold.h"
 #include "sql/functions/function.h"
+#include "sql/statements/checks.h"
 #include "sql/statements/nested.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
@@ -69,20 +71,21 @@ static void check_names_differ(Context *context, ColumnDefinitions columns)
 }
 
 /* A column without a type takes its default's, which may read the typed columns and the untyped ones before it. */
-static ColumnDefinitions complete_columns(Context *context, ColumnDefinitions written)
+ColumnDefinitions definition_complete_columns(Context *context, ColumnDefinitions written, Fields others)
 {
+    written = nested_flatten(context->arena, written);
     check_names_differ(context, written);
-    Fields known = { 0 };
+    Fields known = { others.items, others.count };
     FOR_EACH (column, written)
         if (column->type)
             LIST_ADD(context->shared, &known,
                      (Field){ known.count, column->name, type_resolve(context->shared, column->type) });
 
     ColumnDefinitions columns = { 0 };
-    u32 next_typed = 0;
+    u32 next_typed = others.count;
     FOR_EACH (column, written) {
-        refuse_if(column->default_kind > DEFAULT_PLAIN, "MATERIALIZED, ALIAS and EPHEMERAL columns are");
-        refuse_if(column->ttl, "TTL is");
+        if (!column->type && !column->default_value)
+            fail(BAD_ARGUMENTS, "Column `%.*s` needs a type or a default", STR_ARG(column->name));
         const Type *type;
         if (column->type) {
             type = known.items[next_typed++].type;
@@ -90,7 +93,7 @@ static ColumnDefinitions complete_columns(Context *context, ColumnDefinitions wr
             type = analyze_expression(context, column->default_value, known)->type;
             LIST_ADD(context->shared, &known, (Field){ known.count, column->name, type });
         }
-        if (!context->settings->allow_suspicious_low_cardinality_types)
+        if (!context->settings->allow_suspicious_low_cardinality_types && !column->id)
             refuse_low_cardinality_numbers(context, column->name, type);
         ColumnDefinition complete = *column;
         complete.type = spell_type(context, column->name, type);
@@ -118,33 +121,24 @@ static void complete_merge_tree(Context *context, EngineClauses *storage)
     storage->settings = settings;
 }
 
-static Engine complete_storage(Context *context, EngineClauses *storage)
+static void complete_storage(Context *context, EngineClauses *storage)
 {
     Engine engine = storage->engine ? engine_find(context, storage->engine->name) : ENGINE_MERGE_TREE;
-    if (storage->engine && storage->engine->arguments.count)
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The engine %s takes no arguments", engine_name(engine));
-    Node *bare = node_call(context->arena, str_of(engine_name(engine)), NULL, 0);
-    bare->is_bare = true;
-    storage->engine = bare;
-
-    bool has_keys = storage->order_by || storage->primary_key || storage->partition_by || storage->sample_by;
-    if (engine == ENGINE_MEMORY && (has_keys || storage->ttl))
-        fail(BAD_ARGUMENTS, "The engine Memory takes no ORDER BY, PRIMARY KEY, PARTITION BY, SAMPLE BY or TTL");
-    refuse_if(engine == ENGINE_MEMORY && storage->settings.count, "Settings of the engine Memory are");
-    refuse_if(storage->sample_by, "SAMPLE BY is");
-    refuse_if(storage->ttl, "TTL is");
-    if (engine == ENGINE_MERGE_TREE)
+    if (!storage->engine)
+        storage->engine = node_call(context->arena, str_of(engine_name(engine)), NULL, 0);
+    if (engine_is_merge_tree(engine))
         complete_merge_tree(context, storage);
-    return engine;
 }
 
 /* AS other: its columns, and whatever of its storage is not given and suits the engine. */
 static void take_from_table(Context *context, Create *create)
 {
-    const Create *model = &lookup_table(context, create->as_table, WITHOUT_PARTS)->definition->create;
+    const Create *model = &definition_read(context, lookup_table(context, create->as_table, WITHOUT_PARTS))->create;
     EngineClauses *storage = &create->storage;
-    if (!create->columns.count)
+    if (!create->columns.count) {
         create->columns = model->columns;
+        create->constraints = model->constraints;
+    }
     if (!storage->engine && !model->storage.engine)
         fail(INCORRECT_QUERY, "`%.*s` is a view, so a table AS it needs an ENGINE", STR_ARG(create->as_table.name));
     if (!storage->engine) {
@@ -153,9 +147,14 @@ static void take_from_table(Context *context, Create *create)
             storage->settings = model->storage.settings;
         if (!create->comment.size)
             create->comment = model->comment;
+        if (!storage->ttl.count)
+            storage->ttl = model->storage.ttl;
     }
-    if (engine_find(context, storage->engine->name) != ENGINE_MERGE_TREE)
+    if (!engine_is_merge_tree(engine_find(context, storage->engine->name))) {
+        FOR_EACH (column, create->columns)
+            column->ttl = NULL;
         return;
+    }
     if (!storage->partition_by)
         storage->partition_by = model->storage.partition_by;
     if (!storage->order_by && !storage->primary_key) {
@@ -172,28 +171,54 @@ static void refuse_sql_function(void *data, const Node *node)
         fail(NOT_IMPLEMENTED, "A table's definition cannot call the SQL function `%s`", node->name.data);
 }
 
-static void refuse_sql_functions(Context *context, const Create *create)
+Statement *definition_read(Context *context, const Table *table)
 {
-    Visitor visitor = { refuse_sql_function, .data = context };
-    FOR_EACH (column, create->columns)
-        walk_node(&visitor, column->default_value);
-    walk_node(&visitor, create->storage.order_by);
-    walk_node(&visitor, create->storage.primary_key);
-    walk_node(&visitor, create->storage.partition_by);
+    return (Statement *)parse_statement(context->shared, table->stored.definition);
 }
 
-static Str text_of(Context *context, const Statement *definition)
+Str definition_text(Context *context, const Statement *definition)
 {
     Buffer text = { context->shared };
     print_create(&text, definition, PRINT_ONE_LINE);
     return buffer_finish(&text);
 }
 
-Str definition_write(Context *context, const Create *create, Fields selected, Engine *engine)
+static void check_clauses(const Table *table)
+{
+    const EngineClauses *storage = &table->definition->create.storage;
+    bool has_clauses =
+        storage->order_by || storage->primary_key || storage->partition_by || storage->sample_by || storage->ttl.count;
+    FOR_EACH (field, table->declared)
+        has_clauses |= table->columns[field->id].definition->ttl != NULL;
+    if (!engine_is_merge_tree(table->engine) && has_clauses)
+        fail(BAD_ARGUMENTS, "The engine %s takes no ORDER BY, PRIMARY KEY, PARTITION BY, SAMPLE BY or TTL",
+             engine_name(table->engine));
+    if (!engine_is_merge_tree(table->engine) && storage->settings.count)
+        fail(NOT_IMPLEMENTED, "Settings of the engine %s are not supported", engine_name(table->engine));
+    refuse_if(storage->sample_by, "SAMPLE BY is");
+    refuse_if(table->definition->create.indexes.count, "Skip indexes are");
+}
+
+const Table *definition_check(Context *context, const CatalogTable *stored)
+{
+    const Table *table = table_resolve(context, stored);
+    if (table->engine == ENGINE_VIEW)
+        return table;
+    if (!table->fields.count)
+        fail(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored");
+    check_clauses(table);
+    walk_create(&(Visitor){ refuse_sql_function, .data = context }, &table->definition->create);
+    defaults_check(context, table);
+    checks_validate(context, table);
+    expiry_check(context, table);
+    folding_create(context, context->arena, table, NULL);
+    return table;
+}
+
+/* The name is the catalog's to keep, so that renaming a table leaves its definition alone. */
+static Statement table_definition(Context *context, const Create *create, Fields selected)
 {
     refuse_if(create->as_function, "A table AS a table function is");
-    refuse_if(create->indexes.count, "Skip indexes are");
-    refuse_sql_functions(context, create);
     Create written = *create;
     if (written.as_table.name.size)
         take_from_table(context, &written);
@@ -202,13 +227,23 @@ Str definition_write(Context *context, const Create *create, Fields selected, En
     if (!written.columns.count)
         fail(INCORRECT_QUERY, "CREATE TABLE needs a list of columns, AS another table, or AS SELECT");
 
-    /* The name is the catalog's to keep, so that renaming a table leaves its definition alone. */
     Statement definition = { .kind = STATEMENT_CREATE_TABLE, .target.name = STR("_") };
-    definition.create.columns = complete_columns(context, nested_flatten(context->arena, written.columns));
-    definition.create.storage = written.storage;
-    definition.create.comment = written.comment;
-    *engine = complete_storage(context, &definition.create.storage);
-    return text_of(context, &definition);
+    definition.create = (Create){ .columns = definition_complete_columns(context, written.columns, (Fields){ 0 }),
+                                  .indexes = written.indexes,
+                                  .constraints = written.constraints,
+                                  .storage = written.storage,
+                                  .comment = written.comment };
+    for (u32 i = 0; i < definition.create.columns.count; i++)
+        if (!definition.create.columns.items[i].id)
+            definition.create.columns.items[i].id = i + 1;
+    complete_storage(context, &definition.create.storage);
+    return definition;
+}
+
+Str definition_write(Context *context, const Create *create, Fields selected)
+{
+    Statement definition = table_definition(context, create, selected);
+    return definition_text(context, &definition);
 }
 
 static void note_parameter(void *data, const Node *node)
@@ -222,30 +257,53 @@ static void qualify_table(void *data, const TableSource *source, bool is_named_q
         ((TableSource *)source)->table = lookup_qualify(data, source->table);
 }
 
+const Select *definition_select(Context *context, const Select *select, bool qualifies)
+{
+    /* Parsing gives a tree of its own, which can be changed in place. */
+    Buffer text = { context->arena };
+    print_select(&text, select, PRINT_ONE_LINE);
+    select = parse_statement(context->shared, buffer_finish(&text))->select;
+    if (qualifies)
+        walk_select(&(Visitor){ .source = qualify_table, .data = context }, select);
+    return select;
+}
+
+ColumnDefinitions definition_view_columns(Context *context, Fields fields)
+{
+    ColumnDefinitions columns = { 0 };
+    FOR_EACH (field, fields) {
+        const TypeNode *type = parse_type(context->arena, str_of(type_name(context->arena, field->type)));
+        LIST_ADD(context->arena, &columns, (ColumnDefinition){ field->name, type });
+    }
+    return columns;
+}
+
 Str definition_write_view(Context *context, const Statement *statement)
 {
-    Statement definition = { .kind = STATEMENT_CREATE_VIEW, .target.name = STR("_"), .select = statement->select };
-    definition.create.comment = statement->create.comment;
-    /* Parsing gives a tree of its own, which can be changed in place. */
-    definition.select = parse_statement(context->shared, text_of(context, &definition))->select;
-    if (!statement->temporary)
-        walk_select(&(Visitor){ .source = qualify_table, .data = context }, definition.select);
-
+    const Create *create = &statement->create;
+    const Select *select = definition_select(context, statement->select, !statement->temporary);
     bool has_parameters = false;
-    walk_select(&(Visitor){ note_parameter, .data = &has_parameters }, definition.select);
-    ColumnDefinitions columns = statement->create.columns;
-    if (!has_parameters) {
-        Fields fields = analyze_select(context, definition.select)->fields;
-        for (u32 i = 0; !statement->create.columns.count && i < fields.count; i++) {
-            const Field *field = &fields.items[i];
-            const TypeNode *type = parse_type(context->arena, str_of(type_name(context->arena, field->type)));
-            LIST_ADD(context->arena, &columns, (ColumnDefinition){ field->name, type });
-        }
+    walk_select(&(Visitor){ note_parameter, .data = &has_parameters }, select);
+    if (has_parameters && create->materialized)
+        fail(QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW, "A materialized view cannot have query parameters");
+    Fields fields = has_parameters ? (Fields){ 0 } : analyze_view(context, select, (Str){ 0 })->fields;
+
+    Statement definition = { .target.name = STR("_"), .create.comment = create->comment };
+    if (create->materialized && !create->to.name.size) {
+        definition = table_definition(context, create, fields);
+    } else {
+        if (create->storage.engine)
+            fail(SYNTAX_ERROR, "A materialized view has either TO or an ENGINE");
+        ColumnDefinitions columns = create->columns.count ? create->columns : definition_view_columns(context, fields);
+        FOR_EACH (column, columns)
+            refuse_if(!column->type || column->default_kind, "A view's column with a default or without a type is");
+        if (columns.count)
+            check_names_differ(context, columns);
+        definition.create.columns = columns;
+        definition.create.to = create->materialized ? lookup_qualify(context, create->to) : (TableName){ 0 };
     }
-    FOR_EACH (column, columns)
-        refuse_if(!column->type || column->default_kind, "A view's column with a default or without a type is");
-    if (columns.count)
-        check_names_differ(context, columns);
-    definition.create.columns = columns;
-    return text_of(context, &definition);
+    definition.kind = STATEMENT_CREATE_VIEW;
+    definition.create.materialized = create->materialized;
+    definition.select = select;
+    return definition_text(context, &definition);
 }

@@ -12,11 +12,12 @@ void run_describe(Context *context, const Statement *statement)
 {
     const TableSource *source = &statement->described;
     const Table *table = is_stored(context, source->table) ? lookup_table(context, source->table, WITHOUT_PARTS) : NULL;
-    Fields fields = table ? table->fields : analyze_source(context, source)->fields;
+    Fields fields = table ? table->declared : analyze_source(context, source)->fields;
 
     Listing rows = listing_start(context, "name String, type String, default_type String, default_expression String,"
                                           " comment String, codec_expression String, ttl_expression String");
-    for (u32 i = 0; i < fields.count; i++) {
+    for (u32 row = 0; row < fields.count; row++) {
+        u32 i = table ? table->order.items[row] : row;
         listing_add_str(&rows, fields.items[i].name);
         listing_add_text(&rows, type_name(context->arena, fields.items[i].type));
         if (table) {
@@ -25,10 +26,19 @@ void run_describe(Context *context, const Statement *statement)
             listing_add_str(&rows, table_column_default_text(context->arena, column));
             listing_add_str(&rows, column->definition->comment);
             listing_add_str(&rows, table_column_codec_text(context->arena, column));
+            listing_add_str(&rows,
+                            column->definition->ttl ? node_sql(context->arena, column->definition->ttl) : STR(""));
+        } else {
+            listing_skip(&rows, rows.fields.count - rows.next_column);
         }
-        listing_skip(&rows, rows.fields.count - rows.next_column);
     }
     answer_with_listing(context, &rows);
+}
+
+static bool is_view(Context *context, TableName name)
+{
+    return is_stored(context, name) && lookup_has_table(context, name) &&
+           lookup_table(context, name, WITHOUT_PARTS)->definition->select;
 }
 
 static void print_create_table(Context *context, Buffer *out, const Statement *statement)
@@ -36,7 +46,7 @@ static void print_create_table(Context *context, Buffer *out, const Statement *s
     TableName name = statement_target(context, statement);
     if (!lookup_has_table(context, name))
         lookup_fail_no_table(context, name, CANNOT_GET_CREATE_TABLE_QUERY);
-    if (statement->object != OBJECT_TABLE && !lookup_view(context, name))
+    if (statement->object != OBJECT_TABLE && !is_view(context, name))
         fail(BAD_ARGUMENTS, "`%.*s` is a table", STR_ARG(name.name));
     if (!is_stored(context, name))
         fail(CANNOT_GET_CREATE_TABLE_QUERY, "system.%.*s is built in. Use DESCRIBE", STR_ARG(name.name));
@@ -66,7 +76,7 @@ void run_exists(Context *context, const Statement *statement)
     if (statement->object == OBJECT_DATABASE)
         exists = lookup_has_database(context, name.database);
     else if (statement->object == OBJECT_VIEW)
-        exists = lookup_view(context, lookup_qualify(context, name));
+        exists = is_view(context, lookup_qualify(context, name));
     else
         exists = lookup_has_table(context, lookup_qualify(context, name));
     Listing rows = listing_start(context, "result UInt8");

@@ -1,73 +1,54 @@
 /* INSERT, into a table or a file. */
-#include "runtime/base/suggest.h"
 #include "sql/analysis/analyze.h"
-#include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/table_functions.h"
 #include "sql/exec/run.h"
 #include "sql/formats/file.h"
 #include "sql/formats/format.h"
-#include "sql/functions/cast.h"
 #include "sql/host.h"
-#include "sql/statements/defaults.h"
+#include "sql/statements/insertion.h"
 #include "sql/statements/kinds.h"
-#include "sql/statements/nested.h"
 #include "sql/statements/state_input.h"
 
-static const Field *find_field(Context *context, Fields fields, Str name)
+static void add_named(Context *context, const Table *table, Str name, Positions *named)
 {
-    FOR_EACH (field, fields)
-        if (str_equal(field->name, name))
-            return field;
-    Suggestion nearest = { name };
-    FOR_EACH (field, fields)
-        suggestion_offer(&nearest, field->name);
-    fail(NO_SUCH_COLUMN_IN_TABLE, "The table has no column `%.*s`%s", STR_ARG(name),
-         suggestion_text(context->arena, &nearest));
+    u32 position = table_need_column(context, table, name, NO_SUCH_COLUMN_IN_TABLE);
+    DefaultKind kind = table_default_kind(table, position);
+    if (kind == DEFAULT_ALIAS)
+        fail(NO_SUCH_COLUMN_IN_TABLE, "Column `%.*s` is an ALIAS, and holds no values", STR_ARG(name));
+    if (kind == DEFAULT_MATERIALIZED && !context->settings->insert_allow_materialized_columns)
+        fail(ILLEGAL_COLUMN, "Column `%.*s` is MATERIALIZED, so an INSERT cannot give it", STR_ARG(name));
+    LIST_ADD(context->arena, named, position);
 }
 
-/* The fields that the statement fills, in its order. Their ids remain positions in `all`. */
-static Fields named_fields(Context *context, Fields all, Names names)
+/* The table's columns that the statement fills, in its order. `face` is the table, or a view that writes to it. */
+static Positions named_columns(Context *context, const Table *table, const Table *face, Nodes listed)
 {
-    if (!names.count)
-        return all;
-    Fields named = { 0 };
-    bool *seen = ARENA_ZEROED(context->arena, bool, all.count);
-    FOR_EACH (name, names) {
-        const Field *field = find_field(context, all, *name);
-        if (seen[field->id])
-            fail(DUPLICATE_COLUMN, "Column `%.*s` is listed twice", STR_ARG(*name));
-        seen[field->id] = true;
-        LIST_ADD(context->shared, &named, *field);
+    Positions usual = insertable_columns(context, face);
+    if (!listed.count && face == table)
+        return usual;
+    Fields starred = { 0 };
+    FOR_EACH (position, usual)
+        LIST_ADD(context->arena, &starred, face->declared.items[*position]);
+    Positions named = { 0 };
+    for (u32 i = 0; !listed.count && i < starred.count; i++)
+        add_named(context, table, starred.items[i].name, &named);
+    FOR_EACH (node, listed) {
+        Exprs matched = node_is_word(*node) ? (Exprs){ 0 } : analyze_list(context, (Nodes){ node, 1 }, starred);
+        if (node_is_word(*node))
+            add_named(context, table, (*node)->parts.items[0], &named);
+        FOR_EACH (column, matched) {
+            if ((*column)->kind != EXPR_COLUMN)
+                fail(BAD_ARGUMENTS, "An INSERT lists columns, and not expressions");
+            add_named(context, table, face->declared.items[(*column)->column].name, &named);
+        }
+    }
+    bool *seen = ARENA_ZEROED(context->arena, bool, table->declared.count);
+    FOR_EACH (position, named) {
+        if (seen[*position])
+            fail(DUPLICATE_COLUMN, "Column `%.*s` is listed twice", STR_ARG(table->declared.items[*position].name));
+        seen[*position] = true;
     }
     return named;
-}
-
-static const Expr *column_of(Context *context, const Rel *plan, u32 position)
-{
-    const Field *field = &plan->fields.items[position];
-    return expr_column(context, field->id, field->type);
-}
-
-/* The rows to insert, and what they give for each of the target's columns. */
-typedef struct {
-    Rel *plan;
-    GivenColumn *given;
-} NewRows;
-
-static NewRows selected_rows(Context *context, Rel *select, Fields all, Fields named)
-{
-    if (select->fields.count != named.count)
-        fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "The SELECT gives %u columns, and %u are to be filled",
-             select->fields.count, named.count);
-    NewRows rows = { select, ARENA_ZEROED(context->arena, GivenColumn, all.count) };
-    for (u32 i = 0; i < named.count; i++) {
-        const Field *field = &named.items[i];
-        const Expr *value = column_of(context, select, i);
-        rows.given[field->id].value = expr_cast(context, value, field->type, CAST_INSERT);
-        if (value->type->nullable && !field->type->nullable)
-            rows.given[field->id].missing = EXPR_CALL_OF(context, "isNull", value);
-    }
-    return rows;
 }
 
 static Input *request_input(Context *context, const Insert *insert)
@@ -78,44 +59,33 @@ static Input *request_input(Context *context, const Insert *insert)
                      .streams = context->query->has_input);
 }
 
-static NewRows sent_rows(Context *context, const Insert *insert, Fields all, Fields named)
+static NewRows sent_rows(Context *context, const Insert *insert, const Table *table, Positions named)
 {
     Fields structure = { 0 };
-    FOR_EACH (field, named)
+    FOR_EACH (position, named) {
+        const Field *field = &table->declared.items[*position];
         LIST_ADD(context->shared, &structure,
                  (Field){ structure.count, field->name, state_input_type(context, field->type) });
+    }
     const Format *format = format_find(context, insert->format);
     const Relation *relation = format_insert_relation(context, format, request_input(context, insert), structure);
 
-    NewRows rows = { rel_scan(context, relation), ARENA_ZEROED(context->arena, GivenColumn, all.count) };
+    NewRows rows = { rel_scan(context, relation), ARENA_ZEROED(context->arena, GivenColumn, table->declared.count) };
+    Exprs columns = fields_columns(context, rows.plan->fields);
     for (u32 i = 0; i < named.count; i++) {
-        GivenColumn *given = &rows.given[named.items[i].id];
-        given->value = state_input_value(context, named.items[i].type, column_of(context, rows.plan, i));
+        GivenColumn *given = &rows.given[named.items[i]];
+        given->value = state_input_value(context, table->declared.items[named.items[i]].type, columns.items[i]);
         if (format->tells_gaps)
-            given->missing = column_of(context, rows.plan, FORMAT_GAPS(structure, i));
+            given->missing = columns.items[FORMAT_GAPS(structure, i)];
     }
     return rows;
 }
 
 /* `select` is NULL if the rows come with the request. */
-static NewRows new_rows(Context *context, const Insert *insert, Rel *select, Fields all)
+static NewRows new_rows(Context *context, const Insert *insert, Rel *select, const Table *table, const Table *face)
 {
-    Fields named = named_fields(context, all, insert->columns);
-    return select ? selected_rows(context, select, all, named) : sent_rows(context, insert, all, named);
-}
-
-static void write_parts(Context *context, const Table *table, NewRows rows, Change *change)
-{
-    nested_complete(context, table, rows.given);
-    Rel *plan = defaults_complete(context, table, rows.plan, rows.given);
-    Sink *sink = merge_tree_sink(context, table);
-    plan_run(context, plan, nested_check(context, table, sink));
-    merge_tree_add_parts(context, sink, change);
-}
-
-void insert_selected(Context *context, const Table *table, Rel *select, Change *change)
-{
-    write_parts(context, table, selected_rows(context, select, table->fields, table->fields), change);
+    Positions named = named_columns(context, table, face, insert->columns);
+    return select ? rows_by_position(context, select, table, named) : sent_rows(context, insert, table, named);
 }
 
 static Rel *analyze_select_of(Context *context, const Statement *statement)
@@ -125,13 +95,15 @@ static Rel *analyze_select_of(Context *context, const Statement *statement)
 
 static void insert_into_table(Context *context, const Statement *statement)
 {
-    const Table *table = lookup_table(context, statement->target, WITHOUT_PARTS);
+    const Table *face = lookup_table(context, statement->target, WITHOUT_PARTS);
+    const Table *table = lookup_storage(context, face, WITHOUT_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%.*s` is a view, and can only be read", STR_ARG(table->stored.name));
-    NewRows rows = new_rows(context, &statement->insert, analyze_select_of(context, statement), table->fields);
+    Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
+    insertion_add(&insertion, table,
+                  new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face));
     Change change = commit_begin(context);
-    write_parts(context, table, rows, &change);
-    commit_change(context, &change);
+    insertion_commit(&insertion, &change);
 }
 
 static FileArguments target_file(Context *context, const Node *function)
@@ -159,12 +131,16 @@ static void insert_into_file(Context *context, const Statement *statement)
             LIST_ADD(context->shared, &file.fields, (Field){ file.fields.count, field->name, field->type });
 
     /* A file is filled as a table with no DEFAULT expressions would be. */
-    Table table = { .fields = file.fields, .columns = ARENA_ARRAY(context->arena, TableColumn, file.fields.count) };
+    Table table = { .fields = file.fields,
+                    .declared = file.fields,
+                    .columns = ARENA_ARRAY(context->arena, TableColumn, file.fields.count) };
     static const ColumnDefinition plain;
-    for (u32 i = 0; i < file.fields.count; i++)
-        table.columns[i] = (TableColumn){ i, .definition = &plain };
-    NewRows rows = new_rows(context, &statement->insert, select, file.fields);
-    Rel *plan = defaults_complete(context, &table, rows.plan, rows.given);
+    for (u32 i = 0; i < file.fields.count; i++) {
+        table.columns[i] = (TableColumn){ .definition = &plain };
+        LIST_ADD(context->arena, &table.order, i);
+    }
+    NewRows rows = new_rows(context, &statement->insert, select, &table, &table);
+    Rel *plan = defaults_complete(context, &table, rows.plan, rows.given, NULL);
     context->host->forbid_retry(context);
     plan_run(context, plan, file_sink(context, file.path, file.format, file.fields));
 }

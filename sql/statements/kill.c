@@ -1,4 +1,4 @@
-/* KILL QUERY WHERE ..., over the columns of system.processes. */
+/* KILL QUERY and KILL MUTATION, whose WHERE is over system.processes and system.mutations. */
 #include "sql/exec/run.h"
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
@@ -13,13 +13,17 @@ static const char *kill_one(Context *context, const Statement *statement, Str id
     return context->host->kill_query(context, id, wait) && !wait ? "waiting" : "finished";
 }
 
-void run_kill_query(Context *context, const Statement *statement)
+static Blocks find_matches(Context *context, const char *select, const Node *where)
 {
     Buffer sql = { context->arena };
-    buffer_add_text(&sql, "SELECT query_id, user, query FROM system.processes WHERE ");
-    print_node(&sql, statement->where);
-    Blocks matches = plan_collect(context, plan_of_text(context, &sql));
+    buffer_printf(&sql, "%s WHERE ", select);
+    print_node(&sql, where);
+    return plan_collect(context, plan_of_text(context, &sql));
+}
 
+void run_kill_query(Context *context, const Statement *statement)
+{
+    Blocks matches = find_matches(context, "SELECT query_id, user, query FROM system.processes", statement->where);
     Listing rows = listing_start(context, "kill_status String, query_id String, user String, query String");
     FOR_EACH (block, matches) {
         for (u32 row = 0; row < block->rows; row++) {
@@ -31,5 +35,35 @@ void run_kill_query(Context *context, const Statement *statement)
                 listing_add_str(&rows, vector_str(block->columns[column], row));
         }
     }
+    answer_with_listing(context, &rows);
+}
+
+/* Nothing of a mutation is visible before its one commit, so ending it in the catalog undoes it at once. */
+void run_kill_mutation(Context *context, const Statement *statement)
+{
+    Blocks matches = find_matches(context,
+                                  "SELECT database, table, mutation_id, command, `block_numbers.number`[1]"
+                                  " FROM (SELECT * FROM system.mutations WHERE NOT is_done)",
+                                  statement->where);
+    Listing rows =
+        listing_start(context, "kill_status String, database String, table String, mutation_id String, command String");
+    bool is_test = statement->kill_mode == KILL_TEST;
+    Change change = commit_begin(context);
+    FOR_EACH (block, matches) {
+        for (u32 row = 0; row < block->rows; row++) {
+            TableName name = { vector_str(block->columns[0], row), vector_str(block->columns[1], row) };
+            CatalogMutation killed = { .number = vector_integer(block->columns[4], row), .state = MUTATION_KILLED };
+            if (!is_test)
+                change_add(&change, (Operation){ CHANGE_END_MUTATION, .optional = true, .mutation = killed,
+                                                 .table = lookup_table(context, name, WITHOUT_PARTS)->stored.id });
+            listing_add_text(&rows, is_test ? "unknown_status" : "waiting");
+            for (u32 column = 0; column + 1 < block->count; column++)
+                listing_add_str(&rows, vector_str(block->columns[column], row));
+        }
+    }
+    context->host->forbid_retry(context);
+    commit_change(context, &change);
+    FOR_EACH (operation, change.operations)
+        context->host->interrupt_mutation(context, operation->table, operation->mutation.number);
     answer_with_listing(context, &rows);
 }

@@ -1,6 +1,7 @@
 /* What runs each kind of statement, and the steps that they share. */
 #pragma once
 
+#include "sql/engines/commit.h"
 #include "sql/engines/listing.h"
 #include "sql/engines/lookup.h"
 #include "sql/plan/rel.h"
@@ -12,13 +13,15 @@ StatementRunner run_insert;                                /* insert.c */
 StatementRunner run_create_table, run_create_database;     /* create.c */
 StatementRunner run_create_view;                           /* create.c */
 StatementRunner run_create_function, run_drop_function;    /* function.c */
+StatementRunner run_alter;                                 /* alter/alter.c */
+StatementRunner run_detach, run_attach;                    /* drop.c */
 StatementRunner run_drop, run_truncate;                    /* drop.c */
 StatementRunner run_rename, run_exchange;                  /* rename.c */
 StatementRunner run_optimize, run_switch_merges;           /* merges.c */
 StatementRunner run_use, run_set;                          /* session.c */
 StatementRunner run_describe, run_show_create, run_exists; /* describe.c */
 StatementRunner run_show;                                  /* show.c */
-StatementRunner run_kill_query;                            /* kill.c */
+StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
 
 /* select.c: sends rows to the client, in the statement's format. */
 void answer_with_plan(Context *context, Rel *plan);
@@ -26,14 +29,7 @@ void answer_with_listing(Context *context, Listing *listing);
 /* The plan of a SELECT that Stoa has written itself. */
 Rel *plan_of_text(Context *context, Buffer *sql);
 
-/* insert.c: writes a SELECT's rows as parts of all the table's columns, by position, and adds them to the change. */
-void insert_selected(Context *context, const Table *table, Rel *select, Change *change);
-
-/* commit.c */
-Change commit_begin(Context *context);
-/* Does nothing if the change is empty. */
-void commit_change(Context *context, const Change *change);
-void commit_operation(Context *context, Operation operation);
+/* targets.c */
 /* An operation on the named table. Fails if that is in the system's database, or is missing and not `optional`. */
 Operation operation_on_table(Context *context, OperationKind kind, TableName table, bool optional);
 /* The table that the statement names: with TEMPORARY, among the session's tables alone. */

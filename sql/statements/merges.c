@@ -2,49 +2,48 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/partition.h"
-#include "sql/functions/cast.h"
 #include "sql/statements/kinds.h"
 
-/* Empty for every partition. */
-static Str named_partition(Context *context, const Table *table, const Optimize *optimize)
+static Positions distinct_columns(Context *context, const Table *table, Nodes listed)
 {
-    if (!optimize->partition)
-        return STR("");
-    if (optimize->partition_is_id) {
-        const Vector *id = analyze_constant(context, optimize->partition);
-        if (!type_is_string(id->type) || vector_is_null(id, 0) || !vector_str(id, 0).size)
-            fail(BAD_ARGUMENTS, "PARTITION ID takes a string that is not empty");
-        return vector_str(id, 0);
+    Exprs columns =
+        listed.count ? analyze_list(context, listed, table->fields) : fields_columns(context, table->fields);
+    Positions positions = { 0 };
+    bool *is_listed = ARENA_ZEROED(context->arena, bool, table->fields.count);
+    FOR_EACH (column, columns) {
+        if ((*column)->kind != EXPR_COLUMN)
+            fail(BAD_ARGUMENTS, "DEDUPLICATE BY takes columns, and not expressions");
+        is_listed[(*column)->column] = true;
+        LIST_ADD(context->shared, &positions, (*column)->column);
     }
-    Nodes nodes = table_key_nodes(&optimize->partition);
-    Exprs key = table->partition_key.exprs;
-    if (nodes.count != key.count)
-        fail(BAD_ARGUMENTS, "The partition key has %u values, and PARTITION gives %u", key.count, nodes.count);
-    Block value = block_new(context->arena, key.count, 1);
-    for (u32 i = 0; i < key.count; i++) {
-        const Expr *given = expr_constant(context, analyze_constant(context, nodes.items[i]));
-        const Expr *converted = expr_cast(context, given, key.items[i]->type, CAST_EXACT);
-        ENSURE(converted->kind == EXPR_CONSTANT);
-        value.columns[i] = converted->value;
-    }
-    return partition_id(context->shared, &value);
+    FOR_EACH (field, table->fields)
+        if (!is_listed[field->id] && table_column_is_key(context, table, field->id) &&
+            field->id != table->roles.version && field->id != table->roles.sign)
+            fail(THERE_IS_NO_COLUMN, "DEDUPLICATE BY must list the key's column `%s`", field->name.data);
+    return positions;
 }
 
 void run_optimize(Context *context, const Statement *statement)
 {
-    const Table *table = lookup_table(context, statement->target, WITHOUT_PARTS);
-    if (table->engine != ENGINE_MERGE_TREE)
+    const Optimize *optimize = &statement->optimize;
+    const Table *table =
+        lookup_storage(context, lookup_table(context, statement->target, WITHOUT_PARTS), WITHOUT_PARTS);
+    if (!engine_is_merge_tree(table->engine))
         fail(NOT_IMPLEMENTED, "OPTIMIZE does not apply to the engine %s", engine_name(table->engine));
-    if (statement->optimize.deduplicate)
-        fail(NOT_IMPLEMENTED, "OPTIMIZE ... DEDUPLICATE is not supported");
-    merge_tree_optimize(context, table, named_partition(context, table, &statement->optimize),
-                        statement->optimize.final);
+    if (optimize->cleanup && table->engine != ENGINE_REPLACING)
+        fail(CANNOT_ASSIGN_OPTIMIZE, "CLEANUP applies only to ReplacingMergeTree");
+    Optimization wanted = { partition_named(context, table, optimize->partition), optimize->final || optimize->cleanup,
+                            optimize->cleanup && table->roles.is_deleted != NO_COLUMN };
+    if (optimize->deduplicate)
+        wanted.distinct = distinct_columns(context, table, optimize->deduplicate_by);
+    merge_tree_optimize(context, table, &wanted);
 }
 
 void run_switch_merges(Context *context, const Statement *statement)
 {
-    Operation operation = { statement->kind == STATEMENT_STOP_MERGES ? CHANGE_STOP_MERGES : CHANGE_START_MERGES };
+    Operation operation = { statement->kind == STATEMENT_STOP_MERGES ? CHANGE_STOP_WORK : CHANGE_START_WORK };
     if (statement->target.name.size)
         operation = operation_on_table(context, operation.kind, statement->target, false);
+    operation.number = statement->only_ttl ? STOPPED_EXPIRY : STOPPED_MERGES;
     commit_operation(context, operation);
 }

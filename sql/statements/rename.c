@@ -1,5 +1,6 @@
 /* RENAME and EXCHANGE. All of a statement's renamings are one commit, which checks each against those before it. */
 #include "sql/statements/kinds.h"
+#include "sql/statements/materialized.h"
 
 static void add_table_renaming(Context *context, Change *change, TableName from, TableName to, bool optional)
 {
@@ -10,6 +11,32 @@ static void add_table_renaming(Context *context, Change *change, TableName from,
     operation.new_database = to.database;
     operation.new_name = to.name;
     change_add(change, operation);
+}
+
+static bool moves(const Operation *operation, TableName name)
+{
+    return str_equal(operation->database, name.database) &&
+           (operation->kind == CHANGE_RENAME_DATABASE || str_equal(operation->name, name.name));
+}
+
+static TableName destination(const Operation *operation, TableName name)
+{
+    return (TableName){ operation->new_database,
+                        operation->kind == CHANGE_RENAME_DATABASE ? name.name : operation->new_name };
+}
+
+/* A view follows its table, unless the statement puts another in that one's place. */
+static TableName follow_renamings(const void *data, TableName name)
+{
+    const Change *renamings = data;
+    TableName followed = name;
+    bool is_replaced = false;
+    FOR_EACH (operation, renamings->operations) {
+        if (moves(operation, followed))
+            followed = destination(operation, followed);
+        is_replaced = table_names_equal(destination(operation, name), name) || (is_replaced && !moves(operation, name));
+    }
+    return is_replaced ? name : followed;
 }
 
 void run_rename(Context *context, const Statement *statement)
@@ -30,6 +57,9 @@ void run_rename(Context *context, const Statement *statement)
             add_table_renaming(context, &change, from, to, statement->if_exists);
         }
     }
+    Change renamings = change;
+    change.operations.capacity = 0;
+    views_follow_names(context, &change, follow_renamings, &renamings);
     commit_change(context, &change);
 }
 

@@ -26,6 +26,10 @@ static const struct {
     [STATEMENT_SHOW_CREATE] = { run_show_create, .only_reads = true },
     [STATEMENT_EXISTS] = { run_exists, .only_reads = true },
     [STATEMENT_KILL_QUERY] = { run_kill_query },
+    [STATEMENT_KILL_MUTATION] = { run_kill_mutation },
+    [STATEMENT_ALTER] = { run_alter },
+    [STATEMENT_DETACH] = { run_detach },
+    [STATEMENT_ATTACH] = { run_attach },
     [STATEMENT_STOP_MERGES] = { run_switch_merges },
     [STATEMENT_START_MERGES] = { run_switch_merges },
 };

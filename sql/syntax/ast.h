@@ -218,6 +218,10 @@ typedef struct {
     Str comment;
     Nodes codecs; /* calls */
     const Node *ttl;
+
+    /* Only in the catalog's text, as STORED AS id ['missing']. */
+    u64 id;
+    Str missing; /* its value, in RowBinary, in parts that are older than it */
 } ColumnDefinition;
 
 typedef LIST(ColumnDefinition) ColumnDefinitions;
@@ -229,6 +233,29 @@ typedef struct {
     u64 granularity;
 } IndexDefinition;
 
+typedef struct {
+    Str name;
+    const Node *condition;
+    bool is_assumed; /* ASSUME, which nothing checks */
+} Constraint;
+
+typedef struct {
+    Str column;
+    const Node *value;
+} Assignment;
+
+typedef LIST(Assignment) Assignments;
+
+typedef struct {
+    const Node *time;
+    const Node *where;
+    Nodes group_by; /* with neither this nor codecs, the rows are deleted */
+    Assignments assignments;
+    Nodes codecs; /* RECOMPRESS */
+} TtlRule;
+
+typedef LIST(TtlRule) TtlRules;
+
 /* A key of several columns is a call of `tuple`. */
 typedef struct {
     const Node *engine; /* a call; NULL if there is no ENGINE clause */
@@ -236,18 +263,21 @@ typedef struct {
     const Node *primary_key; /* also when it is written among the columns */
     const Node *order_by;
     const Node *sample_by;
-    const Node *ttl;
+    TtlRules ttl;
     SettingChanges settings;
 } EngineClauses;
 
 /* CREATE TABLE, VIEW, DATABASE and FUNCTION. */
 typedef struct {
     bool or_replace;
+    bool only_replace; /* REPLACE TABLE */
+    bool clone;        /* CLONE AS other */
     bool materialized;
     bool populate;
     bool empty; /* EMPTY AS SELECT */
     ColumnDefinitions columns;
     LIST(IndexDefinition) indexes;
+    LIST(Constraint) constraints;
     EngineClauses storage;
     TableName to;            /* a materialized view's */
     TableName as_table;      /* AS other */
@@ -258,7 +288,7 @@ typedef struct {
 typedef struct {
     const Node *function; /* INTO FUNCTION, in place of the target */
     const Node *partition_by;
-    Names columns;
+    Nodes columns;     /* names and matchers */
     Str format;        /* of the data: "Values" after VALUES; empty for INSERT SELECT */
     size_t data_start; /* where the data starts in the text that was parsed; perhaps at its end */
 } Insert;
@@ -266,6 +296,78 @@ typedef struct {
 typedef struct {
     TableName from, to; /* for databases, only `database` is set */
 } Renaming;
+
+typedef struct {
+    enum { PARTITION_UNSAID, PARTITION_ALL, PARTITION_BY_VALUE, PARTITION_BY_ID, PARTITION_ONE_PART } kind;
+    const Node *value;
+} PartitionName;
+
+typedef enum {
+    /* These change the definition. */
+    ALTER_ADD_COLUMN,      /* column, first, after */
+    ALTER_DROP_COLUMN,     /* name */
+    ALTER_MODIFY_COLUMN,   /* column, first, after */
+    ALTER_REMOVE_PROPERTY, /* name, property */
+    ALTER_RENAME_COLUMN,   /* name, text */
+    ALTER_COMMENT_COLUMN,  /* name, text */
+    ALTER_ADD_CONSTRAINT,  /* constraint */
+    ALTER_DROP_CONSTRAINT, /* name */
+    ALTER_MODIFY_ORDER_BY, /* value */
+    ALTER_MODIFY_TTL,      /* ttl; none for REMOVE TTL */
+    ALTER_MODIFY_SETTING,  /* settings; they go to their defaults for RESET SETTING */
+    ALTER_MODIFY_COMMENT,  /* text */
+    ALTER_MODIFY_QUERY,    /* select */
+
+    /* These change rows, perhaps only in `partition`. */
+    ALTER_UPDATE, /* assignments, value (the condition) */
+    ALTER_DELETE, /* value */
+    ALTER_HIDE,   /* value: DELETE FROM */
+    ALTER_APPLY_DELETED_MASK,
+    ALTER_CLEAR_COLUMN,       /* name */
+    ALTER_MATERIALIZE_COLUMN, /* name */
+    ALTER_MATERIALIZE_TTL,
+
+    /* These move `partition`. */
+    ALTER_DROP_PARTITION,
+    ALTER_DETACH_PARTITION,
+    ALTER_ATTACH_PARTITION, /* perhaps table (FROM) */
+    ALTER_DROP_DETACHED,
+    ALTER_REPLACE_PARTITION, /* table */
+    ALTER_MOVE_PARTITION,    /* table */
+} AlterKind;
+
+#define FIRST_ROW_COMMAND ALTER_UPDATE
+#define FIRST_PARTITION_COMMAND ALTER_DROP_PARTITION
+
+typedef struct {
+    AlterKind kind;
+    Str written;   /* the command's text */
+    bool optional; /* IF EXISTS or IF NOT EXISTS */
+    Str name;
+    Str text;
+    ColumnDefinition column;
+    bool first;
+    Str after;
+    /* The first three are in the order of DefaultKind. */
+    enum {
+        PROPERTY_DEFAULT = DEFAULT_PLAIN,
+        PROPERTY_MATERIALIZED,
+        PROPERTY_ALIAS,
+        PROPERTY_COMMENT,
+        PROPERTY_CODEC,
+        PROPERTY_TTL
+    } property;
+    Constraint constraint;
+    const Node *value;
+    Assignments assignments;
+    TtlRules ttl;
+    SettingChanges settings;
+    const Select *select;
+    PartitionName partition;
+    TableName table;
+} AlterCommand;
+
+typedef LIST(AlterCommand) AlterCommands;
 
 typedef enum {
     STATEMENT_SELECT,          /* select */
@@ -287,8 +389,12 @@ typedef enum {
     STATEMENT_SHOW_CREATE,     /* object, target, temporary */
     STATEMENT_EXISTS,          /* object, target, temporary */
     STATEMENT_KILL_QUERY,      /* where, kill_mode */
-    STATEMENT_STOP_MERGES,     /* target, which may be empty */
-    STATEMENT_START_MERGES,
+    STATEMENT_KILL_MUTATION,   /* the same */
+    STATEMENT_STOP_MERGES,     /* target, which may be empty, and only_ttl */
+    STATEMENT_START_MERGES,    /* the same */
+    STATEMENT_ALTER,           /* target, commands, is_lightweight */
+    STATEMENT_DETACH,          /* target, if_exists, permanently */
+    STATEMENT_ATTACH,          /* target, if_not_exists */
 } StatementKind;
 
 /* A database's name is in target.database. */
@@ -311,11 +417,11 @@ typedef struct {
 } Show;
 
 typedef struct {
-    const Node *partition;
-    bool partition_is_id; /* PARTITION ID '...' */
+    PartitionName partition;
     bool final;
     bool deduplicate;
     Nodes deduplicate_by;
+    bool cleanup;
 } Optimize;
 
 struct Statement {
@@ -330,12 +436,16 @@ struct Statement {
     bool if_exists;
     bool if_not_exists;
     bool temporary;
+    bool permanently;
+    bool only_ttl;
+    bool is_lightweight; /* written as DELETE FROM or UPDATE */
     const Select *select;
     const Node *where; /* of KILL and SHOW */
 
     Create create;
     Insert insert;
     LIST(Renaming) renamings;
+    AlterCommands commands;
     Optimize optimize;
     SettingChanges changes;
     enum { EXPLAIN_PLAN, EXPLAIN_PIPELINE, EXPLAIN_SYNTAX, EXPLAIN_AST, EXPLAIN_ESTIMATE } explain;
@@ -343,6 +453,11 @@ struct Statement {
     Show show;
     enum { KILL_ASYNC, KILL_SYNC, KILL_TEST } kill_mode;
 };
+
+static inline bool table_names_equal(TableName a, TableName b)
+{
+    return str_equal(a.database, b.database) && str_equal(a.name, b.name);
+}
 
 static inline bool node_is_call(const Node *node, const char *name)
 {

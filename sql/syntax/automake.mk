@@ -14,6 +14,7 @@ libcore_a_SOURCES += \
 	sql/syntax/print_expression.c \
 	sql/syntax/print_select.c \
 	sql/syntax/printer.h \
+	sql/syntax/read_alter.c \
 	sql/syntax/read_call.c \
 	sql/syntax/read_create.c \
 	sql/syntax/read_expression.c \

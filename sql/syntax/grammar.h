@@ -116,8 +116,26 @@ void read_from(Parser *parser, Select *select);
 
 /* read_create.c */
 ColumnDefinition read_column_definition(Parser *parser);
+/* What follows a column's name. */
+void read_column_details(Parser *parser, ColumnDefinition *column);
+bool at_column_option(const Parser *parser);
+/* Each after its keyword. */
+Constraint read_constraint(Parser *parser);
+TtlRules read_ttl_rules(Parser *parser);
 /* After CREATE. */
 void read_create(Parser *parser, Statement *statement);
+
+/* read_alter.c */
+/* a = 1, b = 2. It leaves a comma that no assignment follows. */
+Assignments read_assignments(Parser *parser);
+/* After PARTITION. */
+PartitionName read_partition_name(Parser *parser);
+/* Takes a comma, unless an ALTER's next command follows it. */
+bool take_comma_within_command(Parser *parser);
+/* Each after its first keyword. */
+void read_alter(Parser *parser, Statement *statement);
+void read_delete(Parser *parser, Statement *statement);
+void read_update(Parser *parser, Statement *statement);
 
 /* read_statement.c */
 /* NOT_IMPLEMENTED, naming the current token after the words `before`. */

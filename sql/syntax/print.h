@@ -26,6 +26,8 @@ void print_select(Buffer *out, const Select *select, PrintStyle style);
 void print_engine(Buffer *out, const EngineClauses *storage);
 /* A CREATE statement of any kind. SHOW CREATE is PRINT_INDENTED. */
 void print_create(Buffer *out, const Statement *statement, PrintStyle style);
+/* As system.mutations shows it. */
+void print_command(Buffer *out, const AlterCommand *command);
 /* In backquotes if it needs them. */
 void print_name(Buffer *out, Str name);
 

@@ -1,4 +1,4 @@
-/* CREATE statements as SQL: the stored form of a definition, and what SHOW CREATE gives. */
+/* CREATE and ALTER as SQL: the stored form of a definition, and what SHOW CREATE and system.mutations give. */
 #include "sql/syntax/printer.h"
 
 static void put_option(Printer *printer, const char *words, const Node *node)
@@ -6,6 +6,15 @@ static void put_option(Printer *printer, const char *words, const Node *node)
     if (node) {
         put(printer, words);
         put_unaliased(printer, node);
+    }
+}
+
+static void put_codecs(Printer *printer, const char *words, Nodes codecs)
+{
+    if (codecs.count) {
+        put(printer, words);
+        put_nodes(printer, codecs);
+        put(printer, ")");
     }
 }
 
@@ -23,12 +32,21 @@ static void put_column(Printer *printer, const ColumnDefinition *column)
         put(printer, " COMMENT ");
         buffer_add_quoted(printer->out, column->comment, '\'');
     }
-    if (column->codecs.count) {
-        put(printer, " CODEC(");
-        put_nodes(printer, column->codecs);
-        put(printer, ")");
-    }
+    put_codecs(printer, " CODEC(", column->codecs);
     put_option(printer, " TTL ", column->ttl);
+    if (column->id)
+        buffer_printf(printer->out, " STORED AS %lu", column->id);
+    if (column->missing.size) {
+        put(printer, " ");
+        buffer_add_quoted(printer->out, column->missing, '\'');
+    }
+}
+
+static void put_constraint(Printer *printer, const Constraint *constraint)
+{
+    put(printer, "CONSTRAINT ");
+    print_name(printer->out, constraint->name);
+    put_option(printer, constraint->is_assumed ? " ASSUME " : " CHECK ", constraint->condition);
 }
 
 static void put_index(Printer *printer, const IndexDefinition *index)
@@ -40,25 +58,60 @@ static void put_index(Printer *printer, const IndexDefinition *index)
     buffer_printf(printer->out, " GRANULARITY %lu", index->granularity);
 }
 
+static void begin_element(Printer *printer, u32 *count)
+{
+    bool is_first = (*count)++ == 0;
+    if (is_first) {
+        put_break(printer, " ");
+        printer->indent++;
+    }
+    put(printer, is_first ? "(" : ",");
+    put_break(printer, is_first ? "" : " ");
+}
+
 static void put_elements(Printer *printer, const Create *create)
 {
-    u32 count = create->columns.count + create->indexes.count;
+    u32 count = 0;
+    FOR_EACH (column, create->columns) {
+        begin_element(printer, &count);
+        put_column(printer, column);
+    }
+    FOR_EACH (index, create->indexes) {
+        begin_element(printer, &count);
+        put_index(printer, index);
+    }
+    FOR_EACH (constraint, create->constraints) {
+        begin_element(printer, &count);
+        put_constraint(printer, constraint);
+    }
     if (!count)
         return;
-    put_break(printer, " ");
-    put(printer, "(");
-    printer->indent++;
-    for (u32 i = 0; i < count; i++) {
-        put(printer, i ? "," : "");
-        put_break(printer, i ? " " : "");
-        if (i < create->columns.count)
-            put_column(printer, &create->columns.items[i]);
-        else
-            put_index(printer, &create->indexes.items[i - create->columns.count]);
-    }
     printer->indent--;
     put_break(printer, "");
     put(printer, ")");
+}
+
+static void put_assignments(Printer *printer, const char *words, Assignments assignments)
+{
+    FOR_EACH (assignment, assignments) {
+        put(printer, assignment == assignments.items ? words : ", ");
+        print_name(printer->out, assignment->column);
+        put_option(printer, " = ", assignment->value);
+    }
+}
+
+static void put_ttl(Printer *printer, TtlRules rules)
+{
+    if (rules.count)
+        put_break(printer, " ");
+    FOR_EACH (rule, rules) {
+        put_option(printer, rule == rules.items ? "TTL " : ", ", rule->time);
+        put_option(printer, " WHERE ", rule->where);
+        put(printer, rule->group_by.count ? " GROUP BY " : "");
+        put_nodes(printer, rule->group_by);
+        put_assignments(printer, " SET ", rule->assignments);
+        put_codecs(printer, " RECOMPRESS CODEC(", rule->codecs);
+    }
 }
 
 static void put_key(Printer *printer, const char *keyword, const Node *key)
@@ -82,7 +135,7 @@ static void put_engine_clauses(Printer *printer, const EngineClauses *storage)
     put_key(printer, "PRIMARY KEY ", storage->primary_key);
     put_key(printer, "ORDER BY ", storage->order_by);
     put_key(printer, "SAMPLE BY ", storage->sample_by);
-    put_key(printer, "TTL ", storage->ttl);
+    put_ttl(printer, storage->ttl);
     put_settings(printer, storage->settings);
 }
 
@@ -127,7 +180,7 @@ void print_create(Buffer *out, const Statement *statement, PrintStyle style)
     put_elements(printer, create);
     put_option(printer, " AS ", create->as_function);
     if (create->as_table.name.size) {
-        put(printer, " AS ");
+        put(printer, create->clone ? " CLONE AS " : " AS ");
         put_table_name(printer, create->as_table);
     }
     if (create->storage.engine) {
@@ -147,4 +200,20 @@ void print_create(Buffer *out, const Statement *statement, PrintStyle style)
         put(printer, create->empty ? "EMPTY AS " : "AS ");
         put_select(printer, statement->select);
     }
+}
+
+void print_command(Buffer *out, const AlterCommand *command)
+{
+    Printer *printer = &(Printer){ out };
+    if (command->kind != ALTER_UPDATE && command->kind != ALTER_DELETE && command->kind != ALTER_HIDE) {
+        buffer_add_str(out, command->written);
+        return;
+    }
+    put(printer, command->kind == ALTER_DELETE ? "DELETE"
+                 : command->kind == ALTER_HIDE ? "UPDATE _row_exists = 0"
+                                               : "");
+    put_assignments(printer, "UPDATE ", command->assignments);
+    put_option(printer, command->partition.kind == PARTITION_BY_ID ? " IN PARTITION ID " : " IN PARTITION ",
+               command->partition.value);
+    put_option(printer, " WHERE ", command->value);
 }

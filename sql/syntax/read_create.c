@@ -11,9 +11,9 @@ static const Node *read_named_with_arguments(Parser *parser, const char *what)
     return finish_node(parser, call);
 }
 
-static bool at_column_option(const Parser *parser)
+bool at_column_option(const Parser *parser)
 {
-    return token_is_any(parser->token, "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC TTL PRIMARY");
+    return token_is_any(parser->token, "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC TTL PRIMARY STORED");
 }
 
 static void read_nullability(Parser *parser, ColumnDefinition *column)
@@ -43,28 +43,64 @@ static void read_default(Parser *parser, ColumnDefinition *column)
         column->default_value = read_expression(parser);
 }
 
+/* After CODEC and its parenthesis. */
+static Nodes read_codecs(Parser *parser)
+{
+    Nodes codecs = { 0 };
+    do
+        LIST_ADD(parser->arena, &codecs, read_named_with_arguments(parser, "a codec"));
+    while (take(parser, ","));
+    expect(parser, ")");
+    return codecs;
+}
+
+static u64 read_natural(Parser *parser, const char *problem)
+{
+    Literal number;
+    if (!take_literal(parser, &number) || number.kind != LITERAL_NATURAL)
+        fail_syntax(parser, problem);
+    return number.natural;
+}
+
+void read_column_details(Parser *parser, ColumnDefinition *column)
+{
+    read_nullability(parser, column);
+    read_default(parser, column);
+    read_nullability(parser, column);
+    for (;;) {
+        if (!column->comment.data && take(parser, "COMMENT")) {
+            column->comment = read_string(parser, "a comment in quotes");
+        } else if (!column->codecs.count && take(parser, "CODEC (")) {
+            column->codecs = read_codecs(parser);
+        } else if (!column->ttl && take(parser, "TTL")) {
+            column->ttl = read_expression(parser);
+        } else if (!parser->context && take(parser, "STORED AS")) {
+            column->id = read_natural(parser, "a column's id is a whole number");
+            if (parser->token.kind == TOKEN_STRING)
+                column->missing = read_string(parser, "a value");
+        } else {
+            return;
+        }
+    }
+}
+
 ColumnDefinition read_column_definition(Parser *parser)
 {
     ColumnDefinition column = { read_dotted_name(parser, "a column's name") };
     if (!token_is_any(parser->token, "DEFAULT MATERIALIZED ALIAS EPHEMERAL"))
         column.type = read_type(parser);
-    read_nullability(parser, &column);
-    read_default(parser, &column);
-    read_nullability(parser, &column);
-    for (;;) {
-        if (!column.comment.data && take(parser, "COMMENT")) {
-            column.comment = read_string(parser, "a comment in quotes");
-        } else if (!column.codecs.count && take(parser, "CODEC (")) {
-            do
-                LIST_ADD(parser->arena, &column.codecs, read_named_with_arguments(parser, "a codec"));
-            while (take(parser, ","));
-            expect(parser, ")");
-        } else if (!column.ttl && take(parser, "TTL")) {
-            column.ttl = read_expression(parser);
-        } else {
-            return column;
-        }
-    }
+    read_column_details(parser, &column);
+    return column;
+}
+
+Constraint read_constraint(Parser *parser)
+{
+    Constraint constraint = { read_name(parser, "a constraint's name") };
+    constraint.is_assumed = take(parser, "ASSUME");
+    if (!constraint.is_assumed)
+        expect(parser, "CHECK");
+    constraint.condition = read_expression(parser);
+    return constraint;
 }
 
 static IndexDefinition read_index(Parser *parser)
@@ -73,12 +109,8 @@ static IndexDefinition read_index(Parser *parser)
     index.expression = read_expression(parser);
     expect(parser, "TYPE");
     index.type = read_named_with_arguments(parser, "an index's type");
-    if (take(parser, "GRANULARITY")) {
-        Literal granularity;
-        if (!take_literal(parser, &granularity) || granularity.kind != LITERAL_NATURAL)
-            fail_syntax(parser, "GRANULARITY takes a whole number");
-        index.granularity = granularity.natural;
-    }
+    if (take(parser, "GRANULARITY"))
+        index.granularity = read_natural(parser, "GRANULARITY takes a whole number");
     return index;
 }
 
@@ -98,8 +130,9 @@ static void read_table_elements(Parser *parser, Create *create)
             read_key(parser, &create->storage.primary_key);
         } else if (looking_at(parser, "INDEX") && !token_is_any(peek(parser, 2), ", )") && take(parser, "INDEX")) {
             LIST_ADD(parser->arena, &create->indexes, read_index(parser));
-        } else if ((looking_at(parser, "PROJECTION") && token_starts_select(peek(parser, 3))) ||
-                   (looking_at(parser, "CONSTRAINT") && token_is_any(peek(parser, 2), "CHECK ASSUME"))) {
+        } else if (token_is_any(peek(parser, 2), "CHECK ASSUME") && take(parser, "CONSTRAINT")) {
+            LIST_ADD(parser->arena, &create->constraints, read_constraint(parser));
+        } else if (looking_at(parser, "PROJECTION") && token_starts_select(peek(parser, 3))) {
             fail_unsupported(parser, "A table with a ");
         } else {
             ColumnDefinition column = read_column_definition(parser);
@@ -116,12 +149,35 @@ static void read_table_elements(Parser *parser, Create *create)
         fail_expected(parser, "',' or ')'");
 }
 
-static void read_ttl(Parser *parser, EngineClauses *storage)
+static TtlRule read_ttl_rule(Parser *parser)
 {
-    read_key(parser, &storage->ttl);
+    TtlRule rule = { read_expression(parser) };
+    if (looking_at(parser, "TO"))
+        fail(NOT_IMPLEMENTED, "TTL cannot move rows, since there is only one disk");
+    if (take(parser, "RECOMPRESS")) {
+        expect(parser, "CODEC (");
+        rule.codecs = read_codecs(parser);
+        return rule;
+    }
     take(parser, "DELETE");
-    if (token_is_any(parser->token, "WHERE GROUP TO RECOMPRESS ,"))
-        fail_unsupported(parser, "TTL followed by ");
+    rule.where = read_after(parser, "WHERE");
+    if (take(parser, "GROUP BY")) {
+        do
+            LIST_ADD(parser->arena, &rule.group_by, read_expression(parser));
+        while (take_comma_within_command(parser));
+        if (take(parser, "SET"))
+            rule.assignments = read_assignments(parser);
+    }
+    return rule;
+}
+
+TtlRules read_ttl_rules(Parser *parser)
+{
+    TtlRules rules = { 0 };
+    do
+        LIST_ADD(parser->arena, &rules, read_ttl_rule(parser));
+    while (take_comma_within_command(parser));
+    return rules;
 }
 
 static void read_engine_clauses(Parser *parser, Create *create)
@@ -139,8 +195,8 @@ static void read_engine_clauses(Parser *parser, Create *create)
             read_key(parser, &storage->order_by);
         } else if (take(parser, "SAMPLE BY")) {
             read_key(parser, &storage->sample_by);
-        } else if (take(parser, "TTL")) {
-            read_ttl(parser, storage);
+        } else if (!storage->ttl.count && take(parser, "TTL")) {
+            storage->ttl = read_ttl_rules(parser);
         } else if (!storage->settings.count && !create->comment.data && take(parser, "SETTINGS")) {
             read_setting_changes(parser, &storage->settings);
         } else if (!create->comment.data && take(parser, "COMMENT")) {
@@ -170,7 +226,7 @@ static void read_table_or_view(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
     bool is_view = statement->kind == STATEMENT_CREATE_VIEW;
-    if (token_is_any(parser->token, "REFRESH CLONE UUID"))
+    if (token_is_any(parser->token, "REFRESH UUID"))
         fail_unsupported(parser, "CREATE with ");
     if (create->materialized && take(parser, "TO"))
         create->to = read_table_name(parser);
@@ -182,16 +238,17 @@ static void read_table_or_view(Parser *parser, Statement *statement)
         create->comment = read_string(parser, "a comment in quotes");
     create->populate = create->materialized && take(parser, "POPULATE");
     create->empty = take(parser, "EMPTY");
+    create->clone = !is_view && take(parser, "CLONE");
     if (take(parser, "AS"))
         read_as(parser, statement);
-    else if (is_view || create->empty)
+    else if (is_view || create->empty || create->clone)
         fail_expected(parser, "AS");
 }
 
 void read_create(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
-    create->or_replace = take(parser, "OR REPLACE");
+    create->or_replace = create->only_replace || take(parser, "OR REPLACE");
     statement->temporary = take(parser, "TEMPORARY");
     create->materialized = looking_at(parser, "MATERIALIZED VIEW") && take(parser, "MATERIALIZED");
     if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE INDEX UNIQUE NAMED LIVE "

@@ -215,7 +215,7 @@ Node *read_operators(Parser *parser, Binding loosest)
     size_t start = parser->consumed;
     u64 elements_before = parser->elements;
     Node *left = read_prefixed(parser);
-    while (!token_is_any(parser->token, ", )")) {
+    while (!token_is_any(parser->token, ", )") && !looking_at(parser, "IN PARTITION")) {
         const Operator *op = take_operator(parser, loosest);
         if (op) {
             left = read_operation(parser, op, left);

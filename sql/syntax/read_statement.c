@@ -78,9 +78,14 @@ static void read_insert_columns(Parser *parser, Insert *insert)
     if (!looking_at(parser, "(") || token_starts_select(peek(parser, 1)) || token_is(peek(parser, 1), "(") ||
         take(parser, "( * )"))
         return;
-    if (looking_at(parser, "( *") || looking_at(parser, "( COLUMNS ("))
-        fail(NOT_IMPLEMENTED, "Column matchers in INSERT are not supported");
-    insert->columns = read_names(parser);
+    expect(parser, "(");
+    do {
+        bool is_matcher = looking_at(parser, "*") || looking_at(parser, "COLUMNS (");
+        LIST_ADD(parser->arena, &insert->columns,
+                 is_matcher ? read_expression(parser)
+                            : node_word(parser->arena, read_dotted_name(parser, "a column's name")));
+    } while (take(parser, ",") && !looking_at(parser, ")"));
+    expect(parser, ")");
 }
 
 static void read_insert_function(Parser *parser, Insert *insert)
@@ -122,7 +127,8 @@ static void read_insert(Parser *parser, Statement *statement)
 
 static void read_replace(Parser *parser, Statement *statement)
 {
-    fail(NOT_IMPLEMENTED, "REPLACE TABLE is not supported; use CREATE OR REPLACE TABLE");
+    statement->create.only_replace = true;
+    read_create(parser, statement);
 }
 
 /* DROP and TRUNCATE are always done by the time that they return, which is all that SYNC asks for. */
@@ -132,8 +138,32 @@ static void read_removal(Parser *parser, Statement *statement)
     read_target(parser, statement);
     if (looking_at(parser, ","))
         fail(NOT_IMPLEMENTED, "One statement cannot name several tables");
+    statement->permanently = statement->kind == STATEMENT_DETACH && take(parser, "PERMANENTLY");
     if (!take(parser, "SYNC"))
         take(parser, "NO DELAY");
+}
+
+static void read_attachable_kind(Parser *parser, const char *verb)
+{
+    if (token_is_any(parser->token, "DATABASE DICTIONARY TEMPORARY"))
+        fail_unsupported(parser, verb);
+    if (!take(parser, "MATERIALIZED VIEW") && !take(parser, "VIEW"))
+        expect(parser, "TABLE");
+}
+
+static void read_detach(Parser *parser, Statement *statement)
+{
+    read_attachable_kind(parser, "DETACH ");
+    read_removal(parser, statement);
+}
+
+static void read_attach(Parser *parser, Statement *statement)
+{
+    read_attachable_kind(parser, "ATTACH ");
+    statement->if_not_exists = take(parser, "IF NOT EXISTS");
+    read_target(parser, statement);
+    if (token_is_any(parser->token, "( ENGINE FROM UUID TO AS"))
+        fail(NOT_IMPLEMENTED, "ATTACH takes only the name of a table that was detached");
 }
 
 static void read_drop(Parser *parser, Statement *statement)
@@ -188,16 +218,13 @@ static void read_optimize(Parser *parser, Statement *statement)
     Optimize *optimize = &statement->optimize;
     expect(parser, "TABLE");
     read_target(parser, statement);
-    if (take(parser, "PARTITION")) {
-        optimize->partition_is_id = take(parser, "ID");
-        optimize->partition = read_expression(parser);
-    }
+    if (take(parser, "PARTITION"))
+        optimize->partition = read_partition_name(parser);
     optimize->final = take(parser, "FINAL");
     optimize->deduplicate = take(parser, "DEDUPLICATE");
     if (optimize->deduplicate && take(parser, "BY"))
         optimize->deduplicate_by = read_expressions(parser);
-    if (looking_at(parser, "CLEANUP"))
-        fail_unsupported(parser, "OPTIMIZE with ");
+    optimize->cleanup = take(parser, "CLEANUP");
 }
 
 static void read_use(Parser *parser, Statement *statement)
@@ -293,9 +320,12 @@ static void read_show(Parser *parser, Statement *statement)
 static void read_kill(Parser *parser, Statement *statement)
 {
     static const char *const modes[] = { "ASYNC", "SYNC", "TEST" };
-    if (token_is_any(parser->token, "MUTATION TRANSACTION PART_MOVE_TO_SHARD"))
+    if (token_is_any(parser->token, "TRANSACTION PART_MOVE_TO_SHARD"))
         fail_unsupported(parser, "KILL ");
-    expect(parser, "QUERY");
+    if (take(parser, "MUTATION"))
+        statement->kind = STATEMENT_KILL_MUTATION;
+    else
+        expect(parser, "QUERY");
     read_cluster(parser, statement);
     expect(parser, "WHERE");
     statement->where = read_expression(parser);
@@ -307,10 +337,11 @@ static void read_system(Parser *parser, Statement *statement)
 {
     if (parser->token.kind != TOKEN_WORD)
         fail_expected(parser, "STOP MERGES or START MERGES");
-    if (take(parser, "START MERGES"))
+    statement->only_ttl = token_is(peek(parser, 1), "TTL");
+    if (take(parser, "START MERGES") || take(parser, "START TTL MERGES"))
         statement->kind = STATEMENT_START_MERGES;
-    else if (!take(parser, "STOP MERGES"))
-        fail(NOT_IMPLEMENTED, "Of the SYSTEM statements, only STOP MERGES and START MERGES are supported");
+    else if (!take(parser, "STOP MERGES") && !take(parser, "STOP TTL MERGES"))
+        fail(NOT_IMPLEMENTED, "Of the SYSTEM statements, only STOP and START of MERGES or TTL MERGES are supported");
     read_cluster(parser, statement);
     if (!at_end(parser) && !token_is_any(parser->token, "FORMAT SETTINGS"))
         read_target(parser, statement);
@@ -325,6 +356,11 @@ static const struct {
     { "INSERT", STATEMENT_INSERT, read_insert },
     { "CREATE", STATEMENT_CREATE_TABLE, read_create },
     { "REPLACE", STATEMENT_CREATE_TABLE, read_replace },
+    { "ALTER", STATEMENT_ALTER, read_alter },
+    { "DELETE", STATEMENT_ALTER, read_delete },
+    { "UPDATE", STATEMENT_ALTER, read_update },
+    { "DETACH", STATEMENT_DETACH, read_detach },
+    { "ATTACH", STATEMENT_ATTACH, read_attach },
     { "DROP", STATEMENT_DROP, read_drop },
     { "TRUNCATE", STATEMENT_TRUNCATE, read_truncate },
     { "RENAME", STATEMENT_RENAME, read_rename },
@@ -354,8 +390,7 @@ static void read_body(Parser *parser, Statement *statement)
             return;
         }
     }
-    if (token_is_any(parser->token, "ALTER ATTACH BACKUP BEGIN CHECK COMMIT DELETE DETACH GRANT MOVE RESTORE REVOKE "
-                                    "ROLLBACK START UNDROP UPDATE WATCH"))
+    if (token_is_any(parser->token, "BACKUP BEGIN CHECK COMMIT GRANT MOVE RESTORE REVOKE ROLLBACK START UNDROP WATCH"))
         fail_unsupported(parser, "");
     fail_expected(parser, "a statement, such as SELECT, INSERT or CREATE");
 }

@@ -122,3 +122,30 @@ void walk_select(const Visitor *visitor, const Select *select)
 {
     visit_select(&(Place){ visitor }, select);
 }
+
+static void visit_ttl_rule(const Place *place, const TtlRule *rule)
+{
+    visit_node(place, rule->time);
+    visit_node(place, rule->where);
+    visit_nodes(place, rule->group_by);
+    FOR_EACH (assignment, rule->assignments)
+        visit_node(place, assignment->value);
+}
+
+void walk_create(const Visitor *visitor, const Create *create)
+{
+    const Place *place = &(Place){ visitor };
+    FOR_EACH (column, create->columns) {
+        visit_node(place, column->default_value);
+        visit_node(place, column->ttl);
+    }
+    FOR_EACH (index, create->indexes)
+        visit_node(place, index->expression);
+    FOR_EACH (constraint, create->constraints)
+        visit_node(place, constraint->condition);
+    const EngineClauses *storage = &create->storage;
+    const Node *keys[] = { storage->partition_by, storage->primary_key, storage->order_by, storage->sample_by };
+    visit_nodes(place, (Nodes){ keys, COUNT_OF(keys) });
+    FOR_EACH (rule, storage->ttl)
+        visit_ttl_rule(place, rule);
+}

@@ -14,3 +14,5 @@ typedef struct {
 /* The node may be NULL. */
 void walk_node(const Visitor *visitor, const Node *node);
 void walk_select(const Visitor *visitor, const Select *select);
+/* The expressions of a table's columns, elements and engine. */
+void walk_create(const Visitor *visitor, const Create *create);

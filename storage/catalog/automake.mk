@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
+	storage/catalog/applier.h \
 	storage/catalog/apply.c \
 	storage/catalog/apply.h \
+	storage/catalog/apply_contents.c \
 	storage/catalog/catalog.h \
 	storage/catalog/change.c \
 	storage/catalog/change.h \

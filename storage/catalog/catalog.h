@@ -20,6 +20,16 @@ typedef struct {
     u64 number;
 } PartFileId;
 
+/* Some of a part's bytes. Several parts may share a file. */
+typedef struct {
+    u64 label; /* opaque */
+    u64 bytes; /* of the file or of `contents` */
+    PartFileId file;
+    Str contents; /* if it has no file */
+} PartPiece;
+
+typedef LIST(PartPiece) PartPieces;
+
 typedef struct {
     /* Set by the commit. */
     u64 id; /* never reused, so it can key a cache */
@@ -31,13 +41,22 @@ typedef struct {
     /* Set by whoever wrote the part. */
     Str partition; /* its id, such as "202401" or "all" */
     u64 rows;
-    u64 bytes; /* of the file or of `contents` */
-    PartFileId file;
-    Str contents; /* the part's bytes, if it has no file */
-    Str summary;  /* opaque: the engine's own notes, such as the partition's value and bounds */
+    u64 mutation; /* the last that changed it, or 0 */
+    PartPieces pieces;
+    Str summary; /* opaque: the engine's own notes, such as the partition's value and bounds */
 } CatalogPart;
 
 typedef LIST(CatalogPart) CatalogParts;
+
+typedef struct {
+    Str database;
+    Str name;
+} CatalogName;
+
+/* Background work that can be stopped. */
+enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2 };
+
+typedef enum { ATTACHED, DETACHED_UNTIL_RESTART, DETACHED_PERMANENTLY } Attachment;
 
 typedef struct {
     u64 id; /* never reused; survives a rename */
@@ -45,10 +64,15 @@ typedef struct {
     Str name;
     Str definition;     /* opaque */
     u64 schema_version; /* moves when the definition does */
+    u64 links_version;  /* moves when its name does, or the tables that have it as their source */
     u64 generation;     /* moves when anything here or any of the parts does */
     u64 create_time;    /* seconds since 1970 */
     bool transient;     /* emptied when the server starts, so its files need no sync */
-    bool merges_stopped;
+    u32 stopped;
+    Attachment attachment;
+    CatalogName source; /* the table that it draws its rows from, which need not exist; or empty */
+    u64 last_block;     /* parts and mutations are numbered from one counter */
+    u64 last_mutation;  /* the newest that is pending, or 0 */
     u64 part_count;
     CatalogParts parts; /* by partition, then by block; empty unless they were asked for */
 } CatalogTable;
@@ -56,14 +80,43 @@ typedef struct {
 typedef LIST(CatalogTable) CatalogTables;
 typedef LIST(Str) CatalogNames;
 
+typedef enum { MUTATION_PENDING, MUTATION_DONE, MUTATION_FAILED, MUTATION_KILLED } MutationState;
+
+/* A change to the parts that a table had when it was asked for: those whose blocks are below its number. */
+typedef struct {
+    u64 table;
+    u64 number;
+    u64 transaction; /* that asked for it */
+    u64 create_time;
+    Str command; /* for people */
+    Str request; /* opaque; kept only while it is pending */
+
+    MutationState state;
+    u64 end_time;
+    u64 changed_rows;
+    u64 error_code;
+    Str error;
+} CatalogMutation;
+
+typedef LIST(CatalogMutation) CatalogMutations;
+
 static inline bool database_is_temporary(Str database)
 {
     return str_starts_with(database, STR(SESSION_DATABASE_PREFIX));
 }
 
-/* As ClickHouse writes it: 202401_1_5_1. */
+static inline u64 catalog_part_bytes(const CatalogPart *part)
+{
+    u64 bytes = 0;
+    FOR_EACH (piece, part->pieces)
+        bytes += piece->bytes;
+    return bytes;
+}
+
+/* As ClickHouse writes it: 202401_1_5_1, and after a mutation 202401_1_5_1_8. */
 static inline Str catalog_part_name(Arena *arena, const CatalogPart *part)
 {
-    return str_format(arena, "%.*s_%lu_%lu_%lu", STR_ARG(part->partition), part->first_block, part->last_block,
-                      part->level);
+    Str name = str_format(arena, "%.*s_%lu_%lu_%lu", STR_ARG(part->partition), part->first_block, part->last_block,
+                          part->level);
+    return part->mutation ? str_format(arena, "%s_%lu", name.data, part->mutation) : name;
 }

@@ -8,42 +8,58 @@
     X(optional)              \
     X(transient)             \
     X(table)                 \
-    X(schema_version)        \
+    X(number)                \
     X(part.id)               \
     X(part.first_block)      \
     X(part.last_block)       \
     X(part.level)            \
+    X(part.mutation)         \
     X(part.rows)             \
-    X(part.bytes)            \
-    X(part.file.transaction) \
-    X(part.file.number)
+    X(mutation.number)       \
+    X(mutation.state)        \
+    X(mutation.changed_rows) \
+    X(mutation.error_code)
 
-#define STR_FIELDS(X) \
-    X(database)       \
-    X(name)           \
-    X(new_database)   \
-    X(new_name)       \
-    X(definition)     \
-    X(part.partition) \
-    X(part.contents)  \
-    X(part.summary)
+#define STR_FIELDS(X)   \
+    X(database)         \
+    X(name)             \
+    X(new_database)     \
+    X(new_name)         \
+    X(definition)       \
+    X(source.database)  \
+    X(source.name)      \
+    X(part.partition)   \
+    X(part.summary)     \
+    X(mutation.command) \
+    X(mutation.request) \
+    X(mutation.error)
 
 void change_add(Change *change, Operation operation)
 {
     LIST_ADD(change->arena, &change->operations, operation);
 }
 
-static void add_part(Change *change, const CatalogTable *table, CatalogPart part)
+void change_add_about(Change *change, OperationKind kind, const CatalogTable *table, u64 number)
 {
-    change_add(change, (Operation){ CHANGE_ADD_PART, .table = table->id, .schema_version = table->schema_version,
-                                    .database = table->database, .name = table->name, .part = part });
+    change_add(change, (Operation){ kind, .table = table->id, .number = number });
+}
+
+void change_put_part(Change *change, const CatalogTable *table, const CatalogPart *part)
+{
+    change_add(change,
+               (Operation){ CHANGE_ADD_PART, .table = table->id, .number = table->schema_version, .part = *part });
 }
 
 void change_add_part(Change *change, const CatalogTable *table, const CatalogPart *part)
 {
     CatalogPart unnumbered = *part;
-    unnumbered.first_block = 0;
-    add_part(change, table, unnumbered);
+    unnumbered.first_block = unnumbered.mutation = 0;
+    change_put_part(change, table, &unnumbered);
+}
+
+void change_remove_part(Change *change, const CatalogTable *table, const CatalogPart *part)
+{
+    change_add(change, (Operation){ CHANGE_REMOVE_PART, .table = table->id, .part.id = part->id });
 }
 
 void change_replace_parts(Change *change, const CatalogTable *table, const CatalogPart *sources, u32 count,
@@ -53,12 +69,49 @@ void change_replace_parts(Change *change, const CatalogTable *table, const Catal
     CatalogPart part = *merged;
     part.first_block = sources[0].first_block;
     part.last_block = sources[count - 1].last_block;
-    part.level = 0;
+    part.level = part.mutation = 0;
     for (u32 i = 0; i < count; i++) {
         part.level = MAX(part.level, sources[i].level + 1);
-        change_add(change, (Operation){ CHANGE_REMOVE_PART, .table = table->id, .part.id = sources[i].id });
+        part.mutation = MAX(part.mutation, sources[i].mutation);
+        change_remove_part(change, table, &sources[i]);
     }
-    add_part(change, table, part);
+    if (part.rows)
+        change_put_part(change, table, &part);
+    else
+        change_add_about(change, CHANGE_EXPECT_SCHEMA, table, table->schema_version);
+}
+
+Str pieces_encode(Arena *arena, PartPieces pieces)
+{
+    Buffer out = { arena };
+    FOR_EACH (piece, pieces) {
+        buffer_add_varint(&out, piece->label);
+        buffer_add_varint(&out, piece->bytes);
+        buffer_add_varint(&out, piece->file.transaction);
+        if (piece->file.transaction)
+            buffer_add_varint(&out, piece->file.number);
+        else
+            buffer_add_str(&out, piece->contents);
+    }
+    return buffer_finish(&out);
+}
+
+PartPieces pieces_decode(Arena *arena, Str bytes)
+{
+    PartPieces pieces = { 0 };
+    for (Cursor in = cursor_over(bytes, CORRUPTED_DATA, "A part's list of files"); cursor_left(&in);) {
+        PartPiece piece = { cursor_varint(&in) };
+        piece.bytes = cursor_varint(&in);
+        piece.file.transaction = cursor_varint(&in);
+        if (piece.file.transaction)
+            piece.file.number = cursor_varint(&in);
+        else
+            piece.contents = (Str){ cursor_take(&in, piece.bytes), piece.bytes };
+        LIST_ADD(arena, &pieces, piece);
+    }
+    /* Parts are copied by value, so a list that grows must not do so in place. */
+    pieces.capacity = 0;
+    return pieces;
 }
 
 Str change_encode(Arena *arena, const Change *change)
@@ -72,6 +125,7 @@ Str change_encode(Arena *arena, const Change *change)
 #define PUT_STR(field) buffer_add_sized(&out, operation->field);
         NUMBER_FIELDS(PUT_NUMBER)
         STR_FIELDS(PUT_STR)
+        buffer_add_sized(&out, pieces_encode(arena, operation->part.pieces));
     }
     return buffer_finish(&out);
 }
@@ -89,6 +143,7 @@ Change change_decode(Arena *arena, Str bytes)
 #define GET_STR(field) operation.field = cursor_sized(&in);
         NUMBER_FIELDS(GET_NUMBER)
         STR_FIELDS(GET_STR)
+        operation.part.pieces = pieces_decode(arena, cursor_sized(&in));
         cursor_expect(&in, operation.kind < OPERATION_KINDS, "an operation is unknown");
         change_add(&change, operation);
     }

@@ -6,26 +6,50 @@
  * A change keeps the strings that it is given. A transaction commits at most one change. */
 #pragma once
 
+#include "runtime/base/error.h"
 #include "storage/catalog/catalog.h"
 
-/* As a table's id: the table that this change created last. */
+/* As a table's id: the table or shelf that this change created last. */
 #define NEW_TABLE 0
+
+/* The refusal of a change that was overtaken by another. It may be made again from a newer look at the catalog. */
+#define CHANGE_CONFLICT CANNOT_ASSIGN_ALTER
 
 typedef enum {
     CHANGE_CREATE_DATABASE, /* database */
     CHANGE_DROP_DATABASE,   /* database, with its tables */
     CHANGE_RENAME_DATABASE, /* database, new_database */
-    CHANGE_CREATE_TABLE,    /* database, name, definition, transient */
-    CHANGE_DROP_TABLE,      /* database, name */
-    CHANGE_RENAME_TABLE,    /* database, name, new_database, new_name */
-    CHANGE_TRUNCATE_TABLE,  /* database, name */
-    CHANGE_STOP_MERGES,     /* database, name; or neither, for every table. Lasts until the server stops */
-    CHANGE_START_MERGES,    /* the same */
-    CHANGE_ADD_PART,        /* table, schema_version, part; numbered as the next block if first_block is 0 */
-    CHANGE_REMOVE_PART,     /* table, part.id; refused with ABORTED if the part is gone */
-    CHANGE_DISCARD_FILE,    /* part.file: one that this transaction wrote and does not need */
     CHANGE_CREATE_FUNCTION, /* name, definition */
     CHANGE_DROP_FUNCTION,   /* name */
+
+    /* These find a table by `database` and `name`. */
+    CHANGE_CREATE_TABLE,   /* definition, transient, source */
+    CHANGE_DROP_TABLE,     /* with its shelves, mutations and tokens */
+    CHANGE_RENAME_TABLE,   /* new_database, new_name */
+    CHANGE_TRUNCATE_TABLE, /* forgets its tokens too */
+    CHANGE_ATTACH_TABLE,   /* number is an Attachment */
+    CHANGE_STOP_WORK,      /* number has STOPPED_ bits; without a name, for every table. Lasts until the server stops */
+    CHANGE_START_WORK,     /* the same */
+
+    /* These find it by `table`, and conflict if it is gone. */
+    CHANGE_EXPECT_SCHEMA,      /* conflicts unless its schema_version is `number` */
+    CHANGE_EXPECT_LINKS,       /* the same for links_version */
+    CHANGE_EXPECT_LAST_BLOCK,  /* the same for last_block */
+    CHANGE_EXPECT_NO_MUTATION, /* conflicts if one is pending */
+    CHANGE_ALTER_TABLE,        /* definition, source */
+    /* definition. A shelf is a nameless table that keeps parts detached from this one, and goes with its last part. */
+    CHANGE_CREATE_SHELF,
+    /* part, for schema_version `number`. It is the next block if its first_block is 0, and otherwise conflicts if
+     * it spans a pending mutation. */
+    CHANGE_ADD_PART,
+    CHANGE_REMOVE_PART,   /* part.id; conflicts if the part is gone */
+    CHANGE_ADD_TOKEN,     /* name, part.partition; conflicts if it is known. The last `number` tokens are kept */
+    CHANGE_FORGET_TOKENS, /* part.partition */
+    CHANGE_ADD_MUTATION,  /* mutation.command, mutation.request */
+    CHANGE_END_MUTATION,  /* mutation.number and how it ended; refused with ABORTED unless it is pending */
+
+    /* Of the transaction's files, numbered from 1 to `number`, those that no part has by now are not needed. */
+    CHANGE_DISCARD_FILES,
     OPERATION_KINDS,
 } OperationKind;
 
@@ -38,9 +62,11 @@ typedef struct {
     Str new_database;
     Str new_name;
     Str definition;
+    CatalogName source;
     u64 table;
-    u64 schema_version;
+    u64 number;
     CatalogPart part;
+    CatalogMutation mutation;
 } Operation;
 
 typedef struct {
@@ -51,11 +77,21 @@ typedef struct {
 } Change;
 
 void change_add(Change *change, Operation operation);
+/* An operation that names the table by its id, and takes only a number. */
+void change_add_about(Change *change, OperationKind kind, const CatalogTable *table, u64 number);
 /* New rows. Add a statement's parts in the order of its input. */
 void change_add_part(Change *change, const CatalogTable *table, const CatalogPart *part);
-/* Puts `merged` in place of neighbouring parts of one partition, and gives it their blocks and the next level. */
+/* Adds a part under the blocks and level that it has. */
+void change_put_part(Change *change, const CatalogTable *table, const CatalogPart *part);
+void change_remove_part(Change *change, const CatalogTable *table, const CatalogPart *part);
+/* Puts `merged` in place of neighbouring parts of one partition, and gives it their blocks and the next level.
+ * If it has no rows, they are only removed. */
 void change_replace_parts(Change *change, const CatalogTable *table, const CatalogPart *sources, u32 count,
                           const CatalogPart *merged);
+
+/* The stored form of a part's pieces. Those that are read point into `bytes`. */
+Str pieces_encode(Arena *arena, PartPieces pieces);
+PartPieces pieces_decode(Arena *arena, Str bytes);
 
 Str change_encode(Arena *arena, const Change *change);
 /* The result points into `bytes`. Fails with CORRUPTED_DATA. */

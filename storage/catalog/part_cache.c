@@ -44,7 +44,10 @@ static CatalogPart copy_part(Arena *arena, CatalogPart part)
 {
     part.partition = str_copy(arena, part.partition);
     part.summary = str_copy(arena, part.summary);
-    part.contents = str_copy(arena, part.contents);
+    part.pieces.items = arena_copy(arena, part.pieces.items, part.pieces.count * sizeof(PartPiece));
+    FOR_EACH (piece, part.pieces)
+        if (!piece->file.transaction)
+            piece->contents = str_copy(arena, piece->contents);
     return part;
 }
 
@@ -73,9 +76,8 @@ static void read_new_parts(PartCache *cache, Entry *entry)
 {
     u64 last_id = entry->parts.count ? entry->parts.items[entry->parts.count - 1].id : 0;
     Rows *rows = store_select(cache->store,
-                              "SELECT id, first_block, last_block, level, commit_time, row_count, bytes,"
-                              " file_transaction, file_number, partition_id, summary, contents"
-                              " FROM parts WHERE table_id = ? AND id > ? ORDER BY id",
+                              "SELECT id, first_block, last_block, level, commit_time, row_count, mutation,"
+                              " partition_id, summary, pieces FROM parts WHERE table_id = ? AND id > ? ORDER BY id",
                               BOUND(AS_NUMBER(entry->table), AS_NUMBER(last_id)));
     while (rows_next(rows)) {
         CatalogPart part = {
@@ -85,11 +87,10 @@ static void read_new_parts(PartCache *cache, Entry *entry)
             .level = rows_number(rows, 3),
             .commit_time = rows_number(rows, 4),
             .rows = rows_number(rows, 5),
-            .bytes = rows_number(rows, 6),
-            .file = { rows_number(rows, 7), rows_number(rows, 8) },
-            .partition = rows_str(entry->arena, rows, 9),
-            .summary = rows_str(entry->arena, rows, 10),
-            .contents = rows_str(entry->arena, rows, 11),
+            .mutation = rows_number(rows, 6),
+            .partition = rows_str(entry->arena, rows, 7),
+            .summary = rows_str(entry->arena, rows, 8),
+            .pieces = pieces_decode(entry->arena, rows_str(entry->arena, rows, 9)),
         };
         LIST_ADD(entry->arena, &entry->parts, part);
     }

@@ -2,9 +2,13 @@
 
 #include "storage/catalog/part_cache.h"
 
-#define SELECT_TABLES                                                                                              \
-    "SELECT t.id, d.name, t.name, definition, schema_version, generation, create_time, transient, merges_stopped," \
-    " part_count, removed_parts FROM tables t JOIN databases d ON d.id = t.database "
+#define SELECT_TABLES                                                                                                \
+    "SELECT t.id, d.name, t.name, definition, schema_version, generation, create_time, transient, stopped,"          \
+    " part_count, removed_parts, links_version, attachment, source_database, source_name, last_block, last_mutation" \
+    " FROM tables t LEFT JOIN databases d ON d.id = t.database "
+#define SELECT_MUTATIONS                                                                                           \
+    "SELECT table_id, number, asked_by, create_time, command, request, state, end_time, changed_rows, error_code," \
+    " error FROM mutations "
 
 struct CatalogReader {
     Store *store;
@@ -79,8 +83,13 @@ static void read_tables(void *context)
             .generation = rows_number(rows, 5),
             .create_time = rows_number(rows, 6),
             .transient = rows_number(rows, 7),
-            .merges_stopped = rows_number(rows, 8),
+            .stopped = rows_number(rows, 8),
             .part_count = rows_number(rows, 9),
+            .links_version = rows_number(rows, 11),
+            .attachment = rows_number(rows, 12),
+            .source = { rows_str(arena, rows, 13), rows_str(arena, rows, 14) },
+            .last_block = rows_number(rows, 15),
+            .last_mutation = rows_number(rows, 16),
         };
         if (search->parts == WITH_PARTS)
             table.parts = part_cache_get(search->reader->parts, arena, &table, rows_number(rows, 10));
@@ -96,7 +105,7 @@ static CatalogTables search_tables(TableSearch search)
 
 CatalogTable *catalog_find_table(CatalogReader *reader, Arena *arena, Str database, Str name, PartsWanted parts)
 {
-    const char *sql = SELECT_TABLES "WHERE d.name = ? AND t.name = ?";
+    const char *sql = SELECT_TABLES "WHERE t.database = (SELECT id FROM databases WHERE name = ?) AND t.name = ?";
     return search_tables((TableSearch){ reader, arena, parts, sql, BOUND(AS_TEXT(database), AS_TEXT(name)) }).items;
 }
 
@@ -108,5 +117,84 @@ CatalogTable *catalog_get_table(CatalogReader *reader, Arena *arena, u64 id, Par
 
 CatalogTables catalog_list_tables(CatalogReader *reader, Arena *arena)
 {
-    return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, SELECT_TABLES "ORDER BY d.name, t.name" });
+    const char *sql = SELECT_TABLES "WHERE owner IS NULL AND NOT attachment ORDER BY d.name, t.name";
+    return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, sql });
+}
+
+CatalogTables catalog_list_dependents(CatalogReader *reader, Arena *arena, CatalogName source)
+{
+    const char *of_any = SELECT_TABLES "WHERE source_name > '' AND NOT attachment ORDER BY t.id";
+    const char *of_one = SELECT_TABLES "WHERE source_database = ? AND source_name = ? AND NOT attachment ORDER BY t.id";
+    if (!source.name.size)
+        return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, of_any });
+    const Bound *name = BOUND(AS_TEXT(source.database), AS_TEXT(source.name));
+    return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, of_one, name });
+}
+
+CatalogTables catalog_list_shelves(CatalogReader *reader, Arena *arena, u64 owner)
+{
+    const char *sql = SELECT_TABLES "WHERE owner = ? ORDER BY t.id";
+    return search_tables((TableSearch){ reader, arena, WITH_PARTS, sql, BOUND(AS_NUMBER(owner)) });
+}
+
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
+    const char *sql;
+    const Bound *parameters;
+    CatalogMutations mutations;
+} MutationSearch;
+
+static void read_mutations(void *context)
+{
+    MutationSearch *search = context;
+    Arena *arena = search->arena;
+    for (Rows *rows = store_select(search->reader->store, search->sql, search->parameters); rows_next(rows);) {
+        CatalogMutation mutation = {
+            .table = rows_number(rows, 0),
+            .number = rows_number(rows, 1),
+            .transaction = rows_number(rows, 2),
+            .create_time = rows_number(rows, 3),
+            .command = rows_str(arena, rows, 4),
+            .request = rows_str(arena, rows, 5),
+            .state = rows_number(rows, 6),
+            .end_time = rows_number(rows, 7),
+            .changed_rows = rows_number(rows, 8),
+            .error_code = rows_number(rows, 9),
+            .error = rows_str(arena, rows, 10),
+        };
+        LIST_ADD(arena, &search->mutations, mutation);
+    }
+}
+
+static CatalogMutations search_mutations(MutationSearch search)
+{
+    store_read(search.reader->store, read_mutations, &search);
+    return search.mutations;
+}
+
+CatalogMutations catalog_list_mutations(CatalogReader *reader, Arena *arena)
+{
+    return search_mutations((MutationSearch){ reader, arena, SELECT_MUTATIONS "ORDER BY table_id, number" });
+}
+
+CatalogMutations catalog_next_mutations(CatalogReader *reader, Arena *arena)
+{
+    const char *sql =
+        SELECT_MUTATIONS "WHERE (table_id, number) IN"
+                         " (SELECT table_id, min(number) FROM mutations WHERE state = 0 GROUP BY table_id)"
+                         " AND NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY +asked_by";
+    return search_mutations((MutationSearch){ reader, arena, sql });
+}
+
+const CatalogMutation *catalog_find_mutation(CatalogReader *reader, Arena *arena, u64 transaction)
+{
+    const char *sql = SELECT_MUTATIONS "WHERE asked_by = ?";
+    return search_mutations((MutationSearch){ reader, arena, sql, BOUND(AS_NUMBER(transaction)) }).items;
+}
+
+CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token)
+{
+    const char *sql = "SELECT partition_id FROM tokens WHERE table_id = ? AND token = ?";
+    return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_NUMBER(table), AS_BYTES(token)) });
 }

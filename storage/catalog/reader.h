@@ -17,11 +17,25 @@ bool catalog_has_database(CatalogReader *reader, Str name);
 /* In order. */
 CatalogNames catalog_list_databases(CatalogReader *reader, Arena *arena);
 
-/* Both return NULL if there is no such table. */
+/* Both return NULL if there is no such table. They, and no other call, also find one that is detached. */
 CatalogTable *catalog_find_table(CatalogReader *reader, Arena *arena, Str database, Str name, PartsWanted parts);
 CatalogTable *catalog_get_table(CatalogReader *reader, Arena *arena, u64 id, PartsWanted parts);
 /* Every table, by database and name, without its parts. */
 CatalogTables catalog_list_tables(CatalogReader *reader, Arena *arena);
+/* Those that have this source, or with an empty name any source: oldest first, without their parts. */
+CatalogTables catalog_list_dependents(CatalogReader *reader, Arena *arena, CatalogName source);
+/* With their parts, oldest first. */
+CatalogTables catalog_list_shelves(CatalogReader *reader, Arena *arena, u64 owner);
+
+/* By table, then by number. */
+CatalogMutations catalog_list_mutations(CatalogReader *reader, Arena *arena);
+/* The first pending one of each table that is attached, oldest first. */
+CatalogMutations catalog_next_mutations(CatalogReader *reader, Arena *arena);
+/* The one that a transaction asked for, or NULL. */
+const CatalogMutation *catalog_find_mutation(CatalogReader *reader, Arena *arena, u64 transaction);
+
+/* The partitions for which the table remembers the token. */
+CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token);
 
 /* A function's definition, or NULL. */
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name);

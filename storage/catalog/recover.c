@@ -18,21 +18,38 @@ static const char schema[] =
     "CREATE TABLE databases (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE);"
     "INSERT INTO databases (name) VALUES ('" DEFAULT_DATABASE "');"
 
-    "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database INTEGER NOT NULL, name TEXT NOT NULL,"
-    " schema_version INTEGER DEFAULT 1, generation INTEGER DEFAULT 1, create_time INTEGER DEFAULT (unixepoch()),"
-    " transient INTEGER NOT NULL, merges_stopped INTEGER DEFAULT 0, last_block INTEGER DEFAULT 0,"
-    " part_count INTEGER DEFAULT 0, removed_parts INTEGER DEFAULT 0, definition TEXT NOT NULL,"
-    " UNIQUE (database, name));"
+    /* A shelf has an owner, and no database or name. */
+    "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database INTEGER, name TEXT, owner INTEGER,"
+    " schema_version INTEGER DEFAULT 1, links_version INTEGER DEFAULT 1, generation INTEGER DEFAULT 1,"
+    " create_time INTEGER DEFAULT (unixepoch()), transient INTEGER NOT NULL, stopped INTEGER DEFAULT 0,"
+    " attachment INTEGER DEFAULT 0, last_block INTEGER DEFAULT 0, last_mutation INTEGER DEFAULT 0,"
+    " part_count INTEGER DEFAULT 0, removed_parts INTEGER DEFAULT 0, source_database TEXT, source_name TEXT,"
+    " definition TEXT NOT NULL, UNIQUE (database, name));"
+    "CREATE INDEX tables_by_owner ON tables (owner);"
+    "CREATE INDEX tables_by_source ON tables (source_name);"
 
     "CREATE TABLE parts (id INTEGER PRIMARY KEY AUTOINCREMENT, table_id INTEGER NOT NULL, first_block INTEGER,"
-    " last_block INTEGER, level INTEGER, commit_time INTEGER DEFAULT (unixepoch()), row_count INTEGER, bytes INTEGER,"
-    " file_transaction INTEGER, file_number INTEGER, partition_id TEXT, summary BLOB, contents BLOB);"
+    " last_block INTEGER, level INTEGER, mutation INTEGER, commit_time INTEGER DEFAULT (unixepoch()),"
+    " row_count INTEGER, partition_id TEXT, summary BLOB, pieces BLOB);"
     "CREATE INDEX parts_by_table ON parts (table_id);"
+    "CREATE TABLE part_files (file_transaction INTEGER, file_number INTEGER, part_id INTEGER,"
+    " PRIMARY KEY (file_transaction, file_number, part_id)) WITHOUT ROWID;"
+    "CREATE INDEX part_files_by_part ON part_files (part_id);"
+
+    "CREATE TABLE mutations (table_id INTEGER, number INTEGER, asked_by INTEGER UNIQUE, state INTEGER DEFAULT 0,"
+    " create_time INTEGER DEFAULT (unixepoch()), end_time INTEGER, changed_rows INTEGER, error_code INTEGER,"
+    " error TEXT, command TEXT, request BLOB, UNIQUE (table_id, number));"
+    "CREATE INDEX pending_mutations ON mutations (table_id, number) WHERE state = 0;"
+
+    "CREATE TABLE tokens (table_id INTEGER, token BLOB, partition_id TEXT, place INTEGER,"
+    " PRIMARY KEY (table_id, token, partition_id)) WITHOUT ROWID;"
+    "CREATE INDEX tokens_by_place ON tokens (table_id, place);"
 
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
 
     /* Files that only running queries can still see. */
-    "CREATE TABLE garbage (file_transaction INTEGER, file_number INTEGER, sequence INTEGER);"
+    "CREATE TABLE garbage (file_transaction INTEGER, file_number INTEGER, sequence INTEGER,"
+    " PRIMARY KEY (file_transaction, file_number)) WITHOUT ROWID;"
     /* Outcomes that someone may still ask for. `digest` is of the change that committed, or 0 after an abort. */
     "CREATE TABLE transactions (id INTEGER PRIMARY KEY, digest INTEGER NOT NULL, sequence INTEGER);";
 
@@ -104,13 +121,19 @@ static void forget_last_run(void *context)
 {
     Recovery *recovery = context;
     store_run_script(recovery->store,
+                     "DELETE FROM part_files WHERE part_id IN"
+                     " (SELECT id FROM parts WHERE table_id IN (SELECT id FROM tables WHERE transient));"
+                     "DELETE FROM tokens WHERE table_id IN (SELECT id FROM tables WHERE transient);"
+                     "DELETE FROM mutations WHERE table_id IN (SELECT id FROM tables WHERE transient);"
+                     "UPDATE tables SET last_mutation = 0 WHERE transient AND last_mutation;"
+                     "UPDATE tables SET attachment = 0 WHERE attachment = 1;"
                      "DELETE FROM parts WHERE table_id IN (SELECT id FROM tables WHERE transient);"
                      "DELETE FROM tables WHERE transient AND database IN"
                      " (SELECT id FROM databases WHERE name GLOB '" SESSION_DATABASE_PREFIX "*');"
                      "DELETE FROM databases WHERE name GLOB '" SESSION_DATABASE_PREFIX "*';"
                      "UPDATE tables SET part_count = 0, removed_parts = removed_parts + part_count,"
                      " generation = generation + 1 WHERE transient AND part_count > 0;"
-                     "UPDATE tables SET merges_stopped = 0, generation = generation + 1 WHERE merges_stopped;"
+                     "UPDATE tables SET stopped = 0, generation = generation + 1 WHERE stopped;"
                      "DELETE FROM garbage; DELETE FROM transactions");
     u64 latest = 0;
     FOR_EACH (file, recovery->files)
@@ -122,7 +145,8 @@ static void forget_last_run(void *context)
 static void delete_orphans(Recovery *recovery)
 {
     PartFileIds orphans = sweep_find_orphans(recovery->arena, recovery->store, recovery->files);
-    u64 expected = store_run(recovery->store, "SELECT count(*) FROM parts WHERE file_transaction != 0", NULL);
+    u64 expected = store_run(
+        recovery->store, "SELECT count(*) FROM (SELECT DISTINCT file_transaction, file_number FROM part_files)", NULL);
     u64 found = recovery->files.count - orphans.count;
     /* A catalog that is older than its folder looks like this, and then the orphans hold the only copy of rows. */
     if (found < expected) {

@@ -13,7 +13,7 @@ PartFileIds sweep_find_orphans(Arena *arena, Store *store, PartFileIds files)
         return files;
     PartFileIds known = { 0 };
     Rows *rows = store_select(store,
-                              "SELECT file_transaction, file_number FROM parts WHERE file_transaction != 0"
+                              "SELECT file_transaction, file_number FROM part_files"
                               " UNION ALL SELECT file_transaction, file_number FROM garbage",
                               NULL);
     while (rows_next(rows))

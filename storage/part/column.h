@@ -5,7 +5,7 @@
 
 /* A table's column, as writers and readers of parts know it. Only the id and the type's layout are stored. */
 typedef struct {
-    u32 id;
+    u64 id;
     const Type *type;
     Str name;    /* for messages */
     Codec codec; /* for writers */

@@ -81,8 +81,11 @@ const StoredSegment *part_stored_segments(Part *part, StoredColumn *column)
     Cursor cursor = cursor_over(part_read_blob(part->arena, part, &column->directory), CORRUPTED_DATA, "The directory");
     StoredSegment *segments = ARENA_ARRAY(part->arena, StoredSegment, part->segment_count);
     for (u32 i = 0; i < part->segment_count; i++) {
+        u64 kind = read_at_most(&cursor, SEGMENT_ABSENT);
+        segments[i] = (StoredSegment){ .has_nulls = kind == SEGMENT_WITH_NULLS, .is_absent = kind == SEGMENT_ABSENT };
+        if (segments[i].is_absent)
+            continue;
         segments[i].vector = read_vector(part, &cursor);
-        segments[i].has_nulls = cursor_u8(&cursor) & SEGMENT_HAS_NULLS;
         segments[i].bounds = cursor_sized(&cursor);
     }
     column->segments = segments;
@@ -91,6 +94,7 @@ const StoredSegment *part_stored_segments(Part *part, StoredColumn *column)
 
 static void read_segments(Part *part, Cursor *footer)
 {
+    part->first_segment = read_at_most(footer, INT32_MAX);
     part->segment_count = read_count(footer);
     PartSegment *segments = ARENA_ARRAY(part->arena, PartSegment, part->segment_count);
     for (u32 i = 0; i < part->segment_count; i++) {
@@ -111,7 +115,7 @@ static void read_columns(Part *part, Cursor *footer)
     part->column_count = read_count(footer);
     part->columns = ARENA_ZEROED(part->arena, StoredColumn, part->column_count);
     for (StoredColumn *column = part->columns; column < part->columns + part->column_count; column++) {
-        column->id = read_at_most(footer, UINT32_MAX);
+        column->id = cursor_varint(footer);
         cursor_expect(footer, column == part->columns || column[-1].id < column->id, "its columns are out of order");
         column->signature = read_at_most(footer, UINT32_MAX);
         column->bytes = read_at_most(footer, part->size);

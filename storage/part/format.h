@@ -8,7 +8,8 @@
 /* A blob up to this size lies where it is mentioned, under the checksum of what mentions it. */
 #define LONGEST_INLINE_BLOB 96
 
-#define SEGMENT_HAS_NULLS 1
+/* The byte that starts a segment's entry in a directory. Nothing follows SEGMENT_ABSENT. */
+enum { SEGMENT_WITHOUT_NULLS, SEGMENT_WITH_NULLS, SEGMENT_ABSENT };
 
 /* The last bytes of a part. */
 typedef struct {

@@ -22,10 +22,11 @@ typedef struct {
     StoredVector vector;
     Str bounds;
     bool has_nulls;
+    bool is_absent;
 } StoredSegment;
 
 typedef struct {
-    u32 id;
+    u64 id;
     u32 signature;
     u64 bytes;
     Blob directory;
@@ -46,13 +47,27 @@ struct Part {
 
     u64 rows;
     u32 granule_count;
+    u32 first_segment; /* of the part that this one patches */
     u32 segment_count;
     const PartSegment *segments;
     u32 column_count;
     StoredColumn *columns; /* by ascending id */
     u32 key_count;
     StoredKey *keys;
+
+    /* Only in what part_with_patches() gives, which is otherwise a copy of the first. */
+    Part *const *layers;
+    u32 layer_count;
 };
+
+/* Where a column's segment is stored. */
+typedef struct {
+    Part *layer; /* NULL if nowhere */
+    const StoredColumn *column;
+    const StoredSegment *segment;
+} SegmentPlace;
+
+SegmentPlace part_locate(Part *part, u64 id, u32 segment);
 
 /* Fills in a part that has its first four fields. */
 void part_read_footer(Part *part);

@@ -14,6 +14,30 @@ Part *part_open_bytes(Arena *arena, Str bytes, const char *name)
     return part;
 }
 
+Part *part_with_patches(Arena *arena, Part *const *layers, u32 count)
+{
+    Part *base = layers[0];
+    if (count == 1)
+        return base;
+    for (u32 i = 1; i < count; i++) {
+        const Part *patch = layers[i];
+        bool fits = patch->first_segment + patch->segment_count <= base->segment_count;
+        for (u32 at = 0; fits && at < patch->segment_count; at++)
+            fits = patch->segments[at].rows == base->segments[patch->first_segment + at].rows;
+        if (!fits)
+            fail(CORRUPTED_DATA, "The patch %s does not fit the part %s", patch->name, base->name);
+    }
+    Part *part = arena_copy(arena, base, sizeof *base);
+    part->layers = layers;
+    part->layer_count = count;
+    return part;
+}
+
+static Part *base_of(Part *part)
+{
+    return part->layer_count ? part->layers[0] : part;
+}
+
 u64 part_rows(const Part *part)
 {
     return part->rows;
@@ -36,35 +60,84 @@ const PartSegment *part_segments(const Part *part)
 
 static int compare_id(const void *id, const void *column)
 {
-    u32 wanted = *(const u32 *)id;
-    u32 found = ((const StoredColumn *)column)->id;
+    u64 wanted = *(const u64 *)id;
+    u64 found = ((const StoredColumn *)column)->id;
     return (wanted > found) - (wanted < found);
 }
 
-static StoredColumn *find_column(const Part *part, u32 id)
+static StoredColumn *find_column(const Part *part, u64 id)
 {
     return bsearch(&id, part->columns, part->column_count, sizeof(StoredColumn), compare_id);
 }
 
-bool part_has_column(const Part *part, u32 id)
+typedef struct {
+    Part *layer;
+    StoredColumn *column;
+} Directory;
+
+static void read_directory(void *context)
 {
-    return find_column(part, id) != NULL;
+    const Directory *directory = context;
+    part_stored_segments(directory->layer, directory->column);
 }
 
-u64 part_column_bytes(const Part *part, u32 id)
+static SegmentPlace locate_in(Part *layer, u64 id, u32 segment)
 {
-    const StoredColumn *column = find_column(part, id);
-    return column ? column->bytes + column->directory.size : 0;
+    StoredColumn *column = segment < layer->segment_count ? find_column(layer, id) : NULL;
+    Error error;
+    if (column && !column->segments && !guard(read_directory, &(Directory){ layer, column }, &error))
+        part_fail(layer, NULL, &error);
+    if (!column || column->segments[segment].is_absent)
+        return (SegmentPlace){ 0 };
+    return (SegmentPlace){ layer, column, &column->segments[segment] };
+}
+
+SegmentPlace part_locate(Part *part, u64 id, u32 segment)
+{
+    ENSURE(segment < part->segment_count);
+    for (u32 i = part->layer_count; i > 1; i--) {
+        Part *patch = part->layers[i - 1];
+        SegmentPlace place = locate_in(patch, id, segment - patch->first_segment);
+        if (place.layer)
+            return place;
+    }
+    return locate_in(base_of(part), id, segment);
+}
+
+bool part_has_segment(Part *part, u64 id, u32 segment)
+{
+    return part_locate(part, id, segment).layer;
+}
+
+bool part_is_patched(Part *part, u64 id, u32 segment)
+{
+    const Part *layer = part_locate(part, id, segment).layer;
+    return layer && layer != base_of(part);
+}
+
+u64 part_column_bytes(Part *part, u64 id)
+{
+    if (!part->layer_count) {
+        const StoredColumn *column = find_column(part, id);
+        return column ? column->bytes + column->directory.size : 0;
+    }
+    u64 bytes = 0;
+    for (u32 segment = 0; segment < part->segment_count; segment++) {
+        const StoredSegment *stored = part_locate(part, id, segment).segment;
+        bytes += stored ? stored->vector.head.size + stored->vector.pages_size + stored->bounds.size : 0;
+    }
+    return bytes;
 }
 
 /* One call's arguments and result. Each runs under a guard, so that any error can name the part and the column. */
 typedef struct {
     Arena *arena;
-    Part *part;
+    Part *part; /* becomes the layer that holds the segment */
     const PartColumn *column;
     u32 segment; /* or which key */
     Rows rows;
     bool lengths_only;
+    u32 segment_rows;
     const StoredVector *stored;
     const Vector *result;
     bool has_nulls;
@@ -84,14 +157,15 @@ static void expect_layout(const Request *request, u32 signature)
         fail(TYPE_MISMATCH, "The data was stored with another type");
 }
 
-static const StoredSegment *find_segment(const Request *request)
+static const StoredSegment *find_segment(Request *request)
 {
-    StoredColumn *column = find_column(request->part, request->column->id);
-    if (!column)
+    SegmentPlace place = part_locate(request->part, request->column->id, request->segment);
+    if (!place.layer)
         fail(NO_SUCH_COLUMN_IN_TABLE, "The column is missing");
-    expect_layout(request, column->signature);
-    ENSURE(request->segment < request->part->segment_count);
-    return &part_stored_segments(request->part, column)[request->segment];
+    request->segment_rows = request->part->segments[request->segment].rows;
+    request->part = place.layer;
+    expect_layout(request, place.column->signature);
+    return place.segment;
 }
 
 static void read_pages(void *source, IoRead *reads, u32 count)
@@ -117,7 +191,7 @@ static void read_segment(void *context)
 {
     Request *request = context;
     const StoredSegment *stored = find_segment(request);
-    decode(request, &stored->vector, request->part->segments[request->segment].rows);
+    decode(request, &stored->vector, request->segment_rows);
 }
 
 static Rows chosen_rows(const Part *part, u32 segment, const u32 *rows, u32 count)
@@ -138,15 +212,15 @@ const Vector *part_read_lengths(Arena *arena, Part *part, const PartColumn *colu
 
 static void read_ahead(void *context)
 {
-    const Request *request = context;
+    Request *request = context;
     const StoredVector *stored = &find_segment(request)->vector;
-    if (!stored->head.inline_bytes)
+    if (!stored->head.inline_bytes && !request->part->bytes)
         io_read_ahead(part_file(request->part), stored->head.offset, stored->head.size + stored->pages_size);
 }
 
 void part_read_ahead(Part *part, const PartColumn *column, u32 segment)
 {
-    if (!part->bytes)
+    if (!part->bytes && part_has_segment(part, column->id, segment))
         run(read_ahead, &(Request){ NULL, part, column, segment });
 }
 
@@ -155,7 +229,7 @@ static void read_bounds(void *context)
     Request *request = context;
     const StoredSegment *stored = find_segment(request);
     request->has_nulls = stored->has_nulls;
-    if (request->part->segments[request->segment].rows == 1) {
+    if (request->segment_rows == 1) {
         request->rows = rows_all(1);
         decode(request, &stored->vector, 1);
         request->result = bounds_of(request->arena, vector_flatten(request->arena, request->result));
@@ -195,7 +269,7 @@ Block part_index(Arena *arena, Part *part, const Type *const *types, u32 count)
     Block index = block_new(arena, count, part->granule_count + 1);
     for (u32 i = 0; i < count; i++) {
         PartColumn key = { .type = types[i], .name = STR("<primary index>") };
-        index.columns[i] = run(read_key, &(Request){ arena, part, &key, i, rows_all(index.rows) });
+        index.columns[i] = run(read_key, &(Request){ arena, base_of(part), &key, i, rows_all(index.rows) });
     }
     return index;
 }

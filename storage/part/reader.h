@@ -19,6 +19,8 @@ typedef struct {
 Part *part_open(Arena *arena, const char *path);
 /* Borrows `bytes`. `name` is for messages. */
 Part *part_open_bytes(Arena *arena, Str bytes, const char *name);
+/* The first of `layers`, with the segments of each later one in place of its own. Borrows the array. */
+Part *part_with_patches(Arena *arena, Part *const *layers, u32 count);
 /* Closes the files that nothing is using, so that deleted ones free their space. For a process that goes idle. */
 void part_cache_clear(void);
 
@@ -33,9 +35,11 @@ const PartSegment *part_segments(const Part *part);
  * once, and last no longer than the handle. */
 Block part_index(Arena *arena, Part *part, const Type *const *types, u32 count);
 
-/* What the column takes in the part: 0 if it is absent. The calls after these two need a column that is present. */
-u64 part_column_bytes(const Part *part, u32 id);
-bool part_has_column(const Part *part, u32 id);
+/* The bytes of the column's segments that no patch has replaced. */
+u64 part_column_bytes(Part *part, u64 id);
+/* The calls after these two need a segment that is present. */
+bool part_has_segment(Part *part, u64 id, u32 segment);
+bool part_is_patched(Part *part, u64 id, u32 segment);
 
 /* The listed rows of a segment, strictly ascending and counted from its start; NULL `rows` asks for all.
  * The result shares nothing with the part. Consecutive rows are decoded as a range. */
@@ -43,7 +47,7 @@ const Vector *part_read(Arena *arena, Part *part, const PartColumn *column, u32 
 /* As part_read(), but gives a string column's lengths as UInt64, Nullable if the column is, and reads no text. */
 const Vector *part_read_lengths(Arena *arena, Part *part, const PartColumn *column, u32 segment, const u32 *rows,
                                 u32 count);
-/* Says that a segment will be read soon. Costs nearly nothing while the data is cached. */
+/* Says that a segment, which may be absent, will be read soon. Costs nearly nothing while the data is cached. */
 void part_read_ahead(Part *part, const PartColumn *column, u32 segment);
 
 /* Two flat rows: a value at or below, and one at or above, every value in the segment that is not NULL. They are the

@@ -7,8 +7,9 @@
 #include "storage/encoding/checksum.h"
 #include "storage/encoding/segment.h"
 #include "storage/part/format.h"
+#include "storage/part/part.h"
 
-#define GRANULE_BYTES (10 * MIB)
+#define LARGEST_GRANULE_BYTES (10 * MIB)
 #define SEGMENT_BYTES (64 * MIB)
 #define FLUSH_BYTES MIB
 #define WRITE_BEHIND_BYTES (8 * MIB)
@@ -45,6 +46,8 @@ PartWriter *part_writer_start(Arena *arena, const PartOptions *options)
     if (options->path)
         writer->options.path = str_copy(arena, str_of(options->path)).data;
     writer->options.granule_rows = options->granule_rows ? MIN(options->granule_rows, BLOCK_ROWS) : GRANULE_ROWS;
+    if (!options->granule_bytes || options->granule_bytes > LARGEST_GRANULE_BYTES)
+        writer->options.granule_bytes = LARGEST_GRANULE_BYTES;
     writer->columns = ARENA_ARRAY(arena, ColumnWriter, options->column_count);
     for (u32 i = 0; i < options->column_count; i++)
         writer->columns[i] = (ColumnWriter){ &options->columns[i], { arena } };
@@ -111,15 +114,22 @@ static void add_blob(PartWriter *writer, Buffer *owner, Str bytes)
     append(writer, bytes);
 }
 
-static SegmentFacts add_vector(PartWriter *writer, Buffer *owner, const Vector *vector, Codec codec)
+static void add_vector(PartWriter *writer, Buffer *owner, Str head, Str pages)
 {
-    SegmentFacts facts = segment_encode(writer->scratch, &writer->head, &writer->pages, vector, codec);
-    add_blob(writer, owner, contents(&writer->head));
-    buffer_add_varint(owner, writer->pages.size);
-    if (writer->pages.size)
+    add_blob(writer, owner, head);
+    buffer_add_varint(owner, pages.size);
+    if (pages.size)
         buffer_add_varint(owner, position(writer));
-    append(writer, contents(&writer->pages));
-    return facts;
+    append(writer, pages);
+}
+
+/* The bounds follow. */
+static void begin_entry(PartWriter *writer, ColumnWriter *column, bool has_nulls, Str head, Str pages)
+{
+    u64 start = position(writer);
+    buffer_add_byte(&column->directory, has_nulls ? SEGMENT_WITH_NULLS : SEGMENT_WITHOUT_NULLS);
+    add_vector(writer, &column->directory, head, pages);
+    column->bytes += position(writer) - start;
 }
 
 static void add_column_segment(PartWriter *writer, ColumnWriter *column, const Vector *vector)
@@ -127,17 +137,43 @@ static void add_column_segment(PartWriter *writer, ColumnWriter *column, const V
     const Type *type = column->column->type;
     if (vector->type->layout != type->layout)
         fail(LOGICAL_ERROR, "Column %.*s was given values of another type", STR_ARG(column->column->name));
-    u64 start = position(writer);
-    Buffer *directory = &column->directory;
-    SegmentFacts facts =
-        add_vector(writer, directory, vector_retype(writer->scratch, vector, type), column->column->codec);
-    column->bytes += position(writer) - start;
-    buffer_add_byte(directory, facts.has_nulls ? SEGMENT_HAS_NULLS : 0);
+    vector = vector_retype(writer->scratch, vector, type);
+    SegmentFacts facts = segment_encode(writer->scratch, &writer->head, &writer->pages, vector, column->column->codec);
+    begin_entry(writer, column, facts.has_nulls, contents(&writer->head), contents(&writer->pages));
     writer->head.size = 0;
     /* A lone row is its own bounds. */
     if (facts.bounds && vector->rows > 1)
         segment_encode(writer->scratch, &writer->head, &writer->pages, facts.bounds, (Codec){ 0 });
-    buffer_add_sized(directory, contents(&writer->head));
+    buffer_add_sized(&column->directory, contents(&writer->head));
+    arena_reset(writer->scratch);
+}
+
+/* The head is checked. The pages keep the checksums that it has for them. */
+static void copy_column_segment(PartWriter *writer, ColumnWriter *column, SegmentPlace from)
+{
+    if (!from.layer) {
+        buffer_add_byte(&column->directory, SEGMENT_ABSENT);
+        return;
+    }
+    if (from.column->signature != layout_signature(column->column->type))
+        fail(TYPE_MISMATCH, "Column %.*s was stored with another type", STR_ARG(column->column->name));
+    const StoredVector *vector = &from.segment->vector;
+    char *pages = arena_alloc(writer->scratch, vector->pages_size);
+    if (vector->pages_size)
+        part_read_bytes(from.layer, &(IoRead){ pages, vector->pages_size, vector->pages_offset }, 1);
+    begin_entry(writer, column, from.segment->has_nulls, part_read_blob(writer->scratch, from.layer, &vector->head),
+                (Str){ pages, vector->pages_size });
+    buffer_add_sized(&column->directory, from.segment->bounds);
+    arena_reset(writer->scratch);
+}
+
+static void end_segment(PartWriter *writer, u32 rows, u32 granule_rows)
+{
+    buffer_add_varint(&writer->segments, rows);
+    buffer_add_varint(&writer->segments, granule_rows);
+    writer->summary.rows += rows;
+    writer->summary.segment_count++;
+    writer->summary.granule_count += CEIL_DIV(rows, granule_rows);
 }
 
 static void keep_keys(PartWriter *writer, const Block *keys, const u32 *rows, u32 count, Block *kept)
@@ -154,10 +190,8 @@ static void keep_keys(PartWriter *writer, const Block *keys, const u32 *rows, u3
 static void add_segment(PartWriter *writer, const Block *block, const Block *keys, u32 start, u32 rows,
                         u32 granule_rows)
 {
-    for (u32 i = 0; i < block->count; i++) {
+    for (u32 i = 0; i < block->count; i++)
         add_column_segment(writer, &writer->columns[i], vector_slice(writer->scratch, block->columns[i], start, rows));
-        arena_reset(writer->scratch);
-    }
     u32 granules = CEIL_DIV(rows, granule_rows);
     if (keys && keys->count) {
         u32 *first_rows = ARENA_ARRAY(writer->scratch, u32, granules);
@@ -169,11 +203,39 @@ static void add_segment(PartWriter *writer, const Block *block, const Block *key
         if (start + rows == block->rows)
             keep_keys(writer, keys, &(u32){ block->rows - 1 }, 1, &writer->last_key);
     }
-    buffer_add_varint(&writer->segments, rows);
-    buffer_add_varint(&writer->segments, granule_rows);
-    writer->summary.rows += rows;
-    writer->summary.segment_count++;
-    writer->summary.granule_count += granules;
+    end_segment(writer, rows, granule_rows);
+}
+
+void part_writer_copy(PartWriter *writer, Part *from, u32 segment, const Block *keys)
+{
+    const PartSegment *shape = &from->segments[segment];
+    for (ColumnWriter *column = writer->columns; column < writer->columns + writer->options.column_count; column++)
+        copy_column_segment(writer, column, part_locate(from, column->column->id, segment));
+    if (keys->count) {
+        Block marks = block_slice(writer->scratch, keys, shape->first_granule, shape->granule_count + 1);
+        Block first_keys;
+        keep_keys(writer, &marks, NULL, shape->granule_count, &first_keys);
+        LIST_ADD(writer->arena, &writer->first_keys, first_keys);
+        keep_keys(writer, &marks, &shape->granule_count, 1, &writer->last_key);
+    }
+    end_segment(writer, shape->rows, shape->granule_rows);
+}
+
+void part_writer_patch(PartWriter *writer, Part *part, const Vector *const *vectors)
+{
+    u32 segment = writer->options.first_segment + writer->summary.segment_count;
+    for (u32 i = 0; i < writer->options.column_count; i++) {
+        ColumnWriter *column = &writer->columns[i];
+        u64 id = column->column->id;
+        /* A segment whose rows are all deleted may still have a type that its column has left. */
+        bool takes_over = !vectors && part_is_patched(part, id, segment) &&
+                          part_locate(part, id, segment).column->signature == layout_signature(column->column->type);
+        if (vectors && vectors[i])
+            add_column_segment(writer, column, vectors[i]);
+        else
+            copy_column_segment(writer, column, takes_over ? part_locate(part, id, segment) : (SegmentPlace){ 0 });
+    }
+    end_segment(writer, part->segments[segment].rows, part->segments[segment].granule_rows);
 }
 
 /* Halves `rows` until that many take at most `limit` bytes. */
@@ -191,7 +253,7 @@ void part_writer_add(PartWriter *writer, const Block *block, const Block *keys)
         Block next = block_slice(writer->scratch, block, start, MIN(BLOCK_ROWS, block->rows - start));
         u64 bytes = block_bytes(&next);
         u64 row_bytes = bytes / next.rows;
-        u32 granule_rows = rows_within(writer->options.granule_rows, row_bytes, GRANULE_BYTES);
+        u32 granule_rows = rows_within(writer->options.granule_rows, row_bytes, writer->options.granule_bytes);
         u32 granules = rows_within(BLOCK_ROWS / granule_rows, granule_rows * row_bytes, SEGMENT_BYTES);
         rows = MIN(next.rows, granules * granule_rows);
         add_segment(writer, block, keys, start, rows, granule_rows);
@@ -209,14 +271,15 @@ static void add_index(PartWriter *writer, Buffer *footer)
     Block keys = block_concat(writer->scratch, writer->first_keys.items, writer->first_keys.count);
     for (u32 i = 0; i < count; i++) {
         buffer_add_varint(footer, layout_signature(keys.columns[i]->type));
-        add_vector(writer, footer, keys.columns[i], (Codec){ 0 });
+        segment_encode(writer->scratch, &writer->head, &writer->pages, keys.columns[i], (Codec){ 0 });
+        add_vector(writer, footer, contents(&writer->head), contents(&writer->pages));
     }
 }
 
 static int by_id(const void *a, const void *b)
 {
-    u32 left = ((const ColumnWriter *)a)->column->id;
-    u32 right = ((const ColumnWriter *)b)->column->id;
+    u64 left = ((const ColumnWriter *)a)->column->id;
+    u64 right = ((const ColumnWriter *)b)->column->id;
     return (left > right) - (left < right);
 }
 
@@ -238,6 +301,7 @@ PartSummary part_writer_finish(PartWriter *writer)
 {
     ENSURE(writer->summary.rows > 0);
     Buffer footer = { writer->scratch };
+    buffer_add_varint(&footer, writer->options.first_segment);
     buffer_add_varint(&footer, writer->summary.segment_count);
     buffer_add_str(&footer, contents(&writer->segments));
     add_columns(writer, &footer);

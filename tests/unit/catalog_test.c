@@ -56,7 +56,8 @@ static ErrorCode commit(const Change *change)
 static void change_table(OperationKind kind, const char *name, bool transient)
 {
     Change change = begin();
-    change_add(&change, (Operation){ kind, .transient = transient, .database = DATABASE, .name = str_of(name) });
+    change_add(&change, (Operation){ kind, .transient = transient, .database = DATABASE, .name = str_of(name),
+                                     .number = STOPPED_MERGES });
     assert_int_equal(commit(&change), ERROR_NONE);
 }
 
@@ -65,10 +66,17 @@ static CatalogTable *table(const char *name)
     return catalog_find_table(reader, arena, DATABASE, str_of(name), WITH_PARTS);
 }
 
+static CatalogPart part_of(PartPiece piece)
+{
+    piece.bytes = piece.contents.size;
+    return (
+        CatalogPart){ .partition = STR("all"), .rows = 1, .pieces = { arena_copy(arena, &piece, sizeof piece), 1 } };
+}
+
 static CatalogPart write_file(const Change *change, u64 number)
 {
-    CatalogPart part = { .partition = STR("all"), .rows = 1, .file = { change->transaction, number } };
-    int file = open(folder_part_path(arena, folder, part.file), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR);
+    CatalogPart part = part_of((PartPiece){ .file = { change->transaction, number } });
+    int file = open(folder_part_path(arena, folder, part.pieces.items->file), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR);
     assert_true(file >= 0);
     close(file);
     return part;
@@ -143,7 +151,7 @@ static void a_refused_change_is_undone_whole_and_spares_its_batch(void **state)
     CatalogParts parts = table("t")->parts;
     assert_int_equal(parts.count, 2);
     assert_string_equal(catalog_part_name(arena, &parts.items[1]).data, "all_2_2_0");
-    assert_int_equal(parts.items[1].file.transaction, changes[2].transaction);
+    assert_int_equal(parts.items[1].pieces.items->file.transaction, changes[2].transaction);
 }
 
 static void only_one_of_two_merges_of_a_part_commits(void **state)
@@ -152,7 +160,7 @@ static void only_one_of_two_merges_of_a_part_commits(void **state)
         insert("t");
     Change first = prepare_merge(table("t"), 1, 2), second = prepare_merge(table("t"), 0, 2);
     assert_int_equal(commit(&first), ERROR_NONE);
-    assert_int_equal(commit(&second), ABORTED);
+    assert_int_equal(commit(&second), CHANGE_CONFLICT);
     CatalogParts parts = table("t")->parts;
     assert_int_equal(parts.count, 2);
     assert_string_equal(catalog_part_name(arena, &parts.items[0]).data, "all_1_1_0");
@@ -164,16 +172,16 @@ static void rows_for_a_dropped_table_do_not_reach_its_successor(void **state)
     Change late = prepare_insert("t");
     change_table(CHANGE_DROP_TABLE, "t", false);
     change_table(CHANGE_CREATE_TABLE, "t", false);
-    assert_int_equal(commit(&late), UNKNOWN_TABLE);
+    assert_int_equal(commit(&late), CHANGE_CONFLICT);
     assert_int_equal(table("t")->parts.count, 0);
 }
 
 static void a_part_for_another_schema_or_without_its_file_is_refused(void **state)
 {
     Change stale = prepare_insert("t"), lost = prepare_insert("t");
-    stale.operations.items[0].schema_version++;
-    folder_delete_part(arena, folder, lost.operations.items[0].part.file);
-    assert_int_equal(commit(&stale), ABORTED);
+    stale.operations.items[0].number++;
+    folder_delete_part(arena, folder, lost.operations.items[0].part.pieces.items->file);
+    assert_int_equal(commit(&stale), CHANGE_CONFLICT);
     assert_int_equal(commit(&lost), FILE_DOESNT_EXIST);
 }
 
@@ -200,7 +208,8 @@ static void settling_deletes_only_what_that_transaction_left_uncommitted(void **
 static void an_aborted_transaction_never_commits_even_once_it_is_forgotten(void **state)
 {
     Change late = begin();
-    change_add_part(&late, table("t"), &(CatalogPart){ .rows = 1, .contents = STR("x") });
+    CatalogPart part = part_of((PartPiece){ .contents = STR("x") });
+    change_add_part(&late, table("t"), &part);
     assert_false(catalog_writer_settle(writer, late.transaction));
     assert_int_equal(commit(&late), ABORTED);
     catalog_writer_collect(writer, clock_now_ns() + 1);
@@ -226,18 +235,51 @@ static void replaced_files_outlive_the_queries_that_can_see_them(void **state)
     assert_false(catalog_writer_has_dead_files(writer));
 }
 
+static void a_shared_file_goes_with_the_last_part_that_has_it(void **state)
+{
+    change_table(CHANGE_CREATE_TABLE, "copy", false);
+    insert("t");
+    Change copy = begin();
+    change_add_part(&copy, table("copy"), table("t")->parts.items);
+    change_table(CHANGE_DROP_TABLE, "t", false);
+    assert_int_equal(commit(&copy), ERROR_NONE);
+    catalog_writer_collect(writer, clock_now_ns() + 1);
+    start_server(NULL);
+    assert_int_equal(file_count(), 1);
+    change_table(CHANGE_TRUNCATE_TABLE, "copy", false);
+    catalog_writer_collect(writer, clock_now_ns() + 1);
+    assert_int_equal(file_count(), 0);
+}
+
+static void no_merge_joins_parts_from_before_and_after_a_pending_mutation(void **state)
+{
+    insert("t");
+    Change mutation = begin();
+    change_add_about(&mutation, CHANGE_ADD_MUTATION, table("t"), 0);
+    assert_int_equal(commit(&mutation), ERROR_NONE);
+    insert("t");
+    Change merge = prepare_merge(table("t"), 0, 2);
+    assert_int_equal(commit(&merge), CHANGE_CONFLICT);
+
+    Change end = begin();
+    change_add(&end, (Operation){ CHANGE_END_MUTATION, .table = table("t")->id,
+                                  .mutation = { .number = table("t")->last_mutation, .state = MUTATION_KILLED } });
+    assert_int_equal(commit(&end), ERROR_NONE);
+    assert_int_equal(commit(&merge), ERROR_NONE);
+}
+
 static void a_cold_start_keeps_only_durable_committed_parts(void **state)
 {
     change_table(CHANGE_CREATE_TABLE, "memory", true);
-    change_table(CHANGE_STOP_MERGES, "t", false);
+    change_table(CHANGE_STOP_WORK, "t", false);
     insert("t");
     insert("memory");
     Change unfinished = prepare_insert("t");
-    assert_true(table("t")->merges_stopped);
+    assert_true(table("t")->stopped);
 
     start_server(NULL);
     assert_int_equal(table("t")->parts.count, 1);
-    assert_false(table("t")->merges_stopped);
+    assert_false(table("t")->stopped);
     assert_int_equal(table("memory")->parts.count, 0);
     assert_int_equal(file_count(), 1);
     assert_true(next_transaction > unfinished.transaction);
@@ -270,7 +312,7 @@ static void a_catalog_that_names_a_missing_file_sweeps_nothing(void **state)
 {
     insert("t");
     prepare_merge(table("t"), 0, 1);
-    folder_delete_part(arena, folder, table("t")->parts.items[0].file);
+    folder_delete_part(arena, folder, table("t")->parts.items[0].pieces.items->file);
     start_server(NULL);
     assert_int_equal(file_count(), 1);
 }
@@ -280,7 +322,7 @@ static void assert_same_parts(CatalogParts cached, CatalogParts fresh)
     assert_int_equal(cached.count, fresh.count);
     for (u32 i = 0; i < fresh.count; i++) {
         assert_int_equal(cached.items[i].id, fresh.items[i].id);
-        assert_true(str_equal(cached.items[i].contents, fresh.items[i].contents));
+        assert_true(str_equal(cached.items[i].pieces.items->contents, fresh.items[i].pieces.items->contents));
     }
 }
 
@@ -298,7 +340,7 @@ static void a_reader_that_caches_agrees_with_a_new_one(void **state)
             assert_same_parts(table("t")->parts, fresh->parts);
 
         Change change = begin();
-        CatalogPart part = { .partition = STR("all"), .contents = str_format(arena, "%lu", step) };
+        CatalogPart part = part_of((PartPiece){ .contents = str_format(arena, "%lu", step) });
         u64 action = (random >> 8) % 20;
         if (action == 0)
             change_add(&change, (Operation){ CHANGE_TRUNCATE_TABLE, .database = DATABASE, .name = STR("t") });
@@ -324,6 +366,8 @@ int main(void)
         TEST(settling_deletes_only_what_that_transaction_left_uncommitted),
         TEST(an_aborted_transaction_never_commits_even_once_it_is_forgotten),
         TEST(replaced_files_outlive_the_queries_that_can_see_them),
+        TEST(a_shared_file_goes_with_the_last_part_that_has_it),
+        TEST(no_merge_joins_parts_from_before_and_after_a_pending_mutation),
         TEST(a_cold_start_keeps_only_durable_committed_parts),
         TEST(a_damaged_empty_or_missing_catalog_stops_the_start),
         TEST(a_catalog_that_names_a_missing_file_sweeps_nothing),

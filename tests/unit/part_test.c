@@ -89,7 +89,7 @@ static void check_sample(void *context)
     const Sample *sample = context;
     Part *part = open_sample(sample);
     assert_int_equal(part_rows(part), sample->block.rows);
-    assert_false(part_has_column(part, 1));
+    assert_false(part_has_segment(part, 1, 0));
     u32 granules = part_granule_count(part);
     u32 *key_rows = ARENA_ARRAY(sample->arena, u32, granules + 1);
     for (u32 index = 0; index < part_segment_count(part); index++) {

@@ -6,23 +6,52 @@ libcore_a_SOURCES += \
 	sql/engines/merge_tree/background.h \
 	sql/engines/merge_tree/columns.c \
 	sql/engines/merge_tree/columns.h \
+	sql/engines/merge_tree/expirer.c \
+	sql/engines/merge_tree/expiry.h \
+	sql/engines/merge_tree/expiry_clock.c \
+	sql/engines/merge_tree/expiry_rules.c \
+	sql/engines/merge_tree/expiry_rules.h \
+	sql/engines/merge_tree/final.c \
+	sql/engines/merge_tree/final.h \
+	sql/engines/merge_tree/final_read.c \
+	sql/engines/merge_tree/final_tasks.h \
+	sql/engines/merge_tree/fold.c \
+	sql/engines/merge_tree/fold.h \
+	sql/engines/merge_tree/groups.c \
+	sql/engines/merge_tree/groups.h \
 	sql/engines/merge_tree/insert.c \
 	sql/engines/merge_tree/merge.c \
 	sql/engines/merge_tree/merge.h \
+	sql/engines/merge_tree/merge_policy.c \
+	sql/engines/merge_tree/merge_policy.h \
 	sql/engines/merge_tree/merge_tree.h \
 	sql/engines/merge_tree/new_part.c \
 	sql/engines/merge_tree/new_part.h \
+	sql/engines/merge_tree/new_piece.c \
+	sql/engines/merge_tree/new_piece.h \
 	sql/engines/merge_tree/optimize.c \
+	sql/engines/merge_tree/part_jobs.c \
+	sql/engines/merge_tree/part_jobs.h \
 	sql/engines/merge_tree/partition.c \
 	sql/engines/merge_tree/partition.h \
+	sql/engines/merge_tree/patch.c \
+	sql/engines/merge_tree/patch.h \
+	sql/engines/merge_tree/reducer.c \
+	sql/engines/merge_tree/reducer.h \
 	sql/engines/merge_tree/row_buffer.c \
 	sql/engines/merge_tree/row_buffer.h \
 	sql/engines/merge_tree/scan.c \
+	sql/engines/merge_tree/segment.c \
+	sql/engines/merge_tree/segment.h \
 	sql/engines/merge_tree/selection.c \
 	sql/engines/merge_tree/selection.h \
 	sql/engines/merge_tree/sorted_rows.h \
 	sql/engines/merge_tree/summary.c \
 	sql/engines/merge_tree/summary.h \
+	sql/engines/merge_tree/totals.c \
+	sql/engines/merge_tree/totals.h \
+	sql/engines/merge_tree/upkeep.c \
+	sql/engines/merge_tree/upkeep.h \
 	sql/engines/merge_tree/virtual.c \
 	sql/engines/merge_tree/virtual.h \
 	sql/plan/pruning.c \

@@ -1,27 +1,24 @@
 #include "sql/engines/merge_tree/background.h"
 
-#include <math.h>
-
 #include "runtime/base/clock.h"
-#include "sql/engines/merge_tree/merge.h"
-#include "sql/engines/merge_tree/partition.h"
+#include "sql/engines/commit.h"
+#include "sql/engines/merge_tree/expiry.h"
+#include "sql/engines/merge_tree/merge_policy.h"
+#include "sql/engines/merge_tree/upkeep.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
 
-/* What a part costs beyond its bytes. It makes all tiny parts count as alike, so they merge promptly. */
-#define PART_OVERHEAD_BYTES (64 * KIB)
-/* A merge must make a part this many times its largest source, so a row is rewritten a logarithmic number of times.
- * Tiny parts wait for a larger batch, since their cost is the commit. A crowded partition settles for less. */
-#define GROWTH 5.0
-#define TINY_GROWTH 10.0
-#define CROWDED_GROWTH 1.5
-#define CROWDED_PARTS 64
 #define WATCH_INTERVAL_NS (50 * NS_PER_MS)
+/* A finished merge waits this long for a claim on its parts to end, since the claimant may leave them as they are. */
+#define LONGEST_WAIT_NS (2 * NS_PER_SECOND)
+#define WAIT_TICK_NS (2 * NS_PER_MS)
+#define RETRY_SECONDS 60
 
-/* A table in which nothing was left to try at this generation. */
+/* A table in which nothing is left to try at this generation, until `due`. */
 typedef struct {
     u64 table;
     u64 generation;
+    i64 due;
 } Settled;
 
 struct MergeSchedule {
@@ -29,121 +26,100 @@ struct MergeSchedule {
     Settled *settled; /* in the order of the last list of tables */
     u32 settled_count;
     u32 next_table; /* tables take turns */
+    i64 next_due;
 };
-
-typedef struct {
-    const CatalogPart *sources;
-    u32 count;
-    f64 cost; /* bytes written for each part saved */
-} Choice;
 
 MergeSchedule *merge_schedule_create(Arena *arena)
 {
     return ARENA_NEW(arena, MergeSchedule, arena);
 }
 
-/* Considers the merges that begin with `parts`. */
-static void consider(Choice *best, const CatalogPart *parts, u32 most, bool is_crowded)
-{
-    u64 bytes = 0;
-    u64 largest = 0;
-    for (u32 count = 1; count <= most; count++) {
-        bytes += parts[count - 1].bytes;
-        largest = MAX(largest, parts[count - 1].bytes);
-        if (bytes > LARGEST_MERGED_PART)
-            return;
-        f64 needed = is_crowded ? CROWDED_GROWTH : largest <= LARGEST_INLINE_PART ? TINY_GROWTH : GROWTH;
-        if ((f64)(bytes + count * PART_OVERHEAD_BYTES) < needed * (f64)(largest + PART_OVERHEAD_BYTES))
-            continue;
-        f64 cost = (f64)(bytes + PART_OVERHEAD_BYTES) / (count - 1);
-        if (cost < best->cost)
-            *best = (Choice){ parts, count, cost };
-    }
-}
-
-static Choice choose_merge(const Context *context, const CatalogParts *parts)
-{
-    Choice best = { .cost = INFINITY };
-    for (u32 first = 0, length; first < parts->count; first += length) {
-        length = partition_length(parts, first);
-        for (u32 i = 0; i + 1 < length; i++) {
-            const CatalogPart *from = &parts->items[first + i];
-            consider(&best, from, merge_width(context, from, length - i), length >= CROWDED_PARTS);
-        }
-    }
-    return best;
-}
-
-static u32 count_merges_of(Context *context, u64 table)
-{
-    /* A long merge asks many times, and the region never gives memory back. */
-    Context brief = *context;
-    brief.shared = arena_child(context->arena);
-    MergeInfos merges = context->host->list_merges(&brief);
-    u32 count = 0;
-    FOR_EACH (merge, merges)
-        count += merge->subject.table_id == table;
-    arena_destroy(brief.shared);
-    return count;
-}
-
 typedef struct {
     Context *context;
-    u64 table;
-    Choice choice;
+    const PartJob *job;
     u64 checked_ns;
 } Watcher;
 
-static bool has_sources(const CatalogTable *table, const Choice *choice)
+static bool has_sources(const CatalogTable *table, const PartJob *job)
 {
     u32 found = 0;
     FOR_EACH (part, table->parts)
-        found += found < choice->count && part->id == choice->sources[found].id;
-    return found == choice->count;
+        found += found < job->count && part->id == job->sources[found].id;
+    return found == job->count;
+}
+
+static bool is_claimed(Context *context, const PartJob *job)
+{
+    return context->host->rival_claim(context, job->table->stored.id).last_block >= job->sources->first_block;
 }
 
 static void check_still_wanted(void *data)
 {
     Watcher *watcher = data;
     Context *context = watcher->context;
+    const CatalogTable *old = &watcher->job->table->stored;
     if (clock_now_ns() - watcher->checked_ns < WATCH_INTERVAL_NS)
         return;
     Arena *scratch = arena_child(context->arena);
-    const CatalogTable *table = catalog_get_table(context->host->catalog(context), scratch, watcher->table, WITH_PARTS);
-    if (!table || table->merges_stopped || !has_sources(table, &watcher->choice) ||
-        count_merges_of(context, watcher->table) > 1)
+    const CatalogTable *table = catalog_get_table(context->host->catalog(context), scratch, old->id, WITH_PARTS);
+    if (!table || table->stopped != old->stopped || table->schema_version != old->schema_version ||
+        !has_sources(table, watcher->job) || is_claimed(context, watcher->job))
         fail(ABORTED, "The merge is no longer wanted");
     arena_destroy(scratch);
     watcher->checked_ns = clock_now_ns();
 }
 
-static void run_merge(Context *context, const CatalogTable *stored, Choice choice)
+static void await_claims(Context *context, const PartJob *job)
 {
-    const Table *table = table_resolve(context, stored);
-    merge_announce(context, table, choice.sources, choice.count);
-    for (u32 i = 0; i < choice.count; i++)
-        context->query->progress.total_rows_to_read += choice.sources[i].rows;
-    MergeWatch watch = { check_still_wanted, &(Watcher){ context, stored->id, choice, clock_now_ns() } };
-    PartMaker *maker = part_maker_create(context, context->arena, table);
-    CatalogPart merged = merge_parts(context, table, maker, choice.sources, choice.count, &watch);
-    part_maker_sync(maker);
-    Change change = { context->arena, context->query->transaction, context->query->started_ns };
-    change_replace_parts(&change, stored, choice.sources, choice.count, &merged);
-    context->host->commit(context, change_encode(context->arena, &change));
+    Event *changed = &context->query->changed;
+    for (u64 started_ns = clock_now_ns(); is_claimed(context, job);) {
+        if (clock_now_ns() - started_ns > LONGEST_WAIT_NS)
+            fail(ABORTED, "Another statement is at work on the merged parts");
+        event_wait(changed, event_read(changed), WAIT_TICK_NS);
+    }
 }
 
-/* The merger runs alone, so the table and its parts need not be in the region. */
-static bool try_table(Context *context, u64 id)
+static void run_chore(Context *context, PartJob job)
 {
-    Arena *arena = arena_child(context->arena);
-    const CatalogTable *stored = catalog_get_table(context->host->catalog(context), arena, id, WITH_PARTS);
-    Choice choice = stored && !stored->merges_stopped ? choose_merge(context, &stored->parts) : (Choice){ 0 };
-    if (!choice.count || count_merges_of(context, id) > 0) {
-        arena_destroy(arena);
-        return false;
+    const CatalogTable *stored = &job.table->stored;
+    merge_announce(context, job.table, job.sources, job.count);
+    for (u32 i = 0; i < job.count; i++)
+        context->query->progress.total_rows_to_read += job.sources[i].rows;
+    job.rules.watch = &(MergeWatch){ check_still_wanted, &(Watcher){ context, &job, clock_now_ns() } };
+    PartMaker *maker = part_maker_create(context, context->arena, job.table);
+    CatalogPart result = job.run(context, maker, &job);
+    part_maker_sync(maker);
+    Change change = commit_begin(context);
+    if (job.run == part_job_review) {
+        change_remove_part(&change, stored, job.sources);
+        change_put_part(&change, stored, &result);
+    } else {
+        change_replace_parts(&change, stored, job.sources, job.count, &result);
     }
-    run_merge(context, stored, choice);
-    return true;
+    await_claims(context, &job);
+    if (!commit_try(context, &change))
+        fail(ABORTED, "Another change overtook the merge");
+}
+
+/* False if nothing is due. */
+static bool try_table(Context *context, Settled *settled, i64 now)
+{
+    /* Many tables may be looked at in one job, and the region never gives memory back. */
+    Context brief = *context;
+    brief.arena = brief.shared = arena_child(context->arena);
+    const Table *table = table_reload(&brief, settled->table, true);
+    Chore chore = { .next_due = NEVER_DUE };
+    Claim claim = context->host->rival_claim(context, settled->table);
+    if (table && !(table->stored.stopped & STOPPED_MERGES))
+        chore = choose_chore(&brief, table, MAX(claim.last_block, table->stored.last_mutation), now);
+    if (chore.job.count) {
+        run_chore(context, chore.job);
+        return true;
+    }
+    /* A claim may end without a commit. */
+    settled->due = claim.table_id ? now + 1 : chore.next_due;
+    arena_destroy(brief.arena);
+    return false;
 }
 
 /* A table that has moved in the list is merely looked at again. */
@@ -161,17 +137,32 @@ static void make_room(MergeSchedule *schedule, u32 count)
 bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
 {
     CatalogTables tables = catalog_list_tables(context->host->catalog(context), context->arena);
+    i64 now = context->query->start_time;
     make_room(schedule, tables.count);
+    schedule->next_due = now;
+    i64 next_due = NEVER_DUE;
     for (u32 turn = 0; turn < tables.count; turn++) {
         u32 position = schedule->next_table++ % tables.count;
         const CatalogTable *table = &tables.items[position];
         Settled *settled = &schedule->settled[position];
-        if (table->part_count < 2 || (settled->table == table->id && settled->generation == table->generation))
+        if (table->part_count == 0)
             continue;
-        /* Noted first, so that a merge that fails is not tried again at once. One that commits moves the generation. */
-        *settled = (Settled){ table->id, table->generation };
-        if (try_table(context, table->id))
-            return true;
+        if (settled->table != table->id || settled->generation != table->generation || settled->due <= now) {
+            /* Noted first, so that work that fails is not tried again at once. A commit moves the generation. */
+            *settled = (Settled){ table->id, table->generation, now + RETRY_SECONDS };
+            if (try_table(context, settled, now))
+                return true;
+        }
+        next_due = MIN(next_due, settled->due);
     }
+    schedule->next_due = next_due;
     return false;
+}
+
+u64 merge_schedule_rest_ns(const MergeSchedule *schedule)
+{
+    if (schedule->next_due == NEVER_DUE)
+        return EVENT_FOREVER;
+    /* The clock may be set meanwhile. */
+    return MIN(MAX(schedule->next_due - time(NULL), 1), RETRY_SECONDS) * NS_PER_SECOND;
 }

@@ -1,4 +1,4 @@
-/* Background merges, for the merger. */
+/* Background merges, TTL and purges, for the merger. */
 #pragma once
 
 #include "sql/context.h"
@@ -8,7 +8,9 @@ typedef struct MergeSchedule MergeSchedule;
 
 MergeSchedule *merge_schedule_create(Arena *arena);
 
-/* Chooses one merge, announces it, runs it in this process and commits it. Returns false if none is due.
- * Give each call a new query. It fails with ABORTED when it gives way to a DROP, an OPTIMIZE or STOP MERGES, which is
- * not worth logging. After any failure, call it again: that table is left alone until it next changes. */
+/* Chooses one piece of work, announces it, runs it in this process and commits it. Returns false if none is due.
+ * Give each call a new query. It fails with ABORTED when it gives way to a statement, which is not worth logging.
+ * After any failure, call it again: that table is left alone for a while, or until it changes. */
 bool merge_schedule_run_next(MergeSchedule *schedule, Context *context);
+/* How long until work falls due even if nothing is committed: perhaps EVENT_FOREVER. */
+u64 merge_schedule_rest_ns(const MergeSchedule *schedule);

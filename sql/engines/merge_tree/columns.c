@@ -1,22 +1,48 @@
 #include "sql/engines/merge_tree/columns.h"
 
-#include "sql/analysis/analyze.h"
-#include "sql/exec/evaluator.h"
-#include "sql/functions/cast.h"
+#include "runtime/column/selection.h"
+#include "sql/exec/mask.h"
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
 
+/* No table's column has this id. */
+#define DELETIONS_ID 0
+
+static Part *open_piece(Context *context, Arena *arena, const CatalogPart *part, const PartPiece *piece)
+{
+    if (piece->file.transaction)
+        return part_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
+    return part_open_bytes(arena, piece->contents, catalog_part_name(arena, part).data);
+}
+
 Part *stored_open(Context *context, Arena *arena, const CatalogPart *part)
 {
-    if (part->file.transaction)
-        return part_open(arena, folder_part_path(arena, context->host->data_folder, part->file));
-    return part_open_bytes(arena, part->contents, catalog_part_name(arena, part).data);
+    LIST(Part *) layers = { 0 };
+    FOR_EACH (piece, part->pieces)
+        if (piece->label == ROWS_LABEL)
+            LIST_ADD(arena, &layers, open_piece(context, arena, part, piece));
+    if (!layers.count)
+        fail(CORRUPTED_DATA, "The catalog lists no rows for the part %s", catalog_part_name(arena, part).data);
+    return part_with_patches(arena, layers.items, layers.count);
 }
 
 PartColumn stored_column(const Table *table, u32 position)
 {
     const Field *field = &table->fields.items[position];
     return (PartColumn){ table->columns[position].id, field->type, field->name, table->columns[position].codec };
+}
+
+PartColumn *stored_columns(Arena *arena, const Table *table)
+{
+    PartColumn *columns = ARENA_ARRAY(arena, PartColumn, table->fields.count);
+    for (u32 i = 0; i < table->fields.count; i++)
+        columns[i] = stored_column(table, i);
+    return columns;
+}
+
+PartColumn stored_deletions(void)
+{
+    return (PartColumn){ DELETIONS_ID, type_of(TYPE_UINT8), STR("<deleted rows>") };
 }
 
 Block stored_index(Arena *arena, const Table *table, Part *part, u32 count)
@@ -26,19 +52,54 @@ Block stored_index(Arena *arena, const Table *table, Part *part, u32 count)
     return part_index(arena, part, exprs_types(arena, table->primary_key.exprs), count);
 }
 
-const Vector *stored_read(Context *context, Arena *arena, const Table *table, u32 position, StoredRows rows)
+StoredRows stored_segment(Part *part, u32 segment)
+{
+    return (StoredRows){ part, segment, NULL, part_segments(part)[segment].rows };
+}
+
+StoredRows stored_choose(Arena *arena, StoredRows rows, const u32 *chosen, u32 count)
+{
+    if (!chosen)
+        return rows;
+    if (rows.rows) {
+        u32 *in_segment = ARENA_ARRAY(arena, u32, count);
+        gather_values(in_segment, rows.rows, sizeof(u32), chosen, count);
+        chosen = in_segment;
+    }
+    return (StoredRows){ rows.part, rows.segment, chosen, count };
+}
+
+StoredRows stored_alive(Arena *arena, StoredRows rows)
+{
+    PartColumn column = stored_deletions();
+    if (!rows.count || !part_has_segment(rows.part, column.id, rows.segment))
+        return rows;
+    const Vector *deleted = part_read(arena, rows.part, &column, rows.segment, rows.rows, rows.count);
+    Selection alive = mask_select(arena, mask_of_false(arena, deleted), rows.count);
+    return stored_choose(arena, rows, alive.rows, alive.count);
+}
+
+const Vector *stored_read(Arena *arena, const Table *table, u32 position, StoredRows rows)
 {
     PartColumn column = stored_column(table, position);
-    if (part_has_column(rows.part, column.id))
+    if (!table->columns[position].missing.size || part_has_segment(rows.part, column.id, rows.segment))
         return part_read(arena, rows.part, &column, rows.segment, rows.rows, rows.count);
-    const Node *node = table->columns[position].definition->default_value;
-    if (!node)
-        return vector_defaults(arena, column.type, rows.count);
-    const Expr *default_value =
-        expr_cast(context, analyze_expression(context, node, table->fields), column.type, CAST_INSERT);
-    Block input = block_new(arena, table->fields.count, rows.count);
-    Exprs needed = expr_columns(context, default_value);
-    FOR_EACH (other, needed)
-        input.columns[(*other)->column] = stored_read(context, arena, table, (*other)->column, rows);
-    return evaluate(context, arena, default_value, &input);
+    return vector_repeat(arena, table_missing_value(arena, table, position), 0, rows.count);
+}
+
+Block stored_read_block(Arena *arena, const Table *table, const bool *wanted, StoredRows rows)
+{
+    Block block = block_new(arena, table->fields.count, rows.count);
+    for (u32 i = 0; i < block.count; i++)
+        block.columns[i] = !wanted || wanted[i] ? stored_read(arena, table, i, rows) : NULL;
+    return block;
+}
+
+void mark_columns(Context *context, bool *wanted, Exprs exprs)
+{
+    FOR_EACH (expr, exprs) {
+        Exprs columns = expr_columns(context, *expr);
+        FOR_EACH (column, columns)
+            wanted[(*column)->column] = true;
+    }
 }

@@ -4,6 +4,9 @@
 #include "sql/engines/table.h"
 #include "storage/part/reader.h"
 
+/* The label of the pieces that hold a part's rows: the first, and then its patches. */
+#define ROWS_LABEL 0
+
 /* Rows of one segment: as part_read() takes them. */
 typedef struct {
     Part *part;
@@ -12,9 +15,22 @@ typedef struct {
     u32 count;
 } StoredRows;
 
+/* With its patches. */
 Part *stored_open(Context *context, Arena *arena, const CatalogPart *part);
 PartColumn stored_column(const Table *table, u32 position);
+PartColumn *stored_columns(Arena *arena, const Table *table);
+/* The column that patches add to mark deleted rows with 1. */
+PartColumn stored_deletions(void);
 /* The first `count` columns of part_index(). */
 Block stored_index(Arena *arena, const Table *table, Part *part, u32 count);
-/* A column that the part lacks takes its default. */
-const Vector *stored_read(Context *context, Arena *arena, const Table *table, u32 position, StoredRows rows);
+
+StoredRows stored_segment(Part *part, u32 segment);
+/* Without those that have been deleted. */
+StoredRows stored_alive(Arena *arena, StoredRows rows);
+/* Those at the ascending places `chosen`; NULL for all. */
+StoredRows stored_choose(Arena *arena, StoredRows rows, const u32 *chosen, u32 count);
+const Vector *stored_read(Arena *arena, const Table *table, u32 position, StoredRows rows);
+/* With NULL for each column that is not `wanted`; all of them if that is NULL. */
+Block stored_read_block(Arena *arena, const Table *table, const bool *wanted, StoredRows rows);
+/* Marks the columns that the expressions read. */
+void mark_columns(Context *context, bool *wanted, Exprs exprs);

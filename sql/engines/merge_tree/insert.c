@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/base/clock.h"
+#include "sql/engines/merge_tree/fold.h"
 #include "sql/engines/merge_tree/merge.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/new_part.h"
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     Sink sink;
     const Table *table;
+    bool folds;
     Links written;
 } InsertSink;
 
@@ -43,6 +45,7 @@ typedef struct {
     Evaluator *keys; /* the partition key, then the sorting key */
     size_t most_bytes;
     Arena *batch_arena;
+    Folding *folding;  /* NULL if rows are kept as they come */
     RowBuffer *buffer; /* NULL while it would be empty */
     u32 previous_rows;
     u64 sequence;
@@ -58,18 +61,20 @@ static void *open_insert(Context *context, Sink *sink)
         LIST_ADD(arena, &keys, *expr);
     return ARENA_NEW(arena, Inserter, context, insert, part_maker_create(context, arena, table),
                      evaluator_create(context, arena, keys.items, keys.count, NULL),
-                     working_memory(context, BATCH_BYTES), arena_child(arena));
+                     working_memory(context, BATCH_BYTES), arena_child(arena),
+                     insert->folds ? folding_create(context, arena, table, NULL) : NULL);
 }
 
 typedef LIST(u32) RowNumbers;
 
 /* Where each partition ends in the sorted order. `keys` begins with the partition key. */
-static RowNumbers find_partition_ends(const Inserter *inserter, Block keys, const u32 *order, const SortKey *sort_keys)
+static RowNumbers find_partition_ends(const Inserter *inserter, Block keys, const u32 *order, u32 count)
 {
     Arena *arena = inserter->batch_arena;
-    Block sorted = block_new(arena, inserter->insert->table->partition_key.exprs.count, keys.rows);
+    Block sorted = block_new(arena, inserter->insert->table->partition_key.exprs.count, count);
+    const SortKey *sort_keys = ascending_keys(arena, sorted.count);
     for (u32 i = 0; i < sorted.count; i++)
-        sorted.columns[i] = vector_dictionary(arena, keys.columns[i], order, keys.rows);
+        sorted.columns[i] = vector_dictionary(arena, keys.columns[i], order, count);
     u64 most = inserter->context->settings->max_partitions_per_insert_block;
     RowNumbers ends = { 0 };
     for (u32 row = 0; row < sorted.rows;) {
@@ -86,6 +91,7 @@ static RowNumbers find_partition_ends(const Inserter *inserter, Block keys, cons
 
 static void write_part(Inserter *inserter, const Block *rows, u64 batch)
 {
+    part_maker_begin(inserter->maker, (PartHistory){ inserter->folding != NULL });
     part_maker_add(inserter->maker, rows);
     WrittenPart *written = ARENA_NEW(inserter->context->shared, WrittenPart, .batch = batch, inserter->sequence++,
                                      part_maker_finish(inserter->maker));
@@ -100,17 +106,18 @@ static void flush(void *state, Pipe *pipe)
         return;
     Block rows = row_buffer_finish(inserter->buffer);
     Block keys = evaluator_run(inserter->keys, arena, &rows);
-    const SortKey *sort_keys = ascending_keys(arena, keys.count);
-    const u32 *order = sort_rows(arena, &keys, sort_keys, keys.count, keys.rows);
-    RowNumbers ends = find_partition_ends(inserter, keys, order, sort_keys);
-    rows = row_buffer_reorder(inserter->buffer, order);
+    Folded kept = { sort_by_all_columns(arena, &keys), rows.rows };
+    if (inserter->folding)
+        kept = folding_run(inserter->folding, arena, &rows, &keys, kept.rows);
+    RowNumbers ends = find_partition_ends(inserter, keys, kept.rows, kept.count);
+    inserter->previous_rows = rows.rows;
+    rows = folded_buffer(arena, inserter->buffer, &rows, &kept);
     for (u32 i = 0, start = 0; i < ends.count; start = ends.items[i++]) {
         Arena *scratch = arena_child(arena);
         Block partition = block_slice(scratch, &rows, start, ends.items[i] - start);
         write_part(inserter, &partition, pipe_batch(pipe));
         arena_destroy(scratch);
     }
-    inserter->previous_rows = rows.rows;
     inserter->buffer = NULL;
     arena_reset(arena);
 }
@@ -124,9 +131,6 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
         inserter->buffer = row_buffer_create(inserter->batch_arena, inserter->insert->table->fields, expected_rows);
     }
     row_buffer_add(inserter->buffer, block);
-    Progress *progress = &inserter->context->query->progress;
-    progress->written_rows += block->rows;
-    progress->written_bytes += block_bytes(block);
     size_t rows = row_buffer_rows(inserter->buffer);
     if (rows >= 2 * BATCH_ROWS || row_buffer_bytes(inserter->buffer) + rows * SORT_BYTES_PER_ROW > inserter->most_bytes)
         flush(inserter, pipe);
@@ -157,11 +161,11 @@ static void wait_for_merges(Context *context, const Table *table)
     }
 }
 
-Sink *merge_tree_sink(Context *context, const Table *table)
+Sink *merge_tree_sink(Context *context, const Table *table, bool folds)
 {
     wait_for_merges(context, table);
     Sink sink = { open_insert, write_block, flush, close_insert, .batch_rows = BATCH_ROWS };
-    return &ARENA_NEW(context->shared, InsertSink, sink, table)->sink;
+    return &ARENA_NEW(context->shared, InsertSink, sink, table, folds)->sink;
 }
 
 static int compare_by_input(const void *a, const void *b)
@@ -181,22 +185,20 @@ static int compare_by_partition(const void *a, const void *b)
 
 static bool is_small(const CatalogPart *part)
 {
-    return part->rows < SMALL_PART_ROWS && part->bytes < SMALL_PART_BYTES;
+    return part->rows < SMALL_PART_ROWS && catalog_part_bytes(part) < SMALL_PART_BYTES;
 }
 
-void merge_tree_add_parts(Context *context, Sink *sink, Change *change)
+CatalogParts merge_tree_written_parts(Context *context, Sink *sink)
 {
     const InsertSink *insert = (const InsertSink *)sink;
     LIST(WrittenPart) written = { 0 };
     for (const Link *link = insert->written; link; link = link->next)
         LIST_ADD(context->arena, &written, *(const WrittenPart *)link);
     if (written.count == 0)
-        return;
+        return (CatalogParts){ 0 };
     qsort(written.items, written.count, sizeof(WrittenPart), compare_by_partition);
     CatalogParts parts = { ARENA_ARRAY(context->shared, CatalogPart, written.count) };
     FOR_EACH (one, written)
         parts.items[parts.count++] = one->part;
-    parts = merge_neighbours(context, insert->table, parts, is_small, change);
-    FOR_EACH (part, parts)
-        change_add_part(change, &insert->table->stored, part);
+    return merge_neighbours(context, insert->table, parts, is_small, (MergeRules){ .folds = insert->folds });
 }

@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
-#include "sql/engines/merge_tree/columns.h"
-#include "sql/engines/merge_tree/row_buffer.h"
+#include "sql/engines/merge_tree/expiry.h"
+#include "sql/engines/merge_tree/fold.h"
+#include "sql/engines/merge_tree/groups.h"
 #include "sql/engines/merge_tree/sorted_rows.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/exec/evaluator.h"
+#include "sql/exec/mask.h"
 #include "sql/host.h"
 
 #define MOST_SOURCES 100
@@ -38,6 +40,11 @@ typedef struct {
     Arena *buffer_arena;
     RowBuffer *buffer;
     u32 expected_rows;
+
+    MergeRules rules;
+    Folding *folding;
+    Expirer *expirer;
+    u32 group_width; /* rows that agree in this many key columns are finished together; UINT32_MAX if none need be */
 } Merge;
 
 u32 merge_width(const Context *context, const CatalogPart *parts, u32 count)
@@ -59,27 +66,31 @@ static bool has_unread_segments(const MergeSource *source)
     return source->segments_read < part_segment_count(source->part);
 }
 
+/* Passes over segments whose rows are all deleted. The source has no rows if there is no other. */
 static void read_segment(Merge *merge, MergeSource *source)
 {
-    arena_reset(source->arena);
-    u32 segment = source->segments_read++;
-    StoredRows all = { source->part, segment, NULL, part_segments(source->part)[segment].rows };
-    source->rows = block_new(source->arena, merge->table->fields.count, all.count);
-    for (u32 i = 0; i < source->rows.count; i++) {
-        source->rows.columns[i] = stored_read(merge->context, source->arena, merge->table, i, all);
+    StoredRows alive = { 0 };
+    while (!alive.count && has_unread_segments(source)) {
+        arena_reset(source->arena);
+        alive = stored_alive(source->arena, stored_segment(source->part, source->segments_read++));
+    }
+    source->rows = source->keys = (Block){ 0 };
+    source->taken = 0;
+    if (!alive.count)
+        return;
+    source->rows = stored_read_block(source->arena, merge->table, NULL, alive);
+    for (u32 i = 0; has_unread_segments(source) && i < source->rows.count; i++) {
         PartColumn column = stored_column(merge->table, i);
-        if (has_unread_segments(source) && part_has_column(source->part, column.id))
-            part_read_ahead(source->part, &column, segment + 1);
+        part_read_ahead(source->part, &column, source->segments_read);
     }
     source->keys = evaluator_run(merge->key, source->arena, &source->rows);
-    source->taken = 0;
-    merge->progress->read_rows += all.count;
+    merge->progress->read_rows += alive.count;
     merge->progress->read_bytes += block_bytes(&source->rows);
 }
 
 static void write_rows(Merge *merge, const Block *rows)
 {
-    part_maker_add(merge->maker, rows);
+    part_maker_gather(merge->maker, rows);
     merge->progress->written_rows += rows->rows;
     merge->progress->written_bytes += block_bytes(rows);
 }
@@ -90,21 +101,65 @@ static void start_buffer(Merge *merge)
     merge->buffer = row_buffer_create(merge->buffer_arena, merge->table->fields, merge->expected_rows);
 }
 
-/* Sorts and writes the buffer. With `whole_segments`, the rows past the last whole segment stay in it. */
-static void write_buffer(Merge *merge, bool whole_segments)
+static Block keep_rows(Arena *arena, const Block *rows, const u8 *mask)
+{
+    Selection kept = mask_select(arena, mask, rows->rows);
+    return block_gather(arena, rows, kept.rows, kept.count);
+}
+
+static Block without_repeats(const Merge *merge, Arena *arena, const Block *rows)
+{
+    Block compared = block_new(arena, merge->rules.distinct.count, rows->rows);
+    for (u32 i = 0; i < compared.count; i++)
+        compared.columns[i] = rows->columns[merge->rules.distinct.items[i]];
+    Groups groups = find_groups(arena, &compared, sort_by_all_columns(arena, &compared));
+    u8 *is_first = ARENA_ZEROED(arena, u8, rows->rows);
+    for (u32 i = 0; i < groups.count; i++)
+        is_first[groups.order[groups.starts[i]]] = true;
+    return keep_rows(arena, rows, is_first);
+}
+
+/* For whole groups. */
+static void finish_rows(Merge *merge, Arena *arena, Block rows)
+{
+    if (rows.rows && merge->rules.distinct.count)
+        rows = without_repeats(merge, arena, &rows);
+    if (rows.rows && merge->rules.drops_tombstones)
+        rows = keep_rows(arena, &rows, mask_of_false(arena, rows.columns[merge->table->roles.is_deleted]));
+    if (merge->expirer)
+        rows = expirer_run(merge->expirer, arena, rows);
+    write_rows(merge, &rows);
+}
+
+/* How many of the buffer's sorted rows to write while more may follow: whole segments, and whole groups. */
+static u32 count_ready(const Merge *merge, Arena *arena, const Block *rows)
+{
+    u32 segment_rows = full_segment_rows(merge->table);
+    u32 ready = rows->rows >= segment_rows ? rows->rows - rows->rows % segment_rows : rows->rows;
+    if (merge->group_width == UINT32_MAX || ready == 0)
+        return ready;
+    Block keys = evaluator_run(merge->key, arena, rows);
+    keys.count = merge->group_width;
+    return sorted_search(&keys, 0, &keys, MIN(ready, rows->rows - 1), merge->sort_keys, false);
+}
+
+/* Sorts, folds and writes the buffer. Unless that `ends` a group, some rows stay in it. */
+static void write_buffer(Merge *merge, bool ends)
 {
     if (row_buffer_rows(merge->buffer) == 0)
         return;
     Arena *arena = merge->buffer_arena;
     Block rows = row_buffer_finish(merge->buffer);
     Block keys = evaluator_run(merge->key, arena, &rows);
-    rows = row_buffer_reorder(merge->buffer, sort_rows(arena, &keys, merge->sort_keys, keys.count, keys.rows));
-    u32 left = whole_segments ? rows.rows % full_segment_rows(merge->table) : 0;
-    Block written = block_slice(arena, &rows, 0, rows.rows - left);
-    write_rows(merge, &written);
+    Folded kept = { sort_by_all_columns(arena, &keys), rows.rows };
+    if (merge->folding)
+        kept = folding_run(merge->folding, arena, &rows, &keys, kept.rows);
+    rows = folded_buffer(arena, merge->buffer, &rows, &kept);
+    u32 ready = ends ? rows.rows : count_ready(merge, arena, &rows);
+    finish_rows(merge, arena, block_slice(arena, &rows, 0, ready));
     start_buffer(merge);
-    if (left) {
-        Block rest = block_slice(arena, &rows, written.rows, left);
+    if (ready < rows.rows) {
+        Block rest = block_slice(arena, &rows, ready, rows.rows - ready);
         row_buffer_add(merge->buffer, &rest);
     }
     arena_destroy(arena);
@@ -131,17 +186,18 @@ static void take_rows(Merge *merge, const MergeSource *bound)
     LIST(Block) taken = { 0 };
     for (MergeSource *source = merge->sources; source < merge->sources + merge->source_count; source++) {
         u32 end = source->rows.rows;
-        if (bound && source != bound)
+        if (bound && source != bound && end)
             end = sorted_search(&source->keys, source->taken, &bound->keys, bound->keys.rows - 1, merge->sort_keys,
                                 source < bound);
         if (end > source->taken)
             LIST_ADD(scratch, &taken, block_slice(scratch, &source->rows, source->taken, end - source->taken));
         source->taken = end;
     }
-    if (taken.count == 1 && taken.items[0].rows == full_segment_rows(merge->table)) {
+    if (merge->group_width == UINT32_MAX && taken.count == 1 &&
+        taken.items[0].rows == full_segment_rows(merge->table)) {
         /* A whole segment that nothing overlaps needs no copy and no sort. */
-        write_buffer(merge, false);
-        write_rows(merge, taken.items);
+        write_buffer(merge, true);
+        finish_rows(merge, scratch, taken.items[0]);
     } else {
         FOR_EACH (block, taken)
             row_buffer_add(merge->buffer, block);
@@ -149,14 +205,26 @@ static void take_rows(Merge *merge, const MergeSource *bound)
     arena_destroy(scratch);
 }
 
+static void apply_rules(Merge *merge, MergeRules rules)
+{
+    const Table *table = merge->table;
+    merge->rules = rules;
+    merge->folding = rules.folds ? folding_create(merge->context, merge->arena, table, NULL) : NULL;
+    merge->expirer = rules.expires_at ? expirer_create(merge->context, merge->arena, table, rules.expires_at) : NULL;
+    merge->group_width = merge->folding || rules.distinct.count ? table->sorting_key.exprs.count : UINT32_MAX;
+    if (merge->expirer)
+        merge->group_width = MIN(merge->group_width, expirer_group_width(merge->expirer));
+    part_maker_begin(merge->maker, (PartHistory){ merge->folding != NULL, rules.expires_at });
+}
+
 CatalogPart merge_parts(Context *context, const Table *table, PartMaker *maker, const CatalogPart *sources, u32 count,
-                        const MergeWatch *watch)
+                        MergeRules rules)
 {
     Arena *arena = arena_child(context->arena);
     Exprs key = table->sorting_key.exprs;
     Merge merge = { context, table, maker, .source_count = count, .arena = arena };
-    /* Uncommitted parts hold rows that this query has counted already. */
-    merge.progress = sources->id ? &context->query->progress : ARENA_ZEROED(arena, Progress, 1);
+    merge.progress = rules.shows_progress ? &context->query->progress : ARENA_ZEROED(arena, Progress, 1);
+    apply_rules(&merge, rules);
     merge.key = evaluator_create(context, arena, key.items, key.count, NULL);
     merge.sort_keys = ascending_keys(arena, key.count);
     merge.sources = ARENA_ARRAY(arena, MergeSource, count);
@@ -167,28 +235,31 @@ CatalogPart merge_parts(Context *context, const Table *table, PartMaker *maker, 
     }
     start_buffer(&merge);
     size_t most_bytes = working_memory(context, BUFFER_BYTES);
+    u32 held = 0;
     for (MergeSource *bound; (bound = first_to_end(&merge));) {
         context_check(context);
-        if (watch)
-            watch->check(watch->data);
+        merge_watch(rules.watch);
         take_rows(&merge, bound);
         u32 buffered = row_buffer_rows(merge.buffer);
-        if (buffered >= BUFFER_ROWS || row_buffer_bytes(merge.buffer) > most_bytes)
-            write_buffer(&merge, buffered >= BLOCK_ROWS);
+        /* A group that outgrows the buffer is sorted again only each time that it doubles. */
+        if ((buffered >= BUFFER_ROWS || row_buffer_bytes(merge.buffer) > most_bytes) && buffered >= 2 * held) {
+            write_buffer(&merge, false);
+            held = row_buffer_rows(merge.buffer);
+        }
         read_segment(&merge, bound);
     }
     take_rows(&merge, NULL);
-    write_buffer(&merge, false);
+    write_buffer(&merge, true);
     arena_destroy(arena);
     return part_maker_finish(maker);
 }
 
 void merge_announce(Context *context, const Table *table, const CatalogPart *sources, u32 count)
 {
-    MergeSubject subject = { table->stored.id, count };
+    MergeSubject subject = { table->stored.id, .source_parts = count };
     CatalogPart result = *sources;
     for (const CatalogPart *source = sources; source < sources + count; source++) {
-        subject.source_bytes += source->bytes;
+        subject.source_bytes += catalog_part_bytes(source);
         if (str_equal(source->partition, result.partition)) {
             result.last_block = source->last_block;
             result.level = MAX(result.level, source->level + 1);

@@ -1,17 +1,23 @@
-/* Tables made of sorted, immutable parts: MergeTree, and Memory, which has no keys. Planners call these. */
+/* Tables made of sorted, immutable parts: the MergeTree family, and those that have no keys. Planners call these. */
 #pragma once
 
 #include "sql/engines/table.h"
 #include "sql/plan/relation.h"
 
-/* Scans table->stored.parts. */
-const Relation *merge_tree_relation(Context *context, const Table *table);
+/* Scans table->stored.parts; with `final`, as the engine would fold them. */
+const Relation *merge_tree_relation(Context *context, const Table *table, bool final);
 
 /* Takes blocks of all the table's fields, and writes them as parts. Waits a little if merges have fallen behind. */
-Sink *merge_tree_sink(Context *context, const Table *table);
-/* Once the sink has finished: adds its parts, which are synced, to a change for the caller to commit. */
-void merge_tree_add_parts(Context *context, Sink *sink, Change *change);
+Sink *merge_tree_sink(Context *context, const Table *table, bool folds);
+/* Once the sink has finished: its parts, synced, by partition and then in the order of the input. */
+CatalogParts merge_tree_written_parts(Context *context, Sink *sink);
 
-/* Merges each partition, or only the one with this id if it is not empty, into one part, and commits that.
- * Without `final`, leaves alone a partition that is too large for a background merge. Reads the parts itself. */
-void merge_tree_optimize(Context *context, const Table *table, Str partition_id, bool final);
+typedef struct {
+    Str partition_id; /* empty for all */
+    bool final;       /* otherwise it passes over a partition that has one part, or is too large */
+    bool drops_tombstones;
+    Positions distinct; /* in the region */
+} Optimization;
+
+/* Merges each partition into one part, and commits that. Reads the parts itself. */
+void merge_tree_optimize(Context *context, const Table *table, const Optimization *wanted);

@@ -1,93 +1,11 @@
-/* Merges that a query waits for, which its executors share. */
-#include "sql/engines/merge_tree/merge.h"
+/* OPTIMIZE: merges that a query waits for. */
+#include "sql/engines/commit.h"
+#include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/merge_tree.h"
+#include "sql/engines/merge_tree/part_jobs.h"
 #include "sql/engines/merge_tree/partition.h"
-#include "sql/exec/program.h"
+#include "sql/engines/mutation_wait.h"
 #include "sql/host.h"
-#include "storage/catalog/reader.h"
-
-typedef struct {
-    const CatalogPart *sources;
-    u32 count;
-    CatalogPart *result;
-} MergeJob;
-
-/* A source with a task for each merge, and no rows. */
-typedef struct {
-    Source source;
-    const Table *table;
-    LIST(MergeJob) jobs;
-} MergeJobs;
-
-typedef struct {
-    Context *context;
-    const MergeJobs *jobs;
-    PartMaker *maker;
-} MergeWorker;
-
-static void *open_worker(Context *context, Source *source)
-{
-    const MergeJobs *jobs = (const MergeJobs *)source;
-    return ARENA_NEW(context->arena, MergeWorker, context, jobs,
-                     part_maker_create(context, context->arena, jobs->table));
-}
-
-static bool run_job(void *state, u64 task, Pipe *pipe)
-{
-    const MergeWorker *worker = state;
-    const MergeJob *job = &worker->jobs->jobs.items[task];
-    *job->result = merge_parts(worker->context, worker->jobs->table, worker->maker, job->sources, job->count, NULL);
-    part_maker_sync(worker->maker);
-    return true;
-}
-
-static void *open_nothing(Context *context, Sink *sink)
-{
-    return NULL;
-}
-
-/* Cuts a run that is too wide for one merge into even ones. */
-static u32 next_width(const Context *context, const CatalogPart *parts, u32 run)
-{
-    return CEIL_DIV(run, CEIL_DIV(run, merge_width(context, parts, run)));
-}
-
-CatalogParts merge_neighbours(Context *context, const Table *table, CatalogParts parts,
-                              bool joins(const CatalogPart *part), Change *change)
-{
-    Arena *shared = context->shared;
-    MergeJobs *jobs = ARENA_NEW(shared, MergeJobs, { .open = open_worker, .read = run_job }, table);
-    CatalogParts left = { ARENA_ARRAY(shared, CatalogPart, parts.count) };
-    for (u32 first = 0, run_end = 0, width; first < parts.count; first += width) {
-        const CatalogPart *sources = &parts.items[first];
-        while (run_end < parts.count && joins(&parts.items[run_end]) &&
-               str_equal(parts.items[run_end].partition, sources->partition))
-            run_end++;
-        run_end = MAX(run_end, first + 1);
-        width = next_width(context, sources, run_end - first);
-        CatalogPart *result = &left.items[left.count++];
-        *result = *sources;
-        if (width == 1)
-            continue;
-        LIST_ADD(shared, &jobs->jobs, (MergeJob){ sources, width, result });
-        for (const CatalogPart *source = sources; source < sources + width; source++) {
-            jobs->source.estimated_rows += source->rows;
-            if (!source->id && source->file.transaction)
-                change_add(change, (Operation){ CHANGE_DISCARD_FILE, .part.file = source->file });
-        }
-    }
-    jobs->source.task_count = jobs->jobs.count;
-    if (jobs->jobs.count)
-        program_run_pipeline(context, &jobs->source, 0, ARENA_NEW(shared, Sink, open_nothing));
-    return left;
-}
-
-typedef struct {
-    Context *context;
-    const Table *table;
-    Str partition_id;
-    bool final;
-} Optimizing;
 
 static bool always(const CatalogPart *part)
 {
@@ -98,78 +16,118 @@ static u64 total_bytes(const CatalogPart *parts, u32 count)
 {
     u64 bytes = 0;
     for (u32 i = 0; i < count; i++)
-        bytes += parts[i].bytes;
+        bytes += catalog_part_bytes(&parts[i]);
     return bytes;
 }
 
-static CatalogParts choose_sources(const Optimizing *optimize, const CatalogParts *parts)
+static CatalogParts choose_sources(Context *context, const Table *table, const Optimization *wanted)
 {
+    const CatalogParts *parts = &table->stored.parts;
+    bool takes_all = wanted->final || wanted->partition_id.size || wanted->distinct.count;
     CatalogParts sources = { 0 };
     for (u32 first = 0, length; first < parts->count; first += length) {
         const CatalogPart *partition = &parts->items[first];
         length = partition_length(parts, first);
-        if (length == 1 || (optimize->partition_id.size && !str_equal(partition->partition, optimize->partition_id)) ||
-            (!optimize->final && total_bytes(partition, length) > LARGEST_MERGED_PART))
+        bool suits =
+            takes_all || (length > 1 && total_bytes(partition, length) <= table->settings.largest_merged_bytes);
+        if (!suits || (wanted->partition_id.size && !str_equal(partition->partition, wanted->partition_id)))
             continue;
         for (u32 i = 0; i < length; i++)
-            LIST_ADD(optimize->context->shared, &sources, partition[i]);
+            LIST_ADD(context->shared, &sources, partition[i]);
     }
     return sources;
 }
 
-static const CatalogTable *current_table(const Optimizing *optimize)
+/* Whether a merge of this part alone would write the same again. */
+static bool is_finished(Context *context, const Table *table, const CatalogPart *part, const MergeRules *rules)
 {
-    Context *context = optimize->context;
-    const CatalogTable *old = &optimize->table->stored;
-    const CatalogTable *stored =
-        catalog_get_table(context->host->catalog(context), context->shared, old->id, WITH_PARTS);
-    if (!stored)
-        fail(UNKNOWN_TABLE, "Table %.*s was dropped during OPTIMIZE", STR_ARG(old->name));
-    if (stored->merges_stopped)
-        fail(ABORTED, "Merges of table %.*s are stopped. Run SYSTEM START MERGES first", STR_ARG(stored->name));
-    return stored;
+    Summary summary = summary_of(part);
+    u64 ttl = expiry_signature(context->arena, table);
+    bool has_expired = ttl && (summary.expiry.signature != ttl || summary.expiry.next_due <= rules->expires_at);
+    bool has_changed =
+        summary.schema_version != table->stored.schema_version || summary.codec_signature != codec_signature(table);
+    return !has_expired && !has_changed && !summary.deleted_rows && !summary.dead_bytes && !rules->distinct.count &&
+           !rules->drops_tombstones && summary_is_folded(context->arena, table, &summary);
 }
 
-typedef struct {
-    Context *context;
-    Change change;
-} Commit;
-
-static void commit(void *data)
+static bool needs_more_than_one_merge(const Context *context, const CatalogParts *parts)
 {
-    Commit *attempt = data;
-    attempt->context->host->commit(attempt->context, change_encode(attempt->context->arena, &attempt->change));
-}
-
-/* False if another change replaced a source first. */
-static bool try_optimize(const Optimizing *optimize)
-{
-    Context *context = optimize->context;
-    const Table *table = table_resolve(context, current_table(optimize));
-    CatalogParts sources = choose_sources(optimize, &table->stored.parts);
-    if (sources.count == 0)
-        return true;
-    merge_announce(context, table, sources.items, sources.count);
-    Commit attempt = { context, { context->arena, context->query->transaction, context->query->started_ns } };
-    CatalogParts merged = sources;
-    for (u32 before = UINT32_MAX; merged.count < before;) {
-        before = merged.count;
-        merged = merge_neighbours(context, table, merged, always, &attempt.change);
+    for (u32 first = 0, length; first < parts->count; first += length) {
+        length = partition_length(parts, first);
+        if (merge_width(context, &parts->items[first], length) < length)
+            return true;
     }
-    for (u32 i = 0, first = 0, length; i < merged.count; i++, first += length) {
-        length = partition_length(&sources, first);
-        change_replace_parts(&attempt.change, &table->stored, &sources.items[first], length, &merged.items[i]);
-    }
-    Error error;
-    if (guard(commit, &attempt, &error))
-        return true;
-    if (error.code != ABORTED)
-        fail_with(&error);
     return false;
 }
 
-void merge_tree_optimize(Context *context, const Table *table, Str partition_id, bool final)
+/* One part for each partition that has rows left. Only its last merge sees all its rows, and follows all the rules. */
+static CatalogParts merge_partitions(Context *context, const Table *table, CatalogParts parts, MergeRules rules)
 {
-    while (!try_optimize(&(Optimizing){ context, table, partition_id, final }))
+    while (needs_more_than_one_merge(context, &parts))
+        parts = merge_neighbours(context, table, parts, always, (MergeRules){ .folds = true });
+    CatalogParts merged = { ARENA_ARRAY(context->shared, CatalogPart, parts.count) };
+    PartJobs jobs = { 0 };
+    for (u32 first = 0, length; first < parts.count; first += length) {
+        const CatalogPart *sources = &parts.items[first];
+        length = partition_length(&parts, first);
+        CatalogPart *result = &merged.items[merged.count++];
+        *result = *sources;
+        if (length > 1 || !is_finished(context, table, sources, &rules))
+            LIST_ADD(context->arena, &jobs, (PartJob){ part_job_merge, table, sources, length, rules, result });
+    }
+    part_jobs_run(context, table, jobs);
+    parts_drop_empty(&merged);
+    return merged;
+}
+
+/* No mutation is pending on it, and none will start. */
+static const Table *claim_table(Context *context, const Table *old)
+{
+    for (;;) {
+        context->host->claim(context, (Claim){ old->stored.id, UINT64_MAX });
+        const Table *table = table_reload(context, old->stored.id, true);
+        if (!table)
+            fail(UNKNOWN_TABLE, "Table %.*s was dropped during OPTIMIZE", STR_ARG(old->stored.name));
+        if (table->stored.stopped & STOPPED_MERGES)
+            fail(ABORTED, "Merges of table %.*s are stopped. Run SYSTEM START MERGES first",
+                 STR_ARG(table->stored.name));
+        bool must_wait = table->stored.last_mutation;
+        context->host->claim(context, must_wait ? (Claim){ 0 } : (Claim){ old->stored.id, table->stored.last_block });
+        if (!must_wait)
+            return table;
+        mutations_await_pending(context, table);
+    }
+}
+
+/* False if another change overtook it. */
+static bool try_optimize(Context *context, const Table *old, const Optimization *wanted)
+{
+    const Table *table = claim_table(context, old);
+    if (wanted->distinct.count && table->stored.schema_version != old->stored.schema_version)
+        fail(CHANGE_CONFLICT, "Table %.*s was altered during OPTIMIZE", STR_ARG(table->stored.name));
+    CatalogParts sources = choose_sources(context, table, wanted);
+    if (sources.count == 0 && context->settings->optimize_throw_if_noop)
+        fail(CANNOT_ASSIGN_OPTIMIZE, "There is nothing to merge, and the setting optimize_throw_if_noop is on");
+    if (sources.count == 0)
+        return true;
+    merge_announce(context, table, sources.items, sources.count);
+    FOR_EACH (source, sources)
+        context->query->progress.total_rows_to_read += source->rows;
+    i64 now = table->stored.stopped & STOPPED_EXPIRY ? 0 : context->query->start_time;
+    MergeRules rules = { true, wanted->drops_tombstones, now, wanted->distinct, .shows_progress = true };
+    CatalogParts merged = merge_partitions(context, table, sources, rules);
+    Change change = commit_begin(context);
+    for (u32 first = 0, next = 0, length; first < sources.count; first += length) {
+        length = partition_length(&sources, first);
+        bool has_rows = next < merged.count && str_equal(merged.items[next].partition, sources.items[first].partition);
+        change_replace_parts(&change, &table->stored, &sources.items[first], length,
+                             has_rows ? &merged.items[next++] : &(CatalogPart){ 0 });
+    }
+    return commit_try(context, &change);
+}
+
+void merge_tree_optimize(Context *context, const Table *table, const Optimization *wanted)
+{
+    while (!try_optimize(context, table, wanted))
         context_check(context);
 }

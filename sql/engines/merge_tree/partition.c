@@ -3,8 +3,10 @@
 #include <time.h>
 #include <xxhash.h>
 
+#include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/formats/value_text.h"
+#include "sql/functions/cast.h"
 
 #define SECONDS_PER_DAY 86400
 
@@ -46,6 +48,29 @@ Str partition_id(Arena *arena, const Block *value)
         add_readable_id(&out, value->columns[i]);
     }
     return buffer_finish(&out);
+}
+
+Str partition_named(Context *context, const Table *table, PartitionName name)
+{
+    if (!name.value)
+        return STR("");
+    if (name.kind != PARTITION_BY_VALUE) {
+        const Vector *id = analyze_constant(context, name.value);
+        if (!type_is_string(id->type) || vector_is_null(id, 0) || !vector_str(id, 0).size)
+            fail(BAD_ARGUMENTS, "PARTITION ID and PART take a string that is not empty");
+        Str text = vector_str(id, 0);
+        return name.kind == PARTITION_BY_ID ? text : str_take_until(&text, '_');
+    }
+    Exprs key = table->partition_key.exprs;
+    Nodes nodes = table_key_nodes(&name.value);
+    if (nodes.count != key.count)
+        fail(INVALID_PARTITION_VALUE, "The partition key has %u values, and PARTITION gives %u", key.count,
+             nodes.count);
+    Block value = block_new(context->arena, key.count, 1);
+    for (u32 i = 0; i < key.count; i++)
+        value.columns[i] = vector_cast(context, context->arena, analyze_constant(context, nodes.items[i]),
+                                       key.items[i]->type, CAST_EXACT);
+    return partition_id(context->shared, &value);
 }
 
 Str partition_text(Context *context, Arena *arena, const Table *table, const CatalogPart *part)

@@ -25,7 +25,7 @@ typedef struct {
     const Table *table;
     Pruner *key_pruner;
     u32 key_columns; /* as many as the condition needs */
-    Selection selection;
+    GranuleSelection selection;
 } Selector;
 
 static Bounds exactly(const Vector *values)
@@ -45,7 +45,7 @@ static Exprs subjects_of(const Selector *selector, const TableKey *key)
 }
 
 /* Judges by the partition key, the columns that it reads and the parts' names. NULL if none of those helps. */
-static const u8 *judge_partitions(const Selector *selector, const Expr *condition)
+static const u8 *judge_partitions(const Selector *selector, const Expr *condition, Pruning pruning)
 {
     Context *context = selector->context;
     Arena *arena = selector->arena;
@@ -54,10 +54,11 @@ static const u8 *judge_partitions(const Selector *selector, const Expr *conditio
     u32 key_count = subjects.count;
     Exprs columns = partition_columns(context, table);
     FOR_EACH (column, columns)
-        LIST_ADD(arena, &subjects, *column);
+        if (pruning == PRUNE_BY_ANYTHING || table_key_has_column(&table->sorting_key, (*column)->column))
+            LIST_ADD(arena, &subjects, *column);
     columns = expr_columns(context, condition);
     FOR_EACH (column, columns)
-        if ((*column)->column - table->fields.count < VIRTUAL_NAMES)
+        if (pruning == PRUNE_BY_ANYTHING && (*column)->column - table->fields.count < VIRTUAL_NAMES)
             LIST_ADD(arena, &subjects, *column);
     const RangeTest *test = range_test_create(context, condition, subjects.items, subjects.count);
     if (!test)
@@ -130,7 +131,7 @@ static bool refine(const Selector *selector, Arena *arena, const Block *index, M
 
 static void keep(Selector *selector, GranuleRun run)
 {
-    Selection *selection = &selector->selection;
+    GranuleSelection *selection = &selector->selection;
     GranuleRun *last = selection->runs.count ? &selection->runs.items[selection->runs.count - 1] : NULL;
     if (last && last->part == run.part && last->end == run.first)
         last->end = run.end;
@@ -188,10 +189,11 @@ static void require_index(const Selector *selector, const TableKey *key, const c
              STR_ARG(selector->table->stored.name), setting);
 }
 
-Selection select_granules(Context *context, const Table *table, const Expr *condition)
+GranuleSelection select_granules(Context *context, const Table *table, const Expr *condition, Pruning pruning)
 {
     Selector selector = { context, arena_child(context->arena), table };
-    const u8 *by_partition = condition ? judge_partitions(&selector, condition) : NULL;
+    const u8 *by_partition =
+        condition && pruning != PRUNE_BY_KEY ? judge_partitions(&selector, condition, pruning) : NULL;
     const u8 *by_key = judge_key_ranges(&selector, condition);
     if (!by_partition && context->settings->force_index_by_date)
         require_index(&selector, &table->partition_key, "force_index_by_date");

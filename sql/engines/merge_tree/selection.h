@@ -13,7 +13,10 @@ typedef struct {
 typedef struct {
     LIST(GranuleRun) runs; /* in order, with no two adjacent; in context->arena */
     Str description;       /* for EXPLAIN; in the region */
-} Selection;
+} GranuleSelection;
+
+/* What may rule a row out. Under FINAL, one that fails the condition may still replace another that passes. */
+typedef enum { PRUNE_BY_ANYTHING, PRUNE_BY_PARTITION_AND_KEY, PRUNE_BY_KEY } Pruning;
 
 /* `condition` may be NULL. */
-Selection select_granules(Context *context, const Table *table, const Expr *condition);
+GranuleSelection select_granules(Context *context, const Table *table, const Expr *condition, Pruning pruning);

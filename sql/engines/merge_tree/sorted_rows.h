@@ -12,6 +12,11 @@ static inline SortKey *ascending_keys(Arena *arena, u32 count)
     return keys;
 }
 
+static inline u32 *sort_by_all_columns(Arena *arena, const Block *keys)
+{
+    return sort_rows(arena, keys, ascending_keys(arena, keys->count), keys->count, keys->rows);
+}
+
 /* The first row of a sorted block, from `from` on, that comes after a row of `other`; or that does not come before it,
  * unless `past_ties`. */
 static inline u32 sorted_search(const Block *block, u32 from, const Block *other, u32 other_row, const SortKey *keys,

@@ -1,10 +1,20 @@
 #include "sql/engines/merge_tree/summary.h"
 
+#include <xxhash.h>
+
 #include "runtime/column/compare.h"
 #include "runtime/column/row_binary.h"
 #include "sql/engines/merge_tree/columns.h"
+#include "sql/syntax/print.h"
 
 #define SUMMARY_VERSION 1
+
+#define NUMBER_FIELDS(X)                                                                                     \
+    X(uncompressed_bytes)                                                                                    \
+    X(segment_count)                                                                                         \
+    X(granule_count)                                                                                         \
+    X(fold_signature) X(deleted_rows) X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) \
+        X(expiry.applied_at) X(expiry.next_due) X(expiry.all_due)
 
 static Cursor cursor_of(Str bytes)
 {
@@ -53,8 +63,30 @@ static void put_column_bounds(Buffer *out, Part *part, const PartColumn *column)
     buffer_add_sized(out, buffer_finish(&entry));
 }
 
-Str summary_encode(Arena *arena, const Table *table, Exprs bounded, Part *part, const Block *partition_value,
-                   u64 uncompressed_bytes)
+u64 fold_signature(Arena *arena, const Table *table)
+{
+    Buffer text = { arena };
+    print_engine(&text, &(EngineClauses){ table->definition->create.storage.engine });
+    buffer_add_str(&text, table->sorting_key.text);
+    return XXH3_64bits(text.data, text.size) | 1;
+}
+
+bool summary_is_folded(Arena *arena, const Table *table, const Summary *summary)
+{
+    return !engine_folds(table->engine) || summary->fold_signature == fold_signature(arena, table);
+}
+
+u64 codec_signature(const Table *table)
+{
+    u64 signature = 0;
+    for (u32 i = 0; i < table->fields.count; i++) {
+        Codec codec = table->columns[i].codec;
+        signature += table->columns[i].id * (codec.kind + (u64)codec.level * (CODEC_ZSTD + 1));
+    }
+    return signature;
+}
+
+Summary summary_make(Arena *arena, const Table *table, Exprs bounded, Part *part, const Block *partition_value)
 {
     Buffer value = { arena };
     summary_put_row(&value, partition_value, 0);
@@ -70,14 +102,26 @@ Str summary_encode(Arena *arena, const Table *table, Exprs bounded, Part *part, 
     summary_put_row(&key_range, &index, 0);
     summary_put_row(&key_range, &index, part_granule_count(part));
 
+    return (Summary){
+        .segment_count = part_segment_count(part),
+        .granule_count = part_granule_count(part),
+        .schema_version = table->stored.schema_version,
+        .codec_signature = codec_signature(table),
+        .partition_value = buffer_finish(&value),
+        .column_bounds = buffer_finish(&bounds),
+        .key_range = buffer_finish(&key_range),
+    };
+}
+
+Str summary_encode(Arena *arena, const Summary *summary)
+{
     Buffer out = { arena };
     buffer_add_byte(&out, SUMMARY_VERSION);
-    buffer_add_varint(&out, uncompressed_bytes);
-    buffer_add_varint(&out, part_segment_count(part));
-    buffer_add_varint(&out, part_granule_count(part));
-    buffer_add_sized(&out, buffer_finish(&value));
-    buffer_add_sized(&out, buffer_finish(&bounds));
-    buffer_add_sized(&out, buffer_finish(&key_range));
+#define PUT_NUMBER(field) buffer_add_varint(&out, summary->field);
+    NUMBER_FIELDS(PUT_NUMBER)
+    buffer_add_sized(&out, summary->partition_value);
+    buffer_add_sized(&out, summary->column_bounds);
+    buffer_add_sized(&out, summary->key_range);
     return buffer_finish(&out);
 }
 
@@ -86,9 +130,8 @@ Summary summary_of(const CatalogPart *part)
     Cursor in = cursor_of(part->summary);
     cursor_expect(&in, cursor_u8(&in) == SUMMARY_VERSION, "its version is unknown");
     Summary summary;
-    summary.uncompressed_bytes = cursor_varint(&in);
-    summary.segment_count = cursor_varint(&in);
-    summary.granule_count = cursor_varint(&in);
+#define GET_NUMBER(field) summary.field = cursor_varint(&in);
+    NUMBER_FIELDS(GET_NUMBER)
     summary.partition_value = cursor_sized(&in);
     summary.column_bounds = cursor_sized(&in);
     summary.key_range = cursor_sized(&in);
@@ -115,7 +158,7 @@ void summary_key_ranges(Arena *arena, const Table *table, const CatalogPart *par
 }
 
 /* Empty if the part has no bounds for the column. */
-static Str find_column_bounds(const CatalogPart *part, u32 column_id)
+static Str find_column_bounds(const CatalogPart *part, u64 column_id)
 {
     for (Cursor in = cursor_of(summary_of(part).column_bounds); cursor_left(&in);) {
         u64 id = cursor_varint(&in);

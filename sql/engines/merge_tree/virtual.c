@@ -5,7 +5,7 @@
 
 u32 virtual_count(const Table *table)
 {
-    if (table->engine == ENGINE_MEMORY)
+    if (!engine_is_merge_tree(table->engine))
         return 0;
     return VIRTUAL_PARTITION_VALUE + (table->partition_key.exprs.count > 0);
 }

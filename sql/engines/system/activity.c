@@ -67,7 +67,7 @@ static void fill_merges(Context *context, Listing *rows)
         listing_add_integer(rows, merge->subject.source_parts);
         listing_add_text(rows, part);
         listing_add_str(rows, (Str){ part, strcspn(part, "_") });
-        listing_add_integer(rows, false);
+        listing_add_integer(rows, merge->subject.mutation != 0);
         listing_add_integer(rows, merge->subject.source_bytes);
         listing_add_integer(rows, work->read_bytes);
         listing_add_integer(rows, work->read_rows);

@@ -48,8 +48,8 @@ static void add_table_totals(Listing *rows, CatalogParts parts)
     u64 row_count = 0, bytes = 0, uncompressed_bytes = 0, granules = 0;
     FOR_EACH (part, parts) {
         Summary summary = summary_of(part);
-        row_count += part->rows;
-        bytes += part->bytes;
+        row_count += part->rows - summary.deleted_rows;
+        bytes += catalog_part_bytes(part);
         uncompressed_bytes += summary.uncompressed_bytes;
         granules += summary.granule_count;
     }
@@ -67,12 +67,12 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     Buffer create_text = { scratch }, engine_text = { scratch }, select_text = { scratch };
     print_create(&create_text, table->definition, PRINT_ONE_LINE);
     print_engine(&engine_text, &create->storage);
-    if (table->engine == ENGINE_VIEW)
+    if (table->definition->select)
         print_select(&select_text, table->definition->select, PRINT_ONE_LINE);
 
     listing_add_str(rows, table->definition->target.database);
     listing_add_str(rows, table->stored.name);
-    listing_add_text(rows, engine_name(table->engine));
+    listing_add_text(rows, create->materialized ? "MaterializedView" : engine_name(table->engine));
     listing_add_str(rows, create->comment);
     listing_add_integer(rows, table->definition->temporary);
     listing_add_integer(rows, table->stored.create_time);
@@ -114,13 +114,7 @@ const SystemTable system_tables_table = {
 
 static void add_whether_in_key(Listing *rows, const TableKey *key, ColumnId position)
 {
-    bool found = false;
-    FOR_EACH (expr, key->exprs) {
-        Exprs columns = expr_columns(rows->context, *expr);
-        FOR_EACH (column, columns)
-            found |= (*column)->column == position;
-    }
-    listing_add_integer(rows, found);
+    listing_add_integer(rows, table_key_reads(rows->context, key, position));
 }
 
 static void add_field(Listing *rows, Arena *scratch, Str database, Str table, const Field *field)
@@ -134,10 +128,12 @@ static void add_field(Listing *rows, Arena *scratch, Str database, Str table, co
 
 static void add_columns(Listing *rows, Arena *scratch, const Table *table)
 {
-    for (u32 i = 0; i < table->fields.count; i++) {
+    for (u32 place = 0; place < table->order.count; place++) {
+        u32 i = table->order.items[place];
+        Field field = { place, table->declared.items[i].name, table->declared.items[i].type };
         const TableColumn *column = &table->columns[i];
         Str codecs = table_column_codec_text(scratch, column);
-        add_field(rows, scratch, table->definition->target.database, table->stored.name, &table->fields.items[i]);
+        add_field(rows, scratch, table->definition->target.database, table->stored.name, &field);
         listing_add_str(rows, table_column_default_kind(column));
         listing_add_str(rows, table_column_default_text(scratch, column));
         listing_add_str(rows, column->definition->comment);
@@ -172,17 +168,17 @@ const SystemTable system_columns = {
 static void add_parts(Listing *rows, Arena *scratch, const Table *table)
 {
     const char *data_folder = rows->context->host->data_folder;
-    for (u32 i = 0; table->engine != ENGINE_MEMORY && i < table->stored.parts.count; i++) {
+    for (u32 i = 0; engine_is_merge_tree(table->engine) && i < table->stored.parts.count; i++) {
         const CatalogPart *part = &table->stored.parts.items[i];
         Summary summary = summary_of(part);
         listing_add_str(rows, partition_text(rows->context, scratch, table, part));
         listing_add_str(rows, catalog_part_name(scratch, part));
-        listing_add_text(rows, part->file.transaction ? "File" : "Inline");
+        listing_add_text(rows, part->pieces.items->file.transaction ? "File" : "Inline");
         listing_add_integer(rows, true);
         listing_add_integer(rows, summary.granule_count);
         listing_add_integer(rows, part->rows);
-        listing_add_integer(rows, part->bytes);
-        listing_add_integer(rows, part->bytes);
+        listing_add_integer(rows, catalog_part_bytes(part));
+        listing_add_integer(rows, catalog_part_bytes(part));
         listing_add_integer(rows, summary.uncompressed_bytes);
         listing_add_integer(rows, part->commit_time);
         listing_add_str(rows, part->partition);
@@ -193,8 +189,10 @@ static void add_parts(Listing *rows, Arena *scratch, const Table *table)
         listing_add_str(rows, table->stored.name);
         listing_add_text(rows, engine_name(table->engine));
         listing_add_text(rows, "default");
-        listing_add_text(rows, part->file.transaction ? folder_part_path(scratch, data_folder, part->file) : "");
-        listing_add_integer(rows, part->bytes);
+        listing_add_text(rows, part->pieces.items->file.transaction
+                                   ? folder_part_path(scratch, data_folder, part->pieces.items->file)
+                                   : "");
+        listing_add_integer(rows, catalog_part_bytes(part));
     }
 }
 

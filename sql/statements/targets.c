@@ -1,24 +1,5 @@
-/* What statements that change the catalog have in common. */
-#include "sql/host.h"
+/* The names that statements create, change and remove. */
 #include "sql/statements/kinds.h"
-
-Change commit_begin(Context *context)
-{
-    return (Change){ context->arena, context->query->transaction, context->query->started_ns };
-}
-
-void commit_change(Context *context, const Change *change)
-{
-    if (change->operations.count)
-        context->host->commit(context, change_encode(context->shared, change));
-}
-
-void commit_operation(Context *context, Operation operation)
-{
-    Change change = commit_begin(context);
-    change_add(&change, operation);
-    commit_change(context, &change);
-}
 
 static void check_not_system(Str database)
 {

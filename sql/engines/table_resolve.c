@@ -1,0 +1,248 @@
+/* Turns a table's stored definition into a Table, and checks it on the way. */
+#include "sql/analysis/analyze.h"
+#include "sql/engines/table.h"
+#include "sql/engines/words.h"
+#include "sql/functions/function.h"
+#include "sql/syntax/parser.h"
+#include "sql/syntax/print.h"
+
+static Str nodes_text(Arena *arena, Nodes nodes)
+{
+    Buffer text = { arena };
+    print_nodes(&text, nodes);
+    return buffer_finish(&text);
+}
+
+Str table_column_codec_text(Arena *arena, const TableColumn *column)
+{
+    return nodes_text(arena, column->definition->codecs);
+}
+
+static bool any_node(const Node *node, bool test(const Node *))
+{
+    for (u32 i = 0; i < node->arguments.count; i++)
+        if (any_node(node->arguments.items[i], test))
+            return true;
+    return test(node);
+}
+
+static bool needs_more_than_the_table(const Node *node)
+{
+    return node->kind == NODE_SUBQUERY || node->kind == NODE_PARAMETER;
+}
+
+/* These are folded into constants, and would give another key in another query. */
+static bool describes_the_query(const Node *node)
+{
+    const Function *function = node->kind == NODE_CALL ? function_find(node->name) : NULL;
+    return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
+                                                             "queryID getSetting timezone version randConstant");
+}
+
+bool depends_on_row_alone(const Node *node, const Expr *expr)
+{
+    return !expr->varies && !any_node(node, describes_the_query) && !any_node(node, needs_more_than_the_table);
+}
+
+static bool is_in_parts(const ColumnDefinition *definition)
+{
+    return definition->default_kind != DEFAULT_ALIAS && definition->default_kind != DEFAULT_EPHEMERAL;
+}
+
+/* Takes what only the catalog knows out of the definitions. */
+static void resolve_columns(Context *context, Table *table, ColumnDefinitions definitions)
+{
+    Arena *shared = context->shared;
+    Field *fields = ARENA_ARRAY(shared, Field, definitions.count);
+    table->columns = ARENA_ARRAY(shared, TableColumn, definitions.count);
+    table->declared = (Fields){ fields, definitions.count };
+    table->fields = (Fields){ fields };
+    FOR_EACH (definition, definitions)
+        table->fields.count += is_in_parts(definition);
+    u32 next_stored = 0;
+    u32 next_other = table->fields.count;
+    FOR_EACH (definition, definitions) {
+        if (definition->default_value && any_node(definition->default_value, needs_more_than_the_table))
+            fail(BAD_ARGUMENTS, "The DEFAULT of column `%.*s` cannot hold a subquery or a query parameter",
+                 STR_ARG(definition->name));
+        u32 position = is_in_parts(definition) ? next_stored++ : next_other++;
+        fields[position] = (Field){ position, definition->name, type_resolve(shared, definition->type) };
+        table->columns[position] =
+            (TableColumn){ definition->id, column_codec_resolve(definition->codecs), definition, definition->missing };
+        definition->id = 0;
+        definition->missing = (Str){ 0 };
+        LIST_ADD(shared, &table->order, position);
+    }
+}
+
+Nodes table_key_nodes(const Node *const *clause)
+{
+    if (*clause && node_is_call(*clause, "tuple"))
+        return (*clause)->arguments;
+    return (Nodes){ (const Node **)clause, *clause != NULL };
+}
+
+static bool holds_nullable(const Type *type)
+{
+    for (u32 i = 0; i < type->child_count; i++)
+        if (holds_nullable(type->children[i]))
+            return true;
+    return type->nullable;
+}
+
+static TableKey resolve_key(Context *context, const Table *table, const char *role, Nodes nodes)
+{
+    TableKey key = { .names = ARENA_ARRAY(context->shared, Str, nodes.count) };
+    key.text = nodes_text(context->shared, nodes);
+    for (u32 i = 0; i < nodes.count; i++) {
+        Str text = key.names[i] = node_sql(context->shared, nodes.items[i]);
+        if (any_node(nodes.items[i], needs_more_than_the_table))
+            fail(BAD_ARGUMENTS, "The %s key cannot hold a subquery or a query parameter: %.*s", role, STR_ARG(text));
+        const Expr *expr = analyze_expression(context, nodes.items[i], table->fields);
+        if (!depends_on_row_alone(nodes.items[i], expr))
+            fail(BAD_ARGUMENTS, "The %s key must depend on the row alone, and %.*s does not", role, STR_ARG(text));
+        if (expr->kind == EXPR_CONSTANT)
+            fail(ILLEGAL_COLUMN, "The %s key cannot hold the constant %.*s", role, STR_ARG(text));
+        if (holds_nullable(expr->type) && !table->settings.allow_nullable_key)
+            fail(ILLEGAL_COLUMN, "%.*s in the %s key is Nullable. To allow that, add SETTINGS allow_nullable_key = 1",
+                 STR_ARG(text), role);
+        FOR_EACH (earlier, key.exprs)
+            if (expr_equal(*earlier, expr))
+                fail(BAD_ARGUMENTS, "The %s key holds %.*s twice", role, STR_ARG(text));
+        LIST_ADD(context->shared, &key.exprs, expr);
+    }
+    return key;
+}
+
+static void check_keys(const Table *table)
+{
+    Exprs primary = table->primary_key.exprs, sorting = table->sorting_key.exprs;
+    for (u32 i = 0; i < primary.count; i++)
+        if (i >= sorting.count || !expr_equal(primary.items[i], sorting.items[i]))
+            fail(BAD_ARGUMENTS, "The primary key (%.*s) must be a prefix of the sorting key (%.*s)",
+                 STR_ARG(table->primary_key.text), STR_ARG(table->sorting_key.text));
+    for (u32 i = 0; i < table->partition_key.exprs.count; i++)
+        if (type_is_float(table->partition_key.exprs.items[i]->type))
+            fail(BAD_ARGUMENTS, "%.*s in the partition key is a float", STR_ARG(table->partition_key.names[i]));
+}
+
+static u32 named_column(const Table *table, const Node *argument)
+{
+    const char *engine = engine_name(table->engine);
+    if (argument->kind != NODE_NAME)
+        fail(BAD_ARGUMENTS, "The arguments of %s are names of columns", engine);
+    u32 position = table_find_column(table, argument->parts.items[0]);
+    if (position >= table->fields.count)
+        fail(NO_SUCH_COLUMN_IN_TABLE, "%s names the column `%s`, which the table does not store", engine,
+             argument->parts.items[0].data);
+    return position;
+}
+
+static bool suits_version(const Type *type)
+{
+    return type_is_integer(type) || type_is_date(type) || type_is_datetime(type);
+}
+
+static bool suits_sign(const Type *type)
+{
+    return type->id == TYPE_INT8;
+}
+
+static bool suits_flag(const Type *type)
+{
+    return type->id == TYPE_UINT8 || type->id == TYPE_BOOL;
+}
+
+static u32 role_column(const Table *table, Nodes arguments, u32 index, bool suits(const Type *), const char *wanted)
+{
+    if (index >= arguments.count)
+        return NO_COLUMN;
+    const Field *field = &table->fields.items[named_column(table, arguments.items[index])];
+    if (!suits(field->type) || field->type->nullable)
+        fail(BAD_TYPE_OF_FIELD, "%s needs the column `%s` to be %s", engine_name(table->engine), field->name.data,
+             wanted);
+    return field->id;
+}
+
+/* A Nested column stands for its arrays. */
+static void list_column(Context *context, Table *table, const Node *argument)
+{
+    u32 before = table->roles.listed.count;
+    FOR_EACH (field, table->fields)
+        if (node_is_word(argument) && str_equal(table_nested_name(field), argument->parts.items[0]))
+            LIST_ADD(context->shared, &table->roles.listed, field->id);
+    if (table->roles.listed.count == before)
+        LIST_ADD(context->shared, &table->roles.listed, named_column(table, argument));
+}
+
+static void resolve_roles(Context *context, Table *table, Nodes arguments)
+{
+    Engine engine = table->engine;
+    bool collapses = engine == ENGINE_COLLAPSING || engine == ENGINE_VERSIONED_COLLAPSING;
+    if (arguments.count > engine_most_arguments(engine) ||
+        (collapses && arguments.count < engine_most_arguments(engine)))
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The engine %s takes %s%u arguments", engine_name(engine),
+             collapses ? "" : "at most ", engine_most_arguments(engine));
+    EngineColumns *roles = &table->roles;
+    if (collapses || engine == ENGINE_REPLACING)
+        roles->version = role_column(table, arguments, collapses, suits_version, "an integer, a date or a time");
+    if (collapses)
+        roles->sign = role_column(table, arguments, 0, suits_sign, "Int8");
+    if (engine == ENGINE_REPLACING)
+        roles->is_deleted = role_column(table, arguments, 1, suits_flag, "UInt8");
+    if ((engine == ENGINE_SUMMING || engine == ENGINE_COALESCING) && arguments.count) {
+        Nodes listed = table_key_nodes(arguments.items);
+        FOR_EACH (argument, listed)
+            list_column(context, table, *argument);
+    }
+}
+
+/* VersionedCollapsingMergeTree sorts by the version last. */
+static Nodes sorting_nodes(Context *context, const Table *table, Nodes written)
+{
+    if (table->engine != ENGINE_VERSIONED_COLLAPSING)
+        return written;
+    Str version = table->fields.items[table->roles.version].name;
+    FOR_EACH (node, written)
+        if (node_is_word(*node) && str_equal((*node)->parts.items[0], version))
+            return written;
+    Nodes nodes = { written.items, written.count };
+    LIST_ADD(context->shared, &nodes, node_word(context->shared, version));
+    return nodes;
+}
+
+static void resolve_storage(Context *context, Table *table, const EngineClauses *storage)
+{
+    table->settings = table_settings_resolve(storage->settings);
+    table->engine = engine_find(context, storage->engine->name);
+    resolve_roles(context, table, storage->engine->arguments);
+
+    /* Stored rows are ordered by their keys, so those must mean the same in every session. */
+    Context neutral = *context;
+    neutral.settings = &default_settings;
+    Nodes order_by = table_key_nodes(&storage->order_by);
+    Nodes sorting = sorting_nodes(context, table, order_by);
+    table->sorting_key = table->primary_key = resolve_key(&neutral, table, "sorting", sorting);
+    if (storage->primary_key || sorting.count != order_by.count)
+        table->primary_key = resolve_key(&neutral, table, "primary",
+                                         storage->primary_key ? table_key_nodes(&storage->primary_key) : order_by);
+    table->partition_key = resolve_key(&neutral, table, "partition", table_key_nodes(&storage->partition_by));
+    check_keys(table);
+    FOR_EACH (position, table->roles.listed)
+        if (table_column_is_key(context, table, *position))
+            fail(BAD_ARGUMENTS, "%s cannot fold the column `%s`, which is in a key", engine_name(table->engine),
+                 table->fields.items[*position].name.data);
+}
+
+const Table *table_resolve(Context *context, const CatalogTable *stored)
+{
+    Statement *definition = (Statement *)parse_statement(context->shared, stored->definition);
+    definition->temporary = database_is_temporary(stored->database);
+    definition->target = (TableName){ definition->temporary ? STR("") : stored->database, stored->name };
+    Table *table = ARENA_NEW(context->shared, Table, *stored, ENGINE_VIEW, { NO_COLUMN, NO_COLUMN, NO_COLUMN },
+                             .definition = definition);
+    resolve_columns(context, table, definition->create.columns);
+    if (definition->create.storage.engine)
+        resolve_storage(context, table, &definition->create.storage);
+    return table;
+}

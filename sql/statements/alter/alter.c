@@ -1,0 +1,117 @@
+/* ALTER TABLE. One that only changes the definition commits at once. Any that must write parts is queued as a
+ * mutation, and so is one that has to wait its turn behind those. */
+#include "runtime/base/clock.h"
+#include "sql/engines/mutation_wait.h"
+#include "sql/host.h"
+#include "sql/statements/alter/alteration.h"
+#include "sql/statements/alter/mutation.h"
+#include "sql/statements/alter/partitions.h"
+#include "sql/statements/kinds.h"
+#include "sql/syntax/print.h"
+
+#define DEFAULT_WAIT_NS (10 * NS_PER_SECOND)
+
+static Str commands_text(Arena *arena, AlterCommands commands)
+{
+    Buffer text = { arena };
+    FOR_EACH (command, commands) {
+        buffer_add_text(&text, command == commands.items ? "(" : ", (");
+        print_command(&text, command);
+        buffer_add_byte(&text, ')');
+    }
+    return buffer_finish(&text);
+}
+
+static u64 longest_wait_ns(const Settings *settings, const Statement *statement, const Alteration *alteration)
+{
+    if (statement->commands.items->kind == ALTER_HIDE && !settings->lightweight_deletes_sync)
+        return 0;
+    if (statement->is_lightweight || alteration->last != alteration->first)
+        return EVENT_FOREVER;
+    if (strcmp(settings->mutations_sync, "auto") == 0)
+        return DEFAULT_WAIT_NS;
+    bool is_off = strcmp(settings->mutations_sync, "0") == 0 || strcasecmp(settings->mutations_sync, "false") == 0;
+    return is_off ? 0 : EVENT_FOREVER;
+}
+
+/* Fails if it has ended badly. */
+static bool has_ended(Context *context, Arena *scratch, void *transaction)
+{
+    const CatalogMutation *mutation =
+        catalog_find_mutation(context->host->catalog(context), scratch, *(u64 *)transaction);
+    if (!mutation)
+        fail(UNFINISHED, "The table was dropped before the mutation had finished");
+    if (mutation->state == MUTATION_KILLED)
+        fail(UNFINISHED, "The mutation was killed, and has changed nothing");
+    /* ClickHouse has no failure of its own for these, so clients are best served by the cause. */
+    ErrorCode cause = mutation->error_code;
+    if (mutation->state == MUTATION_FAILED &&
+        (cause == VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE || cause == VIOLATED_CONSTRAINT))
+        fail(cause, "%s. Nothing was changed", mutation->error.data);
+    if (mutation->state == MUTATION_FAILED)
+        fail(UNFINISHED, "The mutation failed, and has changed nothing: %s (%s)", mutation->error.data,
+             error_code_name(cause));
+    context->query->progress.written_rows = mutation->changed_rows;
+    return mutation->state == MUTATION_DONE;
+}
+
+static void queue(Context *context, const Statement *statement, const Alteration *alteration)
+{
+    alteration_apply(context, alteration, (CatalogParts){ 0 }, true);
+    CatalogMutation mutation = { .command = commands_text(context->arena, statement->commands),
+                                 .request = mutation_request(context, statement) };
+    u64 transaction = context->query->transaction;
+    context->host->forbid_retry(context);
+    commit_operation(context,
+                     (Operation){ CHANGE_ADD_MUTATION, .table = alteration->first->stored.id, .mutation = mutation });
+    event_notify(context->host->mutation_news());
+    u64 wait_ns = longest_wait_ns(context->settings, statement, alteration);
+    if (wait_ns || context->host->run_mutation)
+        mutations_await(context, wait_ns, has_ended, &transaction);
+}
+
+/* A view that writes TO a table has that one's rows. */
+static const Table *altered_table(Context *context, const Statement *statement)
+{
+    TableName name = statement_target(context, statement);
+    operation_on_table(context, CHANGE_ALTER_TABLE, name, false);
+    const Table *table = lookup_table(context, name, WITHOUT_PARTS);
+    FOR_EACH (command, statement->commands)
+        if (command->kind < FIRST_ROW_COMMAND)
+            return table;
+    return lookup_storage(context, table, WITHOUT_PARTS);
+}
+
+static bool moves_partitions(AlterCommands commands)
+{
+    u32 count = 0;
+    FOR_EACH (command, commands)
+        count += command->kind >= FIRST_PARTITION_COMMAND;
+    if (count && count < commands.count)
+        fail(NOT_IMPLEMENTED, "Commands on partitions need an ALTER of their own");
+    return count;
+}
+
+/* False if another change overtook it. */
+static bool try_alter(Context *context, const Statement *statement)
+{
+    const Table *table = altered_table(context, statement);
+    if (moves_partitions(statement->commands))
+        return partitions_try_alter(context, table, statement->commands);
+    Alteration alteration = alteration_plan(context, table, statement->commands);
+    if (alteration.changes_rows || alteration.rewrites_columns || table->stored.last_mutation) {
+        queue(context, statement, &alteration);
+        return true;
+    }
+    Change change = commit_begin(context);
+    change_add_about(&change, CHANGE_EXPECT_NO_MUTATION, &table->stored, 0);
+    change_add_about(&change, CHANGE_EXPECT_LINKS, &table->stored, table->stored.links_version);
+    alteration_redefine(&alteration, &change);
+    return commit_try(context, &change);
+}
+
+void run_alter(Context *context, const Statement *statement)
+{
+    while (!try_alter(context, statement))
+        context_check(context);
+}

@@ -1,0 +1,203 @@
+#include "sql/statements/alter/mutation.h"
+
+#include <stdlib.h>
+
+#include "runtime/base/cursor.h"
+#include "sql/engines/commit.h"
+#include "sql/host.h"
+#include "sql/statements/alter/alteration.h"
+#include "sql/syntax/parser.h"
+#include "storage/catalog/reader.h"
+
+#define REQUEST_VERSION 1
+
+Str mutation_request(Context *context, const Statement *statement)
+{
+    const Query *query = context->query;
+    Buffer out = { context->arena };
+    buffer_add_byte(&out, REQUEST_VERSION);
+    buffer_add_sized(&out, statement->text);
+    buffer_add_sized(&out, str_of(query->session.database));
+    buffer_add_varint(&out, query->session.temporary_id);
+    buffer_add_varint(&out, query->start_time);
+    buffer_add_varint(&out, query->parameters.count);
+    FOR_EACH (parameter, query->parameters) {
+        buffer_add_sized(&out, parameter->name);
+        buffer_add_sized(&out, parameter->value);
+    }
+    SettingChanges settings = settings_differences(context->arena, context->settings);
+    FOR_EACH (setting, settings) {
+        buffer_add_sized(&out, setting->name);
+        buffer_add_sized(&out, setting->value);
+    }
+    return buffer_finish(&out);
+}
+
+static Str take_text(Context *context, Cursor *in)
+{
+    return str_copy(context->shared, cursor_sized(in));
+}
+
+static const Statement *adopt_request(Context *context, Str request)
+{
+    Query *query = context->query;
+    Cursor in = cursor_over(request, CORRUPTED_DATA, "A queued mutation");
+    cursor_expect(&in, cursor_u8(&in) == REQUEST_VERSION, "its version is unknown");
+    query->text = take_text(context, &in);
+    query->has_input = false;
+    Str database = take_text(context, &in);
+    cursor_expect(&in, database.size <= LONGEST_DATABASE_NAME, "its database's name is too long");
+    memcpy(query->session.database, database.data, database.size + 1);
+    query->session.temporary_id = cursor_varint(&in);
+    query->start_time = (i64)cursor_varint(&in);
+    query->parameters.count = query->parameters.capacity = 0;
+    for (u64 left = cursor_varint(&in); left > 0; left--) {
+        Parameter parameter = { take_text(context, &in) };
+        parameter.value = take_text(context, &in);
+        LIST_ADD(context->shared, &query->parameters, parameter);
+    }
+    Settings settings = default_settings;
+    while (cursor_left(&in)) {
+        Str name = cursor_sized(&in);
+        settings_set(&settings, name, cursor_sized(&in));
+    }
+    /* The first limits only how long its statement waits. With the second, a subquery could wait for this very one. */
+    settings.max_execution_time = 0;
+    settings.apply_mutations_on_fly = false;
+    query->settings = settings;
+    return parse_query(context);
+}
+
+bool mutation_choose(Context *context, CatalogMutation *chosen)
+{
+    CatalogMutations next = catalog_next_mutations(context->host->catalog(context), context->arena);
+    MergeInfos running = next.count ? context->host->list_merges(context) : (MergeInfos){ 0 };
+    FOR_EACH (mutation, next) {
+        bool is_taken = false;
+        FOR_EACH (work, running)
+            is_taken |= work->subject.table_id == mutation->table && work->subject.mutation == mutation->number;
+        if (is_taken)
+            continue;
+        context->host->announce_merge(context, &(MergeSubject){ mutation->table, mutation->number });
+        *chosen = *mutation;
+        return true;
+    }
+    return false;
+}
+
+/* What has become of a part. */
+typedef struct {
+    u64 id;
+    CatalogPart result;
+} Outcome;
+
+typedef struct {
+    Context *context;
+    const CatalogMutation *mutation;
+    Alteration alteration;
+    LIST(Outcome) outcomes; /* by id */
+} Mutator;
+
+static int compare_ids(const void *a, const void *b)
+{
+    u64 left = ((const Outcome *)a)->id;
+    u64 right = ((const Outcome *)b)->id;
+    return (left > right) - (left < right);
+}
+
+static const Outcome *find_outcome(const Mutator *mutator, const CatalogPart *part)
+{
+    if (!mutator->outcomes.count)
+        return NULL;
+    return bsearch(&(Outcome){ part->id }, mutator->outcomes.items, mutator->outcomes.count, sizeof(Outcome),
+                   compare_ids);
+}
+
+/* Takes the parts from before the mutation, or those from after it, that it has not seen yet. */
+static void work_on(Mutator *mutator, const Table *table, bool are_older)
+{
+    Context *context = mutator->context;
+    CatalogParts parts = { 0 };
+    FOR_EACH (part, table->stored.parts)
+        if ((part->last_block < mutator->mutation->number) == are_older && !find_outcome(mutator, part))
+            LIST_ADD(context->shared, &parts, *part);
+    if (!parts.count)
+        return;
+    CatalogParts results = alteration_apply(context, &mutator->alteration, parts, are_older);
+    for (u32 i = 0; i < parts.count; i++)
+        LIST_ADD(context->arena, &mutator->outcomes, (Outcome){ parts.items[i].id, results.items[i] });
+    qsort(mutator->outcomes.items, mutator->outcomes.count, sizeof(Outcome), compare_ids);
+}
+
+static Operation ending(const CatalogMutation *mutation, MutationState state)
+{
+    return (Operation){ CHANGE_END_MUTATION, .table = mutation->table,
+                        .mutation = { .number = mutation->number, .state = state } };
+}
+
+static bool try_commit(const Mutator *mutator, const Table *table)
+{
+    Context *context = mutator->context;
+    const Alteration *alteration = &mutator->alteration;
+    Change change = commit_begin(context);
+    Operation done = ending(mutator->mutation, MUTATION_DONE);
+    done.mutation.changed_rows = context->query->progress.written_rows;
+    change_add(&change, done);
+    if (alteration->rewrites_columns)
+        change_add_about(&change, CHANGE_EXPECT_LAST_BLOCK, &table->stored, table->stored.last_block);
+    alteration_redefine(alteration, &change);
+    FOR_EACH (part, table->stored.parts) {
+        const Outcome *outcome = find_outcome(mutator, part);
+        if (!outcome || outcome->result.id)
+            continue;
+        CatalogPart result = outcome->result;
+        result.mutation = mutator->mutation->number;
+        change_remove_part(&change, &table->stored, part);
+        if (result.rows)
+            change_put_part(&change, &alteration->last->stored, &result);
+    }
+    return commit_try(context, &change);
+}
+
+static const Table *claim_table(const Mutator *mutator, bool holds_inserts)
+{
+    Context *context = mutator->context;
+    const CatalogMutation *mutation = mutator->mutation;
+    context->host->claim(context, (Claim){ mutation->table, UINT64_MAX, holds_inserts });
+    const Table *table = table_reload(context, mutation->table, true);
+    const CatalogMutation *now =
+        catalog_find_mutation(context->host->catalog(context), context->arena, mutation->transaction);
+    if (!table || !now || now->state != MUTATION_PENDING)
+        fail(ABORTED, "The mutation has ended already");
+    context->host->claim(context, (Claim){ mutation->table, table->stored.last_block, holds_inserts });
+    return table;
+}
+
+/* A change of columns must also reach the parts that are inserted while it runs. It catches up with those until its
+ * commit finds no more, and from the third time on has inserts wait meanwhile. */
+void mutation_run(Context *context, const CatalogMutation *mutation)
+{
+    Mutator mutator = { context, mutation };
+    const Table *table = claim_table(&mutator, false);
+    mutator.alteration = alteration_plan(context, table, adopt_request(context, mutation->request)->commands);
+    bool rewrites_columns = mutator.alteration.rewrites_columns;
+    for (u32 round = 1;; round++) {
+        work_on(&mutator, table, true);
+        if (rewrites_columns)
+            work_on(&mutator, table, false);
+        if (try_commit(&mutator, table))
+            return;
+        table = claim_table(&mutator, rewrites_columns && round >= 2);
+        if (table->stored.schema_version != mutator.alteration.first->stored.schema_version)
+            fail(ABORTED, "The table's definition changed under the mutation");
+    }
+}
+
+void mutation_give_up(Context *context, const CatalogMutation *mutation, const Error *error)
+{
+    Operation failed = ending(mutation, MUTATION_FAILED);
+    failed.optional = true;
+    failed.mutation.error_code = error->code;
+    failed.mutation.error = str_of(error->message);
+    commit_operation(context, failed);
+}

@@ -1,0 +1,231 @@
+#include "sql/statements/alter/partitions.h"
+
+#include "sql/analysis/analyze.h"
+#include "sql/engines/commit.h"
+#include "sql/engines/lookup.h"
+#include "sql/engines/merge_tree/part_jobs.h"
+#include "sql/engines/merge_tree/partition.h"
+#include "sql/engines/merge_tree/summary.h"
+#include "sql/engines/mutation_wait.h"
+#include "sql/host.h"
+#include "sql/statements/alter/conform.h"
+
+typedef struct {
+    Context *context;
+    Change change;
+    const Table *table;
+    const AlterCommand *command;
+    Str partition; /* empty for all */
+    Str part;      /* empty unless one is named */
+} Mover;
+
+/* With its parts. Unless they are only to be dropped, they must have had the mutations that were asked for. */
+static const Table *load(Context *context, const Table *table, bool awaits_mutations)
+{
+    if (!engine_is_merge_tree(table->engine))
+        fail(NOT_IMPLEMENTED, "`%s` is a %s table, and has no partitions", table->stored.name.data,
+             engine_name(table->engine));
+    if (awaits_mutations)
+        mutations_await_pending(context, table);
+    const Table *loaded = table_reload(context, table->stored.id, true);
+    if (!loaded)
+        fail(UNKNOWN_TABLE, "The table `%s` has just been dropped", table->stored.name.data);
+    return loaded;
+}
+
+static const Table *other_table(const Mover *mover)
+{
+    Context *context = mover->context;
+    const Table *named = lookup_table(context, mover->command->table, WITHOUT_PARTS);
+    return load(context, lookup_storage(context, named, WITHOUT_PARTS), true);
+}
+
+/* A copy of the table that holds only the parts that the command names. */
+static const Table *named_parts(const Mover *mover, const Table *table)
+{
+    Context *context = mover->context;
+    CatalogParts parts = { 0 };
+    FOR_EACH (part, table->stored.parts)
+        if ((!mover->partition.size || str_equal(part->partition, mover->partition)) &&
+            (!mover->part.size || str_equal(catalog_part_name(context->arena, part), mover->part)))
+            LIST_ADD(context->shared, &parts, *part);
+    return table_with_parts(context, table, parts);
+}
+
+/* Their rows can then be inserted again, whatever tokens brought them. */
+static void remove_parts(Mover *mover, const Table *holder)
+{
+    const CatalogTable *stored = &holder->stored;
+    FOR_EACH (part, stored->parts)
+        change_remove_part(&mover->change, stored, part);
+    for (u32 first = 0; first < stored->parts.count; first += partition_length(&stored->parts, first))
+        change_add(&mover->change, (Operation){ CHANGE_FORGET_TOKENS, .table = stored->id,
+                                                .part.partition = stored->parts.items[first].partition });
+}
+
+/* They count as the newest rows. */
+static void add_parts(Context *context, Change *change, CatalogParts parts, const Table *to)
+{
+    FOR_EACH (source, parts) {
+        CatalogPart part = *source;
+        Summary summary = summary_of(&part);
+        summary.schema_version = 0;
+        part.summary = summary_encode(context->arena, &summary);
+        part.level = 0;
+        change_add_part(change, &to->stored, &part);
+    }
+}
+
+static void check_same_key(const char *role, const TableKey *from, const TableKey *to)
+{
+    if (!str_equal(from->text, to->text))
+        fail(BAD_ARGUMENTS, "The tables have different %s keys: (%.*s) and (%.*s)", role, STR_ARG(from->text),
+             STR_ARG(to->text));
+}
+
+/* `to`, with the ids by which the parts of `from` know its columns. */
+static const Table *as_stored_by(Context *context, const Table *from, const Table *to, bool *can_share)
+{
+    if (from->fields.count != to->fields.count)
+        fail(INCOMPATIBLE_COLUMNS, "The tables store %u and %u columns", from->fields.count, to->fields.count);
+    Table *reader = (Table *)table_with_parts(context, to, from->stored.parts);
+    reader->columns = arena_copy(context->shared, to->columns, to->declared.count * sizeof(TableColumn));
+    FOR_EACH (field, to->fields) {
+        u32 other = table_find_column(from, field->name);
+        if (other >= from->fields.count || !type_equal(from->fields.items[other].type, field->type))
+            fail(INCOMPATIBLE_COLUMNS, "The table `%s` stores no column `%s` of type %s", from->stored.name.data,
+                 field->name.data, type_name(context->arena, field->type));
+        TableColumn *column = &reader->columns[field->id];
+        const TableColumn *own = &from->columns[other];
+        *can_share &= column->id == own->id && (!own->missing.size || str_equal(column->missing, own->missing));
+        column->id = own->id;
+        column->missing = own->missing;
+    }
+    check_same_key("sorting", &from->sorting_key, &to->sorting_key);
+    check_same_key("primary", &from->primary_key, &to->primary_key);
+    check_same_key("partition", &from->partition_key, &to->partition_key);
+    return reader;
+}
+
+void partitions_clone(Context *context, Change *change, const Table *from, const Table *to)
+{
+    if (!engine_is_merge_tree(from->engine) || !engine_is_merge_tree(to->engine))
+        fail(SUPPORT_IS_DISABLED, "Only a table of the MergeTree family can be cloned");
+    bool can_share = !from->stored.transient || to->stored.transient;
+    const Table *reader = as_stored_by(context, from, to, &can_share);
+    CatalogParts sources = from->stored.parts;
+    CatalogParts parts = { arena_copy(context->shared, sources.items, sources.count * sizeof(CatalogPart)),
+                           sources.count };
+    PartJobs jobs = { 0 };
+    for (u32 i = 0; !can_share && i < parts.count; i++)
+        LIST_ADD(context->arena, &jobs,
+                 (PartJob){ part_job_merge, reader, &sources.items[i], 1, .result = &parts.items[i] });
+    part_jobs_run(context, to, jobs);
+    add_parts(context, change, parts, to);
+}
+
+static void drop_or_detach(Mover *mover)
+{
+    const Table *named = named_parts(mover, mover->table);
+    if (mover->part.size && !named->stored.parts.count)
+        fail(NO_SUCH_DATA_PART, "The table has no part %s", mover->part.data);
+    remove_parts(mover, named);
+    if (mover->command->kind != ALTER_DETACH_PARTITION || !named->stored.parts.count)
+        return;
+    change_add(&mover->change,
+               (Operation){ CHANGE_CREATE_SHELF, .table = named->stored.id, .definition = named->stored.definition });
+    FOR_EACH (part, named->stored.parts)
+        change_put_part(&mover->change, &(CatalogTable){ NEW_TABLE }, part);
+}
+
+/* A shelf keeps the definition that its parts were detached under. */
+static void take_from_shelves(Mover *mover)
+{
+    Context *context = mover->context;
+    bool attaches = mover->command->kind == ALTER_ATTACH_PARTITION;
+    if (!attaches && !context->settings->allow_drop_detached)
+        fail(SUPPORT_IS_DISABLED, "DROP DETACHED needs the setting allow_drop_detached = 1");
+    CatalogTables shelves =
+        catalog_list_shelves(context->host->catalog(context), context->shared, mover->table->stored.id);
+    u32 count = 0;
+    FOR_EACH (shelf, shelves) {
+        const Table *named = named_parts(mover, table_resolve(context, shelf));
+        count += named->stored.parts.count;
+        remove_parts(mover, named);
+        if (attaches && named->stored.parts.count)
+            add_parts(context, &mover->change, conform_parts(context, named, mover->table), mover->table);
+    }
+    if (mover->part.size && !count)
+        fail(BAD_DATA_PART_NAME, "The table has no detached part %s", mover->part.data);
+}
+
+static void copy_from(Mover *mover)
+{
+    const Table *source = named_parts(mover, other_table(mover));
+    bool replaces = mover->command->kind == ALTER_REPLACE_PARTITION;
+    if (replaces)
+        remove_parts(mover, named_parts(mover, mover->table));
+    partitions_clone(mover->context, &mover->change, source, mover->table);
+    if (replaces && !source->stored.parts.count)
+        fail(BAD_ARGUMENTS, "The table `%s` has no rows in that partition. To empty it, use DROP PARTITION",
+             source->stored.name.data);
+}
+
+static void move_to(Mover *mover)
+{
+    const Table *named = named_parts(mover, mover->table);
+    const Table *target = other_table(mover);
+    if (target->stored.id == named->stored.id)
+        return;
+    remove_parts(mover, named);
+    partitions_clone(mover->context, &mover->change, named, target);
+}
+
+static void take_command(Mover *mover, const AlterCommand *command)
+{
+    Context *context = mover->context;
+    mover->command = command;
+    mover->partition = partition_named(context, mover->table, command->partition);
+    bool names_part = command->partition.kind == PARTITION_ONE_PART;
+    mover->part = names_part
+                      ? str_copy(context->arena, vector_str(analyze_constant(context, command->partition.value), 0))
+                      : STR("");
+    if (command->kind == ALTER_DROP_PARTITION || command->kind == ALTER_DETACH_PARTITION)
+        drop_or_detach(mover);
+    else if (command->kind == ALTER_MOVE_PARTITION)
+        move_to(mover);
+    else if (command->table.name.size)
+        copy_from(mover);
+    else
+        take_from_shelves(mover);
+}
+
+typedef struct {
+    Str partition;
+    Str part;
+} Named;
+
+static bool overlap(Named a, Named b)
+{
+    bool same_partition = !a.partition.size || !b.partition.size || str_equal(a.partition, b.partition);
+    return same_partition && (!a.part.size || !b.part.size || str_equal(a.part, b.part));
+}
+
+bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands)
+{
+    bool only_drops = true;
+    FOR_EACH (command, commands)
+        only_drops &= command->kind == ALTER_DROP_PARTITION;
+    Mover mover = { context, commit_begin(context), load(context, table, !only_drops) };
+    change_add_about(&mover.change, CHANGE_EXPECT_SCHEMA, &mover.table->stored, mover.table->stored.schema_version);
+    LIST(Named) earlier = { 0 };
+    FOR_EACH (command, commands) {
+        take_command(&mover, command);
+        Named named = { mover.partition, mover.part };
+        FOR_EACH (other, earlier)
+            if (overlap(*other, named))
+                fail(NOT_IMPLEMENTED, "One ALTER cannot have two commands on the same partition");
+        LIST_ADD(context->arena, &earlier, named);
+    }
+    return commit_try(context, &mover.change);
+}

@@ -1,0 +1,10 @@
+/* The commands of ALTER that drop, set aside, copy and move partitions. They write no rows where files can be shared.
+ */
+#pragma once
+
+#include "sql/engines/table.h"
+
+/* Commits them as one. False if another change overtook them. */
+bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands);
+/* Adds all the parts that `from` holds to a table of the same structure. */
+void partitions_clone(Context *context, Change *change, const Table *from, const Table *to);

@@ -1,0 +1,220 @@
+#include "sql/statements/insertion.h"
+
+#include "runtime/base/clock.h"
+#include "sql/analysis/analyze.h"
+#include "sql/engines/commit.h"
+#include "sql/engines/merge_tree/merge_tree.h"
+#include "sql/exec/run.h"
+#include "sql/exec/tap.h"
+#include "sql/host.h"
+#include "sql/statements/alter/conform.h"
+#include "sql/statements/checks.h"
+#include "sql/statements/nested.h"
+#include "sql/statements/spool.h"
+
+#define HELD_TICK_NS NS_PER_MS
+
+/* One plan's rows, in one table. */
+struct Write {
+    Tap counter;
+    _Atomic bool has_rows;
+    const Table *table; /* whose parts are the new ones */
+    Tables views;
+    Spool *spool; /* NULL if views are to read the parts themselves */
+    bool is_stale;
+};
+
+/* The views of a table, and of the view that the rows come through, if that is another. */
+static Tables views_of(Context *context, const Table *table, const Table *through)
+{
+    if (table->stored.id == NEW_TABLE)
+        return (Tables){ 0 };
+    Tables views = lookup_dependent_views(context, table_name(table));
+    Tables more = through && through != table ? lookup_dependent_views(context, table_name(through)) : (Tables){ 0 };
+    FOR_EACH (view, more)
+        LIST_ADD(context->arena, &views, *view);
+    return views;
+}
+
+static void count_rows(Context *context, Tap *tap, Arena *arena, const Block *block)
+{
+    ((Write *)tap)->has_rows = true;
+    context->query->progress.written_rows += block->rows;
+    context->query->progress.written_bytes += block_bytes(block);
+}
+
+static void discard_block(void *state, Pipe *pipe, const Block *block)
+{
+}
+
+static Write *write_rows(Context *context, const Table *table, NewRows rows, const Table *through,
+                         Deduplication *deduplication)
+{
+    Write *write = ARENA_NEW(context->shared, Write, { count_rows }, .views = views_of(context, table, through));
+    nested_complete(context, table, rows.given);
+    Rel *plan = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
+    FOR_EACH (field, table->fields)
+        rel_add_expr(context, plan, field->name, rows.given[field->id].value);
+
+    Sink *parts =
+        engine_has_parts(table->engine) ? merge_tree_sink(context, table, context->settings->optimize_on_insert) : NULL;
+    Sink *sink = parts ? parts : ARENA_NEW(context->shared, Sink, .write = discard_block);
+    if (write->views.count) {
+        write->spool = spool_create(context, table, write->views);
+        sink = spool_sink(context, write->spool, parts);
+    }
+    if (deduplication)
+        sink = deduplication_watch(context, deduplication, sink);
+    sink = checks_enforce(context, table, plan, rows.given, NULL, tap_sink(context, &write->counter, sink));
+    plan_run(context, plan, sink);
+    write->table =
+        table_with_parts(context, table, parts ? merge_tree_written_parts(context, parts) : (CatalogParts){ 0 });
+    return write;
+}
+
+void insertion_add(Insertion *insertion, const Table *table, NewRows rows)
+{
+    Context *context = insertion->context;
+    LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, NULL, insertion->deduplication));
+}
+
+/* The new rows, as a table with the name that the view reads. NULL if they came before it and were not kept. */
+static const Table *rows_for_view(Context *context, const Write *write, const Table *view)
+{
+    const Table *rows = write->spool ? spool_rows(context, write->spool, write->table, view) : NULL;
+    if (!rows && !engine_has_parts(write->table->engine) && write->spool)
+        fail(CHANGE_CONFLICT, "The table `%s` or its views were altered during the INSERT. Nothing was done: try again",
+             write->table->stored.name.data);
+    if (!rows && !engine_has_parts(write->table->engine))
+        return NULL;
+    Table *named = arena_copy(context->shared, rows ? rows : write->table, sizeof *named);
+    named->stored.database = view->stored.source.database;
+    named->stored.name = view->stored.source.name;
+    return named;
+}
+
+typedef struct {
+    Context *context;
+    Change *change;
+    LIST(u64) tables;
+} Collection;
+
+typedef struct {
+    Context *context;
+    const Table *view;
+    const Table *rows;
+    Write *write;
+} Feeding;
+
+static void feed_view(void *data)
+{
+    Feeding *feeding = data;
+    Context *context = feeding->context;
+    const Table *target = lookup_storage(context, feeding->view, WITHOUT_PARTS);
+    if (target->engine == ENGINE_VIEW)
+        fail(NOT_IMPLEMENTED, "`%s` is a view, and can only be read", target->stored.name.data);
+    Rel *select = analyze_view_over(context, feeding->view->definition->select, feeding->rows);
+    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view, NULL);
+}
+
+static bool is_passed_over(Context *context, const Table *view)
+{
+    TableName to = view->definition->create.to;
+    return to.name.size && context->settings->ignore_materialized_views_with_dropped_target_table &&
+           !lookup_has_table(context, to);
+}
+
+/* Adds the write to the change, and then what its views make of it. */
+static void collect(Collection *collection, const Write *write, u32 depth)
+{
+    Context *context = collection->context;
+    const CatalogTable *stored = &write->table->stored;
+    if (depth > DEEPEST_VIEW_CHAIN)
+        fail(INFINITE_LOOP, "More than %d materialized views feed one another in a row", DEEPEST_VIEW_CHAIN);
+    if (stored->id != NEW_TABLE)
+        change_add_about(collection->change, CHANGE_EXPECT_LINKS, stored, stored->links_version);
+    LIST_ADD(context->arena, &collection->tables, stored->id);
+    FOR_EACH (part, stored->parts)
+        change_add_part(collection->change, stored, part);
+    FOR_EACH (view, write->views) {
+        Feeding feeding = { context, *view, rows_for_view(context, write, *view) };
+        if (!feeding.rows || is_passed_over(context, *view))
+            continue;
+        Error error;
+        if (!guard(feed_view, &feeding, &error))
+            fail(error.code, "%s (while feeding the view `%s`)", error.message, (*view)->stored.name.data);
+        if (feeding.write->has_rows)
+            collect(collection, feeding.write, depth + 1);
+    }
+}
+
+static void catch_up(Context *context, Write *write)
+{
+    const Table *old = write->table;
+    const Table *table = table_reload(context, old->stored.id, false);
+    if (!table)
+        fail(UNKNOWN_TABLE, "Table `%.*s`.`%.*s` was dropped while rows were being written to it",
+             STR_ARG(old->stored.database), STR_ARG(old->stored.name));
+    write->table = table_with_parts(context, table, conform_parts(context, old, table));
+    write->views = views_of(context, table, NULL);
+}
+
+static bool is_among(Str partition, CatalogNames partitions)
+{
+    FOR_EACH (other, partitions)
+        if (str_equal(*other, partition))
+            return true;
+    return false;
+}
+
+static void drop_repeats(Context *context, const Deduplication *deduplication, Write *write)
+{
+    CatalogNames known = deduplication_known(context, deduplication, write->table);
+    if (!known.count)
+        return;
+    CatalogParts fresh = { 0 };
+    FOR_EACH (part, write->table->stored.parts)
+        if (!is_among(part->partition, known))
+            LIST_ADD(context->shared, &fresh, *part);
+    write->table = table_with_parts(context, write->table, fresh);
+    write->has_rows = fresh.count > 0;
+    write->spool = NULL;
+}
+
+static void wait_while_held(Context *context, u64 table)
+{
+    Event *changed = &context->query->changed;
+    while (table != NEW_TABLE && context->host->rival_claim(context, table).holds_inserts) {
+        context_check(context);
+        event_wait(changed, event_read(changed), HELD_TICK_NS);
+    }
+}
+
+bool insertion_try_commit(Insertion *insertion, const Change *first)
+{
+    Context *context = insertion->context;
+    Change change = *first;
+    change.operations.capacity = 0;
+    Collection collection = { context, &change };
+    FOR_EACH (added, insertion->added) {
+        Write *write = *added;
+        if (write->is_stale && write->table->stored.id != NEW_TABLE)
+            catch_up(context, write);
+        write->is_stale = true;
+        if (insertion->deduplication)
+            drop_repeats(context, insertion->deduplication, write);
+        if (insertion->deduplication && write->has_rows)
+            deduplication_remember(context, insertion->deduplication, write->table, &change);
+        if (write->has_rows)
+            collect(&collection, write, 0);
+    }
+    FOR_EACH (table, collection.tables)
+        wait_while_held(context, *table);
+    return commit_try(context, &change);
+}
+
+void insertion_commit(Insertion *insertion, const Change *change)
+{
+    while (!insertion_try_commit(insertion, change))
+        context_check(insertion->context);
+}

@@ -1,0 +1,203 @@
+#include "sql/statements/materialized.h"
+
+#include "sql/analysis/analyze.h"
+#include "sql/engines/commit.h"
+#include "sql/host.h"
+#include "sql/statements/definition.h"
+#include "sql/statements/insertion.h"
+#include "sql/syntax/walk.h"
+
+typedef struct WithScope WithScope;
+struct WithScope {
+    const WithScope *outer;
+    const Select *select;
+    u32 visible; /* how many of its WITH items */
+};
+
+static CatalogName leftmost_table(const Select *select, const WithScope *outer)
+{
+    if (select->kind != SELECT_PLAIN)
+        fail(QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW,
+             "A materialized view cannot read a UNION. Make a view for each branch, TO one table");
+    WithScope own = { outer, select, select->with.count };
+    const TableSource *from = select->from;
+    if (!from)
+        return (CatalogName){ 0 };
+    if (from->subquery)
+        return leftmost_table(from->subquery, &own);
+    for (const WithScope *scope = &own; scope && !from->table.database.size; scope = scope->outer)
+        for (u32 i = 0; i < scope->visible; i++)
+            if (scope->select->with.items[i].select && str_equal(scope->select->with.items[i].name, from->table.name))
+                return leftmost_table(scope->select->with.items[i].select,
+                                      &(WithScope){ scope->outer, scope->select, i });
+    return (CatalogName){ from->table.database, from->table.name };
+}
+
+CatalogName view_source(const Select *select)
+{
+    return leftmost_table(select, NULL);
+}
+
+static TableName source_of(const Table *view)
+{
+    return (TableName){ view->stored.source.database, view->stored.source.name };
+}
+
+static void refuse_cycle(Context *context, const Table *new_view, const Table *view, u32 depth)
+{
+    context_check(context);
+    const TableName written[] = { table_name(view), view->definition->create.to };
+    for (u32 i = 0; i < COUNT_OF(written) && written[i].name.size; i++) {
+        if (table_names_equal(written[i], source_of(new_view)) || depth > DEEPEST_VIEW_CHAIN)
+            fail(view == new_view ? BAD_ARGUMENTS : INFINITE_LOOP, "The view `%s` would feed itself",
+                 new_view->stored.name.data);
+        Tables fed = lookup_dependent_views(context, written[i]);
+        FOR_EACH (next, fed)
+            refuse_cycle(context, new_view, *next, depth + 1);
+    }
+}
+
+void view_check(Context *context, const Table *view)
+{
+    const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
+    if (target->engine == ENGINE_VIEW)
+        fail(BAD_ARGUMENTS, "`%s` is a view, and cannot take a materialized view's rows", target->stored.name.data);
+    rows_by_name(context, analyze_view(context, view->definition->select, (Str){ 0 }), target, true);
+    refuse_cycle(context, view, view, 0);
+}
+
+/* The parts after `done_block`. No merge joins those with earlier ones while the table is claimed. */
+static const Table *parts_after(Context *context, const Table *table, u64 done_block)
+{
+    CatalogParts parts = { 0 };
+    FOR_EACH (part, table->stored.parts) {
+        if (part->first_block <= done_block && part->last_block > done_block)
+            fail(CHANGE_CONFLICT, "The table `%s` was merged during POPULATE. Nothing was done: try again",
+                 table->stored.name.data);
+        if (part->first_block > done_block)
+            LIST_ADD(context->shared, &parts, *part);
+    }
+    return table_with_parts(context, table, parts);
+}
+
+/* It commits only if the source has no block that it has not read. Otherwise it reads the new ones and tries again,
+ * and from the third time on has inserts wait meanwhile. */
+void view_populate(Context *context, const Table *view, const Change *creation)
+{
+    const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
+    const Select *select = view->definition->select;
+    Insertion insertion = { context };
+    bool is_stored = source_of(view).name.size && !str_is(source_of(view).database, SYSTEM_DATABASE);
+    const Table *source = is_stored ? lookup_table(context, source_of(view), WITHOUT_PARTS) : NULL;
+    if (!source || !engine_has_parts(source->engine)) {
+        insertion_add(&insertion, target,
+                      rows_by_name(context, analyze_view(context, select, (Str){ 0 }), target, false));
+        insertion_commit(&insertion, creation);
+        return;
+    }
+    u64 done_block = 0;
+    for (u32 round = 0;; round++) {
+        context->host->claim(context, (Claim){ source->stored.id, UINT64_MAX, round >= 2 });
+        const Table *now = table_reload(context, source->stored.id, true);
+        if (!now || !table_names_equal(table_name(now), table_name(source)))
+            fail(CHANGE_CONFLICT, "The table `%s` was dropped or renamed during POPULATE", source->stored.name.data);
+        context->host->claim(context, (Claim){ source->stored.id, now->stored.last_block, round >= 2 });
+        const Table *unread = parts_after(context, now, done_block);
+        if (unread->stored.parts.count)
+            insertion_add(&insertion, target,
+                          rows_by_name(context, analyze_view_over(context, select, unread), target, false));
+        done_block = now->stored.last_block;
+        Change change = commit_begin(context);
+        change_add_about(&change, CHANGE_EXPECT_LAST_BLOCK, &now->stored, done_block);
+        change_add_about(&change, CHANGE_EXPECT_LINKS, &now->stored, now->stored.links_version);
+        FOR_EACH (operation, creation->operations)
+            change_add(&change, *operation);
+        if (insertion_try_commit(&insertion, &change))
+            return;
+    }
+}
+
+typedef struct {
+    Context *context;
+    const Table *view;
+    const Table *table; /* stands in for the stored one of its name */
+    bool is_read;
+    bool renames;
+} Trial;
+
+static void note_reading(void *data, const TableSource *source, bool is_named_query)
+{
+    Trial *trial = data;
+    trial->is_read |= table_names_equal(source->table, table_name(trial->table));
+}
+
+static bool writes_to(const Table *view, const Table *table)
+{
+    TableName to = view->definition->create.to;
+    return to.name.size ? table_names_equal(to, table_name(table)) : view->stored.id == table->stored.id;
+}
+
+static void try_view(void *data)
+{
+    const Trial *trial = data;
+    Context *context = trial->context;
+    const Table *empty = table_with_parts(context, trial->table, (CatalogParts){ 0 });
+    Rel *select = analyze_view_over(context, trial->view->definition->select, empty);
+    bool is_target = writes_to(trial->view, trial->table);
+    const Table *target = is_target ? trial->table : lookup_storage(context, trial->view, WITHOUT_PARTS);
+    rows_by_name(context, select, target, trial->renames);
+}
+
+void views_check_alteration(Context *context, const Table *old, const Table *altered, bool renames)
+{
+    Tables views = lookup_dependent_views(context, (TableName){ 0 });
+    FOR_EACH (view, views) {
+        Trial trial = { context, (*view)->stored.id == altered->stored.id ? altered : *view, altered,
+                        .renames = renames };
+        walk_select(&(Visitor){ .source = note_reading, .data = &trial }, trial.view->definition->select);
+        Error error;
+        Error earlier;
+        if ((!trial.is_read && !writes_to(*view, old)) || guard(try_view, &trial, &error))
+            continue;
+        if (guard(try_view, &(Trial){ context, *view, old, .renames = renames }, &earlier))
+            fail(ALTER_OF_COLUMN_IS_FORBIDDEN, "That would break the materialized view `%s`: %s",
+                 (*view)->stored.name.data, error.message);
+    }
+}
+
+typedef struct {
+    TableName (*follow)(const void *data, TableName name);
+    const void *data;
+} Following;
+
+static void follow_source(void *data, const TableSource *source, bool is_named_query)
+{
+    const Following *following = data;
+    TableSource *own = (TableSource *)source;
+    if (!source->table.database.size)
+        return;
+    TableName followed = following->follow(following->data, source->table);
+    /* The SELECT may write the table's name before a column's. */
+    if (!own->alias.size && !str_equal(followed.name, source->table.name))
+        own->alias = source->table.name;
+    own->table = followed;
+}
+
+void views_follow_names(Context *context, Change *change, TableName follow(const void *data, TableName name),
+                        const void *data)
+{
+    Tables views = lookup_dependent_views(context, (TableName){ 0 });
+    FOR_EACH (view, views) {
+        const CatalogTable *stored = &(*view)->stored;
+        Statement *definition = definition_read(context, *view);
+        walk_select(&(Visitor){ .source = follow_source, .data = &(Following){ follow, data } }, definition->select);
+        if (definition->create.to.name.size)
+            definition->create.to = follow(data, definition->create.to);
+        Str text = definition_text(context, definition);
+        if (str_equal(text, stored->definition))
+            continue;
+        change_add_about(change, CHANGE_EXPECT_SCHEMA, stored, stored->schema_version);
+        change_add(change, (Operation){ CHANGE_ALTER_TABLE, .table = stored->id, .definition = text,
+                                        .source = view_source(definition->select) });
+    }
+}
