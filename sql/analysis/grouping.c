@@ -213,7 +213,21 @@ void plan_groups_of(Scope *scope, const GroupBy *group_by, Rows rows)
     }
 }
 
+/* Without GROUP BY there is a group even of no rows, so each value of the outer columns gets empty states. */
+static Rows with_group_for_each_outer_row(Scope *scope, Rows rows)
+{
+    Context *context = scope->context;
+    Rel *domain = analysis_copy(scope->analysis, scope->correlation->domain);
+    Rel *empty = rel_pass_on(context, domain, domain->fields);
+    FOR_EACH (call, rows.calls)
+        rel_add_expr(context, empty, (*call)->name, string_constant(context, STR("")));
+    return rows_of_saved(context, rows, plan_union(context, (Rel *[]){ save_groups(context, rows), empty }, 2));
+}
+
 void plan_grouping(Scope *scope, GroupBy group_by)
 {
-    (group_by.sets.count ? plan_sets : plan_groups_of)(scope, &group_by, rows_of_input(scope, &group_by));
+    Rows rows = rows_of_input(scope, &group_by);
+    if (!group_by.keys.count && !rows.needs_rows && rows.keys.count && !scope->correlation->is_scalar)
+        rows = with_group_for_each_outer_row(scope, rows);
+    (group_by.sets.count ? plan_sets : plan_groups_of)(scope, &group_by, rows);
 }

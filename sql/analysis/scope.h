@@ -104,7 +104,8 @@ struct Deferred {
 /* A subquery's uses of the enclosing query's columns. */
 typedef struct {
     Exprs outer;
-    Rel *domain; /* a PROJECT with a field for each, which will give their distinct values; NULL if there are none */
+    Rel *domain;    /* a PROJECT with a field for each, which will give their distinct values; NULL if there are none */
+    bool is_scalar; /* as in ClickHouse, its aggregates of no rows then give no row, and so NULL */
 } Correlation;
 
 struct Scope {

@@ -46,7 +46,7 @@ static bool only_counts(const Select *select)
 const Expr *resolve_scalar_subquery(Scope *scope, const Select *select)
 {
     Context *context = scope->context;
-    Correlation correlation = { 0 };
+    Correlation correlation = { .is_scalar = true };
     Rel *plan = plan_correlatable(scope, select, &correlation);
     Exprs values =
         fields_columns(context, (Fields){ plan->fields.items, plan->fields.count - correlation.outer.count });

@@ -25,6 +25,8 @@ static const Type *target_type(Context *context, const Call *call, const Target 
     case TYPE_DATETIME64:
         return call_time_type(context, call, 1, target->id == TYPE_DATETIME64);
     case TYPE_TIME64:
+        if (target->on_reject != REJECT_FAILS && call->count > 1 && constant_u32(context, call, 1) == 0)
+            return type_of(TYPE_TIME);
         return type_time64(context->shared, call->count > 1 ? constant_u32(context, call, 1) : 3);
     case TYPE_DECIMAL:
         call_expect(context, call, 1, !type_is_signed(call->types[1]), "an unsigned integer");

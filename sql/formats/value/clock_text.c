@@ -3,8 +3,6 @@
 #include "runtime/column/wide.h"
 #include "sql/formats/value/bytes.h"
 
-#define MOST_SECONDS (1000 * 3600 - 1)
-
 static char *put_digits(char *out, u64 value, u32 count)
 {
     for (u32 i = count; i--; value /= 10)
@@ -16,7 +14,7 @@ char *clock_put(char *out, const Type *type, const void *value)
 {
     i64 ticks = type->id == TYPE_TIME ? *(const i32 *)value : *(const i64 *)value;
     u64 size = ticks < 0 ? -(u64)ticks : (u64)ticks;
-    u64 seconds = MIN(size / powers_of_ten[type->scale], MOST_SECONDS);
+    u64 seconds = MIN(size / powers_of_ten[type->scale], LONGEST_CLOCK_TIME);
     if (ticks < 0)
         *out++ = '-';
     out = put_digits(out, seconds / 3600, seconds / 3600 < 100 ? 2 : 3);
@@ -49,7 +47,7 @@ TextStatus clock_parse(const Type *type, Str text, void *value)
         if (is_last)
             break;
     }
-    ticks = MIN(ticks, MOST_SECONDS);
+    ticks = MIN(ticks, LONGEST_CLOCK_TIME);
     bool has_fraction = type->id == TYPE_TIME64 && at < end && *at == '.';
     at += has_fraction;
     for (u32 digit = 0; digit < type->scale; digit++)

@@ -1,5 +1,6 @@
 #include "sql/functions/calendar/clock_times.h"
 
+#include "sql/formats/value/clock_text.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/moments.h"
 
@@ -32,6 +33,22 @@ static const Vector *convert_as_numbers(Conversion *conversion)
     return vector_retype(arena, out, conversion->to);
 }
 
+/* From 64-bit integers, which would otherwise wrap or overflow. */
+static const Vector *convert_saturating(Conversion *conversion)
+{
+    const i64 *values = conversion->in->data;
+    bool is_signed = type_is_signed(conversion->from);
+    i64 second = powers_of_ten[conversion->to->scale];
+    i64 *ticks = ARENA_ARRAY(conversion->arena, i64, conversion->rows);
+    for (size_t row = 0; row < conversion->rows; row++) {
+        i64 seconds = is_signed || values[row] >= 0 ? values[row] : INT64_MAX;
+        ticks[row] = clamp_i64(seconds, -LONGEST_CLOCK_TIME, LONGEST_CLOCK_TIME) * second;
+    }
+    Vector *out = vector_new(conversion->arena, conversion->to, conversion->rows);
+    numbers_convert(out->data, out->type->layout, ticks, LAYOUT_I64, out->rows);
+    return out;
+}
+
 static const Vector *convert_to_time_of_day(Conversion *conversion)
 {
     const Vector *in = conversion->in;
@@ -55,6 +72,8 @@ Route route_with_clock_time(const Context *context, const Type *from, const Type
         return (Route){ convert_to_time_of_day };
     if (type_is_date(to))
         return (Route){ 0 };
+    if ((from->id == TYPE_INT64 || from->id == TYPE_UINT64) && !rules.exact)
+        return (Route){ convert_saturating, .monotonic = true };
     Type from_number = as_number(from), to_number = as_number(to);
     Route route = route_of_numbers(context, &from_number, &to_number, rules);
     route.convert = route.convert ? convert_as_numbers : NULL;
