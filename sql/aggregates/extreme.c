@@ -3,6 +3,7 @@
 #include "runtime/column/row_binary.h"
 #include "sql/aggregates/cell.h"
 #include "sql/aggregates/inputs.h"
+#include "sql/functions/number.h"
 
 #define PREFETCH_ROWS 16
 
@@ -49,7 +50,14 @@ static void merge_numbers(const AggregateOps *ops, const AggregateWork *work, St
 
 static const Vector *finish_numbers(const AggregateOps *ops, const AggregateWork *work, States states, u32 count)
 {
-    return states_values(work->arena, ops->result, states, count);
+    const Type *type = ops->result;
+    Vector *values = states_values(work->arena, type, states, count);
+    /* Zero need not be a member of an Enum. */
+    for (u32 i = 0; type->id == TYPE_ENUM && i < count; i++) {
+        if (!((const Extreme *)state_at(states, i))->seen)
+            vector_set_wide(values, i, wide_of_i128(type->members[0].value));
+    }
+    return values;
 }
 
 INLINE bool replaces(Keep keep, const Vector *later, u32 later_row, const Vector *earlier, u32 earlier_row)

@@ -110,7 +110,7 @@ static const Vector *finish(const AggregateOps *ops, const AggregateWork *work, 
     u32 size = elements_checked((u64)count * self->level_count);
     f64 *units = ARENA_ARRAY(work->arena, f64, size);
     for (u32 at = 0; at < size; at++)
-        units[at] = quantile_of_nothing(self, picks);
+        units[at] = quantile_of_nothing(self, picks || self->method == CENTRED);
     Vector *values = picks ? vector_of_units(work->arena, self->value, units, size) : NULL;
     for (u32 i = 0; i < count; i++) {
         const Tally *tally = state_at(states, i);

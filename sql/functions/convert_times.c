@@ -85,7 +85,7 @@ static void step_to_seconds(Conversion *conversion, i64 *values, u32 start, u32 
     if (type_is_date(from)) {
         for (u32 i = 0; i < rows; i++)
             values[i] *= SECONDS_PER_DAY;
-        zone_all_to_utc(zone, values, rows);
+        starts_to_utc(zone, values, rows);
     }
     for (u32 i = 0; from->id == TYPE_DATETIME64 && conversion->rules.lossless && i < rows; i++) {
         if (values[i] % (i64)powers_of_ten[from->scale])

@@ -159,6 +159,18 @@ bool ticks_to_unix_times(u32 *seconds, const i64 *ticks, u32 scale, size_t rows)
     return bits <= UINT32_MAX;
 }
 
+void starts_to_utc(const Zone *zone, i64 *times, u32 rows)
+{
+    i64 locals[TILE_ROWS];
+    memcpy(locals, times, rows * sizeof(i64));
+    zone_all_to_utc(zone, times, rows);
+    ZonePeriod period = { 0 };
+    for (u32 i = 0; i < rows; i++) {
+        if (times[i] + zone_offset(zone, &period, times[i]) < locals[i])
+            times[i] = period.end;
+    }
+}
+
 const Zone *context_zone(const Context *context, const Type *type)
 {
     return zone_of(type, context->settings->session_timezone);

@@ -38,6 +38,8 @@ bool moments_next(Moments *moments);
 void ticks_to_seconds(i64 *seconds, const i64 *ticks, u32 scale, size_t rows);
 /* The same, faster. False, with nothing of use in `seconds`, unless a DateTime can hold them all. */
 bool ticks_to_unix_times(u32 *seconds, const i64 *ticks, u32 scale, size_t rows);
+/* For a tile of the local times at which days or intervals start. One that the clocks skip moves to the gap's end. */
+void starts_to_utc(const Zone *zone, i64 *times, u32 rows);
 /* The ticks past the second in a row of a flat vector of dates or times. */
 INLINE i64 moment_fraction(const Vector *vector, u32 row)
 {

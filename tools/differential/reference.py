@@ -10,6 +10,7 @@ from engines import ClickHouse, QueryError
 SETTINGS = [
     "SET session_timezone = 'UTC', max_memory_usage = 2000000000, max_execution_time = 5",
     "SET allow_suspicious_low_cardinality_types = 1, use_query_condition_cache = 0",
+    "SET allow_experimental_time_series_aggregate_functions = 1",
     # With this on, min(x - 2) of no rows is -2.
     "SET optimize_arithmetic_operations_in_aggregate_functions = 0",
 ]

@@ -141,19 +141,11 @@ KERNEL bool subtract_offset(u32 *restrict out, const Moments *moments, const i32
     return !faults;
 }
 
-/* An interval whose start the clocks skip begins when they have done so. */
 static void find_times(i64 *times, const Moments *moments, const i32 *values, bool are_days)
 {
-    i64 locals[TILE_ROWS];
     for (u32 i = 0; i < moments->rows; i++)
-        locals[i] = are_days ? (i64)values[i] * SECONDS_PER_DAY : (i64)moments->days[i] * SECONDS_PER_DAY + values[i];
-    memcpy(times, locals, moments->rows * sizeof(i64));
-    zone_all_to_utc(moments->zone, times, moments->rows);
-    ZonePeriod period = moments->period;
-    for (u32 i = 0; i < moments->rows; i++) {
-        if (times[i] + zone_offset(moments->zone, &period, times[i]) < locals[i])
-            times[i] = period.end;
-    }
+        times[i] = are_days ? (i64)values[i] * SECONDS_PER_DAY : (i64)moments->days[i] * SECONDS_PER_DAY + values[i];
+    starts_to_utc(moments->zone, times, moments->rows);
 }
 
 static void write_times(Vector *result, const Moments *moments, const i32 *values, Gives gives)
