@@ -15,6 +15,8 @@ libcore_a_SOURCES += \
 	sql/engines/random.c \
 	sql/engines/read.c \
 	sql/engines/read.h \
+	sql/engines/sampling.c \
+	sql/engines/sampling.h \
 	sql/engines/settings.def \
 	sql/engines/system/activity.c \
 	sql/engines/system/changes.c \

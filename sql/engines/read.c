@@ -3,6 +3,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/sampling.h"
 #include "sql/engines/system/system.h"
 
 void refuse_table_modifiers(const TableSource *source)
@@ -85,15 +86,20 @@ static TableRows arrange_columns(Context *context, const Table *table, Rel *scan
 static TableRows read_as(Context *context, const Table *table, const Table *face, const TableSource *source)
 {
     bool final = engine_folds(table->engine) && (source->final || context->settings->final);
-    refuse_table_modifiers(&(TableSource){ .final = source->final && !final, .sample = source->sample });
+    refuse_table_modifiers(&(TableSource){ .final = source->final && !final,
+                                           .sample = table->sampling_key.exprs.count ? NULL : source->sample });
     Positions starred = { 0 };
     FOR_EACH (own, face->order) {
         u32 position = face == table ? *own : table_find_column(table, face->declared.items[*own].name);
         if (position != NO_COLUMN && star_includes(context->settings, table_default_kind(face, *own)))
             LIST_ADD(context->arena, &starred, position);
     }
-    TableRows read =
-        arrange_columns(context, table, rel_scan(context, merge_tree_relation(context, table, final)), starred);
+    Sampling sampling = sampling_resolve(context, table, source);
+    Rel *scan = rel_scan(context, merge_tree_relation(context, sampling.table, final));
+    TableRows read = arrange_columns(context, table, scan, starred);
+    if (sampling.condition)
+        *(read.rows == scan ? &read.rows : read.rows->inputs.items) =
+            rel_filter(context, scan, expr_over_scan(context, sampling.condition, scan));
     read.database = face->stored.database;
     return read;
 }

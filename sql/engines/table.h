@@ -23,6 +23,9 @@ typedef struct {
     Str text;    /* the whole key's, as system.tables shows it */
 } TableKey;
 
+typedef struct SkipIndex SkipIndex;
+typedef struct Projection Projection;
+
 /* The columns that the engine's arguments name, or NO_COLUMN. */
 typedef struct {
     u32 version;
@@ -46,6 +49,10 @@ typedef struct {
     TableKey sorting_key;
     TableKey primary_key; /* a prefix of the sorting key */
     TableKey partition_key;
+    TableKey sampling_key;
+    f64 sample_factor; /* how many rows each stands for, where a query reads a SAMPLE; else 0 */
+    LIST(const SkipIndex *) indexes;
+    LIST(const Projection *) projections;
     const Statement *definition; /* its CREATE, as users see it, under its present name */
 } Table;
 
@@ -95,6 +102,8 @@ const Expr *table_analyze_stored(Context *context, const Table *table, const Nod
 const Expr *table_alias_value(Context *context, const Table *table, u32 position, Fields fields);
 /* Whether it gives the same value for the same row in every query. */
 bool depends_on_row_alone(const Node *node, const Expr *expr);
+/* As far as its text shows. */
+bool node_depends_on_row_alone(const Node *node);
 
 /* How a key's clause is written: none, one expression, or a tuple of them. */
 Nodes table_key_nodes(const Node *const *clause);

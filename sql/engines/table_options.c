@@ -23,6 +23,7 @@ static const char tuning_settings[] =
     "replicated_deduplication_window use_const_adaptive_granularity add_minmax_index_for_numeric_columns "
     "auto_statistics_types enable_block_number_column enable_block_offset_column "
     "allow_experimental_replacing_merge_with_cleanup lightweight_mutation_projection_mode "
+    "deduplicate_merge_projection_mode "
     "merge_with_recompression_ttl_timeout max_number_of_merges_with_ttl_in_pool min_bytes_for_compact_part "
     "min_rows_for_compact_part min_rows_for_full_part_storage write_final_mark serialization_info_version "
     "string_serialization_version remove_empty_parts cleanup_delay_period min_level_for_wide_part";

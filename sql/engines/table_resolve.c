@@ -39,9 +39,14 @@ static bool describes_the_query(const Node *node)
                                                              "queryID getSetting timezone version randConstant");
 }
 
+bool node_depends_on_row_alone(const Node *node)
+{
+    return !any_node(node, describes_the_query) && !any_node(node, needs_more_than_the_table);
+}
+
 bool depends_on_row_alone(const Node *node, const Expr *expr)
 {
-    return !expr->varies && !any_node(node, describes_the_query) && !any_node(node, needs_more_than_the_table);
+    return !expr->varies && node_depends_on_row_alone(node);
 }
 
 static bool is_in_parts(const ColumnDefinition *definition)
@@ -227,6 +232,7 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
         table->primary_key = resolve_key(&neutral, table, "primary",
                                          storage->primary_key ? table_key_nodes(&storage->primary_key) : order_by);
     table->partition_key = resolve_key(&neutral, table, "partition", table_key_nodes(&storage->partition_by));
+    table->sampling_key = resolve_key(&neutral, table, "sampling", table_key_nodes(&storage->sample_by));
     check_keys(table);
     FOR_EACH (position, table->roles.listed)
         if (table_column_is_key(context, table, *position))

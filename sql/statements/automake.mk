@@ -19,6 +19,7 @@ libcore_a_SOURCES += \
 	sql/statements/alter/dates.h \
 	sql/statements/alter/edit.c \
 	sql/statements/alter/edit.h \
+	sql/statements/alter/indexes.c \
 	sql/statements/alter/mutation.c \
 	sql/statements/alter/mutation.h \
 	sql/statements/alter/partitions.c \

@@ -6,6 +6,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/fold.h"
+#include "sql/engines/sampling.h"
 #include "sql/functions/function.h"
 #include "sql/statements/checks.h"
 #include "sql/statements/nested.h"
@@ -155,6 +156,12 @@ static void take_from_table(Context *context, Create *create)
             column->ttl = NULL;
         return;
     }
+    if (create->columns.items == model->columns.items) {
+        create->indexes = model->indexes;
+        create->projections = model->projections;
+    }
+    if (!storage->sample_by)
+        storage->sample_by = model->storage.sample_by;
     if (!storage->partition_by)
         storage->partition_by = model->storage.partition_by;
     if (!storage->order_by && !storage->primary_key) {
@@ -195,7 +202,8 @@ static void check_clauses(const Table *table)
              engine_name(table->engine));
     if (!engine_is_merge_tree(table->engine) && storage->settings.count)
         fail(NOT_IMPLEMENTED, "Settings of the engine %s are not supported", engine_name(table->engine));
-    refuse_if(storage->sample_by, "SAMPLE BY is");
+    sampling_check(table);
+    refuse_if(table->definition->create.projections.count, "Projections are");
     refuse_if(table->definition->create.indexes.count, "Skip indexes are");
 }
 
@@ -231,6 +239,7 @@ static Statement table_definition(Context *context, const Create *create, Fields
     definition.create = (Create){ .columns = definition_complete_columns(context, written.columns, (Fields){ 0 }),
                                   .indexes = written.indexes,
                                   .constraints = written.constraints,
+                                  .projections = written.projections,
                                   .storage = written.storage,
                                   .comment = written.comment };
     for (u32 i = 0; i < definition.create.columns.count; i++)

@@ -235,6 +235,11 @@ typedef struct {
 
 typedef struct {
     Str name;
+    const Select *select; /* without FROM */
+} ProjectionDefinition;
+
+typedef struct {
+    Str name;
     const Node *condition;
     bool is_assumed; /* ASSUME, which nothing checks */
 } Constraint;
@@ -278,6 +283,7 @@ typedef struct {
     ColumnDefinitions columns;
     LIST(IndexDefinition) indexes;
     LIST(Constraint) constraints;
+    LIST(ProjectionDefinition) projections;
     EngineClauses storage;
     TableName to;            /* a materialized view's */
     TableName as_table;      /* AS other */
@@ -304,19 +310,24 @@ typedef struct {
 
 typedef enum {
     /* These change the definition. */
-    ALTER_ADD_COLUMN,      /* column, first, after */
-    ALTER_DROP_COLUMN,     /* name */
-    ALTER_MODIFY_COLUMN,   /* column, first, after */
-    ALTER_REMOVE_PROPERTY, /* name, property */
-    ALTER_RENAME_COLUMN,   /* name, text */
-    ALTER_COMMENT_COLUMN,  /* name, text */
-    ALTER_ADD_CONSTRAINT,  /* constraint */
-    ALTER_DROP_CONSTRAINT, /* name */
-    ALTER_MODIFY_ORDER_BY, /* value */
-    ALTER_MODIFY_TTL,      /* ttl; none for REMOVE TTL */
-    ALTER_MODIFY_SETTING,  /* settings; they go to their defaults for RESET SETTING */
-    ALTER_MODIFY_COMMENT,  /* text */
-    ALTER_MODIFY_QUERY,    /* select */
+    ALTER_ADD_COLUMN,       /* column, first, after */
+    ALTER_DROP_COLUMN,      /* name */
+    ALTER_MODIFY_COLUMN,    /* column, first, after */
+    ALTER_REMOVE_PROPERTY,  /* name, property */
+    ALTER_RENAME_COLUMN,    /* name, text */
+    ALTER_COMMENT_COLUMN,   /* name, text */
+    ALTER_ADD_CONSTRAINT,   /* constraint */
+    ALTER_DROP_CONSTRAINT,  /* name */
+    ALTER_ADD_INDEX,        /* index, first, after */
+    ALTER_DROP_INDEX,       /* name */
+    ALTER_ADD_PROJECTION,   /* projection, first, after */
+    ALTER_DROP_PROJECTION,  /* name */
+    ALTER_MODIFY_SAMPLE_BY, /* value; NULL for REMOVE SAMPLE BY */
+    ALTER_MODIFY_ORDER_BY,  /* value */
+    ALTER_MODIFY_TTL,       /* ttl; none for REMOVE TTL */
+    ALTER_MODIFY_SETTING,   /* settings; they go to their defaults for RESET SETTING */
+    ALTER_MODIFY_COMMENT,   /* text */
+    ALTER_MODIFY_QUERY,     /* select */
 
     /* These change rows, perhaps only in `partition`. */
     ALTER_UPDATE, /* assignments, value (the condition) */
@@ -326,6 +337,10 @@ typedef enum {
     ALTER_CLEAR_COLUMN,       /* name */
     ALTER_MATERIALIZE_COLUMN, /* name */
     ALTER_MATERIALIZE_TTL,
+    ALTER_CLEAR_INDEX, /* name, as for the next three */
+    ALTER_MATERIALIZE_INDEX,
+    ALTER_CLEAR_PROJECTION,
+    ALTER_MATERIALIZE_PROJECTION,
 
     /* These move `partition`. */
     ALTER_DROP_PARTITION,
@@ -358,6 +373,8 @@ typedef struct {
         PROPERTY_TTL
     } property;
     Constraint constraint;
+    IndexDefinition index;
+    ProjectionDefinition projection;
     const Node *value;
     Assignments assignments;
     TtlRules ttl;

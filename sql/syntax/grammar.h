@@ -121,7 +121,10 @@ void read_column_details(Parser *parser, ColumnDefinition *column);
 bool at_column_option(const Parser *parser);
 /* Each after its keyword. */
 Constraint read_constraint(Parser *parser);
+ProjectionDefinition read_projection(Parser *parser);
 TtlRules read_ttl_rules(Parser *parser);
+/* What follows an index's name. */
+IndexDefinition read_index(Parser *parser, Str name);
 /* After CREATE. */
 void read_create(Parser *parser, Statement *statement);
 
@@ -136,6 +139,9 @@ bool take_comma_within_command(Parser *parser);
 void read_alter(Parser *parser, Statement *statement);
 void read_delete(Parser *parser, Statement *statement);
 void read_update(Parser *parser, Statement *statement);
+/* Each after INDEX. */
+void read_create_index(Parser *parser, Statement *statement);
+void read_drop_index(Parser *parser, Statement *statement);
 
 /* read_statement.c */
 /* NOT_IMPLEMENTED, naming the current token after the words `before`. */

@@ -58,6 +58,14 @@ static void put_index(Printer *printer, const IndexDefinition *index)
     buffer_printf(printer->out, " GRANULARITY %lu", index->granularity);
 }
 
+static void put_projection(Printer *printer, const ProjectionDefinition *projection)
+{
+    put(printer, "PROJECTION ");
+    print_name(printer->out, projection->name);
+    put_break(printer, " ");
+    put_subquery(printer, projection->select);
+}
+
 static void begin_element(Printer *printer, u32 *count)
 {
     bool is_first = (*count)++ == 0;
@@ -83,6 +91,10 @@ static void put_elements(Printer *printer, const Create *create)
     FOR_EACH (constraint, create->constraints) {
         begin_element(printer, &count);
         put_constraint(printer, constraint);
+    }
+    FOR_EACH (projection, create->projections) {
+        begin_element(printer, &count);
+        put_projection(printer, projection);
     }
     if (!count)
         return;

@@ -1,4 +1,4 @@
-/* ALTER TABLE, and the DELETE and UPDATE statements, which are ALTERs of one command. */
+/* ALTER TABLE, and DELETE, UPDATE, CREATE INDEX and DROP INDEX, which are ALTERs of one command. */
 #include "sql/syntax/grammar.h"
 
 #define COMMAND_KEYWORDS                                                                                           \
@@ -128,6 +128,20 @@ static void read_new_constraint(Parser *parser, AlterCommand *command)
     command->constraint = read_constraint(parser);
 }
 
+static void read_new_index(Parser *parser, AlterCommand *command)
+{
+    command->optional = take(parser, "IF NOT EXISTS");
+    command->index = read_index(parser, read_name(parser, "an index's name"));
+    read_place(parser, command);
+}
+
+static void read_new_projection(Parser *parser, AlterCommand *command)
+{
+    command->optional = take(parser, "IF NOT EXISTS");
+    command->projection = read_projection(parser);
+    read_place(parser, command);
+}
+
 static void read_value(Parser *parser, AlterCommand *command)
 {
     command->value = read_expression(parser);
@@ -198,6 +212,12 @@ static const struct {
     { "COMMENT COLUMN", ALTER_COMMENT_COLUMN, read_column_comment },
     { "ADD CONSTRAINT", ALTER_ADD_CONSTRAINT, read_new_constraint },
     { "DROP CONSTRAINT", ALTER_DROP_CONSTRAINT, read_subject },
+    { "ADD INDEX", ALTER_ADD_INDEX, read_new_index },
+    { "DROP INDEX", ALTER_DROP_INDEX, read_subject },
+    { "ADD PROJECTION", ALTER_ADD_PROJECTION, read_new_projection },
+    { "DROP PROJECTION", ALTER_DROP_PROJECTION, read_subject },
+    { "MODIFY SAMPLE BY", ALTER_MODIFY_SAMPLE_BY, read_value },
+    { "REMOVE SAMPLE BY", ALTER_MODIFY_SAMPLE_BY },
     { "MODIFY ORDER BY", ALTER_MODIFY_ORDER_BY, read_value },
     { "MODIFY TTL", ALTER_MODIFY_TTL, read_ttl },
     { "REMOVE TTL", ALTER_MODIFY_TTL },
@@ -211,6 +231,10 @@ static const struct {
     { "CLEAR COLUMN", ALTER_CLEAR_COLUMN, read_scoped_subject },
     { "MATERIALIZE COLUMN", ALTER_MATERIALIZE_COLUMN, read_scoped_subject },
     { "MATERIALIZE TTL", ALTER_MATERIALIZE_TTL, read_scope },
+    { "CLEAR INDEX", ALTER_CLEAR_INDEX, read_scoped_subject },
+    { "MATERIALIZE INDEX", ALTER_MATERIALIZE_INDEX, read_scoped_subject },
+    { "CLEAR PROJECTION", ALTER_CLEAR_PROJECTION, read_scoped_subject },
+    { "MATERIALIZE PROJECTION", ALTER_MATERIALIZE_PROJECTION, read_scoped_subject },
     { "DROP DETACHED", ALTER_DROP_DETACHED, read_partition },
     { "DROP", ALTER_DROP_PARTITION, read_partition },
     { "DETACH", ALTER_DETACH_PARTITION, read_partition },
@@ -270,4 +294,30 @@ void read_update(Parser *parser, Statement *statement)
     read_changes(parser, &command);
     LIST_ADD(parser->arena, &statement->commands, command);
     statement->is_lightweight = true;
+}
+
+static void read_indexed_table(Parser *parser, Statement *statement)
+{
+    statement->kind = STATEMENT_ALTER;
+    expect(parser, "ON");
+    read_target(parser, statement);
+}
+
+void read_create_index(Parser *parser, Statement *statement)
+{
+    AlterCommand command = { ALTER_ADD_INDEX, .optional = take(parser, "IF NOT EXISTS") };
+    Str name = read_name(parser, "an index's name");
+    read_indexed_table(parser, statement);
+    command.index = read_index(parser, name);
+    command.written = str_format(parser->arena, "ADD INDEX %s", name.data);
+    LIST_ADD(parser->arena, &statement->commands, command);
+}
+
+void read_drop_index(Parser *parser, Statement *statement)
+{
+    AlterCommand command = { ALTER_DROP_INDEX };
+    read_subject(parser, &command);
+    read_indexed_table(parser, statement);
+    command.written = str_format(parser->arena, "DROP INDEX %s", command.name.data);
+    LIST_ADD(parser->arena, &statement->commands, command);
 }

@@ -103,15 +103,25 @@ Constraint read_constraint(Parser *parser)
     return constraint;
 }
 
-static IndexDefinition read_index(Parser *parser)
+IndexDefinition read_index(Parser *parser, Str name)
 {
-    IndexDefinition index = { read_name(parser, "an index's name"), .granularity = 1 };
-    index.expression = read_expression(parser);
+    IndexDefinition index = { name, read_expression(parser), .granularity = 1 };
     expect(parser, "TYPE");
     index.type = read_named_with_arguments(parser, "an index's type");
     if (take(parser, "GRANULARITY"))
         index.granularity = read_natural(parser, "GRANULARITY takes a whole number");
     return index;
+}
+
+ProjectionDefinition read_projection(Parser *parser)
+{
+    ProjectionDefinition projection = { read_name(parser, "a projection's name") };
+    if (looking_at(parser, "INDEX"))
+        fail_unsupported(parser, "A PROJECTION with ");
+    expect(parser, "(");
+    projection.select = read_select(parser);
+    expect(parser, ")");
+    return projection;
 }
 
 static void read_key(Parser *parser, const Node **key)
@@ -129,11 +139,12 @@ static void read_table_elements(Parser *parser, Create *create)
         if (take(parser, "PRIMARY KEY")) {
             read_key(parser, &create->storage.primary_key);
         } else if (looking_at(parser, "INDEX") && !token_is_any(peek(parser, 2), ", )") && take(parser, "INDEX")) {
-            LIST_ADD(parser->arena, &create->indexes, read_index(parser));
+            LIST_ADD(parser->arena, &create->indexes, read_index(parser, read_name(parser, "an index's name")));
         } else if (token_is_any(peek(parser, 2), "CHECK ASSUME") && take(parser, "CONSTRAINT")) {
             LIST_ADD(parser->arena, &create->constraints, read_constraint(parser));
-        } else if (looking_at(parser, "PROJECTION") && token_starts_select(peek(parser, 3))) {
-            fail_unsupported(parser, "A table with a ");
+        } else if ((token_starts_select(peek(parser, 3)) || token_is(peek(parser, 2), "INDEX")) &&
+                   take(parser, "PROJECTION")) {
+            LIST_ADD(parser->arena, &create->projections, read_projection(parser));
         } else {
             ColumnDefinition column = read_column_definition(parser);
             LIST_ADD(parser->arena, &create->columns, column);
@@ -248,10 +259,14 @@ static void read_table_or_view(Parser *parser, Statement *statement)
 void read_create(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
+    if (!create->only_replace && take(parser, "INDEX")) {
+        read_create_index(parser, statement);
+        return;
+    }
     create->or_replace = create->only_replace || take(parser, "OR REPLACE");
     statement->temporary = take(parser, "TEMPORARY");
     create->materialized = looking_at(parser, "MATERIALIZED VIEW") && take(parser, "MATERIALIZED");
-    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE INDEX UNIQUE NAMED LIVE "
+    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE UNIQUE NAMED LIVE "
                                     "WINDOW WORKLOAD RESOURCE"))
         fail_unsupported(parser, "CREATE ");
     if (!take_object_kind(parser, statement))

@@ -168,8 +168,12 @@ static void read_attach(Parser *parser, Statement *statement)
 
 static void read_drop(Parser *parser, Statement *statement)
 {
+    if (take(parser, "INDEX")) {
+        read_drop_index(parser, statement);
+        return;
+    }
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE INDEX NAMED"))
+    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE NAMED"))
         fail_unsupported(parser, "DROP ");
     if (!take_object_kind(parser, statement))
         fail_expected(parser, "TABLE, VIEW, DATABASE or FUNCTION");

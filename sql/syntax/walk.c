@@ -141,6 +141,8 @@ void walk_create(const Visitor *visitor, const Create *create)
     }
     FOR_EACH (index, create->indexes)
         visit_node(place, index->expression);
+    FOR_EACH (projection, create->projections)
+        visit_select(place, projection->select);
     FOR_EACH (constraint, create->constraints)
         visit_node(place, constraint->condition);
     const EngineClauses *storage = &create->storage;

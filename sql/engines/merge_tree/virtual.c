@@ -16,13 +16,16 @@ static const Type *virtual_type(Arena *arena, const Table *table, VirtualColumn 
         return type_with_flags(arena, type_of(TYPE_STRING), false, true);
     if (column == VIRTUAL_PART_OFFSET)
         return type_of(TYPE_UINT64);
+    if (column == VIRTUAL_SAMPLE_FACTOR)
+        return type_of(TYPE_FLOAT64);
     Exprs key = table->partition_key.exprs;
     return type_tuple(arena, exprs_types(arena, key), NULL, key.count);
 }
 
 Field virtual_field(Context *context, const Table *table, VirtualColumn column)
 {
-    static const char *const names[] = { "_part", "_partition_id", "_table", "_part_offset", "_partition_value" };
+    static const char *const names[] = { "_part",        "_partition_id",  "_table",
+                                         "_part_offset", "_sample_factor", "_partition_value" };
     return (Field){ table->fields.count + column, str_copy(context->shared, str_of(names[column])),
                     virtual_type(context->shared, table, column) };
 }
@@ -30,6 +33,8 @@ Field virtual_field(Context *context, const Table *table, VirtualColumn column)
 const Vector *virtual_values(Arena *arena, const Table *table, const Field *field, const CatalogPart *parts, u32 count)
 {
     VirtualColumn column = field->id - table->fields.count;
+    if (column == VIRTUAL_SAMPLE_FACTOR)
+        return vector_repeat(arena, vector_of_f64(arena, MAX(table->sample_factor, 1)), 0, count);
     if (column == VIRTUAL_PARTITION_VALUE) {
         Vector *tuples = vector_new(arena, field->type, count);
         tuples->children = summary_partition_values(arena, table, parts, count).columns;

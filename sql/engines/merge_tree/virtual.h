@@ -8,6 +8,7 @@ typedef enum {
     VIRTUAL_PARTITION_ID,
     VIRTUAL_TABLE,
     VIRTUAL_PART_OFFSET,
+    VIRTUAL_SAMPLE_FACTOR,
     VIRTUAL_PARTITION_VALUE, /* only with a partition key */
 } VirtualColumn;
 

@@ -82,7 +82,7 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, table->partition_key.text);
     listing_add_str(rows, table->sorting_key.text);
     listing_add_str(rows, table->primary_key.text);
-    listing_skip(rows, 1);
+    listing_add_str(rows, table->sampling_key.text);
     if (table->engine == ENGINE_VIEW)
         listing_skip(rows, rows->fields.count - rows->next_column);
     else
@@ -140,7 +140,7 @@ static void add_columns(Listing *rows, Arena *scratch, const Table *table)
         add_whether_in_key(rows, &table->partition_key, i);
         add_whether_in_key(rows, &table->sorting_key, i);
         add_whether_in_key(rows, &table->primary_key, i);
-        listing_add_integer(rows, false);
+        add_whether_in_key(rows, &table->sampling_key, i);
         listing_add_str(rows, codecs.size ? str_format(scratch, "CODEC(%.*s)", STR_ARG(codecs)) : codecs);
     }
 }

@@ -61,16 +61,12 @@ static u32 place_named(const Redefinition *change)
 
 static void insert_at(const Redefinition *change, u32 place, ColumnDefinition column)
 {
-    ColumnDefinitions *columns = &change->definition->create.columns;
-    LIST_ADD(change->context->shared, columns, column);
-    memmove(columns->items + place + 1, columns->items + place, (columns->count - 1 - place) * sizeof column);
-    columns->items[place] = column;
+    INSERT_ELEMENT(change->context->shared, &change->definition->create.columns, place, column);
 }
 
 static void remove_column(const Redefinition *change, ColumnDefinition *column)
 {
-    ColumnDefinitions *columns = &change->definition->create.columns;
-    memmove(column, column + 1, (columns->items + --columns->count - column) * sizeof *column);
+    REMOVE_ELEMENT(&change->definition->create.columns, column);
 }
 
 /* What older rows get, if that is the same for all. Otherwise it is empty, and their values must be written. */

@@ -24,10 +24,17 @@ static void drop_constraint(Redefinition *change)
     Create *create = &change->definition->create;
     Constraint *constraint = find_constraint(change, change->command->name);
     if (constraint)
-        memmove(constraint, constraint + 1,
-                (create->constraints.items + --create->constraints.count - constraint) * sizeof *constraint);
+        REMOVE_ELEMENT(&create->constraints, constraint);
     else if (!change->command->optional)
         fail(BAD_ARGUMENTS, "The table has no constraint `%s`", change->command->name.data);
+}
+
+static void modify_sample_by(Redefinition *change)
+{
+    EngineClauses *storage = &change->definition->create.storage;
+    if (!change->command->value && !storage->sample_by)
+        fail(BAD_ARGUMENTS, "The table has no SAMPLE BY to remove");
+    storage->sample_by = change->command->value;
 }
 
 static void modify_order_by(Redefinition *change)
@@ -119,6 +126,11 @@ static void (*const commands[FIRST_ROW_COMMAND])(Redefinition *) = {
     [ALTER_COMMENT_COLUMN] = redefine_comment_column,
     [ALTER_ADD_CONSTRAINT] = add_constraint,
     [ALTER_DROP_CONSTRAINT] = drop_constraint,
+    [ALTER_ADD_INDEX] = redefine_add_index,
+    [ALTER_DROP_INDEX] = redefine_drop_index,
+    [ALTER_ADD_PROJECTION] = redefine_add_projection,
+    [ALTER_DROP_PROJECTION] = redefine_drop_projection,
+    [ALTER_MODIFY_SAMPLE_BY] = modify_sample_by,
     [ALTER_MODIFY_ORDER_BY] = modify_order_by,
     [ALTER_MODIFY_TTL] = modify_ttl,
     [ALTER_MODIFY_SETTING] = modify_settings,

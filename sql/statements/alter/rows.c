@@ -168,7 +168,10 @@ CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand
         if (!expiry_signature(context->arena, table))
             fail(INCORRECT_QUERY, "The table `%s` has no TTL", table->stored.name.data);
         return rewrite(context, table, table->stored.parts, any_part, part_job_expire);
-    default:
+    case ALTER_CLEAR_COLUMN:
+    case ALTER_MATERIALIZE_COLUMN:
         return reset_column(context, table, command);
+    default:
+        fail(NOT_IMPLEMENTED, "Skip indexes and projections are not supported");
     }
 }
