@@ -29,6 +29,8 @@ PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 libmicrohtt
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([nng], [nng_req0_open], [], [AC_MSG_ERROR([nng is missing (Debian: libnng-dev)])])
 AC_SEARCH_LIBS([floor], [m])
+# It comes with gcc. Without it, system.crash_log shows addresses but no names.
+AC_SEARCH_LIBS([backtrace_pcinfo], [backtrace])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

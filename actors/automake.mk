@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
 	actors/catalog/client.h \
 	actors/catalog/main.c \
 	actors/claims.c \
+	actors/crash_log.c \
+	actors/crash_log.h \
 	actors/data_folder.c \
 	actors/data_folder.h \
 	actors/executor/main.c \
@@ -31,6 +33,8 @@ libcore_a_SOURCES += \
 	actors/host.h \
 	actors/job.c \
 	actors/job.h \
+	actors/last_words.c \
+	actors/last_words.h \
 	actors/listing.c \
 	actors/local/local.c \
 	actors/local/local.h \
@@ -44,4 +48,6 @@ libcore_a_SOURCES += \
 	actors/supervisor/supervisor.c \
 	actors/supervisor/supervisor.h \
 	actors/supervisor/title.c \
-	actors/supervisor/title.h
+	actors/supervisor/title.h \
+	actors/supervisor/watchdog.c \
+	actors/supervisor/watchdog.h

@@ -4,9 +4,6 @@
 
 #include "actors/catalog/client.h"
 
-/* Work that kills its process must not become a busy loop. */
-#define PAUSE_AFTER_DEATH_US 50000
-
 static void take_job(Actor *self, Job *job)
 {
     self->seat->duty = DUTY_SUMMONED | DUTY_STARTED | job_number(job);
@@ -56,7 +53,6 @@ Job *background_adopt(Actor *self, u32 first, u32 count, void after_death(const 
     if (after_death)
         after_death(job);
     end_job(self, false);
-    usleep(PAUSE_AFTER_DEATH_US);
     return job;
 }
 

@@ -4,6 +4,8 @@
  * so handing work over needs no lock and no third party, and whoever dies, the supervisor knows what was lost. */
 #pragma once
 
+#include "actors/last_words.h"
+#include "runtime/base/pulse.h"
 #include "runtime/ipc/doorbell.h"
 #include "runtime/ipc/region.h"
 #include "runtime/ipc/ring.h"
@@ -12,6 +14,7 @@
 #define MOST_SEATS 1024
 #define LONGEST_LABEL 255
 #define LONGEST_SHOWN_TEXT 4095
+#define KEPT_CRASHES 100
 
 /* How long an actor or a region goes unused before it gives its memory back. */
 #define IDLE_NS (10 * NS_PER_SECOND)
@@ -49,6 +52,8 @@ typedef struct {
     _Atomic u64 memory_bytes;
     _Atomic u64 memory_before_job;
     _Atomic u64 warm_bytes; /* the most that it has held since it last trimmed its heap */
+    Pulse pulse;
+    LastWords last_words;
 } Seat;
 
 typedef enum { JOB_UNDECIDED, JOB_SUCCEEDED, JOB_FAILED } JobOutcome;
@@ -111,6 +116,20 @@ typedef struct {
 } MutationDeaths;
 
 typedef struct {
+    Role role;
+    u32 pid;
+    int signal;
+    char cause[LONGEST_CAUSE + 1];
+    LastWords words;
+
+    u64 time_ns; /* since 1970 */
+    u64 died_ns; /* clock_now_ns() */
+    char query_id[LONGEST_LABEL + 1];
+    char query[LONGEST_SHOWN_TEXT + 1];
+    MergeSubject merge; /* zeros unless it worked on a merge or a mutation */
+} Crash;
+
+typedef struct {
     Doorbell gateway;
     Doorbell supervisor;
     u64 memory_limit;
@@ -119,6 +138,10 @@ typedef struct {
     _Atomic u32 seats_used; /* every seat from here on is vacant */
     _Atomic u32 jobs_used;
     _Atomic u32 restarts[ROLES];
+    _Atomic u64 own_fault_ns[ROLES]; /* when one last crashed of itself */
+    _Atomic bool is_watched;         /* the supervisor is looking for stalls, and need not be woken to start */
+    _Atomic u64 crash_count;
+    Crash crashes[KEPT_CRASHES + 1];
     Event mutation_news;
     MutationDeaths mutation_deaths[61];
     _Alignas(64) _Atomic u64 next_transaction;

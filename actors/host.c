@@ -1,6 +1,7 @@
 #include "actors/host.h"
 
 #include "actors/catalog/client.h"
+#include "actors/crash_log.h"
 #include "sql/exec/program.h"
 #include "storage/catalog/change.h"
 #include "storage/catalog/reader.h"
@@ -164,6 +165,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .mutation_news = host_mutation_news,
         .interrupt_mutation = host_interrupt_mutation,
         .list_actors = host_list_actors,
+        .list_crashes = crash_log_list,
         .list_queries = host_list_queries,
         .list_merges = host_list_merges,
         .announce_merge = announce_merge,

@@ -129,6 +129,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     supervisor_reserve_seat(ROLE_SUPERVISOR);
     log_info("serving %s over HTTP on port %u", folder, port);
     Cast cast = cast_for(&host);
+    cast.stall_timeout_ns = options->stall_timeout_ns;
     supervisor_run(&cast);
 
     /* Actors are killed, not asked to finish, so tidy up as a start would. */

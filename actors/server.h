@@ -10,6 +10,7 @@ typedef struct {
     u16 http_port;                /* 0 for any that is free */
     u16 tcp_port;                 /* the number by which `stoa client` finds it; 0 for none */
     u64 memory_limit;
+    u64 stall_timeout_ns; /* 0 for none */
 } ServerOptions;
 
 /* Returns after a signal to stop, once every actor has ended. */

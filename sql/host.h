@@ -52,7 +52,25 @@ typedef struct {
     bool holds_inserts;
 } Claim;
 
+typedef struct {
+    u64 address;
+    Str name;
+} StackFrame;
+
+/* An actor that died unasked. */
+typedef struct {
+    u64 time_ns; /* since 1970 */
+    const char *role;
+    u32 pid;
+    int signal; /* 0 if it exited */
+    Str cause;
+    Str query_id;
+    Str query;
+    LIST(StackFrame) stack; /* innermost first; empty after SIGKILL */
+} CrashInfo;
+
 typedef LIST(ActorInfo) ActorInfos;
+typedef LIST(CrashInfo) CrashInfos;
 typedef LIST(QueryInfo) QueryInfos;
 typedef LIST(MergeInfo) MergeInfos;
 
@@ -94,6 +112,7 @@ struct Host {
 
     /* The results are in context->shared. */
     ActorInfos (*list_actors)(Context *context);
+    CrashInfos (*list_crashes)(Context *context);
     QueryInfos (*list_queries)(Context *context);
     MergeInfos (*list_merges)(Context *context);
     /* Shows the calling query among the merges until it ends. */

@@ -9,4 +9,5 @@ stoa_SOURCES = \
 
 SCRIPT_TESTS += tests/server/command_test.py tests/server/fault_test.py tests/server/http_test.py \
 	tests/server/optimizer_test.py tests/server/reference_test.py
+SCRIPT_TESTS += tests/server/stall_test.py
 EXTRA_DIST += tests/server

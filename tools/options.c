@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "runtime/base/clock.h"
+
 bool options_next(Options *options)
 {
     const char *argument = *options->rest;
@@ -65,6 +67,16 @@ u64 option_size(Options *options)
     if (end == text || !ends_well || !number || number > UINT64_MAX >> shift)
         fail(BAD_ARGUMENTS, "%.*s takes a size such as 512M or 4G, not '%s'", STR_ARG(options->name), text);
     return number << shift;
+}
+
+u64 option_duration_ns(Options *options)
+{
+    const char *text = option_text(options);
+    char *end;
+    f64 seconds = strtod(text, &end);
+    if (!isdigit((u8)*text) || *end || seconds > 24 * 3600)
+        fail(BAD_ARGUMENTS, "%.*s takes seconds, such as 5 or 0.5, not '%s'", STR_ARG(options->name), text);
+    return (u64)(seconds * NS_PER_SECOND);
 }
 
 void option_refuse(const Options *options)

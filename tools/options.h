@@ -18,5 +18,7 @@ const char *option_text(Options *options);
 u16 option_port(Options *options);
 /* A number of bytes, perhaps with K, M, G or T after it. */
 u64 option_size(Options *options);
+/* Seconds, perhaps with a fraction, up to a day. */
+u64 option_duration_ns(Options *options);
 
 _Noreturn void option_refuse(const Options *options);

@@ -1,5 +1,6 @@
 #include "actors/server.h"
 #include "actors/budget.h"
+#include "runtime/base/clock.h"
 #include "runtime/ipc/rendezvous.h"
 #include "tools/commands.h"
 
@@ -9,7 +10,8 @@ void command_server(Arena *arena, Options *options)
 {
     ServerOptions server = { .http_port = USUAL_HTTP_PORT,
                              .tcp_port = USUAL_TCP_PORT,
-                             .memory_limit = budget_default_limit() };
+                             .memory_limit = budget_default_limit(),
+                             .stall_timeout_ns = NS_PER_SECOND };
     while (options_next(options)) {
         if (option_is(options, "--data"))
             server.data_folder = option_text(options);
@@ -21,6 +23,8 @@ void command_server(Arena *arena, Options *options)
             server.files_folder = option_text(options);
         else if (option_is(options, "--max-memory"))
             server.memory_limit = option_size(options);
+        else if (option_is(options, "--stall-timeout"))
+            server.stall_timeout_ns = option_duration_ns(options);
         else if (option_is(options, "--listen"))
             LIST_ADD(arena, &server.addresses, option_text(options));
         else

@@ -23,7 +23,8 @@ static const Command commands[] = {
       "  --tcp-port PORT     the number by which stoa client finds it; 9000 unless given, 0 for none\n"
       "  --listen ADDRESS    loopback unless given; may be repeated\n"
       "  --user-files DIR    where file() reads and writes; DIR/user_files unless given\n"
-      "  --max-memory SIZE   for all processes, such as 512M; 90% of the machine's unless given\n" },
+      "  --max-memory SIZE   for all processes, such as 512M; 90% of the machine's unless given\n"
+      "  --stall-timeout S   seconds before a stopped process is replaced; 1 unless given, 0 for never\n" },
     { "client", command_client,
       "stoa client [OPTION...]              Runs statements on a server of this host, or prompts for them.\n"
       "  --port PORT         the server's --tcp-port; 9000 unless given\n"

@@ -45,7 +45,9 @@ static void sleep_and_dispatch(u64 timeout_ns)
     if (timeout_ms && !doorbell_may_sleep(&board->gateway))
         timeout_ms = 0;
     struct epoll_event events[EVENTS_PER_TURN];
+    pulse_rest();
     int count = epoll_wait(poller, events, EVENTS_PER_TURN, timeout_ms);
+    pulse_resume();
     doorbell_answer(&board->gateway);
     for (int i = 0; i < count; i++) {
         const Watcher *watcher = events[i].data.ptr;

@@ -4,11 +4,15 @@
 
 #include "actors/background.h"
 #include "actors/catalog/client.h"
+#include "actors/crash_log.h"
 #include "runtime/base/log.h"
 #include "sql/engines/merge_tree/background.h"
 
 /* Looking after every one of many small inserts would cost as much as the inserts. */
 #define PAUSE_BETWEEN_LOOKS_US 10000
+/* A table whose merges have cost this many processes their lives waits, so that the others get their turn. */
+#define MOST_DEATHS 3
+#define SHUN_SECONDS 600
 
 static MergeSchedule *schedule;
 static bool found_merge;
@@ -29,10 +33,31 @@ static bool merge_next(Actor *self, Job *job)
     return job->attempt.is_merge;
 }
 
+/* A kill from outside is the merge's doing only if it comes again for the same one, as when memory runs out. */
+static u32 count_like_deaths(const Crash *latest, u64 age)
+{
+    u32 count = 0;
+    for (Crash crash; crash_log_get(age, &crash); age++)
+        count += crash.role == ROLE_MERGER && crash.merge.table_id == latest->merge.table_id &&
+                 (strcmp(crash.merge.result_part, latest->merge.result_part) == 0 ||
+                  (crash.words.is_own_fault && latest->words.is_own_fault));
+    return count;
+}
+
+static void shun_deadly_tables(void)
+{
+    Crash crash;
+    for (u64 age = 0; crash_log_get(age, &crash); age++) {
+        if (crash.role == ROLE_MERGER && crash.merge.table_id && count_like_deaths(&crash, age) >= MOST_DEATHS)
+            merge_schedule_shun(schedule, crash.merge.table_id, (i64)(crash.time_ns / NS_PER_SECOND) + SHUN_SECONDS);
+    }
+}
+
 void merger_main(Actor *self)
 {
     Job *job = background_adopt(self, MERGER_JOB, 1, NULL);
     schedule = merge_schedule_create(self->arena);
+    shun_deadly_tables();
     for (;;) {
         u64 looked_ns = clock_now_ns();
         if (merge_next(self, job))

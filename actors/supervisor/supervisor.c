@@ -3,15 +3,19 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actors/crash_log.h"
 #include "actors/supervisor/title.h"
+#include "actors/supervisor/watchdog.h"
 #include "runtime/base/log.h"
 
-/* A role whose actors keep dying young, with no query to blame, is restarted ever more slowly. */
+/* A role whose actors keep dying young, with no query to blame, is restarted ever more slowly. If they are only
+ * being killed, the delay does not grow. */
 #define YOUNG_NS (200 * NS_PER_MS)
 #define FREE_EARLY_DEATHS 5
 #define FIRST_DELAY_NS (10 * NS_PER_MS)
@@ -26,6 +30,7 @@ typedef struct {
     Role role;
     bool is_permanent;
     u64 born_ns;
+    Vitals vitals;
 } Child;
 
 typedef struct {
@@ -44,7 +49,8 @@ typedef struct {
     u32 first_seat;
     u32 seats_used;
     u64 wake_ns;
-    u64 stop_by_ns; /* NEVER until it is told to stop */
+    u64 next_look_ns; /* NEVER while every actor rests */
+    u64 stop_by_ns;   /* NEVER until it is told to stop */
     Pool pools[ROLES];
     Child children[MOST_SEATS];
 } Supervisor;
@@ -79,8 +85,16 @@ Seat *supervisor_reserve_seat(Role role)
     return seat;
 }
 
+static void ask_to_be_watched(void)
+{
+    if (!board->is_watched && !atomic_exchange(&board->is_watched, true))
+        doorbell_ring(&board->supervisor);
+}
+
 static _Noreturn void become_actor(const Supervisor *supervisor, const Child *child, Seat *seat, pid_t parent)
 {
+    last_words_attach(&seat->last_words);
+    pulse_attach(&seat->pulse, ask_to_be_watched);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(1);
@@ -185,6 +199,7 @@ static bool spawn(Supervisor *supervisor, Role role)
     seat->pid = child.pid;
     supervisor->children[number] = child;
     pool->permanent += child.is_permanent;
+    board->is_watched = true;
     return true;
 }
 
@@ -230,12 +245,37 @@ static void serve_job(Supervisor *supervisor, Job *job)
         fill_wants(supervisor, job, role);
 }
 
-static void throttle(Pool *pool, const Child *child)
+static void throttle(Pool *pool, const Child *child, bool was_killed)
 {
     u64 now = clock_now_ns();
     pool->early_deaths = now - child->born_ns < YOUNG_NS ? pool->early_deaths + 1 : 0;
-    if (pool->early_deaths > FREE_EARLY_DEATHS)
-        pool->next_fork_ns = now + (FIRST_DELAY_NS << MIN(pool->early_deaths - FREE_EARLY_DEATHS - 1, MOST_DOUBLINGS));
+    if (pool->early_deaths <= FREE_EARLY_DEATHS)
+        return;
+    u32 doublings = was_killed ? 0 : MIN(pool->early_deaths - FREE_EARLY_DEATHS - 1, MOST_DOUBLINGS);
+    pool->next_fork_ns = now + (FIRST_DELAY_NS << doublings);
+}
+
+static Crash examine_body(const Child *child, const Seat *seat, int status)
+{
+    Crash crash = { child->role, child->pid, WIFSIGNALED(status) ? WTERMSIG(status) : 0, .words = seat->last_words };
+    if (child->vitals.stall)
+        snprintf(crash.cause, sizeof crash.cause, "%s, and was ended as stalled", child->vitals.stall);
+    else if (!crash.signal)
+        snprintf(crash.cause, sizeof crash.cause, "exited with status %d", WEXITSTATUS(status));
+    else if (crash.words.panic[0])
+        snprintf(crash.cause, sizeof crash.cause, "crashed: %.*s", LONGEST_CAUSE - 16, crash.words.panic);
+    else
+        snprintf(crash.cause, sizeof crash.cause, "%s signal %d (%s)",
+                 crash.words.is_own_fault ? "crashed with" : "was ended by", crash.signal, strsignal(crash.signal));
+    crash.words.is_own_fault |= !crash.signal;
+    return crash;
+}
+
+static void log_death(const Error *death, const LastWords *words)
+{
+    char stack[1024];
+    last_words_print_stack(words, stack, sizeof stack);
+    log_error("%s%s%s", death->message, stack[0] ? "; its stack:" : "", stack);
 }
 
 static void bury(Supervisor *supervisor, u32 number, int status)
@@ -245,34 +285,63 @@ static void bury(Supervisor *supervisor, u32 number, int status)
     Seat *seat = &board->seats[number];
     supervisor->children[number].pid = 0;
     pool->permanent -= child.is_permanent;
-    bool retired = status == 0 && seat->duty == DUTY_VACANT;
+    bool has_retired = status == 0 && seat->duty == DUTY_VACANT;
+    bool is_released = has_retired || (child.role == ROLE_GATEWAY && supervisor->stop_by_ns != NEVER);
+    Crash crash = examine_body(&child, seat, status);
+    if (!is_released && !(seat->duty & DUTY_DOOMED))
+        crash_log_add(&crash, seat);
     Error death;
-    if (WIFSIGNALED(status))
-        error_set(&death, ABORTED, "The %s (process %d) was ended by signal %d (%s)", role_name(child.role), child.pid,
-                  WTERMSIG(status), strsignal(WTERMSIG(status)));
-    else
-        error_set(&death, ABORTED, "The %s (process %d) exited with status %d", role_name(child.role), child.pid,
-                  WEXITSTATUS(status));
+    error_set(&death, ABORTED, "The %s (process %d) %s", role_name(child.role), child.pid, crash.cause);
     bool was_working = vacate(seat, child.role, &death);
-    if (retired || (child.role == ROLE_GATEWAY && supervisor->stop_by_ns != NEVER))
+    if (is_released)
         return;
-    log_error("%s", death.message);
+    log_death(&death, &crash.words);
     wake_everyone(supervisor);
     board->restarts[child.role]++;
     pool->owed++;
-    if (!was_working)
-        throttle(pool, &child);
+    /* A pool's actor has its query to blame, and that runs only twice. */
+    if (!was_working || child.role >= POOLED_ROLES)
+        throttle(pool, &child, !crash.words.is_own_fault);
+}
+
+static void take_news(Supervisor *supervisor, u32 number, int status)
+{
+    if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+        supervisor->children[number].vitals.is_stopped = WIFSTOPPED(status);
+        board->is_watched = true;
+    } else {
+        bury(supervisor, number, status);
+    }
 }
 
 static void reap(Supervisor *supervisor)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
         for (u32 i = 0; i < supervisor->seats_used; i++) {
             if (supervisor->children[i].pid == pid)
-                bury(supervisor, i, status);
+                take_news(supervisor, i, status);
         }
     }
+}
+
+/* Looks stop once every actor rests. The flag falls first, so an actor that wakes is either seen or rings. */
+static void watch_for_stalls(Supervisor *supervisor)
+{
+    u64 timeout_ns = supervisor->cast->stall_timeout_ns;
+    u64 now = clock_now_ns();
+    if (now >= supervisor->next_look_ns) {
+        supervisor->next_look_ns = NEVER;
+        board->is_watched = false;
+        for (u32 i = 0; i < supervisor->seats_used; i++) {
+            Child *child = &supervisor->children[i];
+            if (child->pid && watchdog_examine(&child->vitals, child->pid, child->role, &board->seats[i], timeout_ns))
+                board->is_watched = true;
+        }
+    }
+    if (timeout_ns && board->is_watched && supervisor->next_look_ns == NEVER)
+        supervisor->next_look_ns = now + timeout_ns / LOOKS_PER_TIMEOUT;
+    wake_by(supervisor, supervisor->next_look_ns);
 }
 
 static pid_t find_gateway(const Supervisor *supervisor)
@@ -337,10 +406,12 @@ void supervisor_run(const Cast *cast)
         .job_count = board->job_count,
         .first_seat = board->seats_used,
         .seats_used = board->seats_used,
+        .next_look_ns = NEVER,
         .stop_by_ns = NEVER,
     };
     if (supervisor.signals < 0)
         fail_errno(CANNOT_SCHEDULE_TASK, "Cannot watch for signals");
+    last_words_prepare();
     for (Role role = 0; role < ROLES; role++)
         supervisor.pools[role].owed = cast->roles[role].permanent;
     while (supervisor.stop_by_ns == NEVER || (find_gateway(&supervisor) && clock_now_ns() < supervisor.stop_by_ns)) {
@@ -352,6 +423,7 @@ void supervisor_run(const Cast *cast)
         }
         for (u32 i = 0; i < MIN(board->jobs_used, supervisor.job_count); i++)
             serve_job(&supervisor, &board->jobs[i]);
+        watch_for_stalls(&supervisor);
         sleep_until_needed(&supervisor);
     }
     kill_everyone(&supervisor);

@@ -1,4 +1,4 @@
-/* The supervisor forks every actor, replaces those that die and cancels what they were working for.
+/* The supervisor forks every actor, replaces those that die or stall, and cancels what they were working for.
  * It has one thread, never calls nng, opens no region, and is not on the path of a query that finds idle actors. */
 #pragma once
 
@@ -12,6 +12,7 @@ typedef struct {
     } roles[ROLES];
     /* Optional. Runs in each new actor, to drop what that role should not inherit. */
     void (*after_fork)(Role role);
+    u64 stall_timeout_ns; /* 0 leaves stalled actors alone */
 } Cast;
 
 /* Call it before doing anything that must be undone: from then on a signal to stop waits for supervisor_run(). */

@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	runtime/base/log.h \
 	runtime/base/memory.c \
 	runtime/base/memory.h \
+	runtime/base/pulse.c \
+	runtime/base/pulse.h \
 	runtime/base/str.c \
 	runtime/base/str.h \
 	runtime/base/suggest.c \

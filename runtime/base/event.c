@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "runtime/base/clock.h"
+#include "runtime/base/pulse.h"
 
 void event_wait(Event *event, u32 seen, u64 timeout_ns)
 {
     struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
     atomic_fetch_add(&event->sleepers, 1);
+    pulse_rest();
     syscall(SYS_futex, &event->count, FUTEX_WAIT, seen, timeout_ns == EVENT_FOREVER ? NULL : &timeout, NULL, 0);
+    pulse_resume();
     atomic_fetch_sub(&event->sleepers, 1);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static const char *own_role = "stoa";
+static char message[2048];
 
 void log_set_role(const char *role)
 {
@@ -14,7 +15,6 @@ void log_set_role(const char *role)
 
 PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
 {
-    char message[2048];
     vsnprintf(message, sizeof message, format, arguments);
     /* A user's text must not be able to forge a line. */
     for (char *at = message; *at; at++) {
@@ -44,4 +44,9 @@ void log_error(const char *format, ...)
     va_start(arguments, format);
     log_line("error", format, arguments);
     va_end(arguments);
+}
+
+const char *log_last_message(void)
+{
+    return message;
 }

@@ -7,3 +7,5 @@
 void log_set_role(const char *role);
 void log_info(const char *format, ...) PRINTF(1, 2);
 void log_error(const char *format, ...) PRINTF(1, 2);
+/* The text of the latest line, or "". */
+const char *log_last_message(void);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "runtime/base/error.h"
+#include "runtime/base/pulse.h"
 
 #define RING_ENTRIES 64
 #define LARGEST_TRANSFER GIB
@@ -113,6 +114,7 @@ static i64 run_plainly(Operation operation, int descriptor, const IoRead *reques
 /* Each result is a count of bytes or a negated errno. */
 static void run(Operation operation, int descriptor, const IoRead *requests, u32 count, i64 *results)
 {
+    pulse_rest();
     if (have_ring()) {
         run_on_ring(operation, descriptor, requests, count, results);
     } else {
@@ -121,6 +123,7 @@ static void run(Operation operation, int descriptor, const IoRead *requests, u32
             results[i] = result < 0 ? -errno : result;
         }
     }
+    pulse_resume();
     for (u32 i = 0; i < count; i++) {
         if (fault_is_due())
             results[i] = -errno;

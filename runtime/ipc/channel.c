@@ -12,6 +12,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/event.h"
 #include "runtime/base/memory.h"
+#include "runtime/base/pulse.h"
 
 #define FIRST_REDIAL_MS 2
 #define LONGEST_REDIAL_MS 50
@@ -93,7 +94,10 @@ static int operation_await(Operation *operation, u32 seen, int timeout_ms)
         event_wait(&operation->finished, seen, deadline_ns - now_ns);
     if (timeout_ms > 0 && event_read(&operation->finished) == seen)
         nng_aio_abort(operation->aio, NNG_ETIMEDOUT);
+    if (timeout_ms == CHANNEL_FOREVER)
+        pulse_rest();
     nng_aio_wait(operation->aio);
+    pulse_resume();
     return nng_aio_result(operation->aio);
 }
 
@@ -123,7 +127,9 @@ Channel *channel_dial(Arena *arena, const char *url)
 void channel_ask(Channel *channel, Str header, Str body, int timeout_ms, void *reply, size_t reply_size)
 {
     nng_msg *message = make_message(header, body);
+    pulse_rest();
     int status = nng_sendmsg(channel->socket, message, 0);
+    pulse_resume();
     if (status)
         nng_msg_free(message);
     check(status, "send a request");

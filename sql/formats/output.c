@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/base/clock.h"
+#include "runtime/base/pulse.h"
 #include "runtime/io/io.h"
 #include "sql/formats/compression.h"
 #include "sql/formats/paths.h"
@@ -203,8 +204,10 @@ void output_publish(Context *context, Output *output)
     Arena *arena = arena_child(context->arena);
     int folder = open_folder(context, arena, output);
     /* Two queries that append at once must not both start from the old contents. */
-    while (!output->replaces && flock(folder, LOCK_EX) < 0 && errno == EINTR)
-        context_check(context);
+    pulse_rest();
+    if (!output->replaces)
+        TEMP_FAILURE_RETRY(flock(folder, LOCK_EX));
+    pulse_resume();
     struct stat target = examine_target(output, folder);
     const char *name = output->hidden_name;
     IoFile file = open_in(arena, output, folder, name, O_RDWR);

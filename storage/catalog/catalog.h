@@ -38,6 +38,10 @@ typedef struct {
     u64 level;
     u64 commit_time; /* seconds since 1970 */
 
+    /* Set by the reader. */
+    Str table_name;  /* for messages */
+    bool is_damaged; /* its row fails its checksum, so it can only be listed, detached or dropped */
+
     /* Set by whoever wrote the part. */
     Str partition; /* its id, such as "202401" or "all" */
     u64 rows;

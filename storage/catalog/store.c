@@ -1,5 +1,6 @@
 #include "storage/catalog/store.h"
 
+#include "runtime/base/pulse.h"
 #include "storage/catalog/folder.h"
 
 /* Readers wait only while a dead writer's log is being recovered. */
@@ -117,6 +118,7 @@ Rows *store_select(Store *store, const char *sql, const Bound *parameters)
 
 bool rows_next(Rows *rows)
 {
+    pulse_beat();
     int result = sqlite3_step(rows);
     if (result != SQLITE_ROW && result != SQLITE_DONE)
         fail_in(sqlite3_db_handle(rows));

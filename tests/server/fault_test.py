@@ -121,6 +121,7 @@ def test_the_merger_may_die_under_load(server):
     survives_killing(server, "merger")
 
 
+@server_options("--stall-timeout", "0")
 def test_a_planner_that_dies_while_it_connects_locks_no_other_out_of_the_catalog(server):
     server.ask(BATCHES)
     [catalog] = server.actors("catalog")
@@ -180,6 +181,7 @@ def test_a_read_that_has_sent_rows_is_not_run_again(server):
     assert body.count(b"\n1\n") == 1 and b"Code: 236" in body[-500:], body[-500:]
 
 
+@server_options("--stall-timeout", "0")
 def test_a_write_whose_planner_dies_at_the_catalog_happens_once(server):
     server.ask("CREATE TABLE t (x UInt8) ENGINE = MergeTree ORDER BY x")
     [catalog] = server.actors("catalog")
@@ -193,6 +195,7 @@ def test_a_write_whose_planner_dies_at_the_catalog_happens_once(server):
     same(server.ask("SELECT count() FROM t"), "3")
 
 
+@server_options("--stall-timeout", "0")
 def test_kill_query_ends_actors_that_do_not_listen(server):
     for role in ["executor", "planner"]:
         link = server.begin(ENDLESS, query_id="q", max_threads=1)
@@ -203,6 +206,7 @@ def test_kill_query_ends_actors_that_do_not_listen(server):
         assert not is_alive(stalled)
 
 
+@server_options("--stall-timeout", "0")
 def test_the_time_limit_ends_an_actor_that_does_not_listen(server):
     server.ask("SELECT 1")
     for pid in server.actors("parser"):

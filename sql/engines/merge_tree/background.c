@@ -21,17 +21,37 @@ typedef struct {
     i64 due;
 } Settled;
 
+/* A table that is left alone for a time. */
+typedef struct {
+    u64 table;
+    i64 until;
+} Shunned;
+
 struct MergeSchedule {
     Arena *arena;
     Settled *settled; /* in the order of the last list of tables */
     u32 settled_count;
     u32 next_table; /* tables take turns */
     i64 next_due;
+    LIST(Shunned) shunned;
 };
 
 MergeSchedule *merge_schedule_create(Arena *arena)
 {
     return ARENA_NEW(arena, MergeSchedule, arena);
+}
+
+void merge_schedule_shun(MergeSchedule *schedule, u64 table, i64 until)
+{
+    LIST_ADD(schedule->arena, &schedule->shunned, (Shunned){ table, until });
+}
+
+static i64 shunned_until(const MergeSchedule *schedule, u64 table)
+{
+    i64 until = 0;
+    FOR_EACH (shunned, schedule->shunned)
+        until = shunned->table == table ? MAX(until, shunned->until) : until;
+    return until;
 }
 
 typedef struct {
@@ -147,7 +167,10 @@ bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
         Settled *settled = &schedule->settled[position];
         if (table->part_count == 0)
             continue;
-        if (settled->table != table->id || settled->generation != table->generation || settled->due <= now) {
+        i64 until = shunned_until(schedule, table->id);
+        if (until > now) {
+            *settled = (Settled){ table->id, table->generation, until };
+        } else if (settled->table != table->id || settled->generation != table->generation || settled->due <= now) {
             /* Noted first, so that work that fails is not tried again at once. A commit moves the generation. */
             *settled = (Settled){ table->id, table->generation, now + RETRY_SECONDS };
             if (try_table(context, settled, now))

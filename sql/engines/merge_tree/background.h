@@ -14,3 +14,5 @@ MergeSchedule *merge_schedule_create(Arena *arena);
 bool merge_schedule_run_next(MergeSchedule *schedule, Context *context);
 /* How long until work falls due even if nothing is committed: perhaps EVENT_FOREVER. */
 u64 merge_schedule_rest_ns(const MergeSchedule *schedule);
+/* Leaves the table alone until that time, in seconds since 1970. */
+void merge_schedule_shun(MergeSchedule *schedule, u64 table, i64 until);

@@ -1,4 +1,5 @@
 /* System tables that show what is running. */
+#include "runtime/base/clock.h"
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
@@ -19,6 +20,41 @@ static void fill_actors(Context *context, Listing *rows)
 const SystemTable system_actors = {
     "actors", "SystemActors", "The server's processes, each with the id of the query that it works for.",
     "role String, pid UInt32, state String, query String, memory UInt64, restarts UInt32", fill_actors
+};
+
+static void add_stack(Listing *rows, const CrashInfo *crash)
+{
+    Builder *addresses = listing_next_cell(rows);
+    Builder *names = listing_next_cell(rows);
+    FOR_EACH (frame, crash->stack) {
+        builder_add_integer(addresses->children, frame->address);
+        builder_add_str(names->children, frame->name);
+    }
+    builder_end_array(addresses);
+    builder_end_array(names);
+}
+
+static void fill_crash_log(Context *context, Listing *rows)
+{
+    CrashInfos crashes = context->host->list_crashes(context);
+    FOR_EACH (crash, crashes) {
+        listing_add_integer(rows, crash->time_ns / NS_PER_SECOND);
+        listing_add_integer(rows, crash->time_ns);
+        listing_add_text(rows, crash->role);
+        listing_add_integer(rows, crash->pid);
+        listing_add_integer(rows, crash->signal);
+        listing_add_str(rows, crash->cause);
+        listing_add_str(rows, crash->query_id);
+        listing_add_str(rows, crash->query);
+        add_stack(rows, crash);
+    }
+}
+
+const SystemTable system_crash_log = {
+    "crash_log", "SystemCrashLog", "The latest processes to have died or stalled since the server started.",
+    "event_time DateTime, timestamp_ns UInt64, role String, pid UInt32, signal Int32, signal_description String,"
+    " query_id String, query String, trace Array(UInt64), trace_full Array(String)",
+    fill_crash_log
 };
 
 static void fill_processes(Context *context, Listing *rows)

@@ -23,6 +23,7 @@ static const SystemTable zeros_mt = { "zeros_mt", "SystemZeros", "The same as ze
 const SystemTable *const system_tables[] = {
     &system_actors,
     &system_columns,
+    &system_crash_log,
     &system_databases,
     &system_detached_parts,
     &system_formats,

@@ -23,7 +23,7 @@ const Relation *system_table_open(Context *context, const SystemTable *table);
 /* schema.c: what is stored. */
 extern const SystemTable system_databases, system_tables_table, system_columns, system_parts;
 /* activity.c: what is running. */
-extern const SystemTable system_actors, system_merges, system_processes;
+extern const SystemTable system_actors, system_crash_log, system_merges, system_processes;
 /* changes.c: what is pending or set aside. */
 extern const SystemTable system_detached_parts, system_mutations;
 /* features.c: what SQL can use. */
