@@ -45,6 +45,8 @@ libcore_a_SOURCES += \
 	actors/planner/main.c \
 	actors/server.c \
 	actors/server.h \
+	actors/spill_files.c \
+	actors/spill_files.h \
 	actors/supervisor/supervisor.c \
 	actors/supervisor/supervisor.h \
 	actors/supervisor/title.c \

@@ -104,6 +104,7 @@ typedef struct {
     _Atomic u64 killed_serial;
     _Atomic u64 warm_bytes; /* what its region may still hold in memory */
     _Atomic u32 keeper;     /* of a background job: the process that last took it over */
+    int spill_file;         /* a descriptor, or the negated errno of the attempt to create it */
     Region region;
     Attempt attempt;
     char text[LONGEST_SHOWN_TEXT + 1];

@@ -88,6 +88,18 @@ void budget_check(Job *job, u64 more_bytes)
         job->attempt.peak_memory_bytes = job_bytes;
 }
 
+static MemoryUse use_of(u64 bytes, u64 limit)
+{
+    return limit ? (MemoryUse){ (f64)bytes / (f64)limit, limit - MIN(bytes, limit) } : (MemoryUse){ 0, UINT64_MAX };
+}
+
+MemoryUse budget_use(const Job *job, u64 more_bytes)
+{
+    MemoryUse query = use_of(budget_job_bytes(job) + more_bytes, job->attempt.query.settings.max_memory_usage);
+    MemoryUse server = use_of(server_bytes() + more_bytes, board->memory_limit);
+    return (MemoryUse){ MAX(query.share, server.share), MIN(query.room_bytes, server.room_bytes) };
+}
+
 static void account(size_t total_bytes, bool growing)
 {
     if (growing && charged_job && total_bytes > own_seat->memory_bytes)

@@ -13,6 +13,7 @@ void budget_attach(Seat *seat);
 void budget_enforce_for(Job *job);
 /* Fails if the job or the server cannot have that much more. */
 void budget_check(Job *job, u64 more_bytes);
+MemoryUse budget_use(const Job *job, u64 more_bytes);
 u64 budget_job_bytes(const Job *job);
 
 /* Memory that is kept for the next query is not charged to any. These say when there is too much of it. */

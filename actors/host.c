@@ -1,7 +1,9 @@
 #include "actors/host.h"
 
+#include "actors/budget.h"
 #include "actors/catalog/client.h"
 #include "actors/crash_log.h"
+#include "actors/spill_files.h"
 #include "sql/exec/program.h"
 #include "storage/catalog/change.h"
 #include "storage/catalog/reader.h"
@@ -56,6 +58,16 @@ static void recruit(Context *context, u32 executors)
         if (atomic_compare_exchange_strong(&job->attempt.executors_asked, &asked, asked + 1))
             board_summon(job, ROLE_EXECUTOR);
     }
+}
+
+static MemoryUse memory_use(Context *context, u64 more_bytes)
+{
+    return budget_use(context_job(context), more_bytes);
+}
+
+static int spill_file(Context *context)
+{
+    return spill_file_of(context_job(context));
 }
 
 static size_t read_input(Context *context, void *buffer, size_t capacity)
@@ -155,6 +167,8 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .memory_limit = memory_limit,
         .run = run,
         .recruit = recruit,
+        .memory_use = memory_use,
+        .spill_file = spill_file,
         .read_input = read_input,
         .write_output = write_output,
         .catalog = catalog,

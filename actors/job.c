@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "actors/budget.h"
+#include "actors/spill_files.h"
 #include "runtime/base/version.h"
 #include "storage/catalog/catalog.h"
 
@@ -103,6 +104,7 @@ void job_end(Job *job)
 {
     Attempt *attempt = &job->attempt;
     job->serial = 0;
+    spill_file_empty(job);
     u64 ring_bytes = MIN(attempt->input.head + attempt->output.head, 2 * JOB_RING_SIZE);
     u64 held = job->region.huge_pages * HUGE_PAGE_SIZE + job->region.small_used + ring_bytes;
     job->warm_bytes = MAX(job->warm_bytes, held);

@@ -13,6 +13,7 @@
 #include "actors/host.h"
 #include "actors/messages.h"
 #include "actors/port_name.h"
+#include "actors/spill_files.h"
 #include "actors/supervisor/supervisor.h"
 #include "actors/supervisor/title.h"
 #include "runtime/base/log.h"
@@ -123,6 +124,7 @@ void server_run(Arena *arena, const ServerOptions *options)
         port_name_claim(arena, options->tcp_port, folder);
 
     board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
+    spill_files_create(folder);
     board->next_transaction = catalog_recover(folder, CATALOG_DURABLE);
     memory_trim();
     title_set(role_name(ROLE_SUPERVISOR), folder);

@@ -68,6 +68,8 @@ typedef struct {
     _Atomic u32 files_named;
     _Atomic u32 files_written;
 
+    _Atomic u64 spilled_bytes; /* how much of its spill file has been given out */
+
     Progress progress;
     Event changed; /* every wait on behalf of the query sleeps on this */
     _Atomic u32 failure_stage;

@@ -69,6 +69,12 @@ typedef struct {
     LIST(StackFrame) stack; /* innermost first; empty after SIGKILL */
 } CrashInfo;
 
+/* By the server's limit or the query's, whichever is nearer. */
+typedef struct {
+    f64 share; /* of the limit that is in use */
+    u64 room_bytes;
+} MemoryUse;
+
 typedef LIST(ActorInfo) ActorInfos;
 typedef LIST(CrashInfo) CrashInfos;
 typedef LIST(QueryInfo) QueryInfos;
@@ -83,6 +89,11 @@ struct Host {
     void (*run)(Context *context, Program *program);
     /* Executor: asks that `executors` in all work on the running program. Never waits, and may get fewer. */
     void (*recruit)(Context *context, u32 executors);
+
+    /* As it would be if the query took that much more. */
+    MemoryUse (*memory_use)(Context *context, u64 more_bytes);
+    /* The descriptor of the query's own scratch file, which is emptied when the query ends. */
+    int (*spill_file)(Context *context);
 
     /* The query's processes call these one at a time, in turn. */
     size_t (*read_input)(Context *context, void *buffer, size_t capacity); /* 0 only at the request's clean end */

@@ -11,7 +11,16 @@
 
 #define PARAMETER_PREFIX STR("param_")
 
-typedef enum { KIND_BOOL, KIND_NUMBER, KIND_SECONDS, KIND_TEXT, KIND_LONG_TEXT, KIND_FIXED, KIND_IGNORED } Kind;
+typedef enum {
+    KIND_BOOL,
+    KIND_NUMBER,
+    KIND_FLOAT,
+    KIND_SECONDS,
+    KIND_TEXT,
+    KIND_LONG_TEXT,
+    KIND_FIXED,
+    KIND_IGNORED
+} Kind;
 
 typedef struct {
     const char *name;
@@ -42,6 +51,7 @@ static const Definition definitions[] = {
 static const size_t value_sizes[] = {
     sizeof(SettingBOOL),
     sizeof(SettingNUMBER),
+    sizeof(SettingFLOAT),
     sizeof(SettingSECONDS),
     sizeof(SettingTEXT),
     sizeof(SettingLONG_TEXT),
@@ -114,12 +124,13 @@ static u64 parse_number(const Definition *setting, const char *text)
     return value;
 }
 
-static f64 parse_seconds(const Definition *setting, const char *text)
+static f64 parse_float(const Definition *setting, const char *text)
 {
     char *end;
     f64 value = strtod(text, &end);
     if (end == text || *end || !isfinite(value) || value < 0)
-        refuse(CANNOT_PARSE_NUMBER, setting, "a number of seconds", text);
+        refuse(CANNOT_PARSE_NUMBER, setting,
+               setting->kind == KIND_SECONDS ? "a number of seconds" : "a number from 0 up", text);
     return value;
 }
 
@@ -168,8 +179,8 @@ static void set_value(Settings *settings, const Definition *setting, Str value)
         *(SettingBOOL *)field = parse_bool(setting, text);
     else if (setting->kind == KIND_NUMBER)
         *(SettingNUMBER *)field = parse_number(setting, text);
-    else if (setting->kind == KIND_SECONDS)
-        *(SettingSECONDS *)field = parse_seconds(setting, text);
+    else if (setting->kind == KIND_FLOAT || setting->kind == KIND_SECONDS)
+        *(f64 *)field = parse_float(setting, text);
     else if (setting->kind == KIND_TEXT || setting->kind == KIND_LONG_TEXT)
         memcpy(field, text, room);
     else if (strcmp(truth_as_digit(text), setting->only_value) != 0)
@@ -273,8 +284,9 @@ static Str value_text(Arena *arena, const Settings *settings, const Definition *
         return str_format(arena, "%d", *(const SettingBOOL *)field);
     case KIND_NUMBER:
         return str_format(arena, "%lu", *(const SettingNUMBER *)field);
+    case KIND_FLOAT:
     case KIND_SECONDS:
-        return str_format(arena, "%.15g", *(const SettingSECONDS *)field);
+        return str_format(arena, "%.15g", *(const f64 *)field);
     case KIND_TEXT:
     case KIND_LONG_TEXT:
         return str_copy(arena, str_of(field));
@@ -297,7 +309,7 @@ SettingChanges settings_differences(Arena *arena, const Settings *settings)
 
 SettingInfo settings_describe(Arena *arena, const Settings *settings, u32 number)
 {
-    static const char *const types[] = { "Bool", "UInt64", "Seconds", "String", "String", "String", "String" };
+    static const char *const types[] = { "Bool", "UInt64", "Float", "Seconds", "String", "String", "String", "String" };
     const Definition *setting = &definitions[number];
     return (SettingInfo){ setting->name, types[setting->kind], setting->description,
                           value_text(arena, settings, setting), value_text(arena, &default_settings, setting) };

@@ -6,6 +6,7 @@
 
 typedef bool SettingBOOL;
 typedef u64 SettingNUMBER;
+typedef f64 SettingFLOAT;
 typedef f64 SettingSECONDS;
 typedef char SettingTEXT[64];
 typedef char SettingLONG_TEXT[512];
@@ -44,7 +45,7 @@ SettingChanges settings_differences(Arena *arena, const Settings *settings);
 /* A row of system.settings. */
 typedef struct {
     const char *name;
-    const char *type; /* Bool, UInt64, Seconds or String */
+    const char *type; /* Bool, UInt64, Float, Seconds or String */
     const char *description;
     Str value;
     Str initial;

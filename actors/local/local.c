@@ -10,6 +10,7 @@
 
 #include "actors/data_folder.h"
 #include "actors/host.h"
+#include "actors/spill_files.h"
 #include "actors/supervisor/supervisor.h"
 #include "actors/supervisor/title.h"
 #include "runtime/base/log.h"
@@ -159,13 +160,16 @@ static void stop(void *argument)
         data_folder_remove(local->host.data_folder);
 }
 
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 static const char *choose_folder(Arena *arena, const char *wanted)
 {
-    if (!wanted) {
-        const char *parent = getenv("TMPDIR");
-        return str_format(arena, "%s/stoa-local-%s", parent && *parent ? parent : "/tmp", random_query_id(arena).data)
-            .data;
-    }
+    if (!wanted)
+        return str_format(arena, "%s/stoa-local-%s", temporary_folder(), random_query_id(arena).data).data;
     const char *folder = data_folder_make(arena, wanted);
     data_folder_lock(arena, folder);
     return folder;
@@ -182,6 +186,7 @@ static Local *start(Arena *arena, const LocalOptions *options)
     local->host.commit = commit;
     local->host.run_mutation = run_mutation;
     board_create(1, options->memory_limit);
+    spill_files_create(local->is_temporary ? temporary_folder() : local->host.data_folder);
     Seat *seat = supervisor_reserve_seat(ROLE_PLANNER);
     seat->duty = DUTY_SUMMONED | DUTY_STARTED;
     pid_t parent = getpid();

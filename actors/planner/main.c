@@ -2,6 +2,7 @@
  * ended. If a planner dies during a write, the next one finds out from the catalog. */
 #include "actors/catalog/client.h"
 #include "actors/host.h"
+#include "actors/spill_files.h"
 #include "sql/statements/statement.h"
 #include "sql/syntax/ast.h"
 
@@ -41,6 +42,8 @@ static void work(Actor *self)
         job_dismiss_executors(self->job);
         succeeded = committed_after_all(self);
     }
+    /* Freeing gigabytes takes a while, which the gateway cannot spare. */
+    spill_file_empty(self->job);
     attempt->outcome = succeeded ? JOB_SUCCEEDED : JOB_FAILED;
 }
 
