@@ -220,7 +220,9 @@ static void read_ahead(void *context)
 
 void part_read_ahead(Part *part, const PartColumn *column, u32 segment)
 {
-    if (!part->bytes && part_has_segment(part, column->id, segment))
+    /* A segment whose rows are all deleted may still have a type that its column has left. */
+    const StoredColumn *stored = part->bytes ? NULL : part_locate(part, column->id, segment).column;
+    if (stored && stored->signature == layout_signature(column->type))
         run(read_ahead, &(Request){ NULL, part, column, segment });
 }
 
