@@ -131,8 +131,9 @@ static void alter_table(Applier *applier, const Operation *operation)
 
 static void create_shelf(Applier *applier, const Operation *operation)
 {
-    store_run(applier->store, "INSERT INTO tables (owner, transient, definition) VALUES (?, 0, ?)",
-              BOUND(AS_NUMBER(existing_table(applier, operation)), AS_TEXT(operation->definition)));
+    store_run(applier->store,
+              "INSERT INTO tables (owner, transient, definition) SELECT id, transient, ? FROM tables WHERE id = ?",
+              BOUND(AS_TEXT(operation->definition), AS_NUMBER(existing_table(applier, operation))));
     applier->new_table = store_inserted_id(applier->store);
 }
 
@@ -194,6 +195,11 @@ static void drop_function(Applier *applier, const Operation *operation)
         fail(UNKNOWN_FUNCTION, "Function `%.*s` does not exist", STR_ARG(operation->name));
 }
 
+static void erase(Applier *applier, const Operation *operation)
+{
+    applier->commit->erases = true;
+}
+
 static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_CREATE_DATABASE] = create_database,
     [CHANGE_DROP_DATABASE] = drop_database,
@@ -220,6 +226,7 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_ADD_MUTATION] = apply_add_mutation,
     [CHANGE_END_MUTATION] = apply_end_mutation,
     [CHANGE_DISCARD_FILES] = apply_discard_files,
+    [CHANGE_ERASE] = erase,
 };
 
 void apply_change(Commit *commit, const Change *change)

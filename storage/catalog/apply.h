@@ -12,6 +12,7 @@ typedef struct {
     /* What the commit has to do, or to remember, because of the changes so far. */
     bool adds_durable_files;
     bool retires_files;
+    bool erases;
 } Commit;
 
 /* Fails if any operation is refused; the caller then undoes the others. */

@@ -50,6 +50,7 @@ typedef enum {
 
     /* Of the transaction's files, numbered from 1 to `number`, those that no part has by now are not needed. */
     CHANGE_DISCARD_FILES,
+    CHANGE_ERASE, /* the contents of the removed parts must not linger in the catalog's own files */
     OPERATION_KINDS,
 } OperationKind;
 

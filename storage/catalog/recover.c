@@ -128,6 +128,7 @@ static void forget_last_run(void *context)
                      "UPDATE tables SET last_mutation = 0 WHERE transient AND last_mutation;"
                      "UPDATE tables SET attachment = 0 WHERE attachment = 1;"
                      "DELETE FROM parts WHERE table_id IN (SELECT id FROM tables WHERE transient);"
+                     "DELETE FROM tables WHERE transient AND owner;"
                      "DELETE FROM tables WHERE transient AND database IN"
                      " (SELECT id FROM databases WHERE name GLOB '" SESSION_DATABASE_PREFIX "*');"
                      "DELETE FROM databases WHERE name GLOB '" SESSION_DATABASE_PREFIX "*';"

@@ -1,10 +1,13 @@
 #include "storage/catalog/store.h"
 
+#include "runtime/base/log.h"
 #include "runtime/base/pulse.h"
 #include "storage/catalog/folder.h"
 
 /* Readers wait only while a dead writer's log is being recovered. */
 #define BUSY_TIMEOUT_MS 10000
+/* No commit is made while the writer waits for readers to leave the log. */
+#define READERS_TIMEOUT_MS 200
 
 typedef struct {
     const char *sql;
@@ -75,8 +78,17 @@ Store *store_open_to_write(Arena *arena, const char *data_folder, Durability dur
     store_run_script(store, durability == CATALOG_DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
     /* The log stays near a megabyte. It keeps that size, because overwriting syncs faster than appending. */
     store_run_script(store, "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 200;"
-                            "PRAGMA journal_size_limit = 1048576");
+                            "PRAGMA journal_size_limit = 1048576; PRAGMA secure_delete = ON");
     return store;
+}
+
+void store_empty_log(Store *store)
+{
+    sqlite3_busy_timeout(store->database, READERS_TIMEOUT_MS);
+    if (sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) != SQLITE_OK)
+        log_error("deleted rows stay in the catalog's log until it is overwritten: %s",
+                  sqlite3_errmsg(store->database));
+    sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
 }
 
 void store_run_script(Store *store, const char *sql)

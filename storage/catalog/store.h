@@ -23,6 +23,8 @@ typedef struct {
 /* The file must exist. A store closes with its arena. */
 Store *store_open_to_read(Arena *arena, const char *data_folder);
 Store *store_open_to_write(Arena *arena, const char *data_folder, Durability durability);
+/* Leaves no older copy of any page. It takes several syncs, and is called outside a transaction. */
+void store_empty_log(Store *store);
 
 /* Runs body(context) in one transaction, and commits it. If it fails, undoes it and passes the error on. */
 void store_read(Store *store, void body(void *), void *context);

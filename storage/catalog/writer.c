@@ -129,6 +129,8 @@ void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *err
     else
         for (u32 i = 0; i < count; i++)
             errors[i] = error;
+    if (batch.commit.erases)
+        store_empty_log(writer->store);
     arena_reset(writer->scratch);
 }
 

@@ -10,6 +10,8 @@
 #include "storage/catalog/reader.h"
 
 #define REQUEST_VERSION 1
+/* No table has this id. */
+#define TURN_TO_CHOOSE UINT64_MAX
 
 Str mutation_request(Context *context, const Statement *statement)
 {
@@ -68,10 +70,9 @@ static const Statement *adopt_request(Context *context, Str request)
     return parse_query(context);
 }
 
-bool mutation_choose(Context *context, CatalogMutation *chosen)
+static bool announce_first_free(Context *context, CatalogMutations next, CatalogMutation *chosen)
 {
-    CatalogMutations next = catalog_next_mutations(context->host->catalog(context), context->arena);
-    MergeInfos running = next.count ? context->host->list_merges(context) : (MergeInfos){ 0 };
+    MergeInfos running = context->host->list_merges(context);
     FOR_EACH (mutation, next) {
         bool is_taken = false;
         FOR_EACH (work, running)
@@ -83,6 +84,18 @@ bool mutation_choose(Context *context, CatalogMutation *chosen)
         return true;
     }
     return false;
+}
+
+/* Mutators wake together, so they take turns: two that chose the same would leave one idle until it ended. */
+bool mutation_choose(Context *context, CatalogMutation *chosen)
+{
+    CatalogMutations next = catalog_next_mutations(context->host->catalog(context), context->arena);
+    if (!next.count)
+        return false;
+    context->host->claim(context, (Claim){ TURN_TO_CHOOSE });
+    bool has_chosen = announce_first_free(context, next, chosen);
+    context->host->claim(context, (Claim){ 0 });
+    return has_chosen;
 }
 
 /* What has become of a part. */
@@ -135,6 +148,18 @@ static Operation ending(const CatalogMutation *mutation, MutationState state)
                         .mutation = { .number = mutation->number, .state = state } };
 }
 
+/* Whether rows that it removes for good may lie in the catalog itself. */
+static bool must_erase(const Alteration *alteration, const CatalogPart *part)
+{
+    bool removes = false;
+    bool is_inline = false;
+    FOR_EACH (step, alteration->steps)
+        removes |= step->command->kind == ALTER_DELETE || step->command->kind == ALTER_APPLY_DELETED_MASK;
+    FOR_EACH (piece, part->pieces)
+        is_inline |= !piece->file.transaction;
+    return removes && is_inline;
+}
+
 static bool try_commit(const Mutator *mutator, const Table *table)
 {
     Context *context = mutator->context;
@@ -153,6 +178,8 @@ static bool try_commit(const Mutator *mutator, const Table *table)
         CatalogPart result = outcome->result;
         result.mutation = mutator->mutation->number;
         change_remove_part(&change, &table->stored, part);
+        if (must_erase(alteration, part))
+            change_add(&change, (Operation){ CHANGE_ERASE });
         if (result.rows)
             change_put_part(&change, &alteration->last->stored, &result);
     }
