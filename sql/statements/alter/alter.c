@@ -55,9 +55,36 @@ static bool has_ended(Context *context, Arena *scratch, void *transaction)
     return mutation->state == MUTATION_DONE;
 }
 
+typedef struct {
+    Context *context;
+    const Alteration *alteration;
+} Rehearsal;
+
+static void rehearse(void *data)
+{
+    const Rehearsal *rehearsal = data;
+    alteration_apply(rehearsal->context, rehearsal->alteration, (CatalogParts){ 0 }, true);
+}
+
+static void run_nothing(Context *context, Program *program)
+{
+}
+
+/* Finds the faults that need no rows. Subqueries give none either, unless the commands make no sense without them. */
+static void check(Context *context, const Alteration *alteration)
+{
+    Host idle = *context->host;
+    idle.run = run_nothing;
+    Context dry = *context;
+    dry.host = &idle;
+    Error error;
+    if (!guard(rehearse, &(Rehearsal){ &dry, alteration }, &error))
+        rehearse(&(Rehearsal){ context, alteration });
+}
+
 static void queue(Context *context, const Statement *statement, const Alteration *alteration)
 {
-    alteration_apply(context, alteration, (CatalogParts){ 0 }, true);
+    check(context, alteration);
     CatalogMutation mutation = { .command = commands_text(context->arena, statement->commands),
                                  .request = mutation_request(context, statement) };
     u64 transaction = context->query->transaction;
