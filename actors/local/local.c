@@ -96,9 +96,13 @@ static void run_mutation(Context *context)
         return;
     Query waiting;
     memcpy(&waiting, query, offsetof(Query, statement));
+    query->progress.written_rows = 0;
     Error error;
     if (!guard(mutate, &mutating, &error)) {
         job_dismiss_executors(context_job(context));
+        /* An executor that failed has cancelled the query, but only the mutation is to fail. */
+        query->failure_stage = 0;
+        query->error.code = ERROR_NONE;
         mutation_give_up(context, &mutating.mutation, &error);
     }
     waiting.transaction = query->transaction;
