@@ -70,9 +70,10 @@ void deduplication_remember(Context *context, const Deduplication *deduplication
     u64 window = table->settings.deduplication_window;
     Operation operation = { CHANGE_ADD_TOKEN, .name = name_of(context->arena, deduplication), .table = table->stored.id,
                             .number = window ? window : DEFAULT_WINDOW };
-    if (!engine_has_parts(table->engine))
-        change_add(change, operation);
     const CatalogParts *parts = &table->stored.parts;
+    /* Rows that leave no part still feed the views. */
+    if (!parts->count)
+        change_add(change, operation);
     for (u32 first = 0; first < parts->count; first += partition_length(parts, first)) {
         operation.part.partition = parts->items[first].partition;
         change_add(change, operation);

@@ -95,6 +95,7 @@ static const Table *rows_for_view(Context *context, const Write *write, const Ta
 
 typedef struct {
     Context *context;
+    const Insertion *insertion;
     Change *change;
     LIST(u64) tables;
 } Collection;
@@ -190,12 +191,11 @@ static void wait_while_held(Context *context, u64 table)
     }
 }
 
-bool insertion_try_commit(Insertion *insertion, const Change *first)
+static void collect_all(void *data)
 {
-    Context *context = insertion->context;
-    Change change = *first;
-    change.operations.capacity = 0;
-    Collection collection = { context, &change };
+    Collection *collection = data;
+    Context *context = collection->context;
+    const Insertion *insertion = collection->insertion;
     FOR_EACH (added, insertion->added) {
         Write *write = *added;
         if (write->is_stale && write->table->stored.id != NEW_TABLE)
@@ -204,9 +204,38 @@ bool insertion_try_commit(Insertion *insertion, const Change *first)
         if (insertion->deduplication)
             drop_repeats(context, insertion->deduplication, write);
         if (insertion->deduplication && write->has_rows)
-            deduplication_remember(context, insertion->deduplication, write->table, &change);
+            deduplication_remember(context, insertion->deduplication, write->table, collection->change);
         if (write->has_rows)
-            collect(&collection, write, 0);
+            collect(collection, write, 0);
+    }
+}
+
+/* Whether a table has since been renamed, or has other views. */
+static bool has_stale_links(Context *context, const Change *change)
+{
+    FOR_EACH (operation, change->operations) {
+        if (operation->kind != CHANGE_EXPECT_LINKS)
+            continue;
+        const CatalogTable *now =
+            catalog_get_table(context->host->catalog(context), context->arena, operation->table, WITHOUT_PARTS);
+        if (!now || now->links_version != operation->number)
+            return true;
+    }
+    return false;
+}
+
+bool insertion_try_commit(Insertion *insertion, const Change *first)
+{
+    Context *context = insertion->context;
+    Change change = *first;
+    change.operations.capacity = 0;
+    Collection collection = { context, insertion, &change };
+    Error error;
+    if (!guard(collect_all, &collection, &error)) {
+        /* The view that failed may be one that has been dropped or changed. */
+        if (query_failed(context->query) || !has_stale_links(context, &change))
+            fail_with(&error);
+        return false;
     }
     FOR_EACH (table, collection.tables)
         wait_while_held(context, *table);

@@ -23,6 +23,9 @@ static CatalogName leftmost_table(const Select *select, const WithScope *outer)
     const TableSource *from = select->from;
     if (!from)
         return (CatalogName){ 0 };
+    if (from->function)
+        fail(QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW,
+             "Nothing is ever inserted into a table function, so a materialized view cannot start from one");
     if (from->subquery)
         return leftmost_table(from->subquery, &own);
     for (const WithScope *scope = &own; scope && !from->table.database.size; scope = scope->outer)
@@ -57,8 +60,17 @@ static void refuse_cycle(Context *context, const Table *new_view, const Table *v
     }
 }
 
+static void refuse_modifiers(void *view, const TableSource *source, bool is_named_query)
+{
+    if ((source->final || source->sample) && table_names_equal(source->table, source_of(view)))
+        fail(QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW,
+             "A materialized view reads only the inserted rows of `%s`, so FINAL and SAMPLE do not apply",
+             source->table.name.data);
+}
+
 void view_check(Context *context, const Table *view)
 {
+    walk_select(&(Visitor){ .source = refuse_modifiers, .data = (void *)view }, view->definition->select);
     const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
     if (target->engine == ENGINE_VIEW)
         fail(BAD_ARGUMENTS, "`%s` is a view, and cannot take a materialized view's rows", target->stored.name.data);
@@ -183,6 +195,18 @@ static void follow_source(void *data, const TableSource *source, bool is_named_q
     own->table = followed;
 }
 
+/* `database.table.column` becomes `table.column`, which the alias keeps true. */
+static void follow_column(void *data, const Node *node)
+{
+    const Following *following = data;
+    Names *parts = &((Node *)node)->parts;
+    if (node->kind != NODE_NAME || parts->count < 3)
+        return;
+    TableName table = { parts->items[0], parts->items[1] };
+    if (!table_names_equal(following->follow(following->data, table), table))
+        *parts = (Names){ parts->items + 1, parts->count - 1 };
+}
+
 void views_follow_names(Context *context, Change *change, TableName follow(const void *data, TableName name),
                         const void *data)
 {
@@ -190,7 +214,7 @@ void views_follow_names(Context *context, Change *change, TableName follow(const
     FOR_EACH (view, views) {
         const CatalogTable *stored = &(*view)->stored;
         Statement *definition = definition_read(context, *view);
-        walk_select(&(Visitor){ .source = follow_source, .data = &(Following){ follow, data } }, definition->select);
+        walk_select(&(Visitor){ follow_column, follow_source, &(Following){ follow, data } }, definition->select);
         if (definition->create.to.name.size)
             definition->create.to = follow(data, definition->create.to);
         Str text = definition_text(context, definition);
