@@ -19,6 +19,7 @@ libcore_a_SOURCES += \
 	sql/analysis/name_map.c \
 	sql/analysis/name_map.h \
 	sql/analysis/names.c \
+	sql/analysis/prewhere.c \
 	sql/analysis/query.c \
 	sql/analysis/result.c \
 	sql/analysis/row_limits.c \

@@ -332,6 +332,8 @@ Rel *plan_source(Scope *scope, const TableSource *source, ScopeTable *table);
 /* Without the columns that `*` leaves out. */
 Rel *plan_visible_columns(Scope *scope, const TableSource *source);
 void plan_from(Scope *scope, const Select *select);
+/* Has the first table filtered before FINAL folds it. False if nothing is folded. */
+bool plan_prewhere_under_final(Scope *scope, const Expr *condition);
 
 /* join.c and array_join.c */
 void plan_table_join(Scope *scope, const Join *join);

@@ -159,7 +159,8 @@ Rel *plan_plain_select(Scope *scope, const Select *select)
     }
     /* Each row meets each value of the outer columns. The optimiser turns WHERE's equalities into the join's keys. */
     scope->input = join_domain(scope, scope->input, &scope->of_source);
-    plan_filter(scope, prewhere);
+    if (prewhere && !plan_prewhere_under_final(scope, prewhere))
+        plan_filter(scope, prewhere);
     plan_filter(scope, where);
     if (scope->totals == TOTALS_WANTED) {
         plan_totals(scope, group_by, having);

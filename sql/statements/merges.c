@@ -6,13 +6,20 @@
 
 static Positions distinct_columns(Context *context, const Table *table, Nodes listed)
 {
+    FOR_EACH (node, listed)
+        if (node_is_word(*node) && table_find_column(table, (*node)->parts.items[0]) >= table->fields.count)
+            fail(NO_SUCH_COLUMN_IN_TABLE, "The table stores no column `%s`", (*node)->parts.items[0].data);
     Exprs columns =
         listed.count ? analyze_list(context, listed, table->fields) : fields_columns(context, table->fields);
+    if (!columns.count)
+        fail(EMPTY_LIST_OF_COLUMNS_QUERIED, "DEDUPLICATE BY matches no column");
     Positions positions = { 0 };
     bool *is_listed = ARENA_ZEROED(context->arena, bool, table->fields.count);
     FOR_EACH (column, columns) {
         if ((*column)->kind != EXPR_COLUMN)
             fail(BAD_ARGUMENTS, "DEDUPLICATE BY takes columns, and not expressions");
+        if (is_listed[(*column)->column])
+            fail(COLUMN_QUERIED_MORE_THAN_ONCE, "DEDUPLICATE BY lists a column twice");
         is_listed[(*column)->column] = true;
         LIST_ADD(context->shared, &positions, (*column)->column);
     }

@@ -69,7 +69,10 @@ static void plan_rollup(Context *context, Arena *arena, const Table *table, Step
         TableKey grouped = { { table->primary_key.exprs.items, step->rule.written->group_by.count } };
         if (table_key_has_column(&grouped, position) || position >= table->fields.count)
             fail(BAD_TTL_EXPRESSION, "A TTL cannot SET the column `%s`", assignment->column.data);
+        u32 known = rollup.known.count;
         const Node *node = take_aggregates(&rollup, assignment->value);
+        if (rollup.known.count == known)
+            fail(BAD_TTL_EXPRESSION, "A TTL must SET the column `%s` from an aggregate", assignment->column.data);
         const Expr *value = table_analyze(context, table, node, rollup.known);
         LIST_ADD(context->arena, &rollup.reduction.results,
                  expr_cast(context, value, table->fields.items[position].type, CAST_INSERT));

@@ -106,15 +106,17 @@ static int oldest_first(const void *a, const void *b, void *records)
     return (left > right) - (left < right);
 }
 
-Source *final_scan(Context *context, const Table *table, const Relation *relation, const ScanRequest *request)
+Source *final_scan(Context *context, const Table *table, const Relation *relation, const ScanRequest *request,
+                   const Expr *folded)
 {
     Arena *shared = context->shared;
     bool stand_alone = partitions_stand_alone(context, table);
+    const Expr *condition = request->condition ? request->condition : folded;
     GranuleSelection selection =
-        select_granules(context, table, request->condition, stand_alone ? PRUNE_BY_PARTITION_AND_KEY : PRUNE_BY_KEY);
+        select_granules(context, table, condition, stand_alone ? PRUNE_BY_PARTITION_AND_KEY : PRUNE_BY_KEY);
     FinalScan *scan = ARENA_NEW(shared, FinalScan, { .open = final_open, .read = final_read }, table, relation,
                                 arena_copy(shared, request->columns, request->column_count * sizeof(ScanColumn)),
-                                request->column_count);
+                                request->column_count, folded);
     CatalogPart *records = table->stored.parts.items;
     u32 count = selection.runs.count;
     const GranuleRun *runs = arena_copy(shared, selection.runs.items, count * sizeof *runs);

@@ -6,4 +6,6 @@
 
 /* Whether the parts are folded already, so that an ordinary scan will do. */
 bool final_changes_nothing(Context *context, const Table *table);
-Source *final_scan(Context *context, const Table *table, const Relation *relation, const ScanRequest *request);
+/* It sees only the rows that pass `folded`, unless that is NULL. */
+Source *final_scan(Context *context, const Table *table, const Relation *relation, const ScanRequest *request,
+                   const Expr *folded);

@@ -37,6 +37,8 @@ typedef struct {
     Folding *folding;
     bool *key_reads;
     bool *fold_reads;
+    bool *filter_reads;
+    Evaluator *filter; /* NULL if all rows are folded */
     Evaluator *key;
     const SortKey *sort_keys;
 
@@ -66,6 +68,11 @@ void *final_open(Context *context, Source *source)
     Exprs key = table->sorting_key.exprs;
     mark_columns(context, reader->key_reads, key);
     reader->key = evaluator_create(context, arena, key.items, key.count, NULL);
+    if (scan->folded) {
+        reader->filter_reads = ARENA_ZEROED(arena, bool, table->fields.count);
+        mark_columns(context, reader->filter_reads, (Exprs){ (const Expr **)&scan->folded, 1 });
+        reader->filter = evaluator_create(context, arena, &scan->folded, 1, NULL);
+    }
     reader->sort_keys = ascending_keys(arena, key.count);
     reader->parts_arena = arena_child(arena);
     reader->task_arena = arena_child(arena);
@@ -108,6 +115,17 @@ static Chunk chunk_slice(const Chunk *chunk, u32 start, u32 end)
     return slice;
 }
 
+static StoredRows rows_to_fold(const FinalReader *reader, Arena *arena, StoredRows rows)
+{
+    rows = stored_alive(arena, rows);
+    if (!reader->filter || !rows.count)
+        return rows;
+    Block columns = stored_read_block(arena, reader->scan->table, reader->filter_reads, rows);
+    const u8 *passes = mask_of_true(arena, evaluator_run(reader->filter, arena, &columns).columns[0]);
+    Selection passed = mask_select(arena, passes, rows.count);
+    return stored_choose(arena, rows, passed.rows, passed.count);
+}
+
 /* What it reads may all be deleted, or outside the task. */
 static void read_chunk(FinalReader *reader, PartCursor *cursor)
 {
@@ -118,7 +136,7 @@ static void read_chunk(FinalReader *reader, PartCursor *cursor)
     u32 end = MIN(MIN(cursor->end_granule, cursor->run->end), segment->first_granule + segment->granule_count);
     Span span = segment_span(segment, cursor->granule, end);
     cursor->granule = end;
-    StoredRows rows = stored_alive(arena, segment_rows_in(arena, cursor->part, number, &span, 1));
+    StoredRows rows = rows_to_fold(reader, arena, segment_rows_in(arena, cursor->part, number, &span, 1));
     Chunk chunk = { arena, { scan->table, scan->relation, scan->columns, cursor->record, rows } };
     if (rows.count) {
         Block columns = stored_read_block(arena, scan->table, reader->key_reads, rows);

@@ -28,6 +28,7 @@ typedef struct {
     const Relation *relation;
     const ScanColumn *columns;
     u32 column_count;
+    const Expr *folded;
     LIST(FinalTask) tasks;
 } FinalScan;
 

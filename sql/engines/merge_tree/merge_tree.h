@@ -6,6 +6,9 @@
 
 /* Scans table->stored.parts; with `final`, as the engine would fold them. */
 const Relation *merge_tree_relation(Context *context, const Table *table, bool final);
+/* The same relation, but only rows that pass the condition, which is over its positions, are folded. NULL unless it is
+ * one of those above that has rows to fold. */
+const Relation *merge_tree_fold_only(Context *context, const Relation *relation, const Expr *condition);
 
 /* Takes blocks of all the table's fields, and writes them as parts. Waits a little if merges have fallen behind. */
 Sink *merge_tree_sink(Context *context, const Table *table, bool folds);

@@ -12,6 +12,7 @@ typedef struct {
     Relation relation;
     const Table *table;
     bool is_final;
+    const Expr *folded; /* the rows that FINAL sees, or NULL for all */
 } TableRelation;
 
 typedef struct {
@@ -133,7 +134,7 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     if (request->column_count)
         refuse_ephemeral(self, request);
     if (self->is_final)
-        return final_scan(context, self->table, relation, request);
+        return final_scan(context, self->table, relation, request, self->folded);
     GranuleSelection selection = select_granules(context, self->table, request->condition, PRUNE_BY_ANYTHING);
     Scan *scan = ARENA_NEW(context->shared, Scan, { .open = open_scan, .read = read_task }, self->table, relation);
     scan->columns = arena_copy(context->shared, request->columns, request->column_count * sizeof(ScanColumn));
@@ -142,6 +143,20 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     scan->source.task_count = scan->tasks.count;
     scan->source.description = selection.description;
     return &scan->source;
+}
+
+const Relation *merge_tree_fold_only(Context *context, const Relation *relation, const Expr *condition)
+{
+    const TableRelation *self = (const TableRelation *)relation;
+    if (relation->scan != scan_table || !self->is_final)
+        return NULL;
+    Exprs columns = expr_columns(context, condition);
+    FOR_EACH (column, columns)
+        if ((*column)->column >= self->table->fields.count)
+            fail(NOT_IMPLEMENTED, "PREWHERE cannot read a virtual column under FINAL");
+    TableRelation *copy = arena_copy(context->shared, self, sizeof *self);
+    copy->folded = condition;
+    return &copy->relation;
 }
 
 const Relation *merge_tree_relation(Context *context, const Table *table, bool final)

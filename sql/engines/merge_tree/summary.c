@@ -9,12 +9,13 @@
 
 #define SUMMARY_VERSION 1
 
-#define NUMBER_FIELDS(X)                                                                                     \
-    X(uncompressed_bytes)                                                                                    \
-    X(segment_count)                                                                                         \
-    X(granule_count)                                                                                         \
-    X(fold_signature) X(deleted_rows) X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) \
-        X(expiry.applied_at) X(expiry.next_due) X(expiry.all_due)
+#define NUMBER_FIELDS(X)                                                                                        \
+    X(uncompressed_bytes)                                                                                       \
+    X(segment_count)                                                                                            \
+    X(granule_count)                                                                                            \
+    X(fold_signature)                                                                                           \
+    X(deleted_rows) X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) X(expiry.applied_at) \
+        X(expiry.next_due) X(expiry.all_due)
 
 static Cursor cursor_of(Str bytes)
 {
@@ -68,6 +69,9 @@ u64 fold_signature(Arena *arena, const Table *table)
     Buffer text = { arena };
     print_engine(&text, &(EngineClauses){ table->definition->create.storage.engine });
     buffer_add_str(&text, table->sorting_key.text);
+    /* A row's sums may all be zero once a column has been dropped. */
+    for (u32 i = 0; table->engine == ENGINE_SUMMING && i < table->fields.count; i++)
+        buffer_add_varint(&text, table->columns[i].id);
     return XXH3_64bits(text.data, text.size) | 1;
 }
 

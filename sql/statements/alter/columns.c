@@ -139,7 +139,10 @@ static void check_unused(const Redefinition *change, const ColumnDefinition *dro
 {
     const EngineColumns *roles = &change->table->roles;
     u32 position = position_of(change, dropped);
-    if (position == roles->version || position == roles->sign || position == roles->is_deleted)
+    bool is_listed = false;
+    FOR_EACH (listed, roles->listed)
+        is_listed |= *listed == position && !table_nested_name(&change->table->fields.items[position]).size;
+    if (is_listed || position == roles->version || position == roles->sign || position == roles->is_deleted)
         fail(ALTER_OF_COLUMN_IS_FORBIDDEN, "The engine needs the column `%s`", dropped->name.data);
     if (table_column_is_key(change->context, change->table, position))
         fail(UNKNOWN_IDENTIFIER, "The column `%s` cannot be dropped, since a key reads it", dropped->name.data);
@@ -166,6 +169,13 @@ void redefine_drop_column(Redefinition *change)
         subject_of(change);
 }
 
+/* A value that does not fit fails the change. */
+static bool keeps_versions_apart(const Type *from, const Type *to)
+{
+    bool is_as_fine = type_is_integer(from) ? type_is_integer(to) : from->id == to->id && from->scale <= to->scale;
+    return (is_as_fine && !to->nullable) || type_change_is_free(from, to);
+}
+
 /* A key's expression could give other values for another type, even over the same bytes. */
 static bool key_allows(const Redefinition *change, u32 position, const Type *from, const Type *to)
 {
@@ -173,6 +183,9 @@ static bool key_allows(const Redefinition *change, u32 position, const Type *fro
     if (!table_column_is_key(change->context, table, position))
         return true;
     bool is_computed_on = table_key_reads(change->context, &table->partition_key, position);
+    if (position == table->roles.version && !is_computed_on &&
+        !table_key_reads(change->context, &table->sorting_key, position))
+        return keeps_versions_apart(from, to);
     FOR_EACH (expr, table->sorting_key.exprs)
         is_computed_on |= (*expr)->kind != EXPR_COLUMN && expr_reads(change->context, *expr, position);
     bool means_the_same =
@@ -263,7 +276,7 @@ void redefine_rename_column(Redefinition *change)
     Str nested = table_nested_name(&field);
     field.name = column->name = search.new_name;
     if (!str_equal(nested, table_nested_name(&field)))
-        fail(NOT_IMPLEMENTED, "A column cannot be renamed into or out of a Nested one");
+        fail(BAD_ARGUMENTS, "A column cannot be renamed into or out of a Nested one");
     Visitor visitor = { visit_name, .data = &search };
     walk_create(&visitor, create);
     walk_node(&visitor, create->storage.engine);

@@ -97,10 +97,10 @@ static CatalogParts reset_column(Context *context, const Table *table, const Alt
     u32 position =
         table_need_column(context, table, command->name, clears ? NOT_FOUND_COLUMN_IN_BLOCK : NO_SUCH_COLUMN_IN_TABLE);
     DefaultKind kind = table_default_kind(table, position);
-    if (position >= table->fields.count || (!clears && kind == DEFAULT_NONE))
-        fail(BAD_ARGUMENTS, "Column `%s` is not stored, or has no default to compute", command->name.data);
     ErrorCode refusal = clears ? ALTER_OF_COLUMN_IS_FORBIDDEN : CANNOT_UPDATE_COLUMN;
     refuse_key(context, table, position, refusal);
+    if (position >= table->fields.count || (!clears && kind == DEFAULT_NONE))
+        fail(BAD_ARGUMENTS, "Column `%s` is not stored, or has no default to compute", command->name.data);
     Edit edit = begin(context, table, NULL);
     if (!clears && (kind == DEFAULT_PLAIN || dependence(context, &edit, position) == NEEDS_LOST_INPUT))
         return table->stored.parts;
