@@ -103,6 +103,7 @@ static void run_mutation(Context *context)
         /* An executor that failed has cancelled the query, but only the mutation is to fail. */
         query->failure_stage = 0;
         query->error.code = ERROR_NONE;
+        context_job(context)->attempt.failure_seen_ns = 0;
         mutation_give_up(context, &mutating.mutation, &error);
     }
     waiting.transaction = query->transaction;

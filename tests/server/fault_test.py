@@ -4,6 +4,7 @@
 import contextlib
 import http.client
 import itertools
+import json
 import os
 import random
 import resource
@@ -21,7 +22,8 @@ GROUPS = "SELECT count() FROM (SELECT number FROM numbers({}) GROUP BY number)"
 
 
 class Load:
-    """Inserts numbered batches, some large enough for a file, and checks that readers see each whole or not at all."""
+    """Inserts numbered batches, some large enough for a file, and checks that readers see each whole or not at all.
+    Numbered mutations meanwhile note their numbers in two parts of another table."""
 
     def __init__(self, server):
         self.server = server
@@ -29,7 +31,10 @@ class Load:
         self.acknowledged, self.refused, self.unanswered, self.problems = set(), set(), set(), []
         self.stopping = threading.Event()
         server.ask(BATCHES)
-        steps = [self.insert, self.insert, self.read]
+        self.applied, self.undone = set(), set()
+        server.ask("CREATE TABLE log (x UInt8, seen Array(UInt64)) ENGINE = MergeTree PARTITION BY x ORDER BY x")
+        server.ask("INSERT INTO log (x) VALUES (1), (2)")
+        steps = [self.insert, self.insert, self.read, self.mutate]
         self.threads = [threading.Thread(target=self.repeat, args=[step]) for step in steps]
 
     def __enter__(self):
@@ -46,13 +51,13 @@ class Load:
         while not self.stopping.is_set():
             step()
 
-    def send(self, sql):
+    def send(self, sql, *excused):
         try:
             response = self.server.send(sql)
         except (OSError, http.client.HTTPException):
             return None
         # Only a query that loses an actor in both of its attempts may fail.
-        if response.code not in (0, 236):
+        if response.code not in (0, 236, *excused):
             self.problems.append(response.body)
         return response
 
@@ -61,6 +66,13 @@ class Load:
         size = 12000 if batch % 8 == 0 else 3
         response = self.send(f"INSERT INTO t SELECT {batch}, {size}, intHash64(number) FROM numbers({size})")
         (self.unanswered if not response else self.refused if response.code else self.acknowledged).add(batch)
+
+    def mutate(self):
+        number = next(self.batches)
+        # A mutation is given up once it has cost several processes their lives.
+        response = self.send(f"UPDATE log SET seen = arrayPushBack(seen, {number}) WHERE 1", 341)
+        if response and response.code != 236:
+            (self.undone if response.code else self.applied).add(number)
 
     def read(self):
         response = self.send("SELECT batch, count() FROM t GROUP BY batch HAVING count() != any(size)")
@@ -77,6 +89,9 @@ class Load:
         stored = {int(batch): whole for batch, whole in map(str.split, rows)}
         same(set(stored.values()), {"1"})
         same(stored.keys() - self.unanswered, self.acknowledged)
+        [seen] = self.server.ask("SELECT DISTINCT seen FROM log", apply_mutations_on_fly=1).splitlines()
+        seen = json.loads(seen)
+        same(sorted(seen), sorted(self.applied | set(seen) - self.undone))
         self.server.ask("OPTIMIZE TABLE t FINAL")
         eventually(lambda: len(list((self.server.data / "parts").iterdir())) <= 2, "no file is left over")
 
@@ -119,6 +134,10 @@ def test_the_catalog_may_die_under_load(server):
 
 def test_the_merger_may_die_under_load(server):
     survives_killing(server, "merger")
+
+
+def test_mutators_may_die_under_load(server):
+    survives_killing(server, "mutator")
 
 
 @server_options("--stall-timeout", "0")
