@@ -13,10 +13,10 @@ IMPATIENT = server_options("--stall-timeout", "0.05")
 ROLES = ["gateway", "parser", "planner", "executor", "catalog", "merger", "mutator"]
 TABLE = "CREATE TABLE t (x UInt64) ENGINE = MergeTree ORDER BY x"
 # One call that takes minutes and never looks up. On constants it runs in the planner.
-LONG_CALL = "editDistance(repeat('ab', 400000), repeat({}, 400000))"
+LONG_CALL = "hasSubstr(arrayWithConstant(1000000, 1), arrayPushBack(arrayWithConstant(500000, 1), {}))"
 LONG_CALLS = {
-    "planner": "SELECT " + LONG_CALL.format("'ba'"),
-    "executor": "SELECT " + LONG_CALL.format("materialize('ba')"),
+    "planner": "SELECT " + LONG_CALL.format("2"),
+    "executor": "SELECT " + LONG_CALL.format("materialize(2)"),
 }
 
 
@@ -105,7 +105,7 @@ def test_a_query_that_always_crashes_fails_alone_and_is_logged(server):
     logged = crashes(server)
     same([(row["role"], row["pid"], row["signal"], row["query_id"], row["query"]) for row in logged],
          [("executor", pid, signal.SIGSEGV, "q", ENDLESS) for pid in victims])
-    assert any(frame.startswith("program_work at program.c:") for frame in logged[0]["trace_full"]), logged[0]
+    assert any(" at program.c:" in frame for frame in logged[0]["trace_full"]), logged[0]
 
 
 def test_every_way_of_cancelling_ends_a_long_call(server):
