@@ -143,7 +143,10 @@ class Http:
             body = response.read()
         except (OSError, http.client.HTTPException) as failure:
             self._connection.close()
-            raise QueryError(f"no complete answer: {failure!r}") from failure
+            # An error after the first rows is sent between marks, and then the connection closes.
+            marked = getattr(failure, "partial", b"").rsplit(b"__exception__", 2)
+            message = marked[1].decode(errors="replace") if len(marked) == 3 else f"no complete answer: {failure!r}"
+            raise QueryError(message) from failure
         if response.status != 200:
             raise QueryError(body.decode(errors="replace"))
         return body
