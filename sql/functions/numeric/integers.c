@@ -141,8 +141,11 @@ static void bind_decimal_overflow(Context *context, Call *call)
 {
     call_expect(context, call, 0, call->types[0]->id == TYPE_DECIMAL, "a Decimal");
     i64 precision = call->count > 1 ? call_constant_integer(context, call, 1) : call->types[0]->precision;
-    call->replacement = EXPR_CALL_OF(context, "greater", EXPR_CALL_OF(context, "countDigits", call->arguments[0]),
-                                     expr_integer(context, type_of(TYPE_INT64), precision));
+    /* Zero is written with one digit, but needs none. */
+    call->replacement = precision == 0
+                            ? EXPR_CALL_OF(context, "notEquals", call->arguments[0], expr_byte(context, 0))
+                            : EXPR_CALL_OF(context, "greater", EXPR_CALL_OF(context, "countDigits", call->arguments[0]),
+                                           expr_integer(context, type_of(TYPE_INT64), precision));
 }
 
 /* Multiplies by 10^digits, or divides and rounds towards zero. False if it overflows. */

@@ -275,7 +275,7 @@ static const Vector *run_bar(const Batch *batch)
         if (!(widest >= 1 && widest <= WIDEST_BAR))
             fail(isnan(widest) ? BAD_ARGUMENTS : ARGUMENT_OUT_OF_BOUND, "A bar's width must be from 1 to %d",
                  WIDEST_BAR);
-        f64 width = value <= low ? 0 : value >= high ? widest : (value - low) / (high - low) * widest;
+        f64 width = value <= low || isnan(low) ? 0 : value >= high ? widest : (value - low) / (high - low) * widest;
         u32 eighths = width > 0 ? (u32)(MIN(width, widest) * EIGHTHS) : 0;
         size_t size = CEIL_DIV(eighths, EIGHTHS) * strlen("█");
         bars[row] = (Str){ ends[eighths % EIGHTHS] - size, size };
