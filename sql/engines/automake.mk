@@ -1,6 +1,23 @@
 libcore_a_SOURCES += \
 	sql/engines/commit.c \
 	sql/engines/commit.h \
+	sql/engines/derived/bloom.h \
+	sql/engines/derived/bloom_index.c \
+	sql/engines/derived/bloom_needles.c \
+	sql/engines/derived/derived.c \
+	sql/engines/derived/derived.h \
+	sql/engines/derived/minmax_index.c \
+	sql/engines/derived/projection.c \
+	sql/engines/derived/projection.h \
+	sql/engines/derived/projection_build.c \
+	sql/engines/derived/projection_choice.c \
+	sql/engines/derived/scan_chain.c \
+	sql/engines/derived/scan_chain.h \
+	sql/engines/derived/set_index.c \
+	sql/engines/derived/skip_index.c \
+	sql/engines/derived/skip_index.h \
+	sql/engines/derived/skipping.c \
+	sql/engines/derived/skipping.h \
 	sql/engines/engine.c \
 	sql/engines/engine.h \
 	sql/engines/listing.c \
@@ -21,6 +38,7 @@ libcore_a_SOURCES += \
 	sql/engines/system/activity.c \
 	sql/engines/system/changes.c \
 	sql/engines/system/features.c \
+	sql/engines/system/indexes.c \
 	sql/engines/system/schema.c \
 	sql/engines/system/system.c \
 	sql/engines/system/system.h \

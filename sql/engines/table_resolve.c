@@ -1,5 +1,6 @@
 /* Turns a table's stored definition into a Table, and checks it on the way. */
 #include "sql/analysis/analyze.h"
+#include "sql/engines/derived/derived.h"
 #include "sql/engines/table.h"
 #include "sql/engines/words.h"
 #include "sql/functions/function.h"
@@ -234,6 +235,7 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
     table->partition_key = resolve_key(&neutral, table, "partition", table_key_nodes(&storage->partition_by));
     table->sampling_key = resolve_key(&neutral, table, "sampling", table_key_nodes(&storage->sample_by));
     check_keys(table);
+    derived_resolve(&neutral, table);
     FOR_EACH (position, table->roles.listed)
         if (table_column_is_key(context, table, *position))
             fail(BAD_ARGUMENTS, "%s cannot fold the column `%s`, which is in a key", engine_name(table->engine),

@@ -17,6 +17,8 @@ libcore_a_SOURCES += \
 	sql/statements/alter/conform.h \
 	sql/statements/alter/dates.c \
 	sql/statements/alter/dates.h \
+	sql/statements/alter/derived.c \
+	sql/statements/alter/derived.h \
 	sql/statements/alter/edit.c \
 	sql/statements/alter/edit.h \
 	sql/statements/alter/indexes.c \

@@ -203,8 +203,6 @@ static void check_clauses(const Table *table)
     if (!engine_is_merge_tree(table->engine) && storage->settings.count)
         fail(NOT_IMPLEMENTED, "Settings of the engine %s are not supported", engine_name(table->engine));
     sampling_check(table);
-    refuse_if(table->definition->create.projections.count, "Projections are");
-    refuse_if(table->definition->create.indexes.count, "Skip indexes are");
 }
 
 const Table *definition_check(Context *context, const CatalogTable *stored)

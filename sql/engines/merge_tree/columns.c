@@ -8,7 +8,7 @@
 /* No table's column has this id. */
 #define DELETIONS_ID 0
 
-static Part *open_piece(Context *context, Arena *arena, const CatalogPart *part, const PartPiece *piece)
+Part *stored_open_piece(Context *context, Arena *arena, const CatalogPart *part, const PartPiece *piece)
 {
     if (piece->file.transaction)
         return part_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
@@ -20,7 +20,7 @@ Part *stored_open(Context *context, Arena *arena, const CatalogPart *part)
     LIST(Part *) layers = { 0 };
     FOR_EACH (piece, part->pieces)
         if (piece->label == ROWS_LABEL)
-            LIST_ADD(arena, &layers, open_piece(context, arena, part, piece));
+            LIST_ADD(arena, &layers, stored_open_piece(context, arena, part, piece));
     if (!layers.count)
         fail(CORRUPTED_DATA, "The catalog lists no rows for the part %s", catalog_part_name(arena, part).data);
     return part_with_patches(arena, layers.items, layers.count);
@@ -93,6 +93,17 @@ Block stored_read_block(Arena *arena, const Table *table, const bool *wanted, St
     for (u32 i = 0; i < block.count; i++)
         block.columns[i] = !wanted || wanted[i] ? stored_read(arena, table, i, rows) : NULL;
     return block;
+}
+
+/* They were computed in the server's time zone. */
+Exprs stored_subjects(Context *context, Exprs exprs)
+{
+    Exprs subjects = { 0 };
+    bool has_own_zone = context->settings->session_timezone[0];
+    FOR_EACH (expr, exprs)
+        LIST_ADD(context->arena, &subjects, has_own_zone && (*expr)->kind == EXPR_CALL ? NULL : *expr);
+    subjects.capacity = 0;
+    return subjects;
 }
 
 void mark_columns(Context *context, bool *wanted, Exprs exprs)

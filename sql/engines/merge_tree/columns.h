@@ -15,6 +15,7 @@ typedef struct {
     u32 count;
 } StoredRows;
 
+Part *stored_open_piece(Context *context, Arena *arena, const CatalogPart *part, const PartPiece *piece);
 /* With its patches. */
 Part *stored_open(Context *context, Arena *arena, const CatalogPart *part);
 PartColumn stored_column(const Table *table, u32 position);
@@ -32,5 +33,7 @@ StoredRows stored_choose(Arena *arena, StoredRows rows, const u32 *chosen, u32 c
 const Vector *stored_read(Arena *arena, const Table *table, u32 position, StoredRows rows);
 /* With NULL for each column that is not `wanted`; all of them if that is NULL. */
 Block stored_read_block(Arena *arena, const Table *table, const bool *wanted, StoredRows rows);
+/* Expressions whose values parts hold, with NULL for those that may mean something else in this query. */
+Exprs stored_subjects(Context *context, Exprs exprs);
 /* Marks the columns that the expressions read. */
 void mark_columns(Context *context, bool *wanted, Exprs exprs);

@@ -1,7 +1,9 @@
 #include "sql/engines/merge_tree/groups.h"
 
 #include "runtime/column/compare.h"
+#include "runtime/column/row_binary.h"
 #include "runtime/column/selection.h"
+#include "sql/engines/merge_tree/sorted_rows.h"
 
 /* Marks each row that differs from the one before. */
 static void mark_changes(Arena *arena, u8 *restrict changes, const Vector *sorted)
@@ -43,6 +45,26 @@ Groups find_groups(Arena *arena, const Block *keys, const u32 *order)
     }
     u32 *starts = ARENA_ARRAY(arena, u32, rows + 1 + SELECTION_SLACK);
     return (Groups){ order, starts, select_nonzero(starts, changes, rows + 1) - 1 };
+}
+
+static bool holds_floats(const Type *type)
+{
+    bool holds = type_is_float(type);
+    for (u32 i = 0; i < type->child_count; i++)
+        holds = holds || holds_floats(type->children[i]);
+    return holds;
+}
+
+Groups find_identical_rows(Arena *arena, const Block *keys)
+{
+    Block exact = block_new(arena, keys->count, keys->rows);
+    for (u32 i = 0; i < keys->count; i++) {
+        const Vector *key = exact.columns[i] = keys->columns[i];
+        if (holds_floats(key->type))
+            exact.columns[i] =
+                vector_over(arena, type_of(TYPE_STRING), values_encode(arena, key->type, key), NULL, key->rows);
+    }
+    return find_groups(arena, &exact, sort_by_all_columns(arena, &exact));
 }
 
 u32 *group_firsts(Arena *arena, const Groups *groups)

@@ -10,6 +10,9 @@ const Relation *merge_tree_relation(Context *context, const Table *table, bool f
  * one of those above that has rows to fold. */
 const Relation *merge_tree_fold_only(Context *context, const Relation *relation, const Expr *condition);
 
+/* The table whose rows the relation gives as they are stored; NULL if it is another kind, or NULL. */
+const Table *merge_tree_scanned(const Relation *relation);
+
 /* Takes blocks of all the table's fields, and writes them as parts. Waits a little if merges have fallen behind. */
 Sink *merge_tree_sink(Context *context, const Table *table, bool folds);
 /* Once the sink has finished: its parts, synced, by partition and then in the order of the input. */

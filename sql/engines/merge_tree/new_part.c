@@ -1,7 +1,7 @@
 #include "sql/engines/merge_tree/new_part.h"
 
+#include "sql/engines/derived/derived.h"
 #include "sql/engines/merge_tree/expiry.h"
-#include "sql/engines/merge_tree/new_piece.h"
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/row_buffer.h"
 #include "sql/exec/evaluator.h"
@@ -45,8 +45,12 @@ size_t working_memory(const Context *context, size_t wanted)
 
 PartMaker *part_maker_create(Context *context, Arena *arena, const Table *table)
 {
-    PartMaker *maker = ARENA_NEW(arena, PartMaker, context, table, piece_maker_create(context, arena, table),
-                                 stored_columns(arena, table));
+    return part_maker_over(context, arena, table, piece_maker_create(context, arena, table));
+}
+
+PartMaker *part_maker_over(Context *context, Arena *arena, const Table *table, PieceMaker *pieces)
+{
+    PartMaker *maker = ARENA_NEW(arena, PartMaker, context, table, pieces, stored_columns(arena, table));
     Exprs key = table->primary_key.exprs;
     maker->primary_key = evaluator_create(context, arena, key.items, key.count, NULL);
     key = table->partition_key.exprs;
@@ -149,6 +153,11 @@ void part_maker_copy(PartMaker *maker, const CatalogPart *record, Part *part, u3
     arena_destroy(scratch);
 }
 
+void part_maker_derive(PartMaker *maker, CatalogPart *part)
+{
+    derived_build(maker->context, maker->table, maker->pieces, part);
+}
+
 void part_maker_sync(PartMaker *maker)
 {
     piece_maker_sync(maker->pieces);
@@ -175,5 +184,6 @@ CatalogPart part_maker_finish(PartMaker *maker)
     part.summary = summary_encode(context->shared, &summary);
     arena_reset(arena);
     maker->writer = NULL;
+    part_maker_derive(maker, &part);
     return part;
 }

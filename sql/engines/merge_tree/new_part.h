@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/engines/merge_tree/columns.h"
+#include "sql/engines/merge_tree/new_piece.h"
 
 /* Private to one process. */
 typedef struct PartMaker PartMaker;
@@ -13,6 +14,8 @@ typedef struct {
 } PartHistory;
 
 PartMaker *part_maker_create(Context *context, Arena *arena, const Table *table);
+/* The same, but whoever owns `pieces` gets the files onto the disk. */
+PartMaker *part_maker_over(Context *context, Arena *arena, const Table *table, PieceMaker *pieces);
 void part_maker_begin(PartMaker *maker, PartHistory history);
 /* Appends rows, all of one partition. Each call ends a segment. */
 void part_maker_add(PartMaker *maker, const Block *rows);
@@ -22,6 +25,8 @@ void part_maker_gather(PartMaker *maker, const Block *rows);
 void part_maker_copy(PartMaker *maker, const CatalogPart *record, Part *part, u32 segment);
 /* The record is in the region, and is all zeros if there were no rows. Its file may not be on the disk yet. */
 CatalogPart part_maker_finish(PartMaker *maker);
+/* Gives a finished part the skip indexes and projections that it lacks. */
+void part_maker_derive(PartMaker *maker, CatalogPart *part);
 /* Waits until every finished part is on the disk. */
 void part_maker_sync(PartMaker *maker);
 

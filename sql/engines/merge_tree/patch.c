@@ -1,6 +1,7 @@
 #include "sql/engines/merge_tree/patch.h"
 
 #include "runtime/column/overlay.h"
+#include "sql/engines/derived/derived.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/new_piece.h"
 #include "sql/engines/merge_tree/segment.h"
@@ -61,20 +62,12 @@ static void end_patch(void *state, Pipe *pipe)
     patcher->writer = NULL;
 }
 
-static u32 segment_of_row(const Part *part, u32 from, u64 row)
-{
-    const PartSegment *segments = part_segments(part);
-    while (segments[from].first_row + segments[from].rows <= row)
-        from++;
-    return from;
-}
-
 static void begin_patch(Patcher *patcher, u32 number, u64 first_row)
 {
     const CatalogPart *record = &patcher->sink->table->stored.parts.items[number];
     patcher->patch = (Patch){ .part = number };
     patcher->part = stored_open(patcher->context, patcher->patch_arena, record);
-    patcher->next_segment = segment_of_row(patcher->part, 0, first_row);
+    patcher->next_segment = segment_of_row(patcher->part, first_row);
     PartOptions options = { patcher->columns, patcher->sink->columns.count, .first_segment = patcher->next_segment };
     patcher->writer = piece_begin(patcher->pieces, patcher->patch_arena, options);
 }
@@ -100,7 +93,7 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
         end_patch(patcher, pipe);
     if (!patcher->writer)
         begin_patch(patcher, part_number, numbers[0] - part_start);
-    u32 segment = segment_of_row(patcher->part, patcher->next_segment, numbers[0] - part_start);
+    u32 segment = segment_of_row(patcher->part, numbers[0] - part_start);
     for (; patcher->next_segment < segment; patcher->next_segment++)
         part_writer_patch(patcher->writer, patcher->part, patcher->untouched);
 
@@ -176,6 +169,7 @@ typedef struct {
     Context *context;
     const PatchSink *sink;
     const Table *result;
+    bool *changed; /* for each of its columns */
     bool deletes;
     bool moves_expiry;
 } Patching;
@@ -188,7 +182,11 @@ static void summarize(const Patching *patching, const CatalogPart *old, CatalogP
     PatchedColumns columns = patching->sink->columns;
     u64 kept_or_added = live_bytes(context, arena, old, columns) + catalog_part_bytes(part) - catalog_part_bytes(old);
     summary.dead_bytes += kept_or_added - MIN(kept_or_added, live_bytes(context, arena, part, columns));
-    if (part->pieces.count > MOST_PATCHES + 2 * context_executors(context)) {
+    derived_drop_stale(context, patching->result, part, patching->changed, patching->deletes);
+    u32 layers = 0;
+    FOR_EACH (piece, part->pieces)
+        layers += piece->label == ROWS_LABEL;
+    if (layers > MOST_PATCHES + 2 * context_executors(context)) {
         u64 saved = gather_patches(context, arena, patching->result, part);
         summary.dead_bytes -= MIN(summary.dead_bytes, saved);
     }
@@ -209,9 +207,11 @@ static void summarize(const Patching *patching, const CatalogPart *old, CatalogP
 CatalogParts patch_apply(Context *context, Sink *base, const Table *result)
 {
     const PatchSink *sink = (const PatchSink *)base;
-    Patching patching = { context, sink, result };
+    Patching patching = { context, sink, result, ARENA_ZEROED(context->arena, bool, result->declared.count) };
     FOR_EACH (patched, sink->columns) {
         u32 position = table_find_column_id(result, patched->column.id);
+        if (position != NO_COLUMN)
+            patching.changed[position] = true;
         patching.deletes |= position == NO_COLUMN;
         patching.moves_expiry |= position != NO_COLUMN && expiry_reads(context, result, position);
     }

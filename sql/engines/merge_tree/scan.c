@@ -1,4 +1,5 @@
-/* Reads a table. Each task is one segment, or the granules of it that the primary index kept. */
+/* Reads a table. Each task is one segment, or the granules of it that the indexes keep. */
+#include "sql/engines/derived/skipping.h"
 #include "sql/engines/merge_tree/final.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/segment.h"
@@ -30,6 +31,7 @@ typedef struct {
     bool last_first;
     LIST(ScanTask) tasks;
     LIST(Span) spans; /* of rows within a segment */
+    IndexUses indexes;
 } Scan;
 
 /* One executor's place in the scan. */
@@ -38,6 +40,7 @@ typedef struct {
     const Scan *scan;
     Arena *part_arena;
     SegmentReader reader;
+    const Skipper *skipper; /* NULL if no skip index is used */
 } Scanner;
 
 static void *open_scan(Context *context, Source *source)
@@ -66,12 +69,17 @@ static bool read_task(void *state, u64 number, Pipe *pipe)
         arena_reset(scanner->part_arena);
         part = stored_open(scanner->context, scanner->part_arena, record);
         reader->record = record;
+        if (scan->indexes.count)
+            scanner->skipper = skipper_open(scanner->context, scanner->part_arena, scan->indexes, record);
     }
     const ScanTask *ahead = task_at(scan, number + READ_AHEAD_TASKS);
-    reader->ahead = ahead && ahead->part == task->part ? ahead->segment : 0;
+    reader->ahead = ahead && ahead->part == task->part && !scanner->skipper ? ahead->segment : 0;
     Arena *arena = pipe_arena(pipe);
     const Span *spans = task->span_count ? scan->spans.items + task->first_span : NULL;
-    reader->rows = stored_alive(arena, segment_rows_in(arena, part, task->segment, spans, task->span_count));
+    StoredRows rows = scanner->skipper
+                          ? skipper_rows_in(scanner->skipper, arena, part, task->segment, spans, task->span_count)
+                          : segment_rows_in(arena, part, task->segment, spans, task->span_count);
+    reader->rows = stored_alive(arena, rows);
     LazyBlock block = segment_block(reader);
     pipe_push_lazy(pipe, &block);
     return true;
@@ -133,6 +141,8 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     const TableRelation *self = (const TableRelation *)relation;
     if (request->column_count)
         refuse_ephemeral(self, request);
+    /* Under FINAL, a row that an index rules out may still replace one that passes. */
+    IndexUses indexes = skipping_choose(context, self->table, self->is_final ? NULL : request->condition);
     if (self->is_final)
         return final_scan(context, self->table, relation, request, self->folded);
     GranuleSelection selection = select_granules(context, self->table, request->condition, PRUNE_BY_ANYTHING);
@@ -141,7 +151,11 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     scan->last_first = request->last_first;
     add_tasks(context, scan, &selection);
     scan->source.task_count = scan->tasks.count;
-    scan->source.description = selection.description;
+    scan->indexes = indexes;
+    const Statement *statement = context->query->statement;
+    bool is_explained = indexes.count && statement && statement->kind == STATEMENT_EXPLAIN;
+    scan->source.description =
+        is_explained ? skipping_describe(context, self->table, indexes, &selection) : selection.description;
     return &scan->source;
 }
 
@@ -157,6 +171,12 @@ const Relation *merge_tree_fold_only(Context *context, const Relation *relation,
     TableRelation *copy = arena_copy(context->shared, self, sizeof *self);
     copy->folded = condition;
     return &copy->relation;
+}
+
+const Table *merge_tree_scanned(const Relation *relation)
+{
+    const TableRelation *self = (const TableRelation *)relation;
+    return relation && relation->scan == scan_table && !self->is_final ? self->table : NULL;
 }
 
 const Relation *merge_tree_relation(Context *context, const Table *table, bool final)

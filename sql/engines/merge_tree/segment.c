@@ -87,15 +87,26 @@ LazyBlock segment_block(SegmentReader *reader)
     return (LazyBlock){ reader, reader->rows.count, fetch, bounds };
 }
 
-u32 segment_of_granule(const Part *part, u32 granule)
+/* The last that starts at or before a row, or else a granule. */
+static u32 find_segment(const Part *part, u64 place, bool is_row)
 {
     const PartSegment *segments = part_segments(part);
     u32 found = 0;
     for (u32 end = part_segment_count(part); end - found > 1;) {
         u32 middle = found + (end - found) / 2;
-        *(segments[middle].first_granule <= granule ? &found : &end) = middle;
+        *((is_row ? segments[middle].first_row : segments[middle].first_granule) <= place ? &found : &end) = middle;
     }
     return found;
+}
+
+u32 segment_of_row(const Part *part, u64 row)
+{
+    return find_segment(part, row, true);
+}
+
+u32 segment_of_granule(const Part *part, u32 granule)
+{
+    return find_segment(part, granule, false);
 }
 
 Span segment_span(const PartSegment *segment, u32 first_granule, u32 end_granule)

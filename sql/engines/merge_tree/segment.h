@@ -19,6 +19,7 @@ typedef struct {
 /* Borrows the reader. */
 LazyBlock segment_block(SegmentReader *reader);
 
+u32 segment_of_row(const Part *part, u64 row);
 u32 segment_of_granule(const Part *part, u32 granule);
 /* The segment's rows that are in a range of the part's granules. */
 Span segment_span(const PartSegment *segment, u32 first_granule, u32 end_granule);

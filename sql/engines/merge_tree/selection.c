@@ -33,24 +33,13 @@ static Bounds exactly(const Vector *values)
     return (Bounds){ values, values };
 }
 
-/* A key is computed in the server's time zone. Under another, the same expression in a query may mean something else.
- */
-static Exprs subjects_of(const Selector *selector, const TableKey *key)
-{
-    Exprs subjects = { 0 };
-    bool has_own_zone = selector->context->settings->session_timezone[0];
-    FOR_EACH (expr, key->exprs)
-        LIST_ADD(selector->arena, &subjects, has_own_zone && (*expr)->kind != EXPR_COLUMN ? NULL : *expr);
-    return subjects;
-}
-
 /* Judges by the partition key, the columns that it reads and the parts' names. NULL if none of those helps. */
 static const u8 *judge_partitions(const Selector *selector, const Expr *condition, Pruning pruning)
 {
     Context *context = selector->context;
     Arena *arena = selector->arena;
     const Table *table = selector->table;
-    Exprs subjects = subjects_of(selector, &table->partition_key);
+    Exprs subjects = stored_subjects(context, table->partition_key.exprs);
     u32 key_count = subjects.count;
     Exprs columns = partition_columns(context, table);
     FOR_EACH (column, columns)
@@ -157,7 +146,7 @@ static void search_index(Selector *selector, u32 number)
 static const u8 *judge_key_ranges(Selector *selector, const Expr *condition)
 {
     const Table *table = selector->table;
-    Exprs key = subjects_of(selector, &table->primary_key);
+    Exprs key = stored_subjects(selector->context, table->primary_key.exprs);
     const RangeTest *test = range_test_create(selector->context, condition, key.items, key.count);
     if (!test)
         return NULL;

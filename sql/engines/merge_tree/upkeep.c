@@ -1,5 +1,6 @@
 #include "sql/engines/merge_tree/upkeep.h"
 
+#include "sql/engines/derived/derived.h"
 #include "sql/engines/merge_tree/expiry.h"
 
 /* A segment that has lost this much of its length is written again, together with its neighbours. */
@@ -62,6 +63,7 @@ CatalogPart part_job_review(Context *context, PartMaker *maker, const PartJob *j
     Part *part = stored_open(context, arena, &record);
     if (summary.expiry.signature != expiry_signature(arena, table))
         summary.expiry = reckon_expiry(context, arena, job, part);
+    derived_drop_stale(context, table, &record, NULL, false);
     u64 bytes = 0;
     FOR_EACH (piece, record.pieces)
         bytes += piece->label == ROWS_LABEL ? piece->bytes : 0;

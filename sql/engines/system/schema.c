@@ -8,9 +8,8 @@
 #include "sql/syntax/print.h"
 #include "storage/catalog/folder.h"
 
-/* Calls `add` for each stored table. What it takes from `scratch` ends with the call. */
-static void add_each_table(Context *context, Listing *rows, PartsWanted parts,
-                           void add(Listing *rows, Arena *scratch, const Table *table))
+void add_each_table(Context *context, Listing *rows, PartsWanted parts,
+                    void add(Listing *rows, Arena *scratch, const Table *table))
 {
     CatalogReader *catalog = context->host->catalog(context);
     CatalogTables tables = catalog_list_tables(catalog, context->arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/engines/listing.h"
+#include "sql/engines/lookup.h"
 
 typedef struct {
     const char *name;
@@ -20,8 +21,14 @@ extern const SystemTable *const system_tables[];
 const SystemTable *system_table_find(Str name);
 const Relation *system_table_open(Context *context, const SystemTable *table);
 
+/* For a fill(): calls `add` for each stored table. What it takes from `scratch` ends with the call. */
+void add_each_table(Context *context, Listing *rows, PartsWanted parts,
+                    void add(Listing *rows, Arena *scratch, const Table *table));
+
 /* schema.c: what is stored. */
 extern const SystemTable system_databases, system_tables_table, system_columns, system_parts;
+/* indexes.c: what is worked out from it. */
+extern const SystemTable system_data_skipping_indices, system_projections;
 /* activity.c: what is running. */
 extern const SystemTable system_actors, system_crash_log, system_merges, system_processes;
 /* changes.c: what is pending or set aside. */

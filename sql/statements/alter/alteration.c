@@ -3,6 +3,7 @@
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/statements/alter/conform.h"
+#include "sql/statements/alter/derived.h"
 #include "sql/statements/alter/redefine.h"
 #include "sql/statements/alter/rows.h"
 #include "sql/statements/materialized.h"
@@ -54,6 +55,8 @@ static void take_step(Context *context, const Table *before, const AlterStep *st
     const Table *table = table_with_parts(context, before, chosen);
     CatalogParts results = step->command->kind >= FIRST_ROW_COMMAND ? alter_rows(context, table, step->command)
                                                                     : conform_parts(context, table, step->table);
+    if (step->command->kind < ALTER_CLEAR_INDEX)
+        derive_changed_parts(context, step->table, results);
     for (u32 i = 0; i < results.count; i++) {
         const CatalogPart *result = &results.items[i];
         CatalogPart *part = &parts.items[places.items[i]];

@@ -4,6 +4,7 @@
 #include "sql/engines/merge_tree/upkeep.h"
 #include "sql/functions/cast.h"
 #include "sql/statements/alter/dates.h"
+#include "sql/statements/alter/derived.h"
 #include "sql/statements/alter/edit.h"
 
 static Edit begin(Context *context, const Table *table, const Node *where)
@@ -172,6 +173,6 @@ CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand
     case ALTER_MATERIALIZE_COLUMN:
         return reset_column(context, table, command);
     default:
-        fail(NOT_IMPLEMENTED, "Skip indexes and projections are not supported");
+        return alter_derived(context, table, command);
     }
 }
