@@ -24,7 +24,7 @@ Rel *plan_optimize(Context *context, const Rel *plan)
     rel = push_conditions(context, rel, (Exprs){ 0 });
     rel = distinct_by_grouping(context, rel, false);
     rel = prune_columns(context, rel);
-    rel = read_projections(context, rel);
+    read_projections(context, rel);
     rel = bottom_up(context, rel, project_after_limit);
     rel = prune_columns(context, rel);
     rel = bottom_up(context, rel, fetch_after_top);

@@ -22,6 +22,7 @@ void print_node(Buffer *out, const Node *node);
 void print_nodes(Buffer *out, Nodes nodes);
 void print_type(Buffer *out, const TypeNode *type);
 void print_select(Buffer *out, const Select *select, PrintStyle style);
+void print_projection_select(Buffer *out, const Select *select);
 /* MergeTree ORDER BY k SETTINGS ..., on one line: system.tables.engine_full. */
 void print_engine(Buffer *out, const EngineClauses *storage);
 /* A CREATE statement of any kind. SHOW CREATE is PRINT_INDENTED. */

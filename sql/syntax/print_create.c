@@ -63,7 +63,12 @@ static void put_projection(Printer *printer, const ProjectionDefinition *project
     put(printer, "PROJECTION ");
     print_name(printer->out, projection->name);
     put_break(printer, " ");
-    put_subquery(printer, projection->select);
+    put_subquery(&(Printer){ printer->out, printer->style, printer->indent, true }, projection->select);
+}
+
+void print_projection_select(Buffer *out, const Select *select)
+{
+    put_select(&(Printer){ out, .in_projection = true }, select);
 }
 
 static void begin_element(Printer *printer, u32 *count)

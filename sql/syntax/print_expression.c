@@ -209,7 +209,7 @@ void put_order_item(Printer *printer, const OrderItem *item)
         put_node(printer, item->expression);
     else
         put(printer, "ALL");
-    put(printer, item->descending ? " DESC" : " ASC");
+    put(printer, item->descending ? " DESC" : printer->in_projection ? "" : " ASC");
     put(printer, item->nulls_first ? " NULLS FIRST" : "");
     if (item->collation.data) {
         put(printer, " COLLATE ");

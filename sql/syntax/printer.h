@@ -7,6 +7,7 @@ typedef struct {
     Buffer *out;
     PrintStyle style;
     u32 indent;
+    bool in_projection; /* whose ORDER BY takes no ASC */
 } Printer;
 
 static inline void put(Printer *printer, const char *text)

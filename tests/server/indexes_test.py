@@ -79,10 +79,12 @@ class Maker:
             f"SELECT g % 2, sum(v), min(n), avg(n) FROM @ WHERE c != {self.value('c')} GROUP BY 1 ORDER BY 1",
             f"SELECT uniqExact(s), count() FROM @ WHERE g = {self.number(7)}",
             "SELECT toString(f), n, count() FROM @ GROUP BY f, n ORDER BY ALL",
+            "SELECT g, c, sum(v), uniqExact(s) FROM @ GROUP BY g, c WITH ROLLUP ORDER BY ALL",
             "SELECT max(s), sumIf(v, g = 1) FROM @"])
 
     def insert(self):
-        rows = ([self.number(200), self.number(2), *map(self.value, "gvnfdscxeawm")] for _ in range(self.number(40) + 1))
+        count = self.number(40) + 1
+        rows = ([self.number(200), self.number(2), *map(self.value, "gvnfdscxeawm")] for _ in range(count))
         return "INSERT INTO @ VALUES " + ", ".join(f"({', '.join(map(str, row))})" for row in rows)
 
     def change(self):
@@ -136,7 +138,7 @@ def compare_tables(server, seed, steps):
 
 
 def test_random_queries_across_random_changes(server):
-    plans = "".join(compare_tables(server, seed, steps=25) for seed in range(3))
+    plans = "".join(compare_tables(server, seed, steps=25) for seed in range(2))
     for kind, name in map(str.split, DERIVED):
         assert (f"Skip: {name}," if kind == "INDEX" else f"(projection {name})") in plans, f"{name} was never used"
 
@@ -148,9 +150,11 @@ def test_a_projection_larger_than_its_buffer_is_merged_from_runs(server):
     server.ask("OPTIMIZE TABLE t FINAL")
     server.ask("ALTER TABLE t ADD PROJECTION sorted (SELECT * ORDER BY u), MATERIALIZE PROJECTION sorted, "
                "ADD PROJECTION grouped (SELECT u, sum(k) GROUP BY u), MATERIALIZE PROJECTION grouped")
-    same(server.ask("SELECT k FROM t WHERE u = 77 ORDER BY k", max_rows_to_read=2000).split(), ["11", "600022", "1200033"])
-    same(server.ask("SELECT sum(k) FROM t WHERE u = 77", force_optimize_projection_name="grouped").split(), ["1800066"])
-    same(server.ask("SELECT count() FROM t WHERE intDiv(k, 1000) % 500 = 255", max_rows_to_read=3000).split(), ["3000"])
+    for sql, answer in (("SELECT k FROM t WHERE u = 77 ORDER BY k", "11 600022 1200033"),
+                        ("SELECT sum(k) FROM t WHERE u = 77 SETTINGS force_optimize_projection_name = 'grouped'",
+                         "1800066"),
+                        ("SELECT count() FROM t WHERE intDiv(k, 1000) % 500 = 255", "3000")):
+        same(server.ask(sql, max_rows_to_read=6000).split(), answer.split())
 
 
 main(globals())

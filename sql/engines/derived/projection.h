@@ -26,5 +26,5 @@ Nodes projection_key_nodes(Arena *arena, const Select *select);
 PartPiece projection_build(Context *context, const Table *table, const Projection *projection, PieceMaker *maker,
                            const CatalogPart *record);
 
-/* projection_choice.c. An optimiser's pass, for a plan whose conditions have been pushed and whose columns pruned. */
-Rel *read_projections(Context *context, Rel *plan);
+/* projection_choice.c. Changes a plan whose conditions have been pushed and whose columns pruned. */
+void read_projections(Context *context, Rel *plan);

@@ -40,7 +40,9 @@ static bool add_states(Context *context, Offer *offer, Exprs known, Exprs stored
         means_the_same &= arguments.items[i] != NULL;
     for (u32 i = 0; means_the_same && i < projection->calls.count; i++) {
         const AggregateCall *call = projection->calls.items[i];
-        if (!aggregate_equal(call, wanted) || !type_equal(call->result, wanted->result))
+        bool gives_it = aggregate_equal(call, wanted) && type_equal(call->result, wanted->result);
+        /* ROLLUP and its kin want the states. */
+        if (!gives_it && !aggregate_equal(aggregate_saving(context, call), wanted))
             continue;
         LIST_ADD(context->arena, &offer->calls, call);
         LIST_ADD(context->shared, &offer->demand.values, stored.items[known.count + i]);
@@ -106,7 +108,12 @@ static CatalogPart piece_as_part(Context *context, const Projection *projection,
     return record;
 }
 
-/* `granules` are those that the demand takes of each of the table's own parts. False if none has the projection. */
+static bool is_forced(const Settings *settings)
+{
+    return settings->force_optimize_projection || settings->force_optimize_projection_name[0];
+}
+
+/* `granules` are those that the demand takes of each of the table's own parts. False unless it is worth reading. */
 static bool price(Context *context, const Table *table, const u64 *granules, Offer *offer)
 {
     const Projection *projection = offer->projection;
@@ -122,13 +129,11 @@ static bool price(Context *context, const Table *table, const u64 *granules, Off
         }
     }
     offer->demand.table = table_with_parts(context, projection->storage, parts);
-    offer->granules += sum_of(count_granules(context, &offer->demand), offer->demand.table);
-    return parts.count;
-}
-
-static bool is_forced(const Settings *settings)
-{
-    return settings->force_optimize_projection || settings->force_optimize_projection_name[0];
+    u64 own = sum_of(count_granules(context, &offer->demand), offer->demand.table);
+    u64 spared = sum_of(granules, table) - offer->granules;
+    offer->granules += own;
+    /* Groups are fewer than rows. Rows in another order must save much, since they have no skip indexes. */
+    return parts.count && ((projection->aggregates ? own : 2 * own) <= spared || is_forced(context->settings));
 }
 
 /* It has no projection if none is worth reading. */
@@ -138,7 +143,7 @@ static Offer best_offer(Chooser *chooser, const Demand *demand)
     const Table *table = demand->table;
     const char *named = context->settings->force_optimize_projection_name;
     const u64 *granules = NULL;
-    Offer best = { 0 };
+    Offer best = { .granules = UINT64_MAX };
     FOR_EACH (projection, table->projections) {
         Offer offer = { *projection };
         if ((*projection)->aggregates != demand->aggregates ||
@@ -146,8 +151,6 @@ static Offer best_offer(Chooser *chooser, const Demand *demand)
             continue;
         if (!granules) {
             granules = count_granules(context, demand);
-            /* Groups win a tie, since there are fewer of them than rows. */
-            best.granules = is_forced(context->settings) ? UINT64_MAX : sum_of(granules, table) + demand->aggregates;
             /* With nothing to read, a projection is as good as used. */
             chooser->has_used_one |= !sum_of(granules, table);
         }
@@ -214,9 +217,12 @@ static bool try_projections(Chooser *chooser, Rel *rel)
     Rel *replacement = rel_new(context, aggregates ? REL_AGGREGATE : REL_PROJECT, input);
     replacement->fields = rel->fields;
     replacement->exprs = (Exprs){ columns.items, demand.values.count };
-    for (u32 i = 0; i < offer.calls.count; i++)
-        LIST_ADD(context->shared, &replacement->aggregates,
-                 aggregate_absorbing(context, offer.calls.items[i], columns.items[demand.values.count + i]));
+    for (u32 i = 0; i < offer.calls.count; i++) {
+        const AggregateCall *call =
+            aggregate_absorbing(context, offer.calls.items[i], columns.items[demand.values.count + i]);
+        bool is_finished = aggregate_equal(offer.calls.items[i], demand.calls.items[i]);
+        LIST_ADD(context->shared, &replacement->aggregates, is_finished ? call : aggregate_saving(context, call));
+    }
     *rel = *replacement;
     return true;
 }
@@ -233,14 +239,14 @@ static void visit(Chooser *chooser, Rel *rel)
         visit(chooser, *input);
 }
 
-Rel *read_projections(Context *context, Rel *plan)
+void read_projections(Context *context, Rel *plan)
 {
     const Settings *settings = context->settings;
     Chooser chooser = { context };
     if (settings->optimize_use_projections)
         visit(&chooser, plan);
     if (!chooser.has_read_parts || chooser.has_used_one || !is_forced(settings))
-        return plan;
+        return;
     if (settings->force_optimize_projection)
         fail(PROJECTION_NOT_USED, "The query can read no projection, and force_optimize_projection is on");
     fail(INCORRECT_DATA, "The query cannot read the projection `%s`, and force_optimize_projection_name names it",

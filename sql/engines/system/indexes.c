@@ -64,7 +64,7 @@ static void add_projections(Listing *rows, Arena *scratch, const Table *table)
             builder_add_str(key->children, node_sql(scratch, *node));
         builder_end_array(key);
         Buffer text = { scratch };
-        print_select(&text, select, PRINT_ONE_LINE);
+        print_projection_select(&text, select);
         listing_add_str(rows, buffer_finish(&text));
         add_sizes(rows, table, &(*projection)->derived);
     }
