@@ -67,6 +67,7 @@ static Table *without_keys(Context *context, const Table *table)
     copy->roles = (EngineColumns){ NO_COLUMN, NO_COLUMN, NO_COLUMN };
     copy->settings = table_settings_resolve((SettingChanges){ 0 });
     copy->sorting_key = copy->primary_key = copy->partition_key = (TableKey){ 0 };
+    copy->indexes.count = copy->projections.count = 0;
     copy->definition = ARENA_ZEROED(context->shared, Statement, 1);
     copy->stored.transient = true;
     copy->stored.part_count = 0;
