@@ -48,9 +48,7 @@ static void check_parameters(Context *context, const Call *call, const Target *t
     u32 most = call->count;
     if (target->id == TYPE_STRING)
         most = type_is_datetime(call->types[0]) ? 2 : 1;
-    else if ((target->id == TYPE_DATE || target->id == TYPE_DATE32) && !can_fail)
-        most = 1;
-    else if (target->id == TYPE_TIME)
+    else if (((target->id == TYPE_DATE || target->id == TYPE_DATE32) && !can_fail) || target->id == TYPE_TIME)
         most = 1;
     else if (target->id == TYPE_DATETIME && !can_fail)
         most = 2;
