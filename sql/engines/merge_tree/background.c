@@ -165,9 +165,6 @@ bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
         u32 position = schedule->next_table++ % tables.count;
         const CatalogTable *table = &tables.items[position];
         Settled *settled = &schedule->settled[position];
-        /* The planner that queued it may have died before it could tell the mutators. */
-        if (table->last_mutation)
-            event_notify(context->host->mutation_news());
         if (table->part_count == 0)
             continue;
         i64 until = shunned_until(schedule, table->id);
