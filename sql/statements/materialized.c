@@ -5,6 +5,7 @@
 #include "sql/host.h"
 #include "sql/statements/definition.h"
 #include "sql/statements/insertion.h"
+#include "sql/statements/spool.h"
 #include "sql/syntax/walk.h"
 
 typedef struct WithScope WithScope;
@@ -46,6 +47,13 @@ static TableName source_of(const Table *view)
     return (TableName){ view->stored.source.database, view->stored.source.name };
 }
 
+/* NULL if it starts from a system table, or from none. */
+static const Table *stored_source(Context *context, const Table *view)
+{
+    bool is_stored = source_of(view).name.size && !str_is(source_of(view).database, SYSTEM_DATABASE);
+    return is_stored ? lookup_table(context, source_of(view), WITHOUT_PARTS) : NULL;
+}
+
 static void refuse_cycle(Context *context, const Table *new_view, const Table *view, u32 depth)
 {
     context_check(context);
@@ -74,7 +82,13 @@ void view_check(Context *context, const Table *view)
     const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
     if (target->engine == ENGINE_VIEW)
         fail(BAD_ARGUMENTS, "`%s` is a view, and cannot take a materialized view's rows", target->stored.name.data);
-    rows_by_name(context, analyze_view(context, view->definition->select, (Str){ 0 }), target, true);
+    const Select *select = view->definition->select;
+    const Table *source = stored_source(context, view);
+    /* Inserted rows are in no part yet, so they lack a table's virtual columns. */
+    Rel *rows = source && source->engine != ENGINE_VIEW
+                    ? analyze_view_over(context, select, spool_no_rows(context, source))
+                    : analyze_view(context, select, (Str){ 0 });
+    rows_by_name(context, rows, target, true);
     refuse_cycle(context, view, view, 0);
 }
 
@@ -99,8 +113,7 @@ void view_populate(Context *context, const Table *view, const Change *creation)
     const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
     const Select *select = view->definition->select;
     Insertion insertion = { context };
-    bool is_stored = source_of(view).name.size && !str_is(source_of(view).database, SYSTEM_DATABASE);
-    const Table *source = is_stored ? lookup_table(context, source_of(view), WITHOUT_PARTS) : NULL;
+    const Table *source = stored_source(context, view);
     if (!source || !engine_has_parts(source->engine)) {
         insertion_add(&insertion, target,
                       rows_by_name(context, analyze_view(context, select, (Str){ 0 }), target, false));
@@ -135,6 +148,7 @@ typedef struct {
     const Table *table; /* stands in for the stored one of its name */
     bool is_read;
     bool renames;
+    u32 filled; /* how many of its target's columns the view gives */
 } Trial;
 
 static void note_reading(void *data, const TableSource *source, bool is_named_query)
@@ -151,13 +165,15 @@ static bool writes_to(const Table *view, const Table *table)
 
 static void try_view(void *data)
 {
-    const Trial *trial = data;
+    Trial *trial = data;
     Context *context = trial->context;
     const Table *empty = table_with_parts(context, trial->table, (CatalogParts){ 0 });
     Rel *select = analyze_view_over(context, trial->view->definition->select, empty);
     bool is_target = writes_to(trial->view, trial->table);
     const Table *target = is_target ? trial->table : lookup_storage(context, trial->view, WITHOUT_PARTS);
-    rows_by_name(context, select, target, trial->renames);
+    NewRows rows = rows_by_name(context, select, target, trial->renames);
+    FOR_EACH (field, target->declared)
+        trial->filled += rows.given[field->id].value != NULL;
 }
 
 void views_check_alteration(Context *context, const Table *old, const Table *altered, bool renames)
@@ -167,13 +183,15 @@ void views_check_alteration(Context *context, const Table *old, const Table *alt
         Trial trial = { context, (*view)->stored.id == altered->stored.id ? altered : *view, altered,
                         .renames = renames };
         walk_select(&(Visitor){ .source = note_reading, .data = &trial }, trial.view->definition->select);
+        Trial before = { context, *view, old, .renames = renames };
         Error error;
-        Error earlier;
-        if ((!trial.is_read && !writes_to(*view, old)) || guard(try_view, &trial, &error))
+        if ((!trial.is_read && !writes_to(*view, old)) || !guard(try_view, &before, &error))
             continue;
-        if (guard(try_view, &(Trial){ context, *view, old, .renames = renames }, &earlier))
-            fail(ALTER_OF_COLUMN_IS_FORBIDDEN, "That would break the materialized view `%s`: %s",
-                 (*view)->stored.name.data, error.message);
+        const char *name = (*view)->stored.name.data;
+        if (!guard(try_view, &trial, &error))
+            fail(ALTER_OF_COLUMN_IS_FORBIDDEN, "That would break the materialized view `%s`: %s", name, error.message);
+        if (!writes_to(*view, old) && trial.filled < before.filled)
+            fail(ALTER_OF_COLUMN_IS_FORBIDDEN, "The materialized view `%s` would no longer fill all its columns", name);
     }
 }
 

@@ -74,6 +74,11 @@ static Table *without_keys(Context *context, const Table *table)
     return copy;
 }
 
+const Table *spool_no_rows(Context *context, const Table *table)
+{
+    return table_with_parts(context, without_keys(context, table), (CatalogParts){ 0 });
+}
+
 Spool *spool_create(Context *context, const Table *table, Tables views)
 {
     bool *read = ARENA_ZEROED(context->arena, bool, table->fields.count);

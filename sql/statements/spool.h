@@ -8,6 +8,8 @@
 typedef struct Spool Spool;
 
 Spool *spool_create(Context *context, const Table *table, Tables views);
+/* The table as a view sees it when an insert brings no rows. */
+const Table *spool_no_rows(Context *context, const Table *table);
 /* Takes blocks that start with the table's fields, and passes them on to `next`, which may be NULL. */
 Sink *spool_sink(Context *context, Spool *spool, Sink *next);
 /* Once the sink has finished: `table`, which may have been altered since, with the spooled rows as its parts.
