@@ -196,6 +196,8 @@ static void resolve_roles(Context *context, Table *table, Nodes arguments)
         roles->sign = role_column(table, arguments, 0, suits_sign, "Int8");
     if (engine == ENGINE_REPLACING)
         roles->is_deleted = role_column(table, arguments, 1, suits_flag, "UInt8");
+    if (roles->version != NO_COLUMN && (roles->version == roles->sign || roles->version == roles->is_deleted))
+        fail(BAD_ARGUMENTS, "The arguments of %s must be different columns", engine_name(engine));
     if ((engine == ENGINE_SUMMING || engine == ENGINE_COALESCING) && arguments.count) {
         Nodes listed = table_key_nodes(arguments.items);
         FOR_EACH (argument, listed)

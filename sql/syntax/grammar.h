@@ -119,6 +119,8 @@ ColumnDefinition read_column_definition(Parser *parser);
 /* What follows a column's name. */
 void read_column_details(Parser *parser, ColumnDefinition *column);
 bool at_column_option(const Parser *parser);
+/* They tune blocks that Stoa does not have. */
+void skip_column_settings(Parser *parser);
 /* Each after its keyword. */
 Constraint read_constraint(Parser *parser);
 ProjectionDefinition read_projection(Parser *parser);

@@ -89,6 +89,12 @@ static void read_changed_column(Parser *parser, AlterCommand *command)
 {
     static const char *const properties[] = { NULL, "DEFAULT", "MATERIALIZED", "ALIAS", "COMMENT", "CODEC", "TTL" };
     read_subject(parser, command);
+    if (take(parser, "REMOVE SETTINGS"))
+        return;
+    if (take(parser, "MODIFY SETTING") || take(parser, "RESET SETTING")) {
+        skip_column_settings(parser);
+        return;
+    }
     if (take(parser, "REMOVE")) {
         int property = take_one_of(parser, properties, COUNT_OF(properties));
         if (property < 0)
@@ -140,6 +146,14 @@ static void read_new_projection(Parser *parser, AlterCommand *command)
     command->optional = take(parser, "IF NOT EXISTS");
     command->projection = read_projection(parser);
     read_place(parser, command);
+}
+
+/* The name tells it from ADD CONSTRAINT. */
+static void read_changed_constraint(Parser *parser, AlterCommand *command)
+{
+    command->optional = take(parser, "IF EXISTS");
+    command->constraint = read_constraint(parser);
+    command->name = command->constraint.name;
 }
 
 static void read_value(Parser *parser, AlterCommand *command)
@@ -211,6 +225,7 @@ static const struct {
     { "RENAME COLUMN", ALTER_RENAME_COLUMN, read_renamed_column },
     { "COMMENT COLUMN", ALTER_COMMENT_COLUMN, read_column_comment },
     { "ADD CONSTRAINT", ALTER_ADD_CONSTRAINT, read_new_constraint },
+    { "MODIFY CONSTRAINT", ALTER_ADD_CONSTRAINT, read_changed_constraint },
     { "DROP CONSTRAINT", ALTER_DROP_CONSTRAINT, read_subject },
     { "ADD INDEX", ALTER_ADD_INDEX, read_new_index },
     { "DROP INDEX", ALTER_DROP_INDEX, read_subject },

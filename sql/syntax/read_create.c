@@ -62,6 +62,17 @@ static u64 read_natural(Parser *parser, const char *problem)
     return number.natural;
 }
 
+void skip_column_settings(Parser *parser)
+{
+    do {
+        Str name = read_name(parser, "a setting's name");
+        if (!word_is_any(name, "min_compress_block_size max_compress_block_size"))
+            fail(UNKNOWN_SETTING, "A column has no setting `%.*s`", STR_ARG(name));
+        if (take(parser, "="))
+            read_natural(parser, "a number of bytes");
+    } while (take_comma_within_command(parser));
+}
+
 void read_column_details(Parser *parser, ColumnDefinition *column)
 {
     read_nullability(parser, column);
@@ -74,6 +85,9 @@ void read_column_details(Parser *parser, ColumnDefinition *column)
             column->codecs = read_codecs(parser);
         } else if (!column->ttl && take(parser, "TTL")) {
             column->ttl = read_expression(parser);
+        } else if (take(parser, "SETTINGS (")) {
+            skip_column_settings(parser);
+            expect(parser, ")");
         } else if (!parser->context && take(parser, "STORED AS")) {
             column->id = read_natural(parser, "a column's id is a whole number");
             if (parser->token.kind == TOKEN_STRING)

@@ -224,7 +224,7 @@ static void read_optimize(Parser *parser, Statement *statement)
     read_target(parser, statement);
     if (take(parser, "PARTITION"))
         optimize->partition = read_partition_name(parser);
-    optimize->final = take(parser, "FINAL");
+    optimize->final = take(parser, "FINAL") || take(parser, "FORCE");
     optimize->deduplicate = take(parser, "DEDUPLICATE");
     if (optimize->deduplicate && take(parser, "BY"))
         optimize->deduplicate_by = read_expressions(parser);

@@ -148,6 +148,8 @@ static void rename_table(Applier *applier, const Operation *operation)
     u64 table = need_table(store, operation);
     if (!table)
         return;
+    if (store_run(store, "SELECT attachment FROM tables WHERE id = ?", BOUND(AS_NUMBER(table))))
+        fail(UNKNOWN_TABLE, "Table `%.*s` is detached, and cannot be renamed", STR_ARG(operation->name));
     u64 database = need_database(store, operation->new_database, false);
     if (find_table(store, database, operation->new_name))
         fail_table_exists(operation->new_database, operation->new_name);

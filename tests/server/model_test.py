@@ -144,7 +144,8 @@ class History:
         values = ", ".join(f"({', '.join(literal(row[name]) for name in COLUMNS)})" for row in rows)
         self.ask(f"INSERT INTO {table} (j, w, {', '.join(COLUMNS)}) SELECT j, intHash32(id + j), {', '.join(COLUMNS)}"
                  f" FROM values('{', '.join(map(' '.join, COLUMNS.items()))}', {values})"
-                 f" ARRAY JOIN range(lane, {self.width}, 2) AS j", optimize_on_insert=self.chance.randrange(2))
+                 f" ARRAY JOIN range(lane, {self.width}, 2) AS j", optimize_on_insert=self.chance.randrange(2),
+                 max_threads=self.chance.choice([1, 4]))
         self.rows[table] += rows
         if table == "t":
             self.add_to_totals(rows)
@@ -215,6 +216,12 @@ class History:
         self.mutate(f"{verb} WHERE {where}")
         self.remove(table, holds)
 
+    def delete_whole_segments(self, table):
+        low = self.chance.choice(HEAVY_KEYS[:-1])
+        self.stop_merges(table)
+        self.mutate(f"DELETE FROM {table} WHERE k IN ({low}, {low + 1})")
+        self.remove(table, lambda row: row["k"] in (low, low + 1))
+
     def fail_to_mutate(self, table):
         sql = f"ALTER TABLE {table} UPDATE s = 'lost', n = throwIf(k >= 0) WHERE j >= 0"
         self.ask(sql, mutations_sync=0)
@@ -222,18 +229,27 @@ class History:
     def expire(self, table):
         where, holds = self.condition()
         column = self.chance.choice(["due", "stale"])
+        is_late = self.chance.random() < 0.6
+        self.ask(f"SYSTEM {'STOP' if is_late else 'START'} TTL MERGES {table}")
         self.ask(f"UPDATE {table} SET {column} = '{PAST}' WHERE {where}")
+        self.ask(f"SYSTEM START TTL MERGES {table}")
         if column == "due":
             self.remove(table, holds)
         else:
             self.assign(table, holds, lambda row: {"stale": PAST, "note": ""})
-        if self.chance.random() < 0.5:
+        if is_late and self.chance.random() < 0.4:
             self.ask(f"ALTER TABLE {table} MATERIALIZE TTL", mutations_sync=2)
-        else:
+        elif is_late:
+            self.ask(f"SYSTEM START MERGES {table}")
             expired = f"SELECT count() FROM {table} WHERE due < today() OR (stale < today() AND note != '')"
             eventually(lambda: self.server.ask(expired) == "0", "the rows have expired")
 
+    def stop_merges(self, table):
+        """Patches and deleted rows then pile up."""
+        self.ask(f"SYSTEM STOP MERGES {table}")
+
     def optimize(self, table):
+        self.ask(f"SYSTEM START MERGES {table}")
         if self.chance.random() < 0.3:
             self.ask(f"ALTER TABLE {table} APPLY DELETED MASK")
         elif self.chance.random() < 0.5:
@@ -391,9 +407,12 @@ class History:
         weights = {self.insert: 10, self.insert_many: 1, self.update: 6, self.update_often: 1, self.delete: 5,
                    self.fail_to_mutate: 1, self.expire: 2, self.optimize: 2, self.drop_partition: 1,
                    self.detach_or_attach: 3, self.pass_partition: 3, self.exchange: 1, self.add_column: 2,
-                   self.drop_or_rename_column: 2, self.change_type: 3, self.switch_views: 2, self.restart: 2}
+                   self.drop_or_rename_column: 2, self.change_type: 3, self.switch_views: 2, self.restart: 2,
+                   self.stop_merges: 2}
         self.create()
         self.insert("t", range(KEYS))
+        if self.is_heavy and self.chance.random() < 0.6:
+            self.delete_whole_segments("t")
         for step in self.chance.choices(list(weights), list(weights.values()), k=self.steps):
             table = self.chance.choice("tttu")
             step(table)

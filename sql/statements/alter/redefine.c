@@ -12,21 +12,31 @@ static Constraint *find_constraint(const Redefinition *change, Str name)
     return NULL;
 }
 
+/* NULL if there is none, and the command says IF EXISTS. */
+static Constraint *need_constraint(const Redefinition *change)
+{
+    Constraint *constraint = find_constraint(change, change->command->name);
+    if (!constraint && !change->command->optional)
+        fail(BAD_ARGUMENTS, "The table has no constraint `%s`", change->command->name.data);
+    return constraint;
+}
+
 static void add_constraint(Redefinition *change)
 {
     const AlterCommand *command = change->command;
-    if (!command->optional || !find_constraint(change, command->constraint.name))
+    Constraint *replaced = command->name.size ? need_constraint(change) : NULL;
+    if (replaced)
+        *replaced = command->constraint;
+    if (!command->name.size && (!command->optional || !find_constraint(change, command->constraint.name)))
         LIST_ADD(change->context->shared, &change->definition->create.constraints, command->constraint);
 }
 
 static void drop_constraint(Redefinition *change)
 {
     Create *create = &change->definition->create;
-    Constraint *constraint = find_constraint(change, change->command->name);
+    Constraint *constraint = need_constraint(change);
     if (constraint)
         REMOVE_ELEMENT(&create->constraints, constraint);
-    else if (!change->command->optional)
-        fail(BAD_ARGUMENTS, "The table has no constraint `%s`", change->command->name.data);
 }
 
 static void modify_sample_by(Redefinition *change)

@@ -152,6 +152,19 @@ static CatalogParts delete_rows(Context *context, const Table *table, const Alte
     return command->kind == ALTER_HIDE ? parts : rewrite(context, table, parts, was_just_thinned, part_job_purge);
 }
 
+static bool was_just_retimed(const CatalogPart *part)
+{
+    return !part->id && !summary_of(part).expiry.signature;
+}
+
+/* Rows that the new values have made due expire with the change. */
+static CatalogParts update_and_expire(Context *context, const Table *table, const AlterCommand *command)
+{
+    CatalogParts parts = update(context, table, command);
+    bool may_expire = expiry_signature(context->arena, table) && !(table->stored.stopped & STOPPED_EXPIRY);
+    return may_expire ? rewrite(context, table, parts, was_just_retimed, part_job_expire) : parts;
+}
+
 CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand *command)
 {
     if (!engine_is_merge_tree(table->engine) && table->engine != ENGINE_MEMORY)
@@ -159,7 +172,7 @@ CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand
              engine_name(table->engine));
     switch (command->kind) {
     case ALTER_UPDATE:
-        return update(context, table, command);
+        return update_and_expire(context, table, command);
     case ALTER_DELETE:
     case ALTER_HIDE:
         return delete_rows(context, table, command);
