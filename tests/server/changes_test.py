@@ -75,9 +75,10 @@ def stopped(pids):
             os.kill(pid, signal.SIGCONT)
 
 
-def beside_inserts(server, statements, excused=()):
-    """Runs the statements while three threads insert numbered batches into `t`. Returns what `batches()` should."""
-    server.ask(f"CREATE TABLE t (batch UInt32, x UInt32, v UInt32) {MERGE_TREE}")
+def beside_inserts(server, *scripts, excused=()):
+    """Runs the scripts at once, while three threads insert numbered batches into `t`.
+    Returns what `batches()` should."""
+    server.ask(f"CREATE TABLE t (batch UInt32, x UInt32, v UInt32, n UInt32) {MERGE_TREE}")
     numbers = itertools.count()
     inserted = {}
     is_over = threading.Event()
@@ -92,14 +93,17 @@ def beside_inserts(server, statements, excused=()):
             if not response.code:
                 inserted[batch] = size
 
-    with ThreadPoolExecutor() as pool:
+    def run(script):
+        for sql in script:
+            count = len(inserted)
+            server.ask(sql)
+            eventually(lambda: excused or len(inserted) > count or any(thread.done() for thread in threads),
+                       "inserts go on")
+
+    with ThreadPoolExecutor(3 + len(scripts)) as pool:
         threads = [pool.submit(insert) for _ in range(3)]
         try:
-            for sql in statements:
-                count = len(inserted)
-                server.ask(sql)
-                eventually(lambda: excused or len(inserted) > count or any(thread.done() for thread in threads),
-                           "inserts go on")
+            list(pool.map(run, scripts))
         finally:
             is_over.set()
     for thread in threads:
@@ -160,6 +164,24 @@ def test_partition_commands_beside_inserts_lose_and_double_nothing(server):
     inserted = beside_inserts(server, ["CREATE TABLE u AS t"] + cycle * 6)
     same(batches(server, "t"), inserted)
     ask_all(server, "DROP TABLE t", "DROP TABLE u")
+    eventually(lambda: not sizes(server), "no file is left over")
+
+
+def test_changes_of_every_kind_at_once_lose_and_double_nothing(server):
+    inserted = beside_inserts(
+        server,
+        [f"ALTER TABLE t MODIFY COLUMN v {to}" for to in ["String", "UInt64"] * 4],
+        ["ALTER TABLE t ADD COLUMN c UInt32 DEFAULT x + 1", "ALTER TABLE t RENAME COLUMN c TO d",
+         "ALTER TABLE t DROP COLUMN d"] * 4,
+        ["ALTER TABLE t DETACH PARTITION 0", "ALTER TABLE t ATTACH PARTITION 0"] * 6,
+        ["OPTIMIZE TABLE t FINAL"] * 8,
+        ["INSERT INTO t (batch, x, v) SELECT 1000000, 1, intHash32(1)"]
+        + ["UPDATE t SET n = n + 1 WHERE batch = 1000000", "DELETE FROM t WHERE batch = 2000000",
+           "INSERT INTO t (batch, x, v) VALUES (2000000, 1, 0)"] * 8,
+        [f"CREATE MATERIALIZED VIEW view {MERGE_TREE} POPULATE AS SELECT batch, x FROM t", "DROP VIEW view"] * 4)
+    same(batches(server, "t"), inserted | {1000000: 1})
+    same(server.ask("SELECT sum(n), countIf(batch = 2000000) FROM t"), "8\t1")
+    server.ask("DROP TABLE t")
     eventually(lambda: not sizes(server), "no file is left over")
 
 
