@@ -3,7 +3,7 @@
 
 import random
 
-from harness import main, same
+from harness import eventually, main, same
 
 COLUMNS = """k UInt32, p UInt8, g UInt8, v Int32, n Nullable(Int16), f Float64, d Date, s String,
     c LowCardinality(String), x FixedString(3), e Enum8('a' = 1, 'b' = 2), a Array(UInt16),
@@ -155,6 +155,21 @@ def test_a_projection_larger_than_its_buffer_is_merged_from_runs(server):
                          "1800066"),
                         ("SELECT count() FROM t WHERE intDiv(k, 1000) % 500 = 255", "3000")):
         same(server.ask(sql, max_rows_to_read=6000).split(), answer.split())
+
+
+def test_the_merger_builds_a_projection_and_frees_a_dropped_one(server):
+    def number(sql):
+        return int(server.ask(sql))
+
+    server.ask("CREATE TABLE t (k UInt32, u UInt64, PROJECTION p (SELECT * ORDER BY u)) ORDER BY k")
+    for _ in range(6):
+        server.ask("INSERT INTO t SELECT number, rand64() FROM numbers(30000)")
+    eventually(lambda: number("SELECT count() FROM system.parts") < 6, "a merge")
+    same(number("SELECT parts = (SELECT count() FROM system.parts) FROM system.projections"), 1)
+    server.ask("OPTIMIZE TABLE t FINAL")
+    rows_alone = number("SELECT (SELECT sum(bytes) FROM system.parts) - data_compressed_bytes FROM system.projections")
+    server.ask("ALTER TABLE t DROP PROJECTION p")
+    eventually(lambda: number("SELECT sum(bytes) FROM system.parts") == rows_alone, "the projection's bytes to go")
 
 
 main(globals())

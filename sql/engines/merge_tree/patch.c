@@ -204,21 +204,21 @@ static void summarize(const Patching *patching, const CatalogPart *old, CatalogP
     arena_destroy(arena);
 }
 
-CatalogParts patch_apply(Context *context, Sink *base, const Table *result)
+CatalogParts patch_apply(Context *context, Sink *sink, const Table *result)
 {
-    const PatchSink *sink = (const PatchSink *)base;
-    Patching patching = { context, sink, result, ARENA_ZEROED(context->arena, bool, result->declared.count) };
-    FOR_EACH (patched, sink->columns) {
+    const PatchSink *self = (const PatchSink *)sink;
+    Patching patching = { context, self, result, ARENA_ZEROED(context->arena, bool, result->declared.count) };
+    FOR_EACH (patched, self->columns) {
         u32 position = table_find_column_id(result, patched->column.id);
         if (position != NO_COLUMN)
             patching.changed[position] = true;
         patching.deletes |= position == NO_COLUMN;
         patching.moves_expiry |= position != NO_COLUMN && expiry_reads(context, result, position);
     }
-    CatalogParts old = sink->table->stored.parts;
+    CatalogParts old = self->table->stored.parts;
     CatalogParts parts = { arena_copy(context->shared, old.items, old.count * sizeof(CatalogPart)), old.count };
     u64 *changed_rows = ARENA_ZEROED(context->arena, u64, parts.count);
-    for (const Link *link = sink->patches; link; link = link->next) {
+    for (const Link *link = self->patches; link; link = link->next) {
         const Patch *patch = (const Patch *)link;
         LIST_ADD(context->shared, &parts.items[patch->part].pieces, patch->piece);
         changed_rows[patch->part] += patch->rows;
