@@ -4,6 +4,7 @@
 
 #include "actors/budget.h"
 #include "runtime/base/memory.h"
+#include "sql/engines/keyed/reader.h"
 #include "storage/part/reader.h"
 
 void actor_init(Actor *self, Seat *seat, const Host *host)
@@ -53,6 +54,7 @@ void actor_enter(Actor *self, Job *job)
 
 void actor_cool(Actor *self)
 {
+    keyed_cache_clear();
     part_cache_clear();
     memory_trim();
     self->seat->warm_bytes = 0;

@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
 	actors/actor.c \
 	actors/actor.h \
+	actors/aside.c \
 	actors/background.c \
 	actors/background.h \
 	actors/board.c \

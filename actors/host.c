@@ -147,6 +147,16 @@ static bool commit(Context *context, Str change)
     return host_finish_commit(context, &refusal);
 }
 
+static void abandon(Context *context)
+{
+    catalog_client_settle(context_actor(context));
+}
+
+static void run_aside(Context *context, u64 table_id, void body(Context *context, void *data), void *data)
+{
+    host_run_aside(context, table_id, body, data, abandon);
+}
+
 static void forbid_retry(Context *context)
 {
     context_job(context)->attempt.forbids_retry = true;
@@ -174,6 +184,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .catalog = catalog,
         .commit = commit,
         .forbid_retry = forbid_retry,
+        .run_aside = run_aside,
         .claim = host_claim,
         .rival_claim = host_rival_claim,
         .mutation_news = host_mutation_news,

@@ -14,6 +14,9 @@ void host_work_on_program(Context *context);
 
 /* Copies the result's format to where the gateway reads it. */
 void host_publish_format(Job *job);
+/* Host.run_aside. `abandon` deletes the files of the query's present transaction. */
+void host_run_aside(Context *context, u64 table_id, void body(Context *context, void *data), void *data,
+                    void abandon(Context *context));
 /* The end of Host.commit: notes the answer, starts a new transaction, and fails if the change was refused. */
 bool host_finish_commit(Context *context, const Error *refusal);
 

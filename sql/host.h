@@ -109,12 +109,15 @@ struct Host {
     /* Call it before a step that must not be taken twice and that does not finish the query, such as writing a user's
      * file or queueing a mutation. If one of its processes dies, the query then fails. */
     void (*forbid_retry)(Context *context);
+    /* Runs body(context, data) in a transaction of its own, which has no bearing on the query's. Unless the query has a
+     * claim, it has one on the table meanwhile. */
+    void (*run_aside)(Context *context, u64 table_id, void body(Context *context, void *data), void *data);
 
     /* Replaces the query's claim. Waits while another query has one on that table. */
     void (*claim)(Context *context, Claim claim);
     /* Another query's claim on the table, or none. */
     Claim (*rival_claim)(Context *context, u64 table_id);
-    /* Is notified when a mutation has ended. Notify it after queueing one. */
+    /* Is notified when a mutation or a refresh has ended. Notify it after queueing one. */
     Event *(*mutation_news)(void);
     /* Only where there are no mutators: runs the next pending mutation in this process. */
     void (*run_mutation)(Context *context);

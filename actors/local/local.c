@@ -76,6 +76,16 @@ static bool commit(Context *context, Str change)
     return host_finish_commit(context, &refusal);
 }
 
+static void abandon(Context *context)
+{
+    catalog_writer_settle(writer(local_of(context)), context->query->transaction);
+}
+
+static void run_aside(Context *context, u64 table_id, void body(Context *context, void *data), void *data)
+{
+    host_run_aside(context, table_id, body, data, abandon);
+}
+
 typedef struct {
     Context *context;
     CatalogMutation mutation;
@@ -189,6 +199,7 @@ static Local *start(Arena *arena, const LocalOptions *options)
     local->host.write_output = write_output;
     local->host.catalog = catalog;
     local->host.commit = commit;
+    local->host.run_aside = run_aside;
     local->host.run_mutation = run_mutation;
     board_create(1, options->memory_limit);
     spill_files_create(local->is_temporary ? temporary_folder() : local->host.data_folder);

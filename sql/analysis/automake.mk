@@ -30,5 +30,6 @@ libcore_a_SOURCES += \
 	sql/analysis/subcolumn.h \
 	sql/analysis/subquery.c \
 	sql/analysis/totals.c \
+	sql/analysis/type_families.h \
 	sql/analysis/types.c \
 	sql/analysis/window.c

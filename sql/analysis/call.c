@@ -1,6 +1,7 @@
 /* Calls: ordinary functions, and those that analysis must understand itself. */
 #include "runtime/base/suggest.h"
 #include "sql/analysis/scope.h"
+#include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/words.h"
 #include "sql/exec/window/functions.h"
@@ -8,6 +9,7 @@
 #include "sql/functions/function.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
+#include "sql/syntax/print.h"
 
 typedef struct {
     Context *context;
@@ -130,6 +132,19 @@ static Exprs resolve_row_with_names(Scope *scope, Nodes nodes)
     return row.values;
 }
 
+/* dictGet(db.name, ...) stands for dictGet('db.name', ...). */
+static const Node *with_table_name_quoted(Scope *scope, const Node *call)
+{
+    Arena *arena = scope->analysis->scratch;
+    const Node *first = call->arguments.count ? call->arguments.items[0] : NULL;
+    if (!first || first->kind != NODE_NAME || find_alias(scope, first->parts.items[0]))
+        return call;
+    Node *quoted = arena_copy(arena, call, sizeof *call);
+    quoted->arguments.items = arena_copy(arena, call->arguments.items, call->arguments.count * sizeof(Node *));
+    quoted->arguments.items[0] = node_string(arena, node_sql(arena, first));
+    return quoted;
+}
+
 const Expr *resolve_call(Scope *scope, const Node *call)
 {
     if (call->window)
@@ -163,6 +178,8 @@ const Expr *resolve_call(Scope *scope, const Node *call)
             fail_unknown(scope, call->name);
         return apply_lambda(scope, call->name, lambda, call->arguments);
     }
+    if (keyed_function_names_table(call->name))
+        call = with_table_name_quoted(scope, call);
     const Expr *higher_order = resolve_higher_order(scope, function, call);
     if (higher_order)
         return higher_order;

@@ -36,8 +36,9 @@ static Rel *plan_named_query(Scope *scope, Str name)
     return NULL;
 }
 
-static const Relation *open_function(Scope *scope, const Node *call)
+static TableRows open_function(Scope *scope, const TableSource *source)
 {
+    const Node *call = source->function;
     Context *context = scope->context;
     Exprs arguments = { 0 };
     FOR_EACH (node, call->arguments) {
@@ -48,7 +49,7 @@ static const Relation *open_function(Scope *scope, const Node *call)
                  call->name.data, node_sql(scope->analysis->scratch, *node).data);
         LIST_ADD(context->shared, &arguments, argument);
     }
-    return open_table_function(context, call->name, arguments);
+    return open_table_function(context, call->name, arguments, source);
 }
 
 static const Select *subquery_of(const TableSource *source)
@@ -69,7 +70,7 @@ static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *tabl
     const Table *stand_in = scope->analysis->stand_in;
     TableRows read;
     if (source->function)
-        read = read_relation(context, open_function(scope, source->function), source);
+        read = open_function(scope, source);
     else if (stand_in && table_names_equal(name, table_name(stand_in)))
         read = read_stored(context, stand_in, source);
     else

@@ -216,7 +216,9 @@ void plan_table_join(Scope *scope, const Join *join)
 
     ScopeTable source;
     scope->has_tables = false;
-    Rel *rows = plan_source(scope, &join->source, &source);
+    TableSource joined = join->source;
+    joined.joined = join;
+    Rel *rows = plan_source(scope, &joined, &source);
     rows = plan_row_limit(context, rows, ROW_LIMIT(context, max_rows_in_join, SET_SIZE_LIMIT_EXCEEDED));
     const ScopeTable *table = scope_add_table(scope, source);
     Joining joining = { scope, join, kept_sides(join->kind), projection_of(context, scope->input),

@@ -23,7 +23,7 @@ static Rel *plan_set(Scope *scope, const Node *node, Correlation *correlation)
     if (alias || scope_find_column(scope, node->parts, &used))
         return NULL;
     TableName table = node_is_word(node) ? (TableName){ .name = parts[0] } : (TableName){ parts[0], parts[1] };
-    return plan_visible_columns(scope, &(TableSource){ table });
+    return plan_visible_columns(scope, &(TableSource){ table, .is_set = true });
 }
 
 /* Whether any row is NULL, or holds a NULL as an element. */

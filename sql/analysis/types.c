@@ -4,6 +4,7 @@
 #include "sql/aggregates/aggregate.h"
 #include "sql/analysis/analyze.h"
 #include "sql/analysis/name_map.h"
+#include "sql/analysis/type_families.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
 
@@ -331,6 +332,13 @@ static const Family families[] = {
     { "Nullable", make_wrapped, false },
     { "LowCardinality", make_wrapped, true },
 };
+
+bool type_family_describe(u32 number, TypeFamily *family)
+{
+    if (number < COUNT_OF(families))
+        *family = (TypeFamily){ families[number].name, families[number].any_case, families[number].aliases };
+    return number < COUNT_OF(families);
+}
 
 static bool family_is_named(const Family *family, Str name)
 {

@@ -20,10 +20,26 @@ libcore_a_SOURCES += \
 	sql/engines/derived/skipping.h \
 	sql/engines/engine.c \
 	sql/engines/engine.h \
+	sql/engines/indirect.c \
+	sql/engines/indirect.h \
+	sql/engines/keyed/definition.c \
+	sql/engines/keyed/dictionary.h \
+	sql/engines/keyed/exprs.c \
+	sql/engines/keyed/join_table.c \
+	sql/engines/keyed/join_table.h \
+	sql/engines/keyed/key_index.c \
+	sql/engines/keyed/key_index.h \
+	sql/engines/keyed/keyed.c \
+	sql/engines/keyed/keyed.h \
+	sql/engines/keyed/reader.c \
+	sql/engines/keyed/reader.h \
+	sql/engines/keyed/source.c \
 	sql/engines/listing.c \
 	sql/engines/listing.h \
 	sql/engines/lookup.c \
 	sql/engines/lookup.h \
+	sql/engines/merge_engine.c \
+	sql/engines/merge_engine.h \
 	sql/engines/mutation_wait.c \
 	sql/engines/mutation_wait.h \
 	sql/engines/numbers.c \
@@ -37,8 +53,12 @@ libcore_a_SOURCES += \
 	sql/engines/settings.def \
 	sql/engines/system/activity.c \
 	sql/engines/system/changes.c \
+	sql/engines/system/each_table.c \
 	sql/engines/system/features.c \
 	sql/engines/system/indexes.c \
+	sql/engines/system/information_schema.c \
+	sql/engines/system/parts.c \
+	sql/engines/system/refreshes.c \
 	sql/engines/system/schema.c \
 	sql/engines/system/system.c \
 	sql/engines/system/system.h \

@@ -18,12 +18,21 @@ static const struct {
     [ENGINE_LOG] = { "Log" },
     [ENGINE_TINY_LOG] = { "TinyLog" },
     [ENGINE_STRIPE_LOG] = { "StripeLog" },
+    [ENGINE_SET] = { "Set" },
+    [ENGINE_FILE] = { "File", 1 },
+    [ENGINE_JOIN] = { "Join", UINT32_MAX },
+    [ENGINE_DICTIONARY] = { "Dictionary" },
     [ENGINE_NULL] = { "Null" },
     [ENGINE_VIEW] = { "View" },
+    [ENGINE_MERGE] = { "Merge", 2 },
+    [ENGINE_FILE_AT_PATH] = { "File", 2 },
+    [ENGINE_OF_DICTIONARY] = { "Dictionary", 1 },
+    [ENGINE_RANDOM] = { "GenerateRandom", 3 },
+    [ENGINE_OF_FUNCTION] = { "Proxy" },
 };
 
-static const char missing_engines[] = "GraphiteMergeTree Merge Set Join File URL Dictionary Buffer Distributed "
-                                      "GenerateRandom Kafka S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
+static const char missing_engines[] = "GraphiteMergeTree URL Buffer Distributed "
+                                      "Kafka S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
 
 const char *engine_name(Engine engine)
 {
@@ -35,16 +44,28 @@ u32 engine_most_arguments(Engine engine)
     return engines[engine].most_arguments;
 }
 
-Engine engine_find(Context *context, Str name)
+bool engine_can_be_named(Engine engine)
 {
-    for (Engine engine = 0; engine < ENGINE_VIEW; engine++)
-        if (str_is(name, engines[engine].name))
-            return engine;
+    return engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION;
+}
+
+bool engine_takes_settings(Engine engine)
+{
+    return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET;
+}
+
+Engine engine_find(Context *context, const Node *call)
+{
+    Str name = call->name;
+    for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
+        if (engine_can_be_named(engine) && str_is(name, engines[engine].name))
+            return engine == ENGINE_FILE && call->arguments.count > 1 ? ENGINE_FILE_AT_PATH : engine;
     bool replicated = str_starts_with(name, STR("Replicated")) && str_ends_with(name, STR("MergeTree"));
     if (replicated || word_is_among(name, missing_engines))
         fail(NOT_IMPLEMENTED, "The table engine %.*s is not supported", STR_ARG(name));
     Suggestion nearest = { name };
-    for (Engine engine = 0; engine < ENGINE_VIEW; engine++)
-        suggestion_offer(&nearest, str_of(engines[engine].name));
+    for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
+        if (engine_can_be_named(engine))
+            suggestion_offer(&nearest, str_of(engines[engine].name));
     fail(UNKNOWN_STORAGE, "Unknown table engine `%.*s`%s", STR_ARG(name), suggestion_text(context->arena, &nearest));
 }

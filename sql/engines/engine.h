@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/context.h"
+#include "sql/syntax/ast.h"
 
 typedef enum {
     ENGINE_MERGE_TREE,
@@ -18,15 +19,32 @@ typedef enum {
     ENGINE_LOG,
     ENGINE_TINY_LOG,
     ENGINE_STRIPE_LOG,
+    ENGINE_SET,
+    ENGINE_FILE, /* without a path */
+
+    /* These are sorted by the key that their rows are looked up by. */
+    ENGINE_JOIN,
+    ENGINE_DICTIONARY, /* made by CREATE DICTIONARY; its parts are the loaded copy */
 
     /* These have no parts. */
     ENGINE_NULL,
     ENGINE_VIEW, /* a plain view, or a materialized one that writes TO another table */
+
+    /* These read their rows from somewhere else. */
+    ENGINE_MERGE,
+    ENGINE_FILE_AT_PATH,
+    ENGINE_OF_DICTIONARY, /* ENGINE = Dictionary(name) */
+    ENGINE_RANDOM,
+    ENGINE_OF_FUNCTION, /* AS numbers(10) */
+    ENGINE_COUNT,
 } Engine;
 
 const char *engine_name(Engine engine);
+/* After ENGINE =. */
+bool engine_can_be_named(Engine engine);
 /* Fails with UNKNOWN_STORAGE, or with NOT_IMPLEMENTED for an engine of ClickHouse's that Stoa lacks. */
-Engine engine_find(Context *context, Str name);
+Engine engine_find(Context *context, const Node *call);
+bool engine_takes_settings(Engine engine);
 u32 engine_most_arguments(Engine engine);
 
 static inline bool engine_is_merge_tree(Engine engine)
@@ -42,4 +60,9 @@ static inline bool engine_folds(Engine engine)
 static inline bool engine_has_parts(Engine engine)
 {
     return engine < ENGINE_NULL;
+}
+
+static inline bool engine_is_indirect(Engine engine)
+{
+    return engine >= ENGINE_MERGE;
 }

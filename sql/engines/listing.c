@@ -37,6 +37,14 @@ void listing_add_integer(Listing *listing, u64 value)
     builder_add_integer(column, value);
 }
 
+void listing_add_optional(Listing *listing, bool is_known, u64 value)
+{
+    if (is_known)
+        listing_add_integer(listing, value);
+    else
+        listing_skip(listing, 1);
+}
+
 void listing_add_f64(Listing *listing, f64 value)
 {
     Builder *column = listing_next_cell(listing);

@@ -9,6 +9,7 @@ typedef struct {
     Fields fields;
     Builder *columns;
     u32 next_column;
+    const ScanRequest *request; /* of a system table */
 } Listing;
 
 /* `structure` is like "name String, size UInt64". */
@@ -18,6 +19,8 @@ Listing listing_start(Context *context, const char *structure);
 void listing_add_str(Listing *listing, Str value);
 void listing_add_text(Listing *listing, const char *value);
 void listing_add_integer(Listing *listing, u64 value);
+/* NULL unless `is_known`. */
+void listing_add_optional(Listing *listing, bool is_known, u64 value);
 void listing_add_f64(Listing *listing, f64 value);
 /* The next cell's builder, for the caller to add one row to. */
 Builder *listing_next_cell(Listing *listing);

@@ -30,6 +30,8 @@ TableName lookup_qualify(const Context *context, TableName name)
 
 static const CatalogTable *find_stored(Context *context, Arena *arena, TableName name, PartsWanted parts)
 {
+    if (database_is_information_schema(name.database))
+        return information_schema_view(arena, name);
     const CatalogTable *stored =
         catalog_find_table(context->host->catalog(context), arena, name.database, name.name, parts);
     return stored && stored->attachment == ATTACHED ? stored : NULL;
@@ -47,8 +49,8 @@ TableName lookup_existing(Context *context, TableName name)
 
 bool lookup_has_database(Context *context, Str database)
 {
-    /* These two cannot be dropped, so a query that names no table never opens the catalog. */
-    return str_is(database, DEFAULT_DATABASE) || str_is(database, SYSTEM_DATABASE) ||
+    /* These cannot be dropped, so a query that names no table never opens the catalog. */
+    return str_is(database, DEFAULT_DATABASE) || database_is_built_in(database) ||
            (!database_is_temporary(database) && catalog_has_database(context->host->catalog(context), database));
 }
 
@@ -61,6 +63,8 @@ CatalogNames lookup_databases(Context *context)
 {
     CatalogNames names = catalog_list_databases(context->host->catalog(context), context->arena);
     LIST_ADD(context->arena, &names, STR(SYSTEM_DATABASE));
+    LIST_ADD(context->arena, &names, STR("information_schema"));
+    LIST_ADD(context->arena, &names, STR("INFORMATION_SCHEMA"));
     qsort(names.items, names.count, sizeof(Str), compare_names);
     return names;
 }
@@ -110,12 +114,18 @@ void lookup_fail_no_table(Context *context, TableName name, ErrorCode code)
          *elsewhere ? elsewhere : suggestion_text(context->arena, &nearest));
 }
 
+const Table *lookup_optional(Context *context, TableName name, PartsWanted parts)
+{
+    const CatalogTable *stored = find_stored(context, context->shared, lookup_existing(context, name), parts);
+    return stored ? table_resolve(context, stored) : NULL;
+}
+
 const Table *lookup_table(Context *context, TableName name, PartsWanted parts)
 {
+    const Table *table = lookup_optional(context, name, parts);
+    if (table)
+        return table;
     name = lookup_existing(context, name);
-    const CatalogTable *stored = find_stored(context, context->shared, name, parts);
-    if (stored)
-        return table_resolve(context, stored);
     if (str_is(name.database, SYSTEM_DATABASE) && system_table_find(name.name))
         fail(NOT_IMPLEMENTED, "system.%.*s can only be read", STR_ARG(name.name));
     lookup_fail_no_table(context, name, UNKNOWN_TABLE);

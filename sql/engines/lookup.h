@@ -11,6 +11,16 @@
 
 typedef LIST(const Table *) Tables;
 
+static inline bool database_is_information_schema(Str name)
+{
+    return str_is(name, "information_schema") || str_is(name, "INFORMATION_SCHEMA");
+}
+
+static inline bool database_is_built_in(Str name)
+{
+    return str_is(name, SYSTEM_DATABASE) || database_is_information_schema(name);
+}
+
 /* With the session's database in place of an empty one. Refuses the temporary tables of other sessions. */
 TableName lookup_qualify(const Context *context, TableName name);
 /* The same for a table that should exist: a name without a database is first tried among the temporary tables. */
@@ -32,6 +42,8 @@ bool lookup_has_table(Context *context, TableName name);
 _Noreturn void lookup_fail_no_table(Context *context, TableName name, ErrorCode code);
 /* Fails if there is none, or if it is a system table. */
 const Table *lookup_table(Context *context, TableName name, PartsWanted parts);
+/* NULL if there is none, or if it is a system table. */
+const Table *lookup_optional(Context *context, TableName name, PartsWanted parts);
 /* The table that holds its rows: itself, or the one that a materialized view writes TO. */
 const Table *lookup_storage(Context *context, const Table *table, PartsWanted parts);
 /* The materialized views that an insert into `source` feeds; with an empty name, all of them. */

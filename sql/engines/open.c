@@ -2,6 +2,7 @@
 
 #include "runtime/base/suggest.h"
 #include "sql/analysis/analyze.h"
+#include "sql/engines/indirect.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/file.h"
 #include "sql/formats/format.h"
@@ -51,7 +52,9 @@ static const Relation *file_function(Context *context, Exprs arguments)
 
 static const struct {
     const char *name;
+    /* It has one of these. */
     const Relation *(*open)(Context *context, Exprs arguments);
+    TableRows (*read)(Context *context, Exprs arguments, const TableSource *source);
 } table_functions[] = {
     { "file", file_function },
     { "format", format_function },
@@ -63,6 +66,8 @@ static const struct {
     { "generate_series", series_function },
     { "generateSeries", series_function },
     { "generateRandom", random_function },
+    { "merge", .read = merge_function },
+    { "dictionary", .read = dictionary_function },
 };
 
 bool is_table_function(Str name)
@@ -73,11 +78,11 @@ bool is_table_function(Str name)
     return false;
 }
 
-const Relation *open_table_function(Context *context, Str name, Exprs arguments)
+TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source)
 {
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         if (str_equal_ignoring_case(name, str_of(table_functions[i].name)))
-            return table_functions[i].open(context, arguments);
+            return table_functions[i].read ? table_functions[i].read(context, arguments, source) : read_relation(context, table_functions[i].open(context, arguments), source);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         suggestion_offer(&nearest, str_of(table_functions[i].name));

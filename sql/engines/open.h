@@ -1,9 +1,9 @@
 /* Finds table functions by name. */
 #pragma once
 
-#include "sql/plan/relation.h"
+#include "sql/engines/read.h"
 
 /* The arguments are constants. Pass a bare identifier, such as CSV in file('a.csv', CSV), as a String of its name.
  * Fails with UNKNOWN_FUNCTION. */
-const Relation *open_table_function(Context *context, Str name, Exprs arguments);
+TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source);
 bool is_table_function(Str name);

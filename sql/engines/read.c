@@ -1,5 +1,8 @@
 #include "sql/engines/read.h"
 
+#include "sql/engines/indirect.h"
+#include "sql/engines/keyed/join_table.h"
+#include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/mutation_wait.h"
@@ -54,7 +57,7 @@ static void add_declared(Context *context, Rel *project, const Table *table, u32
         return;
     const Expr *value = position < table->fields.count
                             ? expr_column(context, position, field->type)
-                            : table_alias_value(context, table, position, scan->relation->fields);
+                            : table_alias_value(context, table, position, scan->relation ? scan->relation->fields : table->fields);
     rel_add_expr(context, project, field->name, expr_over_scan(context, value, scan));
 }
 
@@ -68,7 +71,7 @@ static TableRows arrange_columns(Context *context, const Table *table, Rel *scan
         is_as_scanned &= starred.items[i] == i;
     }
     if (is_as_scanned)
-        return (TableRows){ scan, scan->relation->hidden_count, table->stored.database };
+        return (TableRows){ scan, scan->fields.count - table->fields.count, table->stored.database };
     Rel *project = rel_new(context, REL_PROJECT, scan);
     FOR_EACH (position, starred)
         add_declared(context, project, table, *position);
@@ -83,17 +86,38 @@ static TableRows arrange_columns(Context *context, const Table *table, Rel *scan
 }
 
 /* `face` says which columns `*` stands for: the table itself, or a view that writes to it. */
-static TableRows read_as(Context *context, const Table *table, const Table *face, const TableSource *source)
+static Positions starred_columns(Context *context, const Table *table, const Table *face)
 {
-    bool final = engine_folds(table->engine) && (source->final || context->settings->final);
-    refuse_table_modifiers(&(TableSource){ .final = source->final && !final,
-                                           .sample = table->sampling_key.exprs.count ? NULL : source->sample });
     Positions starred = { 0 };
     FOR_EACH (own, face->order) {
         u32 position = face == table ? *own : table_find_column(table, face->declared.items[*own].name);
         if (position != NO_COLUMN && star_includes(context->settings, table_default_kind(face, *own)))
             LIST_ADD(context->arena, &starred, position);
     }
+    return starred;
+}
+
+static TableRows read_join_table(Context *context, const Table *table, Positions starred, const TableSource *source)
+{
+    refuse_table_modifiers(source);
+    if (source->joined)
+        join_table_check_use(table, source->joined);
+    Rel *rows = rel_scan(context, merge_tree_relation(context, table, false));
+    if (join_table_is_any(table))
+        rows = keyed_one_row_each(context, rows, keyed_key_positions(context, table), table->settings.takes_last_row);
+    return arrange_columns(context, table, rows, starred);
+}
+
+static TableRows read_as(Context *context, const Table *table, const Table *face, const TableSource *source)
+{
+    Positions starred = starred_columns(context, table, face);
+    if (engine_is_indirect(table->engine))
+        return arrange_columns(context, table, indirect_rows(context, table, source), starred);
+    if (table->engine == ENGINE_JOIN)
+        return read_join_table(context, table, starred, source);
+    bool final = engine_folds(table->engine) && (source->final || context->settings->final);
+    refuse_table_modifiers(&(TableSource){ .final = source->final && !final,
+                                           .sample = table->sampling_key.exprs.count ? NULL : source->sample });
     Sampling sampling = sampling_resolve(context, table, source);
     Rel *scan = rel_scan(context, merge_tree_relation(context, sampling.table, final));
     TableRows read = arrange_columns(context, table, scan, starred);
@@ -124,6 +148,10 @@ TableRows read_table(Context *context, TableName name, const TableSource *source
     const Table *table = lookup_storage(context, face, WITH_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(INCORRECT_QUERY, "`%.*s` is a view, and a table is needed here", STR_ARG(table->stored.name));
+    if (table->engine == ENGINE_SET && !source->is_set)
+        fail(NOT_IMPLEMENTED, "`%.*s` has the engine Set, so it can only stand after IN", STR_ARG(table->stored.name));
+    if (table->engine == ENGINE_DICTIONARY)
+        return read_stored(context, keyed_named(context, table_name(table), ENGINE_DICTIONARY)->table, source);
     if (table->stored.last_mutation && context->settings->apply_mutations_on_fly) {
         mutations_await_pending(context, table);
         face = lookup_table(context, name, WITH_PARTS);

@@ -6,6 +6,8 @@
 #include "sql/engines/words.h"
 
 #define LARGEST_INDEX_GRANULARITY (1 << 20)
+/* Looking up one key reads this many rows of each part. */
+#define KEYED_GRANULARITY 1024
 #define GRANULE_BYTES (10 * MIB)
 #define LARGEST_MERGED_BYTES (150 * GIB)
 #define TTL_TIMEOUT_SECONDS 14400
@@ -82,6 +84,24 @@ TableSettings table_settings_resolve(SettingChanges changes)
     apply_setting(&settings, &(SettingChange){ STR("index_granularity"), STR(DEFAULT_INDEX_GRANULARITY) });
     FOR_EACH (change, changes)
         apply_setting(&settings, change);
+    return settings;
+}
+
+TableSettings keyed_settings_resolve(SettingChanges changes)
+{
+    TableSettings settings = table_settings_resolve((SettingChanges){ 0 });
+    settings.index_granularity = KEYED_GRANULARITY;
+    settings.allow_nullable_key = true;
+    FOR_EACH (change, changes) {
+        if (str_is(change->name, "persistent"))
+            settings.is_transient = !number_of(change, 0, 1);
+        else if (str_is(change->name, "join_any_take_last_row"))
+            settings.takes_last_row = number_of(change, 0, 1);
+        else if (!word_is_among(change->name, "join_use_nulls max_rows_in_join max_bytes_in_join any_join_distinct_right_table_keys"))
+            fail(UNKNOWN_SETTING, "Unknown table setting `%.*s`", STR_ARG(change->name));
+        else if (!word_is_among(change->value, "0 false"))
+            fail(NOT_IMPLEMENTED, "The table setting %.*s can only be 0", STR_ARG(change->name));
+    }
     return settings;
 }
 

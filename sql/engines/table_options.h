@@ -14,9 +14,13 @@ typedef struct {
     u64 merge_with_ttl_timeout;
     bool ttl_only_drop_parts;
     bool allow_nullable_key;
+    bool is_transient;   /* Set and Join: persistent = 0 */
+    bool takes_last_row; /* Join: join_any_take_last_row */
 } TableSettings;
 
 /* Fails on a setting that is unknown, or that would change results and is not honoured. */
 TableSettings table_settings_resolve(SettingChanges changes);
+/* The same for a table that is looked up by key, or has the engine Set. */
+TableSettings keyed_settings_resolve(SettingChanges changes);
 /* A column's CODEC(...). */
 Codec column_codec_resolve(Nodes codecs);

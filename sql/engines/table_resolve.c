@@ -1,6 +1,9 @@
 /* Turns a table's stored definition into a Table, and checks it on the way. */
 #include "sql/analysis/analyze.h"
 #include "sql/engines/derived/derived.h"
+#include "sql/engines/keyed/dictionary.h"
+#include "sql/engines/keyed/join_table.h"
+#include "sql/engines/keyed/keyed.h"
 #include "sql/engines/table.h"
 #include "sql/engines/words.h"
 #include "sql/functions/function.h"
@@ -36,6 +39,8 @@ static bool needs_more_than_the_table(const Node *node)
 static bool describes_the_query(const Node *node)
 {
     const Function *function = node->kind == NODE_CALL ? function_find(node->name) : NULL;
+    if (function && keyed_function_names_table(node->name))
+        return true;
     return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
                                                              "queryID getSetting timezone version randConstant");
 }
@@ -221,14 +226,15 @@ static Nodes sorting_nodes(Context *context, const Table *table, Nodes written)
 
 static void resolve_storage(Context *context, Table *table, const EngineClauses *storage)
 {
-    table->settings = table_settings_resolve(storage->settings);
-    table->engine = engine_find(context, storage->engine->name);
+    table->engine = engine_find(context, storage->engine);
+    bool is_keyed = table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
+    table->settings = (is_keyed ? keyed_settings_resolve : table_settings_resolve)(storage->settings);
     resolve_roles(context, table, storage->engine->arguments);
 
     /* Stored rows are ordered by their keys, so those must mean the same in every session. */
     Context neutral = *context;
     neutral.settings = &default_settings;
-    Nodes order_by = table_key_nodes(&storage->order_by);
+    Nodes order_by = table->engine == ENGINE_JOIN ? join_table_key(table, storage->engine->arguments) : table_key_nodes(&storage->order_by);
     Nodes sorting = sorting_nodes(context, table, order_by);
     table->sorting_key = table->primary_key = resolve_key(&neutral, table, "sorting", sorting);
     if (storage->primary_key || sorting.count != order_by.count)
@@ -244,6 +250,18 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
                  table->fields.items[*position].name.data);
 }
 
+/* Its parts are not merged, so what a process has read of them stays good until the next load. */
+static void resolve_dictionary(Context *context, Table *table)
+{
+    Nodes key = { 0 };
+    resolve_columns(context, table, dictionary_columns(context, &table->definition->create, &key));
+    table->engine = ENGINE_DICTIONARY;
+    table->settings = keyed_settings_resolve((SettingChanges){ 0 });
+    table->settings.largest_merged_bytes = 0;
+    table->settings.is_transient = true;
+    table->sorting_key = table->primary_key = resolve_key(context, table, "primary", key);
+}
+
 const Table *table_resolve(Context *context, const CatalogTable *stored)
 {
     Statement *definition = (Statement *)parse_statement(context->shared, stored->definition);
@@ -251,7 +269,13 @@ const Table *table_resolve(Context *context, const CatalogTable *stored)
     definition->target = (TableName){ definition->temporary ? STR("") : stored->database, stored->name };
     Table *table = ARENA_NEW(context->shared, Table, *stored, ENGINE_VIEW, { NO_COLUMN, NO_COLUMN, NO_COLUMN },
                              .definition = definition);
+    if (definition->create.dictionary) {
+        resolve_dictionary(context, table);
+        return table;
+    }
     resolve_columns(context, table, definition->create.columns);
+    if (definition->create.as_function)
+        table->engine = ENGINE_OF_FUNCTION;
     if (definition->create.storage.engine)
         resolve_storage(context, table, &definition->create.storage);
     return table;

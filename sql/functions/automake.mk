@@ -18,6 +18,7 @@ libcore_a_SOURCES += \
 	sql/functions/convert_text.c \
 	sql/functions/convert_times.c \
 	sql/functions/decimal_arithmetic.c \
+	sql/functions/dictionaries.c \
 	sql/functions/disk.c \
 	sql/functions/division.c \
 	sql/functions/division.inc \

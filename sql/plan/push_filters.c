@@ -1,3 +1,5 @@
+#include "sql/exec/evaluator.h"
+#include "sql/exec/mask.h"
 #include "sql/plan/joins.h"
 #include "sql/plan/rewrites.h"
 
@@ -38,6 +40,19 @@ static Definitions definitions_of(Context *context, const Rel *rel, const Rel *i
     return (Definitions){ &rel->fields, fields_columns(context, input->fields) };
 }
 
+/* A condition on a column that is constant in one branch of a union, as _table is, can rule the branch out. */
+static bool rules_out_all(Context *context, Exprs conditions)
+{
+    FOR_EACH (condition, conditions) {
+        const Expr *test = *condition;
+        if (test->kind != EXPR_CALL || test->varies || test->can_fail || expr_columns(context, test).count)
+            continue;
+        if (!*mask_of_true(context->arena, evaluate(context, context->arena, test, &(Block){ .rows = 1 })))
+            return true;
+    }
+    return false;
+}
+
 Rel *push_conditions(Context *context, Rel *rel, Exprs conditions)
 {
     if (rel->kind == REL_JOIN)
@@ -49,6 +64,8 @@ Rel *push_conditions(Context *context, Rel *rel, Exprs conditions)
             LIST_ADD(context->arena, &all, *condition);
         return push_conditions(context, rel->inputs.items[0], all);
     }
+    if (rel->kind == REL_SCAN && rules_out_all(context, conditions))
+        rel->relation = relation_of_blocks(context, rel->relation->name, rel->relation->fields, NULL, 0);
     bool lets_through = rel->kind == REL_PROJECT || rel->kind == REL_SORT || rel->kind == REL_UNION ||
                         rel->kind == REL_ARRAY_JOIN || (rel->kind == REL_AGGREGATE && rel->exprs.count > 0);
     Exprs rest = conditions;

@@ -30,6 +30,7 @@ libcore_a_SOURCES += \
 	sql/statements/alter/redefine.h \
 	sql/statements/alter/rows.c \
 	sql/statements/alter/rows.h \
+	sql/statements/check.c \
 	sql/statements/checks.c \
 	sql/statements/checks.h \
 	sql/statements/create.c \
@@ -40,6 +41,8 @@ libcore_a_SOURCES += \
 	sql/statements/definition.c \
 	sql/statements/definition.h \
 	sql/statements/describe.c \
+	sql/statements/dictionary.c \
+	sql/statements/dictionary.h \
 	sql/statements/drop.c \
 	sql/statements/function.c \
 	sql/statements/insert.c \
@@ -53,6 +56,8 @@ libcore_a_SOURCES += \
 	sql/statements/nested.c \
 	sql/statements/nested.h \
 	sql/statements/new_rows.c \
+	sql/statements/refresh.c \
+	sql/statements/refresh.h \
 	sql/statements/rename.c \
 	sql/statements/result.c \
 	sql/statements/result.h \
@@ -65,6 +70,7 @@ libcore_a_SOURCES += \
 	sql/statements/state_input.h \
 	sql/statements/statement.c \
 	sql/statements/statement.h \
+	sql/statements/system.c \
 	sql/statements/targets.c \
 	sql/syntax/walk.c \
 	sql/syntax/walk.h

@@ -1,13 +1,17 @@
-/* CREATE TABLE, CREATE VIEW and CREATE DATABASE. */
+/* CREATE TABLE, CREATE VIEW, CREATE DICTIONARY and CREATE DATABASE. */
 #include "sql/analysis/analyze.h"
 #include "sql/analysis/name_map.h"
+#include "sql/engines/indirect.h"
+#include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/words.h"
 #include "sql/host.h"
 #include "sql/statements/alter/partitions.h"
 #include "sql/statements/definition.h"
+#include "sql/statements/dictionary.h"
 #include "sql/statements/insertion.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/materialized.h"
+#include "sql/statements/refresh.h"
 #include "sql/syntax/walk.h"
 
 /* For a temporary table, adds its database to the change if the session has none yet. */
@@ -38,6 +42,16 @@ static bool may_take_name(Context *context, const Statement *statement, TableNam
     return false;
 }
 
+static CatalogName source_of(Context *context, const Table *table)
+{
+    if (table_is_materialized_view(table))
+        return view_source(table->definition);
+    TableName name = table->engine == ENGINE_DICTIONARY      ? dictionary_source_table(context, table)
+                     : table->engine == ENGINE_OF_DICTIONARY ? indirect_dictionary_name(context, table)
+                                                             : (TableName){ 0 };
+    return (CatalogName){ name.database, name.name };
+}
+
 static const Table *add_table(Context *context, const Statement *statement, Change *change, TableName name,
                               Str definition)
 {
@@ -45,13 +59,14 @@ static const Table *add_table(Context *context, const Statement *statement, Chan
     Table *table =
         (Table *)definition_check(context, &(CatalogTable){ NEW_TABLE, name.database, name.name, definition, 1 });
     CatalogTable *stored = &table->stored;
-    stored->transient = statement->temporary || table->engine == ENGINE_MEMORY;
-    if (table_is_materialized_view(table))
-        stored->source = view_source(table->definition->select);
+    stored->transient = statement->temporary || table->engine == ENGINE_MEMORY || table->settings.is_transient;
+    stored->source = source_of(context, table);
     if (statement->create.or_replace)
         change_add(change, operation_on_table(context, CHANGE_DROP_TABLE, name, true));
     change_add(change, (Operation){ CHANGE_CREATE_TABLE, statement->if_not_exists, stored->transient, name.database,
                                     name.name, .definition = definition, .source = stored->source });
+    if (statement->create.refresh || statement->create.dictionary)
+        refresh_plan_first(context, table, change);
     return table;
 }
 
@@ -74,6 +89,28 @@ void run_create_table(Context *context, const Statement *statement)
     if (select && !create.empty)
         insertion_add(&insertion, table, rows_by_position(context, select, table, insertable_columns(context, table)));
     insertion_commit(&insertion, &change);
+}
+
+void run_create_dictionary(Context *context, const Statement *statement)
+{
+    if (statement->temporary)
+        fail(NOT_IMPLEMENTED, "A dictionary cannot be temporary");
+    Change change = commit_begin(context);
+    TableName name = new_name(context, statement, &change);
+    if (!may_take_name(context, statement, name))
+        return;
+    add_table(context, statement, &change, name, dictionary_write_definition(context, &statement->create));
+    commit_change(context, &change);
+}
+
+static void check_schedule(const Create *create)
+{
+    if (create->populate)
+        fail(SYNTAX_ERROR, "A refreshable view is filled unless it is EMPTY, so it takes no POPULATE");
+    FOR_EACH (setting, create->refresh->settings)
+        if (!word_is_among(setting->name, "refresh_retries refresh_retry_initial_backoff_ms "
+                                          "refresh_retry_max_backoff_ms all_replicas"))
+            fail(UNKNOWN_SETTING, "Unknown setting of REFRESH `%.*s`", STR_ARG(setting->name));
 }
 
 typedef struct {
@@ -110,6 +147,8 @@ void run_create_view(Context *context, const Statement *statement)
 {
     if (statement->create.materialized && statement->temporary)
         fail(NOT_IMPLEMENTED, "A materialized view cannot be temporary");
+    if (statement->create.refresh)
+        check_schedule(&statement->create);
     Change change = commit_begin(context);
     TableName name = new_name(context, statement, &change);
     if (!may_take_name(context, statement, name))
@@ -123,6 +162,8 @@ void run_create_view(Context *context, const Statement *statement)
         view_populate(context, view, &change);
     else
         commit_change(context, &change);
+    if (statement->create.refresh)
+        hurry_view(context, name);
 }
 
 static void check_database_engine(const Node *engine)
@@ -141,7 +182,7 @@ void run_create_database(Context *context, const Statement *statement)
         return;
     check_new_database_name(name);
     check_database_engine(statement->create.storage.engine);
-    if (statement->create.comment.size || statement->create.storage.settings.count)
-        fail(NOT_IMPLEMENTED, "A database cannot have a comment or settings");
-    commit_operation(context, (Operation){ CHANGE_CREATE_DATABASE, statement->if_not_exists, .database = name });
+    if (statement->create.storage.settings.count)
+        fail(NOT_IMPLEMENTED, "A database cannot have settings");
+    commit_operation(context, (Operation){ CHANGE_CREATE_DATABASE, statement->if_not_exists, .database = name, .definition = statement->create.comment });
 }

@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "sql/analysis/analyze.h"
+#include "sql/engines/indirect.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/fold.h"
 #include "sql/engines/sampling.h"
+#include "sql/formats/format.h"
 #include "sql/functions/function.h"
 #include "sql/statements/checks.h"
+#include "sql/statements/dictionary.h"
 #include "sql/statements/nested.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
@@ -87,6 +90,7 @@ ColumnDefinitions definition_complete_columns(Context *context, ColumnDefinition
     FOR_EACH (column, written) {
         if (!column->type && !column->default_value)
             fail(BAD_ARGUMENTS, "Column `%.*s` needs a type or a default", STR_ARG(column->name));
+        walk_node(&(Visitor){ dictionary_qualify_call, .data = context }, column->default_value);
         const Type *type;
         if (column->type) {
             type = known.items[next_typed++].type;
@@ -124,21 +128,30 @@ static void complete_merge_tree(Context *context, EngineClauses *storage)
 
 static void complete_storage(Context *context, EngineClauses *storage)
 {
-    Engine engine = storage->engine ? engine_find(context, storage->engine->name) : ENGINE_MERGE_TREE;
+    Engine engine = storage->engine ? engine_find(context, storage->engine) : ENGINE_MERGE_TREE;
     if (!storage->engine)
         storage->engine = node_call(context->arena, str_of(engine_name(engine)), NULL, 0);
     if (engine_is_merge_tree(engine))
         complete_merge_tree(context, storage);
+    if (engine_is_indirect(engine) || engine == ENGINE_FILE)
+        storage->engine = indirect_fix_arguments(context, storage->engine);
 }
 
 /* AS other: its columns, and whatever of its storage is not given and suits the engine. */
 static void take_from_table(Context *context, Create *create)
 {
-    const Create *model = &definition_read(context, lookup_table(context, create->as_table, WITHOUT_PARTS))->create;
+    const Table *other = lookup_table(context, create->as_table, WITHOUT_PARTS);
+    if (other->engine == ENGINE_DICTIONARY)
+        fail(INCORRECT_QUERY, "`%.*s` is a dictionary, so a table cannot be AS it", STR_ARG(create->as_table.name));
+    const Create *model = &definition_read(context, other)->create;
     EngineClauses *storage = &create->storage;
     if (!create->columns.count) {
         create->columns = model->columns;
         create->constraints = model->constraints;
+    }
+    if (!storage->engine && model->as_function) {
+        create->as_function = model->as_function;
+        return;
     }
     if (!storage->engine && !model->storage.engine)
         fail(INCORRECT_QUERY, "`%.*s` is a view, so a table AS it needs an ENGINE", STR_ARG(create->as_table.name));
@@ -151,7 +164,7 @@ static void take_from_table(Context *context, Create *create)
         if (!storage->ttl.count)
             storage->ttl = model->storage.ttl;
     }
-    if (!engine_is_merge_tree(engine_find(context, storage->engine->name))) {
+    if (!engine_is_merge_tree(engine_find(context, storage->engine))) {
         FOR_EACH (column, create->columns)
             column->ttl = NULL;
         return;
@@ -200,9 +213,28 @@ static void check_clauses(const Table *table)
     if (!engine_is_merge_tree(table->engine) && has_clauses)
         fail(BAD_ARGUMENTS, "The engine %s takes no ORDER BY, PRIMARY KEY, PARTITION BY, SAMPLE BY or TTL",
              engine_name(table->engine));
-    if (!engine_is_merge_tree(table->engine) && storage->settings.count)
+    if (!engine_takes_settings(table->engine) && storage->settings.count)
         fail(NOT_IMPLEMENTED, "Settings of the engine %s are not supported", engine_name(table->engine));
     sampling_check(table);
+}
+
+static void check_engine_arguments(Context *context, const Table *table)
+{
+    const Node *engine = table->definition->create.storage.engine;
+    if (table->engine == ENGINE_FILE || table->engine == ENGINE_FILE_AT_PATH) {
+        if (!engine->arguments.count)
+            fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "File takes a format, and then perhaps a path");
+        FOR_EACH (argument, engine->arguments)
+            if (!node_is_literal(*argument, LITERAL_STRING))
+                fail(BAD_ARGUMENTS, "File takes a format, and then perhaps a path");
+        format_find(context, engine->arguments.items[0]->literal.string);
+    } else if (table->engine == ENGINE_MERGE && !engine->arguments.count) {
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Merge takes a database, and a pattern for the names of its tables");
+    } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {
+        indirect_rows(context, table, &(TableSource){ 0 });
+    } else if (table->engine == ENGINE_DICTIONARY) {
+        dictionary_check(context, table);
+    }
 }
 
 const Table *definition_check(Context *context, const CatalogTable *stored)
@@ -213,6 +245,7 @@ const Table *definition_check(Context *context, const CatalogTable *stored)
     if (!table->fields.count)
         fail(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored");
     check_clauses(table);
+    check_engine_arguments(context, table);
     walk_create(&(Visitor){ refuse_sql_function, .data = context }, &table->definition->create);
     defaults_check(context, table);
     checks_validate(context, table);
@@ -224,10 +257,18 @@ const Table *definition_check(Context *context, const CatalogTable *stored)
 /* The name is the catalog's to keep, so that renaming a table leaves its definition alone. */
 static Statement table_definition(Context *context, const Create *create, Fields selected)
 {
-    refuse_if(create->as_function, "A table AS a table function is");
     Create written = *create;
     if (written.as_table.name.size)
         take_from_table(context, &written);
+    if (written.as_function && written.storage.engine)
+        fail(INCORRECT_QUERY, "A table is either AS a table function or has an ENGINE");
+    Engine engine = written.storage.engine ? engine_find(context, written.storage.engine) : ENGINE_MERGE_TREE;
+    if (written.as_function) {
+        engine = ENGINE_OF_FUNCTION;
+        written.as_function = indirect_fix_arguments(context, written.as_function);
+    }
+    if (engine == ENGINE_OF_FUNCTION || (!written.columns.count && !selected.count && engine_is_indirect(engine)))
+        selected = indirect_infer_fields(context, engine, &written);
     if (!written.columns.count)
         written.columns = columns_of_fields(context, selected);
     if (!written.columns.count)
@@ -239,11 +280,13 @@ static Statement table_definition(Context *context, const Create *create, Fields
                                   .constraints = written.constraints,
                                   .projections = written.projections,
                                   .storage = written.storage,
+                                  .as_function = written.as_function,
                                   .comment = written.comment };
     for (u32 i = 0; i < definition.create.columns.count; i++)
         if (!definition.create.columns.items[i].id)
             definition.create.columns.items[i].id = i + 1;
-    complete_storage(context, &definition.create.storage);
+    if (!written.as_function)
+        complete_storage(context, &definition.create.storage);
     return definition;
 }
 
@@ -271,7 +314,7 @@ const Select *definition_select(Context *context, const Select *select, bool qua
     print_select(&text, select, PRINT_ONE_LINE);
     select = parse_statement(context->shared, buffer_finish(&text))->select;
     if (qualifies)
-        walk_select(&(Visitor){ .source = qualify_table, .data = context }, select);
+        walk_select(&(Visitor){ dictionary_qualify_call, qualify_table, context }, select);
     return select;
 }
 
@@ -311,6 +354,7 @@ Str definition_write_view(Context *context, const Statement *statement)
     }
     definition.kind = STATEMENT_CREATE_VIEW;
     definition.create.materialized = create->materialized;
+    definition.create.refresh = create->refresh;
     definition.select = select;
     return definition_text(context, &definition);
 }

@@ -1,5 +1,6 @@
 /* DESCRIBE, SHOW CREATE and EXISTS. */
 #include "sql/analysis/analyze.h"
+#include "sql/host.h"
 #include "sql/statements/kinds.h"
 #include "sql/syntax/print.h"
 
@@ -12,6 +13,8 @@ void run_describe(Context *context, const Statement *statement)
 {
     const TableSource *source = &statement->described;
     const Table *table = is_stored(context, source->table) ? lookup_table(context, source->table, WITHOUT_PARTS) : NULL;
+    if (table && (table->engine == ENGINE_DICTIONARY || database_is_built_in(table->stored.database)))
+        table = NULL;
     Fields fields = table ? table->declared : analyze_source(context, source)->fields;
 
     Listing rows = listing_start(context, "name String, type String, default_type String, default_expression String,"
@@ -35,10 +38,11 @@ void run_describe(Context *context, const Statement *statement)
     answer_with_listing(context, &rows);
 }
 
-static bool is_view(Context *context, TableName name)
+/* `kind` is OBJECT_VIEW or OBJECT_DICTIONARY. */
+static bool is_of_kind(Context *context, TableName name, ObjectKind kind)
 {
-    return is_stored(context, name) && lookup_has_table(context, name) &&
-           lookup_table(context, name, WITHOUT_PARTS)->definition->select;
+    const Table *table = lookup_optional(context, name, WITHOUT_PARTS);
+    return table && (kind == OBJECT_VIEW ? table->definition->select != NULL : table->engine == ENGINE_DICTIONARY);
 }
 
 static void print_create_table(Context *context, Buffer *out, const Statement *statement)
@@ -46,8 +50,8 @@ static void print_create_table(Context *context, Buffer *out, const Statement *s
     TableName name = statement_target(context, statement);
     if (!lookup_has_table(context, name))
         lookup_fail_no_table(context, name, CANNOT_GET_CREATE_TABLE_QUERY);
-    if (statement->object != OBJECT_TABLE && !is_view(context, name))
-        fail(BAD_ARGUMENTS, "`%.*s` is a table", STR_ARG(name.name));
+    if (statement->object != OBJECT_TABLE && !is_of_kind(context, name, statement->object))
+        fail(BAD_ARGUMENTS, "`%.*s` is not a %s", STR_ARG(name.name), statement->object == OBJECT_VIEW ? "view" : "dictionary");
     if (!is_stored(context, name))
         fail(CANNOT_GET_CREATE_TABLE_QUERY, "system.%.*s is built in. Use DESCRIBE", STR_ARG(name.name));
     print_create(out, lookup_table(context, name, WITHOUT_PARTS)->definition, PRINT_INDENTED);
@@ -61,6 +65,11 @@ void run_show_create(Context *context, const Statement *statement)
         buffer_add_text(&text, "CREATE DATABASE ");
         print_name(&text, statement->target.database);
         buffer_add_text(&text, "\nENGINE = Atomic");
+        Str comment = catalog_database_comment(context->host->catalog(context), context->arena, statement->target.database);
+        if (comment.size) {
+            buffer_add_text(&text, "\nCOMMENT ");
+            buffer_add_quoted(&text, comment, '\'');
+        }
     } else {
         print_create_table(context, &text, statement);
     }
@@ -75,8 +84,8 @@ void run_exists(Context *context, const Statement *statement)
     bool exists;
     if (statement->object == OBJECT_DATABASE)
         exists = lookup_has_database(context, name.database);
-    else if (statement->object == OBJECT_VIEW)
-        exists = is_view(context, lookup_qualify(context, name));
+    else if (statement->object != OBJECT_TABLE)
+        exists = is_of_kind(context, lookup_qualify(context, name), statement->object);
     else
         exists = lookup_has_table(context, lookup_qualify(context, name));
     Listing rows = listing_start(context, "result UInt8");

@@ -1,5 +1,6 @@
 /* INSERT, into a table or a file. */
 #include "sql/analysis/analyze.h"
+#include "sql/engines/indirect.h"
 #include "sql/engines/table_functions.h"
 #include "sql/exec/run.h"
 #include "sql/formats/file.h"
@@ -93,12 +94,35 @@ static Rel *analyze_select_of(Context *context, const Statement *statement)
     return statement->select ? analyze_select(context, statement->select) : NULL;
 }
 
+static void write_file(Context *context, FileArguments file, const Table *table, NewRows rows)
+{
+    Rel *plan = defaults_complete(context, table, rows.plan, rows.given, NULL);
+    plan = rel_pass_on(context, plan, (Fields){ plan->fields.items, table->fields.count });
+    context->host->forbid_retry(context);
+    plan_run(context, plan, file_sink(context, file.path, file.format, table->fields));
+}
+
+/* Views could not commit together with the file. */
+static void insert_into_file_table(Context *context, const Statement *statement, const Table *table, const Table *face)
+{
+    if (lookup_dependent_views(context, table_name(table)).count || table->definition->create.constraints.count)
+        fail(NOT_IMPLEMENTED, "A File table with a path cannot have materialized views or constraints");
+    Exprs written = indirect_arguments(context, table->definition->create.storage.engine);
+    const Expr *arguments[] = { written.items[1], written.items[0] };
+    write_file(context, file_function_arguments(context, (Exprs){ arguments, COUNT_OF(arguments) }), table,
+               new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face));
+}
+
 static void insert_into_table(Context *context, const Statement *statement)
 {
     const Table *face = lookup_table(context, statement->target, WITHOUT_PARTS);
     const Table *table = lookup_storage(context, face, WITHOUT_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%.*s` is a view, and can only be read", STR_ARG(table->stored.name));
+    if (table->engine == ENGINE_FILE_AT_PATH) {
+        insert_into_file_table(context, statement, table, face);
+        return;
+    }
     Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
     insertion_add(&insertion, table,
                   new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face));
@@ -110,14 +134,7 @@ static FileArguments target_file(Context *context, const Node *function)
 {
     if (!str_equal_ignoring_case(function->name, STR("file")))
         fail(NOT_IMPLEMENTED, "INSERT INTO FUNCTION can write to file(), and not to %.*s()", STR_ARG(function->name));
-    Exprs arguments = { 0 };
-    for (u32 i = 0; i < function->arguments.count; i++) {
-        const Node *argument = function->arguments.items[i];
-        const Vector *value = node_is_word(argument) ? vector_of_str(context->arena, argument->parts.items[0])
-                                                     : analyze_constant(context, argument);
-        LIST_ADD(context->arena, &arguments, expr_constant(context, value));
-    }
-    return file_function_arguments(context, arguments);
+    return file_function_arguments(context, indirect_arguments(context, function));
 }
 
 static void insert_into_file(Context *context, const Statement *statement)
@@ -139,10 +156,7 @@ static void insert_into_file(Context *context, const Statement *statement)
         table.columns[i] = (TableColumn){ .definition = &plain };
         LIST_ADD(context->arena, &table.order, i);
     }
-    NewRows rows = new_rows(context, &statement->insert, select, &table, &table);
-    Rel *plan = defaults_complete(context, &table, rows.plan, rows.given, NULL);
-    context->host->forbid_retry(context);
-    plan_run(context, plan, file_sink(context, file.path, file.format, file.fields));
+    write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, &table));
 }
 
 void run_insert(Context *context, const Statement *statement)

@@ -48,9 +48,15 @@ static void discard_block(void *state, Pipe *pipe, const Block *block)
 }
 
 static Write *write_rows(Context *context, const Table *table, NewRows rows, const Table *through,
-                         Deduplication *deduplication)
+                         const Insertion *insertion)
 {
-    Write *write = ARENA_NEW(context->shared, Write, { count_rows }, .views = views_of(context, table, through));
+    if (engine_is_indirect(table->engine) || (table->engine == ENGINE_DICTIONARY && !insertion->skips_views))
+        fail(NOT_IMPLEMENTED, "`%s` has the engine %s, and can only be read", table->stored.name.data,
+             engine_name(table->engine));
+    Deduplication *deduplication = insertion->deduplication;
+    Write *write = ARENA_NEW(context->shared, Write, { count_rows });
+    if (!insertion->skips_views)
+        write->views = views_of(context, table, through);
     nested_complete(context, table, rows.given);
     Rel *plan = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
     FOR_EACH (field, table->fields)
@@ -75,7 +81,7 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
 void insertion_add(Insertion *insertion, const Table *table, NewRows rows)
 {
     Context *context = insertion->context;
-    LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, NULL, insertion->deduplication));
+    LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, NULL, insertion));
 }
 
 /* The new rows, as a table with the name that the view reads. NULL if they came before it and were not kept. */
@@ -115,7 +121,7 @@ static void feed_view(void *data)
     if (target->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%s` is a view, and can only be read", target->stored.name.data);
     Rel *select = analyze_view_over(context, feeding->view->definition->select, feeding->rows);
-    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view, NULL);
+    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view, &(Insertion){ context });
 }
 
 static bool is_passed_over(Context *context, const Table *view)
@@ -200,6 +206,8 @@ static void collect_all(void *data)
         Write *write = *added;
         if (write->is_stale && write->table->stored.id != NEW_TABLE)
             catch_up(context, write);
+        if (insertion->skips_views)
+            write->views.count = 0;
         write->is_stale = true;
         if (insertion->deduplication)
             drop_repeats(context, insertion->deduplication, write);

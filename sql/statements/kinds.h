@@ -11,7 +11,7 @@ typedef void StatementRunner(Context *context, const Statement *statement);
 StatementRunner run_select, run_explain;                   /* select.c */
 StatementRunner run_insert;                                /* insert.c */
 StatementRunner run_create_table, run_create_database;     /* create.c */
-StatementRunner run_create_view;                           /* create.c */
+StatementRunner run_create_view, run_create_dictionary;                           /* create.c */
 StatementRunner run_create_function, run_drop_function;    /* function.c */
 StatementRunner run_alter;                                 /* alter/alter.c */
 StatementRunner run_detach, run_attach;                    /* drop.c */
@@ -21,6 +21,8 @@ StatementRunner run_optimize, run_switch_merges;           /* merges.c */
 StatementRunner run_use, run_set;                          /* session.c */
 StatementRunner run_describe, run_show_create, run_exists; /* describe.c */
 StatementRunner run_show;                                  /* show.c */
+StatementRunner run_check; /* check.c */
+StatementRunner run_system; /* system.c */
 StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
 
 /* select.c: sends rows to the client, in the statement's format. */
@@ -28,6 +30,9 @@ void answer_with_plan(Context *context, Rel *plan);
 void answer_with_listing(Context *context, Listing *listing);
 /* The plan of a SELECT that Stoa has written itself. */
 Rel *plan_of_text(Context *context, Buffer *sql);
+
+/* system.c: tells the mutators that the view's schedule has changed. Without any, refreshes it now if that is due. */
+void hurry_view(Context *context, TableName name);
 
 /* targets.c */
 /* An operation on the named table. Fails if that is in the system's database, or is missing and not `optional`. */
@@ -38,5 +43,7 @@ TableName statement_target(Context *context, const Statement *statement);
 void check_name(Str name);
 void check_new_table_name(Context *context, TableName name);
 void check_new_database_name(Str name);
+/* Fails for one that is built in. */
+void check_database_can_change(Str database);
 /* Fails for a database that must always exist. */
 void check_database_can_go(Str name);

@@ -37,9 +37,9 @@ static CatalogName leftmost_table(const Select *select, const WithScope *outer)
     return (CatalogName){ from->table.database, from->table.name };
 }
 
-CatalogName view_source(const Select *select)
+CatalogName view_source(const Statement *definition)
 {
-    return leftmost_table(select, NULL);
+    return definition->create.refresh ? (CatalogName){ 0 } : leftmost_table(definition->select, NULL);
 }
 
 static TableName source_of(const Table *view)
@@ -80,8 +80,9 @@ void view_check(Context *context, const Table *view)
 {
     walk_select(&(Visitor){ .source = refuse_modifiers, .data = (void *)view }, view->definition->select);
     const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
-    if (target->engine == ENGINE_VIEW)
-        fail(BAD_ARGUMENTS, "`%s` is a view, and cannot take a materialized view's rows", target->stored.name.data);
+    if (target->engine == ENGINE_VIEW || target->engine == ENGINE_DICTIONARY || engine_is_indirect(target->engine))
+        fail(BAD_ARGUMENTS, "`%s` has no rows of its own, so a materialized view cannot write to it",
+             target->stored.name.data);
     const Select *select = view->definition->select;
     const Table *source = stored_source(context, view);
     /* Inserted rows are in no part yet, so they lack a table's virtual columns. */
@@ -89,7 +90,8 @@ void view_check(Context *context, const Table *view)
                     ? analyze_view_over(context, select, spool_no_rows(context, source))
                     : analyze_view(context, select, (Str){ 0 });
     rows_by_name(context, rows, target, true);
-    refuse_cycle(context, view, view, 0);
+    if (!view->definition->create.refresh)
+        refuse_cycle(context, view, view, 0);
 }
 
 /* The parts after `done_block`. No merge joins those with earlier ones while the table is claimed. */
@@ -240,6 +242,6 @@ void views_follow_names(Context *context, Change *change, TableName follow(const
             continue;
         change_add_about(change, CHANGE_EXPECT_SCHEMA, stored, stored->schema_version);
         change_add(change, (Operation){ CHANGE_ALTER_TABLE, .table = stored->id, .definition = text,
-                                        .source = view_source(definition->select) });
+                                        .source = view_source(definition) });
     }
 }

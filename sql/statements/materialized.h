@@ -3,8 +3,9 @@
 
 #include "sql/engines/table.h"
 
-/* The table whose inserts feed a SELECT: its leftmost. Empty if that is a table function, or there is none. */
-CatalogName view_source(const Select *select);
+/* The table whose inserts feed a view: the leftmost of its SELECT. Empty if that is a table function, if there is none,
+ * or if the view is refreshed instead. */
+CatalogName view_source(const Statement *definition);
 /* For a new or changed view. Fails unless its results suit its target, or if it would feed itself. */
 void view_check(Context *context, const Table *view);
 /* Commits the change that creates the view, together with the view's rows for all that its source holds by then. */

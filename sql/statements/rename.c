@@ -1,4 +1,5 @@
 /* RENAME and EXCHANGE. All of a statement's renamings are one commit, which checks each against those before it. */
+#include "sql/statements/dictionary.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/materialized.h"
 
@@ -59,6 +60,11 @@ void run_rename(Context *context, const Statement *statement)
     }
     Change renamings = change;
     change.operations.capacity = 0;
+    FOR_EACH (operation, renamings.operations) {
+        TableName name = { operation->database, operation->name };
+        if (!table_names_equal(follow_renamings(&renamings, name), name))
+            refuse_if_needed(context, name, NULL, NULL);
+    }
     views_follow_names(context, &change, follow_renamings, &renamings);
     commit_change(context, &change);
 }

@@ -13,6 +13,7 @@ static const struct {
     [STATEMENT_CREATE_VIEW] = { run_create_view },
     [STATEMENT_CREATE_DATABASE] = { run_create_database },
     [STATEMENT_CREATE_FUNCTION] = { run_create_function },
+    [STATEMENT_CREATE_DICTIONARY] = { run_create_dictionary },
     [STATEMENT_DROP] = { run_drop },
     [STATEMENT_TRUNCATE] = { run_truncate },
     [STATEMENT_RENAME] = { run_rename },
@@ -32,6 +33,8 @@ static const struct {
     [STATEMENT_ATTACH] = { run_attach },
     [STATEMENT_STOP_MERGES] = { run_switch_merges },
     [STATEMENT_START_MERGES] = { run_switch_merges },
+    [STATEMENT_CHECK] = { run_check, .only_reads = true },
+    [STATEMENT_SYSTEM] = { run_system },
 };
 
 bool statement_only_reads(const Statement *statement)

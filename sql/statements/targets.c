@@ -1,16 +1,16 @@
 /* The names that statements create, change and remove. */
 #include "sql/statements/kinds.h"
 
-static void check_not_system(Str database)
+void check_database_can_change(Str database)
 {
-    if (str_is(database, SYSTEM_DATABASE))
-        fail(ACCESS_DENIED, "The database `" SYSTEM_DATABASE "` cannot be changed");
+    if (database_is_built_in(database))
+        fail(ACCESS_DENIED, "The database `%.*s` cannot be changed", STR_ARG(database));
 }
 
 Operation operation_on_table(Context *context, OperationKind kind, TableName table, bool optional)
 {
     table = lookup_existing(context, table);
-    check_not_system(table.database);
+    check_database_can_change(table.database);
     if (!optional && !lookup_has_table(context, table))
         lookup_fail_no_table(context, table, UNKNOWN_TABLE);
     return (Operation){ kind, optional, .database = table.database, .name = table.name };
@@ -36,7 +36,7 @@ void check_name(Str name)
 
 void check_new_table_name(Context *context, TableName name)
 {
-    check_not_system(name.database);
+    check_database_can_change(name.database);
     lookup_need_database(context, name.database);
     check_name(name.name);
 }
@@ -46,13 +46,13 @@ void check_new_database_name(Str name)
     check_name(name);
     if (database_is_temporary(name))
         fail(BAD_ARGUMENTS, "Names of databases that start with " SESSION_DATABASE_PREFIX " are reserved");
-    if (str_is(name, SYSTEM_DATABASE))
-        fail(DATABASE_ALREADY_EXISTS, "Database `" SYSTEM_DATABASE "` already exists");
+    if (database_is_built_in(name))
+        fail(DATABASE_ALREADY_EXISTS, "Database `%.*s` already exists", STR_ARG(name));
 }
 
 void check_database_can_go(Str name)
 {
-    check_not_system(name);
+    check_database_can_change(name);
     if (str_is(name, DEFAULT_DATABASE))
         fail(ACCESS_DENIED, "The database `" DEFAULT_DATABASE "` cannot be dropped or renamed");
 }

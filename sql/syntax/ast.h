@@ -5,6 +5,7 @@
 #include "runtime/base/list.h"
 #include "sql/settings.h"
 
+typedef struct Join Join;
 typedef struct Node Node;
 typedef struct Select Select;
 typedef struct Statement Statement;
@@ -135,6 +136,10 @@ typedef struct {
     Names column_aliases;
     bool final;
     const Node *sample, *sample_offset;
+
+    /* How it is used. Only analysis sets these, in a copy. */
+    const Join *joined; /* it is on the right of this */
+    bool is_set;        /* it is on the right of IN */
 } TableSource;
 
 typedef enum {
@@ -151,7 +156,7 @@ typedef enum {
 
 typedef enum { MATCH_UNSAID, MATCH_ALL, MATCH_ANY, MATCH_ASOF, MATCH_SEMI, MATCH_ANTI } JoinStrictness;
 
-typedef struct {
+struct Join {
     JoinKind kind;
     JoinStrictness strictness;
     bool global;
@@ -159,7 +164,7 @@ typedef struct {
     TableSource source; /* not for ARRAY JOIN */
     const Node *on;
     Nodes columns; /* USING's, or ARRAY JOIN's arrays */
-} Join;
+};
 
 /* WITH expression AS name, or WITH name AS (select). */
 typedef struct {
@@ -210,6 +215,8 @@ struct Select {
 
 typedef enum { DEFAULT_NONE, DEFAULT_PLAIN, DEFAULT_MATERIALIZED, DEFAULT_ALIAS, DEFAULT_EPHEMERAL } DefaultKind;
 
+enum { TRAIT_HIERARCHICAL = 1, TRAIT_BIDIRECTIONAL = 2, TRAIT_INJECTIVE = 4, TRAIT_IS_OBJECT_ID = 8 };
+
 typedef struct {
     Str name;
     const TypeNode *type; /* NULL if only a default is given. `T NULL` is Nullable(T). */
@@ -222,6 +229,10 @@ typedef struct {
     /* Only in the catalog's text, as STORED AS id ['missing']. */
     u64 id;
     Str missing; /* its value, in RowBinary, in parts that are older than it */
+
+    /* Only in a dictionary. */
+    const Node *expression; /* over the source's columns */
+    u32 traits;
 } ColumnDefinition;
 
 typedef LIST(ColumnDefinition) ColumnDefinitions;
@@ -272,7 +283,41 @@ typedef struct {
     SettingChanges settings;
 } EngineClauses;
 
-/* CREATE TABLE, VIEW, DATABASE and FUNCTION. */
+typedef struct {
+    Str name;
+    const Node *value;
+} DictionaryOption;
+
+/* HASHED(SHARDS 2) or CLICKHOUSE(TABLE 't'). The names are in capitals. */
+typedef struct {
+    Str name;
+    bool is_bare;
+    LIST(DictionaryOption) options;
+} DictionaryClause;
+
+typedef struct {
+    Names key;
+    DictionaryClause source, layout;
+    bool has_lifetime;
+    u64 lifetime_min, lifetime_max;
+    Str range_min, range_max;
+    SettingChanges settings;
+} DictionaryDefinition;
+
+/* 1 DAY 2 HOUR. At most one of the two is set, except in an offset. */
+typedef struct {
+    u64 months;
+    u64 seconds;
+} Period;
+
+typedef struct {
+    bool is_after; /* AFTER, not EVERY */
+    Period period, offset, spread;
+    SettingChanges settings;
+    bool appends;
+} RefreshSchedule;
+
+/* CREATE TABLE, VIEW, DICTIONARY, DATABASE and FUNCTION. */
 typedef struct {
     bool or_replace;
     bool only_replace; /* REPLACE TABLE */
@@ -289,6 +334,8 @@ typedef struct {
     TableName as_table;      /* AS other */
     const Node *as_function; /* AS numbers(10); for CREATE FUNCTION, the lambda */
     Str comment;
+    const DictionaryDefinition *dictionary;
+    const RefreshSchedule *refresh;
 } Create;
 
 typedef struct {
@@ -393,8 +440,9 @@ typedef enum {
     STATEMENT_CREATE_VIEW,     /* the same, always with select */
     STATEMENT_CREATE_DATABASE, /* target.database, if_not_exists, create.storage, create.comment */
     STATEMENT_CREATE_FUNCTION, /* target.name, if_not_exists, create.or_replace, create.as_function */
-    STATEMENT_DROP,            /* object, target, if_exists, temporary */
-    STATEMENT_TRUNCATE,        /* target, if_exists, temporary */
+    STATEMENT_CREATE_DICTIONARY, /* target, create, if_not_exists */
+    STATEMENT_DROP,            /* object, target, more_targets, if_exists, temporary */
+    STATEMENT_TRUNCATE,        /* object, target, if_exists, temporary, keeps_tables */
     STATEMENT_RENAME,          /* object, renamings, if_exists */
     STATEMENT_EXCHANGE,        /* renamings */
     STATEMENT_OPTIMIZE,        /* target, optimize */
@@ -412,10 +460,21 @@ typedef enum {
     STATEMENT_ALTER,           /* target, commands, is_lightweight */
     STATEMENT_DETACH,          /* target, if_exists, permanently */
     STATEMENT_ATTACH,          /* target, if_not_exists */
+    STATEMENT_CHECK,           /* target, optimize.partition */
+    STATEMENT_SYSTEM,          /* system, and target, which may be empty */
 } StatementKind;
 
+typedef enum {
+    SYSTEM_NOTHING, /* drops a cache or flushes a log that Stoa does not have */
+    SYSTEM_RELOAD_DICTIONARY,
+    SYSTEM_REFRESH_VIEW,
+    SYSTEM_WAIT_VIEW,
+    SYSTEM_STOP_VIEW,
+    SYSTEM_START_VIEW,
+} SystemCommand;
+
 /* A database's name is in target.database. */
-typedef enum { OBJECT_TABLE, OBJECT_VIEW, OBJECT_DATABASE, OBJECT_FUNCTION } ObjectKind;
+typedef enum { OBJECT_TABLE, OBJECT_VIEW, OBJECT_DATABASE, OBJECT_FUNCTION, OBJECT_DICTIONARY } ObjectKind;
 
 typedef struct {
     enum {
@@ -425,6 +484,11 @@ typedef struct {
         SHOW_PROCESSLIST,
         SHOW_SETTINGS,
         SHOW_FUNCTIONS,
+        SHOW_DICTIONARIES, /* FROM target.database */
+        SHOW_INDEXES, /* FROM target */
+        SHOW_CLUSTERS,
+        SHOW_MERGES,
+        SHOW_ENGINES,
     } kind;
     bool full;
     bool changed;
@@ -455,6 +519,9 @@ struct Statement {
     bool temporary;
     bool permanently;
     bool only_ttl;
+    bool keeps_tables; /* TRUNCATE ALL TABLES, not TRUNCATE DATABASE */
+    LIST(TableName) more_targets;
+    SystemCommand system;
     bool is_lightweight; /* written as DELETE FROM or UPDATE */
     const Select *select;
     const Node *where; /* of KILL and SHOW */

@@ -10,6 +10,7 @@ libcore_a_SOURCES += \
 	sql/syntax/parser.c \
 	sql/syntax/parser.h \
 	sql/syntax/print.h \
+	sql/syntax/print_clauses.c \
 	sql/syntax/print_create.c \
 	sql/syntax/print_expression.c \
 	sql/syntax/print_select.c \
@@ -17,15 +18,19 @@ libcore_a_SOURCES += \
 	sql/syntax/read_alter.c \
 	sql/syntax/read_call.c \
 	sql/syntax/read_create.c \
+	sql/syntax/read_dictionary.c \
 	sql/syntax/read_expression.c \
 	sql/syntax/read_from.c \
 	sql/syntax/read_operand.c \
+	sql/syntax/read_refresh.c \
 	sql/syntax/read_select.c \
 	sql/syntax/read_statement.c \
+	sql/syntax/read_system.c \
 	sql/syntax/read_type.c \
 	sql/syntax/read_window.c \
 	sql/syntax/script.c \
-	sql/syntax/tokens.c
+	sql/syntax/tokens.c \
+	sql/syntax/words.h
 
 libcore_a_SOURCES += \
 	sql/settings.c \

@@ -114,7 +114,21 @@ void read_joins(Parser *parser, Select *select);
 /* After FROM. */
 void read_from(Parser *parser, Select *select);
 
+/* read_dictionary.c */
+/* After the dictionary's name. */
+void read_dictionary(Parser *parser, Create *create);
+
+/* read_refresh.c */
+/* After REFRESH. */
+const RefreshSchedule *read_refresh(Parser *parser);
+
+/* read_system.c */
+/* After SYSTEM. */
+void read_system(Parser *parser, Statement *statement);
+
 /* read_create.c */
+/* `problem` is the error if no whole number comes next. */
+u64 read_natural(Parser *parser, const char *problem);
 ColumnDefinition read_column_definition(Parser *parser);
 /* What follows a column's name. */
 void read_column_details(Parser *parser, ColumnDefinition *column);
@@ -148,7 +162,9 @@ void read_drop_index(Parser *parser, Statement *statement);
 /* read_statement.c */
 /* NOT_IMPLEMENTED, naming the current token after the words `before`. */
 _Noreturn void fail_unsupported(const Parser *parser, const char *before);
-/* TABLE, VIEW, DATABASE or FUNCTION, into statement->object. */
+bool at_statement_end(const Parser *parser);
+void read_cluster(Parser *parser, Statement *statement);
+/* TABLE, VIEW, DATABASE, FUNCTION or DICTIONARY, into statement->object. */
 bool take_object_kind(Parser *parser, Statement *statement);
 /* The target, which is of the kind `statement->object`, and ON CLUSTER. */
 void read_target(Parser *parser, Statement *statement);

@@ -28,6 +28,8 @@ static void put_column(Printer *printer, const ColumnDefinition *column)
     }
     put(printer, defaults[column->default_kind]);
     put_option(printer, " ", column->default_value);
+    put_option(printer, " EXPRESSION ", column->expression);
+    put_traits(printer, column->traits);
     if (column->comment.size) {
         put(printer, " COMMENT ");
         buffer_add_quoted(printer->out, column->comment, '\'');
@@ -175,6 +177,7 @@ static void put_heading(Printer *printer, const Statement *statement)
         [STATEMENT_CREATE_VIEW] = "VIEW ",
         [STATEMENT_CREATE_DATABASE] = "DATABASE ",
         [STATEMENT_CREATE_FUNCTION] = "FUNCTION ",
+        [STATEMENT_CREATE_DICTIONARY] = "DICTIONARY ",
     };
     put(printer, kinds[statement->kind]);
     put(printer, statement->if_not_exists ? "IF NOT EXISTS " : "");
@@ -183,6 +186,8 @@ static void put_heading(Printer *printer, const Statement *statement)
         put(printer, " ON CLUSTER ");
         print_name(printer->out, statement->cluster);
     }
+    if (create->refresh)
+        put_refresh(printer, create->refresh);
     if (create->to.name.size) {
         put(printer, " TO ");
         put_table_name(printer, create->to);
@@ -206,6 +211,8 @@ void print_create(Buffer *out, const Statement *statement, PrintStyle style)
         put_engine_name(printer, create->storage.engine);
     }
     put_engine_clauses(printer, &create->storage);
+    if (create->dictionary)
+        put_dictionary(printer, create->dictionary);
     if (create->comment.size) {
         put_break(printer, " ");
         put(printer, "COMMENT ");

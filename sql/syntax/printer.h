@@ -40,5 +40,9 @@ void put_select(Printer *printer, const Select *select);
 void put_subquery(Printer *printer, const Select *select);
 /* A line of SETTINGS, if there are any. */
 void put_settings(Printer *printer, SettingChanges changes);
+/* The clauses that follow a dictionary's columns. */
+void put_dictionary(Printer *printer, const DictionaryDefinition *dictionary);
+void put_traits(Printer *printer, u32 traits);
+void put_refresh(Printer *printer, const RefreshSchedule *refresh);
 /* Starts a line with `keyword`, unless `node` is NULL. */
 void put_clause(Printer *printer, const char *keyword, const Node *node);

@@ -54,7 +54,7 @@ static Nodes read_codecs(Parser *parser)
     return codecs;
 }
 
-static u64 read_natural(Parser *parser, const char *problem)
+u64 read_natural(Parser *parser, const char *problem)
 {
     Literal number;
     if (!take_literal(parser, &number) || number.kind != LITERAL_NATURAL)
@@ -251,8 +251,10 @@ static void read_table_or_view(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
     bool is_view = statement->kind == STATEMENT_CREATE_VIEW;
-    if (token_is_any(parser->token, "REFRESH UUID"))
+    if (looking_at(parser, "UUID"))
         fail_unsupported(parser, "CREATE with ");
+    if (create->materialized && take(parser, "REFRESH"))
+        create->refresh = read_refresh(parser);
     if (create->materialized && take(parser, "TO"))
         create->to = read_table_name(parser);
     if (take(parser, "("))
@@ -280,11 +282,11 @@ void read_create(Parser *parser, Statement *statement)
     create->or_replace = create->only_replace || take(parser, "OR REPLACE");
     statement->temporary = take(parser, "TEMPORARY");
     create->materialized = looking_at(parser, "MATERIALIZED VIEW") && take(parser, "MATERIALIZED");
-    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE UNIQUE NAMED LIVE "
+    if (token_is_any(parser->token, "USER ROLE ROW POLICY QUOTA SETTINGS PROFILE UNIQUE NAMED LIVE "
                                     "WINDOW WORKLOAD RESOURCE"))
         fail_unsupported(parser, "CREATE ");
     if (!take_object_kind(parser, statement))
-        fail_expected(parser, "TABLE, VIEW, DATABASE or FUNCTION");
+        fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");
     statement->if_not_exists = take(parser, "IF NOT EXISTS");
     read_target(parser, statement);
 
@@ -293,6 +295,10 @@ void read_create(Parser *parser, Statement *statement)
     case OBJECT_VIEW:
         statement->kind = statement->object == OBJECT_VIEW ? STATEMENT_CREATE_VIEW : STATEMENT_CREATE_TABLE;
         read_table_or_view(parser, statement);
+        break;
+    case OBJECT_DICTIONARY:
+        statement->kind = STATEMENT_CREATE_DICTIONARY;
+        read_dictionary(parser, create);
         break;
     case OBJECT_DATABASE:
         statement->kind = STATEMENT_CREATE_DATABASE;

@@ -6,14 +6,14 @@ void fail_unsupported(const Parser *parser, const char *before)
     fail(NOT_IMPLEMENTED, "%s%.*s is not supported", before, STR_ARG(parser->token.text));
 }
 
-static bool at_end(const Parser *parser)
+bool at_statement_end(const Parser *parser)
 {
     return parser->token.kind == TOKEN_END || looking_at(parser, ";");
 }
 
 bool take_object_kind(Parser *parser, Statement *statement)
 {
-    static const char *const kinds[] = { "TABLE", "VIEW", "DATABASE", "FUNCTION" };
+    static const char *const kinds[] = { "TABLE", "VIEW", "DATABASE", "FUNCTION", "DICTIONARY" };
     Token next = peek(parser, 1);
     bool is_name = next.kind == TOKEN_END || token_is_any(next, ". ;");
     int kind = is_name ? -1 : take_one_of(parser, kinds, COUNT_OF(kinds));
@@ -21,7 +21,7 @@ bool take_object_kind(Parser *parser, Statement *statement)
     return kind >= 0;
 }
 
-static void read_cluster(Parser *parser, Statement *statement)
+void read_cluster(Parser *parser, Statement *statement)
 {
     if (!take(parser, "ON CLUSTER"))
         return;
@@ -136,8 +136,12 @@ static void read_removal(Parser *parser, Statement *statement)
 {
     statement->if_exists = take(parser, "IF EXISTS");
     read_target(parser, statement);
+    bool may_be_several = statement->kind == STATEMENT_DROP && statement->object != OBJECT_DATABASE &&
+                          statement->object != OBJECT_FUNCTION;
+    while (may_be_several && take(parser, ","))
+        LIST_ADD(parser->arena, &statement->more_targets, read_table_name(parser));
     if (looking_at(parser, ","))
-        fail(NOT_IMPLEMENTED, "One statement cannot name several tables");
+        fail(NOT_IMPLEMENTED, "This statement cannot have several names");
     statement->permanently = statement->kind == STATEMENT_DETACH && take(parser, "PERMANENTLY");
     if (!take(parser, "SYNC"))
         take(parser, "NO DELAY");
@@ -145,9 +149,9 @@ static void read_removal(Parser *parser, Statement *statement)
 
 static void read_attachable_kind(Parser *parser, const char *verb)
 {
-    if (token_is_any(parser->token, "DATABASE DICTIONARY TEMPORARY"))
+    if (token_is_any(parser->token, "DATABASE TEMPORARY"))
         fail_unsupported(parser, verb);
-    if (!take(parser, "MATERIALIZED VIEW") && !take(parser, "VIEW"))
+    if (!take(parser, "MATERIALIZED VIEW") && !take(parser, "VIEW") && !take(parser, "DICTIONARY"))
         expect(parser, "TABLE");
 }
 
@@ -173,19 +177,21 @@ static void read_drop(Parser *parser, Statement *statement)
         return;
     }
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "DICTIONARY USER ROLE ROW POLICY QUOTA SETTINGS PROFILE NAMED"))
+    if (token_is_any(parser->token, "USER ROLE ROW POLICY QUOTA SETTINGS PROFILE NAMED"))
         fail_unsupported(parser, "DROP ");
     if (!take_object_kind(parser, statement))
-        fail_expected(parser, "TABLE, VIEW, DATABASE or FUNCTION");
+        fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");
     read_removal(parser, statement);
 }
 
 static void read_truncate(Parser *parser, Statement *statement)
 {
     statement->temporary = take(parser, "TEMPORARY");
-    if (looking_at(parser, "ALL TABLES") || (looking_at(parser, "DATABASE") && token_is_name(peek(parser, 1))))
-        fail_unsupported(parser, "TRUNCATE ");
-    take(parser, "TABLE");
+    statement->keeps_tables = take(parser, "ALL TABLES FROM") || take(parser, "TABLES FROM");
+    if (statement->keeps_tables || (token_is_name(peek(parser, 1)) && take(parser, "DATABASE")))
+        statement->object = OBJECT_DATABASE;
+    else
+        take(parser, "TABLE");
     read_removal(parser, statement);
 }
 
@@ -202,10 +208,8 @@ static void read_renamings(Parser *parser, Statement *statement, const char *sep
 
 static void read_rename(Parser *parser, Statement *statement)
 {
-    if (looking_at(parser, "DICTIONARY"))
-        fail_unsupported(parser, "RENAME ");
     statement->object = take(parser, "DATABASE") ? OBJECT_DATABASE : OBJECT_TABLE;
-    if (statement->object == OBJECT_TABLE)
+    if (statement->object == OBJECT_TABLE && !take(parser, "DICTIONARY"))
         take(parser, "TABLE");
     statement->if_exists = take(parser, "IF EXISTS");
     read_renamings(parser, statement, "TO");
@@ -213,7 +217,8 @@ static void read_rename(Parser *parser, Statement *statement)
 
 static void read_exchange(Parser *parser, Statement *statement)
 {
-    expect(parser, "TABLES");
+    if (!take(parser, "DICTIONARIES"))
+        expect(parser, "TABLES");
     read_renamings(parser, statement, "AND");
 }
 
@@ -271,7 +276,7 @@ static void read_describe(Parser *parser, Statement *statement)
 static void read_any_object(Parser *parser, Statement *statement)
 {
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "DICTIONARY USER ROLE QUOTA") && token_is_name(peek(parser, 1)) &&
+    if (token_is_any(parser->token, "USER ROLE QUOTA") && token_is_name(peek(parser, 1)) &&
         !token_is_reserved(peek(parser, 1)))
         fail_unsupported(parser, "A ");
     take_object_kind(parser, statement);
@@ -293,30 +298,34 @@ static void read_show_filters(Parser *parser, Statement *statement)
 
 static void read_show(Parser *parser, Statement *statement)
 {
-    static const char *const kinds[] = { "TABLES", "DATABASES", "COLUMNS", "PROCESSLIST", "SETTINGS", "FUNCTIONS" };
+    static const char *const kinds[] = { "TABLES", "DATABASES", "COLUMNS", "PROCESSLIST", "SETTINGS", "FUNCTIONS", "DICTIONARIES", "INDEXES", "CLUSTERS", "MERGES", "ENGINES" };
     Show *show = &statement->show;
-    if (take(parser, "CREATE") || token_is_any(parser->token, "TABLE VIEW DATABASE")) {
+    if (take(parser, "CREATE") || token_is_any(parser->token, "TABLE VIEW DATABASE DICTIONARY")) {
         statement->kind = STATEMENT_SHOW_CREATE;
         read_any_object(parser, statement);
         return;
     }
+    take(parser, "EXTENDED");
     show->full = take(parser, "FULL");
     show->changed = take(parser, "CHANGED");
     statement->temporary = take(parser, "TEMPORARY");
     int kind = take(parser, "FIELDS") ? SHOW_COLUMNS : take_one_of(parser, kinds, COUNT_OF(kinds));
-    if (kind < 0 && token_is_any(parser->token, "ACCESS CLUSTER CLUSTERS CURRENT DICTIONARIES ENABLED ENGINES EXTENDED "
-                                                "FILESYSTEM GRANTS INDEX INDEXES INDICES KEYS MERGES POLICIES "
+    if (kind < 0 && (take(parser, "INDEX") || take(parser, "INDICES") || take(parser, "KEYS")))
+        kind = SHOW_INDEXES;
+    if (kind < 0 && token_is_any(parser->token, "ACCESS CLUSTER CURRENT ENABLED "
+                                                "FILESYSTEM GRANTS POLICIES "
                                                 "PRIVILEGES PROFILES QUOTA QUOTAS ROLES ROW SETTING USERS"))
         fail_unsupported(parser, "SHOW ");
     if (kind < 0)
         fail_expected(parser, "TABLES, DATABASES, COLUMNS, PROCESSLIST, SETTINGS, FUNCTIONS or CREATE");
     show->kind = kind;
-    if (kind == SHOW_COLUMNS) {
+    bool is_of_table = kind == SHOW_COLUMNS || kind == SHOW_INDEXES;
+    if (is_of_table) {
         if (!take(parser, "IN"))
             expect(parser, "FROM");
         statement->target = read_table_name(parser);
     }
-    if ((kind == SHOW_TABLES || kind == SHOW_COLUMNS) && (take(parser, "FROM") || take(parser, "IN")))
+    if ((is_of_table || kind == SHOW_TABLES || kind == SHOW_DICTIONARIES) && (take(parser, "FROM") || take(parser, "IN")))
         statement->target.database = read_name(parser, "a database's name");
     read_show_filters(parser, statement);
 }
@@ -337,18 +346,16 @@ static void read_kill(Parser *parser, Statement *statement)
     statement->kill_mode = MAX(mode, KILL_ASYNC);
 }
 
-static void read_system(Parser *parser, Statement *statement)
+static void read_check(Parser *parser, Statement *statement)
 {
-    if (parser->token.kind != TOKEN_WORD)
-        fail_expected(parser, "STOP MERGES or START MERGES");
-    statement->only_ttl = token_is(peek(parser, 1), "TTL");
-    if (take(parser, "START MERGES") || take(parser, "START TTL MERGES"))
-        statement->kind = STATEMENT_START_MERGES;
-    else if (!take(parser, "STOP MERGES") && !take(parser, "STOP TTL MERGES"))
-        fail(NOT_IMPLEMENTED, "Of the SYSTEM statements, only STOP and START of MERGES or TTL MERGES are supported");
-    read_cluster(parser, statement);
-    if (!at_end(parser) && !token_is_any(parser->token, "FORMAT SETTINGS"))
-        read_target(parser, statement);
+    if (!take(parser, "TABLE"))
+        fail_unsupported(parser, "CHECK ");
+    statement->target = read_table_name(parser);
+    if (take(parser, "PARTITION"))
+        statement->optimize.partition = read_partition_name(parser);
+    else if (take(parser, "PART"))
+        statement->optimize.partition =
+            (PartitionName){ PARTITION_ONE_PART, node_string(parser->arena, read_string(parser, "a part's name")) };
 }
 
 /* A reader starts after the keyword, and may refine the kind. */
@@ -378,7 +385,8 @@ static const struct {
     { "SHOW", STATEMENT_SHOW, read_show },
     { "EXISTS", STATEMENT_EXISTS, read_any_object },
     { "KILL", STATEMENT_KILL_QUERY, read_kill },
-    { "SYSTEM", STATEMENT_STOP_MERGES, read_system },
+    { "CHECK", STATEMENT_CHECK, read_check },
+    { "SYSTEM", STATEMENT_SYSTEM, read_system },
 };
 
 static void read_body(Parser *parser, Statement *statement)
@@ -394,7 +402,7 @@ static void read_body(Parser *parser, Statement *statement)
             return;
         }
     }
-    if (token_is_any(parser->token, "BACKUP BEGIN CHECK COMMIT GRANT MOVE RESTORE REVOKE ROLLBACK START UNDROP WATCH"))
+    if (token_is_any(parser->token, "BACKUP BEGIN COMMIT GRANT MOVE RESTORE REVOKE ROLLBACK START UNDROP WATCH"))
         fail_unsupported(parser, "");
     fail_expected(parser, "a statement, such as SELECT, INSERT or CREATE");
 }
@@ -407,7 +415,7 @@ static void read_ending(Parser *parser, Statement *statement)
     if (take(parser, "FORMAT"))
         statement->format = read_name(parser, "a format's name");
     read_settings(parser, statement);
-    if (!at_end(parser))
+    if (!at_statement_end(parser))
         fail_expected(parser, "the end of the statement");
 }
 

@@ -19,3 +19,6 @@ OperationApplier apply_add_token, apply_forget_tokens, apply_add_mutation, apply
 u64 existing_table(Applier *applier, const Operation *operation);
 /* Removes its parts and tokens. */
 void empty_table(Applier *applier, u64 table);
+
+/* apply_refresh.c */
+OperationApplier apply_plan_refresh, apply_end_refresh;

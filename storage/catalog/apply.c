@@ -47,7 +47,7 @@ static _Noreturn void fail_table_exists(Str database, Str name)
 static void create_database(Applier *applier, const Operation *operation)
 {
     if (database_name_is_free(applier->store, operation->database, operation->optional))
-        store_run(applier->store, "INSERT INTO databases (name) VALUES (?)", BOUND(AS_TEXT(operation->database)));
+        store_run(applier->store, "INSERT INTO databases (name, comment) VALUES (?, ?)", BOUND(AS_TEXT(operation->database), AS_TEXT(operation->definition)));
 }
 
 /* For when a table starts or stops drawing from its source. */
@@ -71,6 +71,7 @@ static void delete_table(Applier *applier, u64 table)
     touch_source(store, table);
     empty_table(applier, table);
     store_run(store, "DELETE FROM mutations WHERE table_id = ?", id);
+    store_run(store, "DELETE FROM refreshes WHERE table_id = ?", id);
     store_run(store, "DELETE FROM tables WHERE id = ?", id);
 }
 
@@ -169,6 +170,11 @@ static void attach_table(Applier *applier, const Operation *operation)
     u64 table = need_table(applier->store, operation);
     store_run(applier->store, "UPDATE tables SET attachment = ?, generation = generation + 1 WHERE id = ?",
               BOUND(AS_NUMBER(operation->number), AS_NUMBER(table)));
+    /* Detaching empties a transient table. */
+    store_run(applier->store,
+              "UPDATE refreshes SET due = min(due, 1), success_time = 0, stamp = 0"
+              " WHERE table_id = ?1 AND success_time AND (SELECT transient FROM tables WHERE id = ?1)",
+              BOUND(AS_NUMBER(table)));
     touch_source(applier->store, table);
 }
 
@@ -227,6 +233,8 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_FORGET_TOKENS] = apply_forget_tokens,
     [CHANGE_ADD_MUTATION] = apply_add_mutation,
     [CHANGE_END_MUTATION] = apply_end_mutation,
+    [CHANGE_PLAN_REFRESH] = apply_plan_refresh,
+    [CHANGE_END_REFRESH] = apply_end_refresh,
     [CHANGE_DISCARD_FILES] = apply_discard_files,
     [CHANGE_ERASE] = erase,
 };

@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	storage/catalog/apply.c \
 	storage/catalog/apply.h \
 	storage/catalog/apply_contents.c \
+	storage/catalog/apply_refresh.c \
 	storage/catalog/catalog.h \
 	storage/catalog/change.c \
 	storage/catalog/change.h \

@@ -58,7 +58,7 @@ typedef struct {
 } CatalogName;
 
 /* Background work that can be stopped. */
-enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2 };
+enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2, STOPPED_REFRESH = 4 };
 
 typedef enum { ATTACHED, DETACHED_UNTIL_RESTART, DETACHED_PERMANENTLY } Attachment;
 
@@ -103,6 +103,24 @@ typedef struct {
 } CatalogMutation;
 
 typedef LIST(CatalogMutation) CatalogMutations;
+
+/* Of a table whose rows are replaced from time to time. Times are seconds since 1970, or 0 for never. */
+typedef struct {
+    u64 table;
+    u64 due;
+    u64 requests;   /* for one out of turn, that have yet to be served */
+    u64 started_ns; /* by the monotonic clock, of the last that succeeded since the server started */
+    u64 duration_ms;
+    u64 stamp; /* opaque */
+    Str error; /* empty unless the last one failed */
+
+    /* Set by the commit. */
+    u64 success_time;
+    u64 end_time;
+    u64 failures; /* in a row */
+} CatalogRefresh;
+
+typedef LIST(CatalogRefresh) CatalogRefreshes;
 
 static inline bool database_is_temporary(Str database)
 {

@@ -18,7 +18,12 @@
     X(mutation.number)       \
     X(mutation.state)        \
     X(mutation.changed_rows) \
-    X(mutation.error_code)
+    X(mutation.error_code) \
+ X(refresh.due) \
+ X(refresh.requests) \
+ X(refresh.started_ns) \
+ X(refresh.duration_ms) \
+ X(refresh.stamp)
 
 #define STR_FIELDS(X)   \
     X(database)         \
@@ -32,7 +37,8 @@
     X(part.summary)     \
     X(mutation.command) \
     X(mutation.request) \
-    X(mutation.error)
+    X(mutation.error) \
+ X(refresh.error)
 
 void change_add(Change *change, Operation operation)
 {

@@ -16,7 +16,7 @@
 #define CHANGE_CONFLICT CANNOT_ASSIGN_ALTER
 
 typedef enum {
-    CHANGE_CREATE_DATABASE, /* database */
+    CHANGE_CREATE_DATABASE, /* database, definition (its comment) */
     CHANGE_DROP_DATABASE,   /* database, with its tables */
     CHANGE_RENAME_DATABASE, /* database, new_database */
     CHANGE_CREATE_FUNCTION, /* name, definition */
@@ -47,6 +47,9 @@ typedef enum {
     CHANGE_FORGET_TOKENS, /* part.partition */
     CHANGE_ADD_MUTATION,  /* mutation.command, mutation.request */
     CHANGE_END_MUTATION,  /* mutation.number and how it ended; refused with ABORTED unless it is pending */
+    CHANGE_PLAN_REFRESH, /* adds refresh.requests; refresh.due counts only the first time */
+    /* refresh, whose `requests` are those that it served. Conflicts if one that started later has succeeded. */
+    CHANGE_END_REFRESH,
 
     /* Of the transaction's files, numbered from 1 to `number`, those that no part has by now are not needed. */
     CHANGE_DISCARD_FILES,
@@ -68,6 +71,7 @@ typedef struct {
     u64 number;
     CatalogPart part;
     CatalogMutation mutation;
+    CatalogRefresh refresh;
 } Operation;
 
 typedef struct {

@@ -9,6 +9,9 @@
 #define SELECT_MUTATIONS                                                                                           \
     "SELECT table_id, number, asked_by, create_time, command, request, state, end_time, changed_rows, error_code," \
     " error FROM mutations "
+#define SELECT_REFRESHES \
+    "SELECT table_id, due, requests, started_ns, duration_ms, stamp, error, success_time, end_time, failures" \
+    " FROM refreshes "
 
 struct CatalogReader {
     Store *store;
@@ -52,6 +55,13 @@ CatalogNames catalog_list_databases(CatalogReader *reader, Arena *arena)
 {
     const char *sql = "SELECT name FROM databases WHERE name NOT GLOB '" SESSION_DATABASE_PREFIX "*' ORDER BY name";
     return search_texts((TextSearch){ reader, arena, sql });
+}
+
+Str catalog_database_comment(CatalogReader *reader, Arena *arena, Str name)
+{
+    const char *sql = "SELECT comment FROM databases WHERE name = ?";
+    CatalogNames found = search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) });
+    return found.count ? found.items[0] : STR("");
 }
 
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name)
@@ -191,6 +201,52 @@ const CatalogMutation *catalog_find_mutation(CatalogReader *reader, Arena *arena
 {
     const char *sql = SELECT_MUTATIONS "WHERE asked_by = ?";
     return search_mutations((MutationSearch){ reader, arena, sql, BOUND(AS_NUMBER(transaction)) }).items;
+}
+
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
+    const char *sql;
+    const Bound *parameters;
+    CatalogRefreshes refreshes;
+} RefreshSearch;
+
+static void read_refreshes(void *context)
+{
+    RefreshSearch *search = context;
+    for (Rows *rows = store_select(search->reader->store, search->sql, search->parameters); rows_next(rows);) {
+        CatalogRefresh refresh = {
+            .table = rows_number(rows, 0),
+            .due = rows_number(rows, 1),
+            .requests = rows_number(rows, 2),
+            .started_ns = rows_number(rows, 3),
+            .duration_ms = rows_number(rows, 4),
+            .stamp = rows_number(rows, 5),
+            .error = rows_str(search->arena, rows, 6),
+            .success_time = rows_number(rows, 7),
+            .end_time = rows_number(rows, 8),
+            .failures = rows_number(rows, 9),
+        };
+        LIST_ADD(search->arena, &search->refreshes, refresh);
+    }
+}
+
+static CatalogRefreshes search_refreshes(RefreshSearch search)
+{
+    store_read(search.reader->store, read_refreshes, &search);
+    return search.refreshes;
+}
+
+CatalogRefreshes catalog_list_refreshes(CatalogReader *reader, Arena *arena)
+{
+    const char *sql = SELECT_REFRESHES "WHERE NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY table_id";
+    return search_refreshes((RefreshSearch){ reader, arena, sql });
+}
+
+const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, u64 table)
+{
+    const char *sql = SELECT_REFRESHES "WHERE table_id = ?";
+    return search_refreshes((RefreshSearch){ reader, arena, sql, BOUND(AS_NUMBER(table)) }).items;
 }
 
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token)

@@ -14,6 +14,7 @@ typedef enum { WITHOUT_PARTS, WITH_PARTS } PartsWanted;
 CatalogReader *catalog_reader_open(Arena *arena, const char *data_folder);
 
 bool catalog_has_database(CatalogReader *reader, Str name);
+Str catalog_database_comment(CatalogReader *reader, Arena *arena, Str name);
 /* In order. */
 CatalogNames catalog_list_databases(CatalogReader *reader, Arena *arena);
 
@@ -33,6 +34,11 @@ CatalogMutations catalog_list_mutations(CatalogReader *reader, Arena *arena);
 CatalogMutations catalog_next_mutations(CatalogReader *reader, Arena *arena);
 /* The one that a transaction asked for, or NULL. */
 const CatalogMutation *catalog_find_mutation(CatalogReader *reader, Arena *arena, u64 transaction);
+
+/* Those of attached tables, oldest table first. */
+CatalogRefreshes catalog_list_refreshes(CatalogReader *reader, Arena *arena);
+/* NULL if the table has none. */
+const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, u64 table);
 
 /* The partitions for which the table remembers the token. */
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token);

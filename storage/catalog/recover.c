@@ -15,7 +15,7 @@ static const char schema[] =
     "CREATE TABLE counters (starts INTEGER NOT NULL, writers INTEGER NOT NULL);"
     "INSERT INTO counters VALUES (0, 0);"
 
-    "CREATE TABLE databases (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE databases (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, comment TEXT);"
     "INSERT INTO databases (name) VALUES ('" DEFAULT_DATABASE "');"
 
     /* A shelf has an owner, and no database or name. */
@@ -44,6 +44,10 @@ static const char schema[] =
     "CREATE TABLE tokens (table_id INTEGER, token BLOB, partition_id TEXT, place INTEGER,"
     " PRIMARY KEY (table_id, token, partition_id)) WITHOUT ROWID;"
     "CREATE INDEX tokens_by_place ON tokens (table_id, place);"
+
+    "CREATE TABLE refreshes (table_id INTEGER PRIMARY KEY, due INTEGER, requests INTEGER, started_ns INTEGER DEFAULT 0,"
+    " duration_ms INTEGER, stamp INTEGER, success_time INTEGER, end_time INTEGER, failures INTEGER DEFAULT 0,"
+    " error TEXT);"
 
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
 
@@ -125,6 +129,9 @@ static void forget_last_run(void *context)
                      " (SELECT id FROM parts WHERE table_id IN (SELECT id FROM tables WHERE transient));"
                      "DELETE FROM tokens WHERE table_id IN (SELECT id FROM tables WHERE transient);"
                      "DELETE FROM mutations WHERE table_id IN (SELECT id FROM tables WHERE transient);"
+                     "UPDATE refreshes SET started_ns = 0 WHERE started_ns;"
+                     "UPDATE refreshes SET due = min(due, 1), success_time = 0, stamp = 0"
+                     " WHERE success_time AND table_id IN (SELECT id FROM tables WHERE transient);"
                      "UPDATE tables SET last_mutation = 0 WHERE transient AND last_mutation;"
                      "UPDATE tables SET attachment = 0 WHERE attachment = 1;"
                      "DELETE FROM parts WHERE table_id IN (SELECT id FROM tables WHERE transient);"

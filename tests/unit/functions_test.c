@@ -5,6 +5,7 @@
 #include "runtime/base/hash.h"
 #include "runtime/column/wide.h"
 #include "sql/analysis/analyze.h"
+#include "sql/engines/keyed/keyed.h"
 #include "sql/exec/evaluator.h"
 #include "sql/formats/value_text.h"
 #include "sql/functions/arguments.h"
@@ -48,6 +49,9 @@ static void every_example_gives_its_result(void **state)
         assert_ptr_equal(function_find(str_of(function->name)), function);
         assert_non_null(function->doc);
         const Node *node = parse_expression(context->arena, str_of(function->example.sql));
+        /* These need a catalog. The SQL cases cover them. */
+        if (keyed_function_names_table(str_of(function->name)))
+            continue;
         const Expr *expr = analyze_expression(context, node, (Fields){ 0 });
         const Vector *value = evaluate(context, context->arena, expr, &(Block){ .rows = 1 });
         Str text = text_of_value(context->arena, context->settings, value, 0, TEXT_ESCAPED);

@@ -1,5 +1,6 @@
 /* System tables that list what SQL can use. */
 #include "sql/aggregates/aggregate.h"
+#include "sql/analysis/type_families.h"
 #include "sql/engines/system/system.h"
 #include "sql/exec/window/functions.h"
 #include "sql/formats/format.h"
@@ -31,7 +32,9 @@ const SystemTable system_settings = {
 static void add_function(Listing *rows, const AggregateInfo *info, bool is_aggregate)
 {
     Str example = STR("");
-    if (info->example.sql)
+    if (info->example.sql && !info->example.result)
+        example = str_of(info->example.sql);
+    else if (info->example.sql)
         example = str_format(rows->context->arena, "%s → %s", info->example.sql, info->example.result);
     listing_add_text(rows, info->name);
     listing_add_integer(rows, is_aggregate);
@@ -39,13 +42,14 @@ static void add_function(Listing *rows, const AggregateInfo *info, bool is_aggre
     listing_skip(rows, 1);
     listing_add_text(rows, info->doc);
     listing_add_str(rows, example);
+    listing_skip(rows, rows->fields.count - rows->next_column);
 
     for (Str aliases = str_of(info->aliases ? info->aliases : ""); aliases.size;) {
         listing_add_str(rows, str_take_until(&aliases, ' '));
         listing_add_integer(rows, is_aggregate);
         listing_add_integer(rows, true);
         listing_add_text(rows, info->name);
-        listing_skip(rows, 2);
+        listing_skip(rows, rows->fields.count - rows->next_column);
     }
 }
 
@@ -68,7 +72,9 @@ static void fill_functions(Context *context, Listing *rows)
 
 const SystemTable system_functions = {
     "functions", "SystemFunctions", "The scalar and aggregate functions, and their aliases.",
-    "name String, is_aggregate UInt8, case_insensitive UInt8, alias_to String, description String, examples String",
+    "name String, is_aggregate UInt8, case_insensitive UInt8, alias_to String, description String, examples String,"
+    " origin Enum8('System' = 0, 'SQLUserDefined' = 1), syntax String, arguments String, returned_value String,"
+    " categories String",
     fill_functions
 };
 
@@ -96,4 +102,48 @@ const SystemTable system_formats = {
     "name String, is_input UInt8, is_output UInt8, content_type String, has_schema_inference UInt8,"
     " supports_append UInt8",
     fill_formats
+};
+
+static void fill_type_families(Context *context, Listing *rows)
+{
+    TypeFamily family;
+    for (u32 i = 0; type_family_describe(i, &family); i++) {
+        listing_add_text(rows, family.name);
+        listing_add_integer(rows, family.any_case);
+        listing_skip(rows, 1);
+        for (Str aliases = str_of(family.aliases ? family.aliases : ""); aliases.size;) {
+            listing_add_str(rows, str_take_until(&aliases, ','));
+            listing_add_integer(rows, true);
+            listing_add_text(rows, family.name);
+        }
+    }
+}
+
+const SystemTable system_data_type_families = { "data_type_families", "SystemDataTypeFamilies",
+                                                "The names of types, and their aliases.",
+                                                "name String, case_insensitive UInt8, alias_to String",
+                                                fill_type_families };
+
+static void add_engine(Listing *rows, const char *name, bool is_merge_tree, bool takes_settings)
+{
+    listing_add_text(rows, name);
+    listing_add_integer(rows, takes_settings);
+    for (u32 i = 0; i < 4; i++)
+        listing_add_integer(rows, is_merge_tree);
+    listing_add_integer(rows, false);
+}
+
+static void fill_table_engines(Context *context, Listing *rows)
+{
+    for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
+        if (engine == ENGINE_VIEW || (engine_can_be_named(engine) && engine != ENGINE_FILE_AT_PATH))
+            add_engine(rows, engine_name(engine), engine_is_merge_tree(engine), engine_takes_settings(engine));
+    add_engine(rows, "MaterializedView", false, false);
+}
+
+const SystemTable system_table_engines = {
+    "table_engines", "SystemTableEngines", "The table engines.",
+    "name String, supports_settings UInt8, supports_skipping_indices UInt8, supports_projections UInt8,"
+    " supports_sort_order UInt8, supports_ttl UInt8, supports_replication UInt8",
+    fill_table_engines
 };

@@ -1,46 +1,63 @@
 /* System tables that describe what is stored. */
 #include "sql/analysis/analyze.h"
 #include "sql/engines/lookup.h"
-#include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "sql/syntax/print.h"
-#include "storage/catalog/folder.h"
-
-void add_each_table(Context *context, Listing *rows, PartsWanted parts,
-                    void add(Listing *rows, Arena *scratch, const Table *table))
-{
-    CatalogReader *catalog = context->host->catalog(context);
-    CatalogTables tables = catalog_list_tables(catalog, context->arena);
-    Arena *scratch = arena_child(context->arena);
-    /* Only this process reads these definitions, so they need not take room in the region. */
-    Context local = *context;
-    local.arena = local.shared = scratch;
-    FOR_EACH (listed, tables) {
-        context_check(context);
-        const CatalogTable *stored =
-            parts == WITH_PARTS ? catalog_get_table(catalog, scratch, listed->id, parts) : listed;
-        if (stored && !lookup_is_foreign(context, stored->database))
-            add(rows, scratch, table_resolve(&local, stored));
-        arena_reset(scratch);
-    }
-}
 
 static void fill_databases(Context *context, Listing *rows)
 {
     CatalogNames names = lookup_databases(context);
     FOR_EACH (name, names) {
+        const char *engine = database_is_information_schema(*name) ? "Memory" : "Atomic";
         listing_add_str(rows, *name);
-        listing_add_text(rows, "Atomic");
-        listing_add_text(rows, "Atomic");
-        listing_skip(rows, 1);
+        listing_add_text(rows, engine);
+        listing_skip(rows, 3);
+        listing_add_text(rows, engine);
+        listing_add_str(rows, catalog_database_comment(context->host->catalog(context), context->arena, *name));
+        listing_add_integer(rows, false);
+        listing_add_str(rows, *name);
     }
 }
 
-const SystemTable system_databases = { "databases", "SystemDatabases", "The databases.",
-                                       "name String, engine String, engine_full String, comment String",
-                                       fill_databases };
+const SystemTable system_databases = {
+    "databases",
+    "SystemDatabases",
+    "The databases.",
+    "name String, engine String, data_path String, metadata_path String, uuid UUID, engine_full String,"
+    " comment String, is_external UInt8, database String",
+    fill_databases,
+    .hidden_count = 1
+};
+
+/* Fills what is left of a row, whose last column repeats a name. */
+static void finish_row(Listing *rows, Str name)
+{
+    listing_skip(rows, rows->fields.count - rows->next_column - 1);
+    listing_add_str(rows, name);
+}
+
+static void add_dependents(Listing *rows, Arena *scratch, const Table *table)
+{
+    CatalogTables dependents = { 0 };
+    if (is_any_scanned(rows,
+                       "dependencies_database dependencies_table loading_dependent_database loading_dependent_table"))
+        dependents = catalog_list_dependents(rows->context->host->catalog(rows->context), scratch,
+                                             (CatalogName){ table->stored.database, table->stored.name });
+    for (u32 turn = 0; turn < 2; turn++) {
+        Names databases = { 0 };
+        Names names = { 0 };
+        FOR_EACH (dependent, dependents) {
+            if (str_starts_with(dependent->definition, STR("CREATE MATERIALIZED VIEW ")) != (turn == 0))
+                continue;
+            LIST_ADD(scratch, &databases, dependent->database);
+            LIST_ADD(scratch, &names, dependent->name);
+        }
+        add_texts(rows, databases);
+        add_texts(rows, names);
+    }
+}
 
 static void add_table_totals(Listing *rows, CatalogParts parts)
 {
@@ -78,42 +95,90 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, buffer_finish(&create_text));
     listing_add_str(rows, buffer_finish(&engine_text));
     listing_add_str(rows, buffer_finish(&select_text));
+    bool is_merge_tree = engine_is_merge_tree(table->engine);
     listing_add_str(rows, table->partition_key.text);
-    listing_add_str(rows, table->sorting_key.text);
-    listing_add_str(rows, table->primary_key.text);
+    listing_add_str(rows, is_merge_tree ? table->sorting_key.text : STR(""));
+    listing_add_str(rows, is_merge_tree ? table->primary_key.text : STR(""));
     listing_add_str(rows, table->sampling_key.text);
-    if (table->engine == ENGINE_VIEW)
-        listing_skip(rows, rows->fields.count - rows->next_column);
-    else
+    listing_add_text(rows, is_merge_tree ? "default" : "");
+    add_uuid(rows, table->stored.id);
+    listing_skip(rows, 2);
+    listing_add_integer(rows, engine_has_parts(table->engine) && table->engine != ENGINE_DICTIONARY);
+    listing_add_str(rows, create->to.database);
+    listing_add_str(rows, create->to.name);
+    add_dependents(rows, scratch, table);
+    if (table->engine <= ENGINE_NULL)
         add_table_totals(rows, table->stored.parts);
+    finish_row(rows, table->stored.name);
+}
+
+static void add_built_in(Listing *rows, const char *database, Str name, const char *engine, const char *comment)
+{
+    listing_add_text(rows, database);
+    listing_add_str(rows, name);
+    listing_add_text(rows, engine);
+    listing_add_text(rows, comment);
+    finish_row(rows, name);
 }
 
 static void fill_tables(Context *context, Listing *rows)
 {
-    add_each_table(context, rows, WITH_PARTS, add_table);
-    for (const SystemTable *const *table = system_tables; *table; table++) {
-        listing_add_text(rows, SYSTEM_DATABASE);
-        listing_add_text(rows, (*table)->name);
-        listing_add_text(rows, (*table)->engine);
-        listing_add_text(rows, (*table)->comment);
-        listing_skip(rows, rows->fields.count - rows->next_column);
+    bool needs_parts =
+        is_any_scanned(rows, "total_rows total_bytes total_bytes_uncompressed parts active_parts total_marks");
+    add_each_table(context, rows, needs_parts ? WITH_PARTS : WITHOUT_PARTS, add_table);
+    for (const SystemTable *const *table = system_tables; *table; table++)
+        add_built_in(rows, SYSTEM_DATABASE, str_of((*table)->name), (*table)->engine, (*table)->comment);
+    Names views = information_schema_names(context->arena);
+    FOR_EACH (view, views) {
+        add_built_in(rows, "INFORMATION_SCHEMA", *view, "View", "");
+        add_built_in(rows, "information_schema", *view, "View", "");
     }
 }
 
 const SystemTable system_tables_table = {
-    "tables", "SystemTables", "The tables of every database.",
+    "tables",
+    "SystemTables",
+    "The tables of every database.",
     "database String, name String, engine String, comment String, is_temporary UInt8,"
     " metadata_modification_time DateTime, create_table_query String, engine_full String, as_select String,"
-    " partition_key String,"
-    " sorting_key String, primary_key String, sampling_key String, total_rows Nullable(UInt64),"
+    " partition_key String, sorting_key String, primary_key String, sampling_key String, storage_policy String,"
+    " uuid UUID, data_paths Array(String), metadata_path String, has_own_data UInt8, target_database String,"
+    " target_table String, dependencies_database Array(String), dependencies_table Array(String),"
+    " loading_dependent_database Array(String), loading_dependent_table Array(String), total_rows Nullable(UInt64),"
     " total_bytes Nullable(UInt64), total_bytes_uncompressed Nullable(UInt64), parts Nullable(UInt64),"
-    " active_parts Nullable(UInt64), total_marks Nullable(UInt64)",
-    fill_tables
+    " active_parts Nullable(UInt64), total_marks Nullable(UInt64), lifetime_rows Nullable(UInt64),"
+    " lifetime_bytes Nullable(UInt64), table String",
+    fill_tables,
+    .hidden_count = 1
 };
 
 static void add_whether_in_key(Listing *rows, const TableKey *key, ColumnId position)
 {
     listing_add_integer(rows, table_key_reads(rows->context, key, position));
+}
+
+static void add_precision(Listing *rows, const Type *type)
+{
+    bool is_integer = type_is_integer(type);
+    bool is_exact = is_integer || type->id == TYPE_DECIMAL;
+    listing_add_optional(rows, type->id == TYPE_FIXED_STRING, type->length);
+    listing_add_optional(rows, is_exact, is_integer ? 8 * type->width : type->precision);
+    listing_add_optional(rows, is_exact, is_integer ? 2 : 10);
+    listing_add_optional(rows, is_exact, type->scale);
+    listing_add_optional(rows, type_is_date(type) || type_is_datetime(type), type->scale);
+}
+
+static void add_column_size(Listing *rows, const Table *table, u32 position)
+{
+    bool reads_values = is_any_scanned(rows, "data_uncompressed_bytes");
+    ColumnSize total = { 0 };
+    for (u32 i = 0; position < table->fields.count && i < table->stored.parts.count; i++) {
+        ColumnSize size = column_size(rows->context, table, position, &table->stored.parts.items[i], reads_values);
+        total.compressed += size.compressed;
+        total.uncompressed += size.uncompressed;
+    }
+    listing_add_integer(rows, total.compressed);
+    listing_add_integer(rows, total.uncompressed);
 }
 
 static void add_field(Listing *rows, Arena *scratch, Str database, Str table, const Field *field)
@@ -123,6 +188,7 @@ static void add_field(Listing *rows, Arena *scratch, Str database, Str table, co
     listing_add_str(rows, field->name);
     listing_add_text(rows, type_name(scratch, field->type));
     listing_add_integer(rows, field->id + 1);
+    add_precision(rows, field->type);
 }
 
 static void add_columns(Listing *rows, Arena *scratch, const Table *table)
@@ -141,70 +207,35 @@ static void add_columns(Listing *rows, Arena *scratch, const Table *table)
         add_whether_in_key(rows, &table->primary_key, i);
         add_whether_in_key(rows, &table->sampling_key, i);
         listing_add_str(rows, codecs.size ? str_format(scratch, "CODEC(%.*s)", STR_ARG(codecs)) : codecs);
+        add_column_size(rows, table, i);
+        finish_row(rows, field.name);
     }
 }
 
 static void fill_columns(Context *context, Listing *rows)
 {
-    add_each_table(context, rows, WITHOUT_PARTS, add_columns);
+    bool needs_parts = is_any_scanned(rows, "data_compressed_bytes data_uncompressed_bytes");
+    add_each_table(context, rows, needs_parts ? WITH_PARTS : WITHOUT_PARTS, add_columns);
     for (const SystemTable *const *table = system_tables; *table; table++) {
         Fields fields = structure_parse(context->arena, str_of((*table)->structure));
         FOR_EACH (field, fields) {
             add_field(rows, context->arena, STR(SYSTEM_DATABASE), str_of((*table)->name), field);
-            listing_skip(rows, rows->fields.count - rows->next_column);
+            finish_row(rows, field->name);
         }
     }
 }
 
 const SystemTable system_columns = {
-    "columns", "SystemColumns", "The columns of every table.",
-    "database String, table String, name String, type String, position UInt64, default_kind String,"
+    "columns",
+    "SystemColumns",
+    "The columns of every table.",
+    "database String, table String, name String, type String, position UInt64,"
+    " character_octet_length Nullable(UInt64), numeric_precision Nullable(UInt64),"
+    " numeric_precision_radix Nullable(UInt64), numeric_scale Nullable(UInt64), datetime_precision Nullable(UInt64),"
+    " default_kind String,"
     " default_expression String, comment String, is_in_partition_key UInt8, is_in_sorting_key UInt8,"
-    " is_in_primary_key UInt8, is_in_sampling_key UInt8, compression_codec String",
-    fill_columns
-};
-
-static void add_parts(Listing *rows, Arena *scratch, const Table *table)
-{
-    const char *data_folder = rows->context->host->data_folder;
-    for (u32 i = 0; engine_is_merge_tree(table->engine) && i < table->stored.parts.count; i++) {
-        const CatalogPart *part = &table->stored.parts.items[i];
-        Summary summary = summary_of(part);
-        listing_add_str(rows, partition_text(rows->context, scratch, table, part));
-        listing_add_str(rows, catalog_part_name(scratch, part));
-        listing_add_text(rows, part->pieces.items->file.transaction ? "File" : "Inline");
-        listing_add_integer(rows, true);
-        listing_add_integer(rows, summary.granule_count);
-        listing_add_integer(rows, part->rows);
-        listing_add_integer(rows, catalog_part_bytes(part));
-        listing_add_integer(rows, catalog_part_bytes(part));
-        listing_add_integer(rows, summary.uncompressed_bytes);
-        listing_add_integer(rows, part->commit_time);
-        listing_add_str(rows, part->partition);
-        listing_add_integer(rows, part->first_block);
-        listing_add_integer(rows, part->last_block);
-        listing_add_integer(rows, part->level);
-        listing_add_str(rows, table->stored.database);
-        listing_add_str(rows, table->stored.name);
-        listing_add_text(rows, engine_name(table->engine));
-        listing_add_text(rows, "default");
-        listing_add_text(rows, part->pieces.items->file.transaction
-                                   ? folder_part_path(scratch, data_folder, part->pieces.items->file)
-                                   : "");
-        listing_add_integer(rows, catalog_part_bytes(part));
-    }
-}
-
-static void fill_parts(Context *context, Listing *rows)
-{
-    add_each_table(context, rows, WITH_PARTS, add_parts);
-}
-
-const SystemTable system_parts = {
-    "parts", "SystemParts", "The parts of MergeTree tables. A part that has been replaced is not shown.",
-    "partition String, name String, part_type String, active UInt8, marks UInt64, rows UInt64, bytes_on_disk UInt64,"
-    " data_compressed_bytes UInt64, data_uncompressed_bytes UInt64, modification_time DateTime, partition_id String,"
-    " min_block_number Int64, max_block_number Int64, level UInt32, database String, table String, engine String,"
-    " disk_name String, path String, bytes UInt64",
-    fill_parts
+    " is_in_primary_key UInt8, is_in_sampling_key UInt8, compression_codec String,"
+    " data_compressed_bytes UInt64, data_uncompressed_bytes UInt64, marks_bytes UInt64, column String",
+    fill_columns,
+    .hidden_count = 1
 };

@@ -11,6 +11,19 @@ static void fill_one(Context *context, Listing *rows)
 
 static const SystemTable one = { "one", "SystemOne", "One row: what a SELECT without FROM reads.", "dummy UInt8",
                                  fill_one };
+static void fill_nothing(Context *context, Listing *rows)
+{
+}
+
+static const SystemTable clusters = {
+    "clusters",
+    "SystemClusters",
+    "No rows, since Stoa runs on one host.",
+    "cluster String, shard_num UInt32, shard_weight UInt32, replica_num UInt32, host_name String,"
+    " host_address String, port UInt16, is_local UInt8, user String, default_database String, name String",
+    fill_nothing,
+    .hidden_count = 1
+};
 static const SystemTable numbers = { "numbers", "SystemNumbers", "Every number from 0 up.", "number UInt64",
                                      .function = numbers_function };
 static const SystemTable numbers_mt = { "numbers_mt", "SystemNumbers", "The same as numbers.", "number UInt64",
@@ -22,11 +35,14 @@ static const SystemTable zeros_mt = { "zeros_mt", "SystemZeros", "The same as ze
 
 const SystemTable *const system_tables[] = {
     &system_actors,
+    &clusters,
     &system_columns,
     &system_crash_log,
     &system_data_skipping_indices,
+    &system_data_type_families,
     &system_databases,
     &system_detached_parts,
+    &system_dictionaries,
     &system_formats,
     &system_functions,
     &system_merges,
@@ -35,10 +51,13 @@ const SystemTable *const system_tables[] = {
     &numbers_mt,
     &one,
     &system_parts,
+    &system_parts_columns,
     &system_processes,
     &system_projections,
     &system_settings,
+    &system_table_engines,
     &system_tables_table,
+    &system_view_refreshes,
     &zeros,
     &zeros_mt,
     NULL,
@@ -57,24 +76,26 @@ typedef struct {
     const SystemTable *table;
 } SystemRelation;
 
-static const Relation *make_rows(Context *context, const SystemTable *table)
+static const Relation *make_rows(Context *context, const SystemTable *table, const ScanRequest *request)
 {
     if (table->function)
         return table->function(context, (Exprs){ 0 });
     Listing listing = listing_start(context, table->structure);
+    listing.request = request;
     table->fill(context, &listing);
     return listing_finish(&listing, str_of(table->name));
 }
 
 static Source *scan_system_table(Context *context, const Relation *relation, const ScanRequest *request)
 {
-    const Relation *rows = make_rows(context, ((const SystemRelation *)relation)->table);
+    const Relation *rows = make_rows(context, ((const SystemRelation *)relation)->table, request);
     return rows->scan(context, rows, request);
 }
 
 const Relation *system_table_open(Context *context, const SystemTable *table)
 {
     Relation relation = { STR(SYSTEM_DATABASE), str_of(table->name),
-                          structure_parse(context->shared, str_of(table->structure)), .scan = scan_system_table };
+                          structure_parse(context->shared, str_of(table->structure)), table->hidden_count,
+                          .scan = scan_system_table };
     return &ARENA_NEW(context->shared, SystemRelation, relation, table)->relation;
 }

@@ -12,6 +12,7 @@ typedef struct {
     /* One of these gives the rows, when the table is scanned. */
     void (*fill)(Context *context, Listing *rows);
     const Relation *(*function)(Context *context, Exprs no_arguments);
+    u32 hidden_count; /* the last columns, which are other names for earlier ones */
 } SystemTable;
 
 /* By name, then NULL. */
@@ -21,12 +22,34 @@ extern const SystemTable *const system_tables[];
 const SystemTable *system_table_find(Str name);
 const Relation *system_table_open(Context *context, const SystemTable *table);
 
-/* For a fill(): calls `add` for each stored table. What it takes from `scratch` ends with the call. */
+/* each_table.c, for a fill() */
+/* Calls `add` for each stored table that the scan may want. What it takes from `scratch` ends with the call. */
 void add_each_table(Context *context, Listing *rows, PartsWanted parts,
                     void add(Listing *rows, Arena *scratch, const Table *table));
+/* Whether the scan reads any of these columns, which spaces separate. The others may be left empty. */
+bool is_any_scanned(const Listing *rows, const char *names);
+/* Each fills the next cell. */
+void add_uuid(Listing *rows, u64 table_id);
+void add_texts(Listing *rows, Names texts);
 
+/* information_schema.c */
+/* As the catalog would keep it. NULL if there is none. */
+const CatalogTable *information_schema_view(Arena *arena, TableName name);
+Names information_schema_names(Arena *arena);
+
+/* parts.c */
+typedef struct {
+    u64 compressed;
+    u64 uncompressed; /* only with `reads_values` */
+} ColumnSize;
+
+ColumnSize column_size(Context *context, const Table *table, u32 position, const CatalogPart *record,
+                       bool reads_values);
+extern const SystemTable system_parts, system_parts_columns;
+/* refreshes.c: what is loaded again from time to time. */
+extern const SystemTable system_dictionaries, system_view_refreshes;
 /* schema.c: what is stored. */
-extern const SystemTable system_databases, system_tables_table, system_columns, system_parts;
+extern const SystemTable system_databases, system_tables_table, system_columns;
 /* indexes.c: what is worked out from it. */
 extern const SystemTable system_data_skipping_indices, system_projections;
 /* activity.c: what is running. */
@@ -34,4 +57,5 @@ extern const SystemTable system_actors, system_crash_log, system_merges, system_
 /* changes.c: what is pending or set aside. */
 extern const SystemTable system_detached_parts, system_mutations;
 /* features.c: what SQL can use. */
-extern const SystemTable system_formats, system_functions, system_settings;
+extern const SystemTable system_data_type_families, system_table_engines, system_formats, system_functions,
+    system_settings;

@@ -166,7 +166,7 @@ static void copy_from(Mover *mover)
     if (replaces)
         remove_parts(mover, named_parts(mover, mover->table));
     partitions_clone(mover->context, &mover->change, source, mover->table);
-    if (replaces && !source->stored.parts.count)
+    if (replaces && !source->stored.parts.count && !mover->context->settings->allow_replace_partition_from_empty_source)
         fail(BAD_ARGUMENTS, "The table `%s` has no rows in that partition. To empty it, use DROP PARTITION",
              source->stored.name.data);
 }

@@ -154,6 +154,9 @@ const Table *alter_definition(Context *context, const Table *first, const Table 
     if (table->engine == ENGINE_VIEW && kind != ALTER_MODIFY_COMMENT && kind != ALTER_COMMENT_COLUMN &&
         kind != ALTER_MODIFY_QUERY)
         fail(NOT_IMPLEMENTED, "`%s` is a view, whose columns are those of its SELECT", table->stored.name.data);
+    bool is_keyed = table->engine == ENGINE_DICTIONARY || table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
+    if (is_keyed && kind != ALTER_MODIFY_COMMENT)
+        fail(NOT_IMPLEMENTED, "Only the comment of a %s can be altered", engine_name(table->engine));
     Redefinition change = { context, first, table, command, definition_read(context, table) };
     commands[kind](&change);
     if (!change.definition->create.columns.count && table->engine != ENGINE_VIEW)
@@ -162,7 +165,7 @@ const Table *alter_definition(Context *context, const Table *first, const Table 
     stored.definition = definition_text(context, change.definition);
     stored.schema_version = first->stored.schema_version + 1;
     if (kind == ALTER_MODIFY_QUERY)
-        stored.source = view_source(change.definition->select);
+        stored.source = view_source(change.definition);
     const Table *altered = definition_check(context, &stored);
     if (kind == ALTER_MODIFY_ORDER_BY)
         check_parts_stay_sorted(&change, altered);

@@ -1,0 +1,87 @@
+/* Goes through the stored tables for a system table, and passes over those that the scan's condition rules out. */
+#include "sql/engines/lookup.h"
+#include "sql/engines/system/system.h"
+#include "sql/engines/words.h"
+#include "sql/exec/evaluator.h"
+#include "sql/exec/mask.h"
+#include "sql/host.h"
+
+static const Vector *names_of(Arena *arena, CatalogTables tables, bool of_database)
+{
+    Builder names = builder_start(arena, type_of(TYPE_STRING), tables.count);
+    FOR_EACH (table, tables)
+        builder_add_view(&names, of_database ? table->database : table->name);
+    return builder_finish(&names);
+}
+
+/* A byte for each table, or NULL if all may pass. Where `name` follows `database`, it is the table's. */
+static const u8 *tables_that_may_pass(Context *context, const Listing *rows, CatalogTables tables)
+{
+    if (!rows->request->condition || !tables.count)
+        return NULL;
+    Block names = block_new(context->arena, rows->fields.count, tables.count);
+    Fields known = { 0 };
+    FOR_EACH (field, rows->fields) {
+        bool is_database = str_is(field->name, "database");
+        bool is_name = str_is(field->name, "name") && field->id == 1 && str_is(field[-1].name, "database");
+        if (!is_database && !is_name && !word_is_among(field->name, "table view"))
+            continue;
+        names.columns[field->id] = names_of(context->arena, tables, is_database);
+        LIST_ADD(context->arena, &known, *field);
+    }
+    Exprs conjuncts = { 0 };
+    expr_add_conjuncts(context->arena, &conjuncts, rows->request->condition);
+    const u8 *passes = NULL;
+    FOR_EACH (test, conjuncts)
+        if (!(*test)->varies && !(*test)->can_fail && fields_cover(context, &known, *test))
+            passes = mask_and(context->arena, passes,
+                              mask_of_true(context->arena, evaluate(context, context->arena, *test, &names)), names.rows);
+    return passes;
+}
+
+void add_each_table(Context *context, Listing *rows, PartsWanted parts,
+                    void add(Listing *rows, Arena *scratch, const Table *table))
+{
+    CatalogReader *catalog = context->host->catalog(context);
+    CatalogTables tables = catalog_list_tables(catalog, context->arena);
+    const u8 *passes = tables_that_may_pass(context, rows, tables);
+    Arena *scratch = arena_child(context->arena);
+    /* Only this process reads these definitions, so they need not take room in the region. */
+    Context local = *context;
+    local.arena = local.shared = scratch;
+    for (u32 i = 0; i < tables.count; i++) {
+        const CatalogTable *stored = &tables.items[i];
+        /* A temporary table is shown in no database. */
+        if (database_is_temporary(stored->database) ? lookup_is_foreign(context, stored->database) : passes && !passes[i])
+            continue;
+        context_check(context);
+        if (parts == WITH_PARTS)
+            stored = catalog_get_table(catalog, scratch, stored->id, parts);
+        if (stored)
+            add(rows, scratch, table_resolve(&local, stored));
+        arena_reset(scratch);
+    }
+}
+
+bool is_any_scanned(const Listing *rows, const char *names)
+{
+    for (u32 i = 0; i < rows->request->column_count; i++)
+        if (word_is_among(rows->fields.items[rows->request->columns[i].position].name, names))
+            return true;
+    return false;
+}
+
+void add_uuid(Listing *rows, u64 id)
+{
+    /* Of version 4, as clients expect. */
+    const u64 halves[] = { id ? 0x4000 : 0, id ? 1ULL << 63 | id : 0 };
+    memcpy(builder_add(listing_next_cell(rows)), halves, sizeof halves);
+}
+
+void add_texts(Listing *rows, Names texts)
+{
+    Builder *array = listing_next_cell(rows);
+    FOR_EACH (text, texts)
+        builder_add_str(array->children, *text);
+    builder_end_array(array);
+}

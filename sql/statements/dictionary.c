@@ -1,0 +1,94 @@
+#include "sql/statements/dictionary.h"
+
+#include "sql/analysis/analyze.h"
+#include "sql/engines/keyed/dictionary.h"
+#include "sql/engines/keyed/keyed.h"
+#include "sql/engines/lookup.h"
+#include "sql/engines/words.h"
+#include "sql/host.h"
+#include "sql/statements/defaults.h"
+#include "sql/statements/definition.h"
+#include "sql/syntax/print.h"
+
+/* DB currentDatabase() must mean the same in every session. */
+static DictionaryClause fix_options(Context *context, DictionaryClause written)
+{
+    DictionaryClause fixed = { written.name, written.is_bare };
+    FOR_EACH (option, written.options) {
+        const Node *value = option->value;
+        bool is_computed = value->kind != NODE_LITERAL && value->kind != NODE_NAME;
+        if (is_computed && !word_is_among(option->name, "HOST PORT")) {
+            const Vector *text = analyze_constant(context, node_call(context->arena, STR("toString"), &value, 1));
+            value = node_string(context->arena, str_copy(context->arena, vector_str(text, 0)));
+        }
+        LIST_ADD(context->arena, &fixed.options, (DictionaryOption){ option->name, value });
+    }
+    return fixed;
+}
+
+Str dictionary_write_definition(Context *context, const Create *create)
+{
+    DictionaryDefinition dictionary = *create->dictionary;
+    dictionary.source = fix_options(context, dictionary.source);
+    Statement definition = { .kind = STATEMENT_CREATE_DICTIONARY, .target.name = STR("_") };
+    definition.create = (Create){ .columns = definition_complete_columns(context, create->columns, (Fields){ 0 }),
+                                  .comment = create->comment,
+                                  .dictionary = &dictionary };
+    return definition_text(context, &definition);
+}
+
+void dictionary_check(Context *context, const Table *table)
+{
+    Dictionary dictionary = dictionary_of(table);
+    dictionary_check_source(context, table);
+    Settings settings = default_settings;
+    settings_apply(&settings, table->definition->create.dictionary->settings);
+    FOR_EACH (field, table->fields) {
+        const Expr *fallback = default_of_column(context, table, field->id);
+        if (fallback && fallback->kind != EXPR_CONSTANT)
+            fail(BAD_ARGUMENTS, "The DEFAULT of `%s` is not a constant", field->name.data);
+        if (!(table->columns[field->id].definition->traits & TRAIT_HIERARCHICAL))
+            continue;
+        if (field->id != dictionary.parent || !dictionary.has_simple_key || dictionary.has_range ||
+            !type_is_integer(field->type) || !type_is_native_number(field->type))
+            fail(BAD_ARGUMENTS, "One integer attribute may be HIERARCHICAL, if the key is one UInt64 with no range");
+    }
+}
+
+void dictionary_qualify_call(void *data, const Node *node)
+{
+    Context *context = data;
+    if (node->kind != NODE_CALL || !node->arguments.count || !keyed_function_names_table(node->name))
+        return;
+    const Node *written = node->arguments.items[0];
+    TableName name = { 0 };
+    if (node_is_literal(written, LITERAL_STRING))
+        name = keyed_parse_name(context, written->literal.string);
+    else if (node_is_word(written) && lookup_has_table(context, (TableName){ .name = written->parts.items[0] }))
+        name.name = written->parts.items[0];
+    if (!name.name.size || name.database.size || written->alias.size)
+        return;
+    name = lookup_existing(context, name);
+    Buffer text = { context->shared };
+    print_name(&text, name.database);
+    buffer_add_byte(&text, '.');
+    print_name(&text, name.name);
+    node->arguments.items[0] = node_string(context->shared, buffer_finish(&text));
+}
+
+void refuse_if_needed(Context *context, TableName name, bool is_going(const void *data, TableName name),
+                      const void *data)
+{
+    if (!context->settings->check_table_dependencies)
+        return;
+    CatalogTables dependents = catalog_list_dependents(context->host->catalog(context), context->arena,
+                                                       (CatalogName){ name.database, name.name });
+    FOR_EACH (dependent, dependents) {
+        bool goes = (!name.name.size && str_equal(dependent->database, name.database)) ||
+                    (is_going && is_going(data, (TableName){ dependent->database, dependent->name }));
+        if (!goes && str_equal(dependent->source.database, name.database) &&
+            !str_starts_with(dependent->definition, STR("CREATE MATERIALIZED VIEW ")))
+            fail(HAVE_DEPENDENT_OBJECTS, "`%s`.`%s` reads `%s`, so that must stay, unless check_table_dependencies = 0",
+                 dependent->database.data, dependent->name.data, dependent->source.name.data);
+    }
+}
