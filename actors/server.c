@@ -19,6 +19,7 @@
 #include "runtime/base/log.h"
 #include "runtime/base/memory.h"
 #include "runtime/ipc/rendezvous.h"
+#include "storage/catalog/reserve.h"
 #include "storage/catalog/writer.h"
 
 #define MOST_PERMANENT_EXECUTORS 4
@@ -138,5 +139,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     unlink(CATALOG_SOCKET);
     unlink(CLIENT_SOCKET);
     catalog_recover(folder, CATALOG_DURABLE);
+    Reserve reserve = reserve_of(arena, folder);
+    reserve_fill(&reserve);
     log_info("stopped");
 }

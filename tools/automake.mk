@@ -10,5 +10,12 @@ stoa_SOURCES = \
 SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
 	tests/server/http_test.py tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \
 	tests/server/reference_test.py tests/server/tutorial_test.py
-SCRIPT_TESTS += tests/server/stall_test.py
+SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
+
+# The same program with an I/O hook. It prints no TAP, so it is not among the check_PROGRAMS.
+EXTRA_PROGRAMS = stoa-hooked
+check_DATA = stoa-hooked
+MOSTLYCLEANFILES = stoa-hooked
+stoa_hooked_SOURCES = $(stoa_SOURCES) tests/server/io_hook.c
+stoa_hooked_LDADD = $(stoa_LDADD)
 EXTRA_DIST += tests/server

@@ -9,19 +9,16 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/pulse.h"
+#include "runtime/io/hook.h"
 
 #define RING_ENTRIES 64
 #define LARGEST_TRANSFER GIB
 /* After a read has waited for the disk, this many more go by before reading ahead stops again. */
 #define COLD_READS 512
 
-typedef enum { OPERATION_READ, OPERATION_WRITE, OPERATION_SYNC } Operation;
-
 static struct io_uring ring;
 static enum { RING_ABSENT, RING_READY, RING_REFUSED } ring_state;
 static u32 cold_reads_left;
-static u64 operations_until_fault;
-static int fault_error_number;
 
 static void drop_ring(void)
 {
@@ -50,20 +47,6 @@ void io_use_plain_calls(bool plain)
     ring_state = plain ? RING_REFUSED : RING_ABSENT;
 }
 
-void io_inject_fault(u64 nth, int error_number)
-{
-    operations_until_fault = nth;
-    fault_error_number = error_number;
-}
-
-static bool fault_is_due(void)
-{
-    if (LIKELY(operations_until_fault == 0) || --operations_until_fault)
-        return false;
-    errno = fault_error_number;
-    return true;
-}
-
 static void expect_progress(int result)
 {
     if (result < 0 && result != -EINTR && result != -EAGAIN && result != -EBUSY)
@@ -71,14 +54,14 @@ static void expect_progress(int result)
 }
 
 /* Reaps every request before it returns, so that no buffer is in the kernel's hands when a caller fails. */
-static void run_on_ring(Operation operation, int descriptor, const IoRead *requests, u32 count, i64 *results)
+static void run_on_ring(IoAction operation, int descriptor, const IoRead *requests, u32 count, i64 *results)
 {
     for (u32 i = 0; i < count; i++) {
         struct io_uring_sqe *entry = io_uring_get_sqe(&ring);
         u32 size = MIN(requests[i].size, LARGEST_TRANSFER);
-        if (operation == OPERATION_READ)
+        if (operation == IO_READ)
             io_uring_prep_read(entry, descriptor, requests[i].into, size, requests[i].offset);
-        else if (operation == OPERATION_WRITE)
+        else if (operation == IO_WRITE)
             io_uring_prep_write(entry, descriptor, requests[i].into, size, requests[i].offset);
         else
             io_uring_prep_fsync(entry, descriptor, 0);
@@ -86,7 +69,7 @@ static void run_on_ring(Operation operation, int descriptor, const IoRead *reque
     }
     /* Cached data is copied during the submission; whatever is left waits for the disk. */
     expect_progress(io_uring_submit(&ring));
-    if (operation == OPERATION_READ && io_uring_cq_ready(&ring) < count)
+    if (operation == IO_READ && io_uring_cq_ready(&ring) < count)
         cold_reads_left = COLD_READS;
     while (io_uring_cq_ready(&ring) < count)
         expect_progress(io_uring_submit_and_wait(&ring, count));
@@ -97,11 +80,11 @@ static void run_on_ring(Operation operation, int descriptor, const IoRead *reque
     io_uring_cq_advance(&ring, count);
 }
 
-static i64 run_plainly(Operation operation, int descriptor, const IoRead *request)
+static i64 run_plainly(IoAction operation, int descriptor, const IoRead *request)
 {
-    if (operation == OPERATION_SYNC)
+    if (operation == IO_SYNC)
         return fsync(descriptor);
-    if (operation == OPERATION_WRITE)
+    if (operation == IO_WRITE)
         return pwrite(descriptor, request->into, request->size, request->offset);
     i64 cached = preadv2(descriptor, &(struct iovec){ request->into, request->size }, 1, request->offset, RWF_NOWAIT);
     if (cached > 0)
@@ -111,48 +94,62 @@ static i64 run_plainly(Operation operation, int descriptor, const IoRead *reques
     return pread(descriptor, request->into, request->size, request->offset);
 }
 
-/* Each result is a count of bytes or a negated errno. */
-static void run(Operation operation, int descriptor, const IoRead *requests, u32 count, i64 *results)
+/* Returns the error number of the hook's fault, or 0. */
+static int consult_hook(IoAction operation, IoFile file, const IoRead *requests, u32 count)
 {
+    for (const IoRead *request = requests; request < requests + count; request++) {
+        Str written = { request->into, operation == IO_WRITE ? request->size : 0 };
+        IoFault fault = io_ask_hook((IoStep){ operation, file.path, request->offset, written });
+        if (fault.bytes_done)
+            run_plainly(IO_WRITE, file.descriptor, &(IoRead){ request->into, fault.bytes_done, request->offset });
+        if (fault.error_number)
+            return fault.error_number;
+    }
+    return 0;
+}
+
+/* Each result is a count of bytes or a negated errno. */
+static void run(IoAction operation, IoFile file, const IoRead *requests, u32 count, i64 *results)
+{
+    int fault = consult_hook(operation, file, requests, count);
     pulse_rest();
-    if (have_ring()) {
-        run_on_ring(operation, descriptor, requests, count, results);
+    if (fault) {
+        for (u32 i = 0; i < count; i++)
+            results[i] = -fault;
+    } else if (have_ring()) {
+        run_on_ring(operation, file.descriptor, requests, count, results);
     } else {
         for (u32 i = 0; i < count; i++) {
-            i64 result = run_plainly(operation, descriptor, &requests[i]);
+            i64 result = run_plainly(operation, file.descriptor, &requests[i]);
             results[i] = result < 0 ? -errno : result;
         }
     }
     pulse_resume();
-    for (u32 i = 0; i < count; i++) {
-        if (fault_is_due())
-            results[i] = -errno;
-    }
 }
 
 /* Carries on a read or write whose first attempt gave `result`. */
-static void complete(Operation operation, IoFile file, IoRead request, i64 result)
+static void complete(IoAction operation, IoFile file, IoRead request, i64 result)
 {
     while (result != (i64)request.size) {
         errno = result < 0 ? -result : EIO;
         if (result > 0)
             request = (IoRead){ (u8 *)request.into + result, request.size - result, request.offset + result };
-        else if (errno != EINTR && operation == OPERATION_WRITE)
+        else if (errno != EINTR && operation == IO_WRITE)
             fail_errno(CANNOT_WRITE_TO_FILE_DESCRIPTOR, "Cannot write to %s", file.path);
         else if (result == 0)
             fail(CANNOT_READ_ALL_DATA, "%s ends before byte %llu", file.path, (unsigned long long)request.offset);
         else if (errno != EINTR)
             fail_errno(CANNOT_READ_FROM_FILE_DESCRIPTOR, "Cannot read from %s", file.path);
-        run(operation, file.descriptor, &request, 1, &result);
+        run(operation, file, &request, 1, &result);
     }
 }
 
-static void transfer(Operation operation, IoFile file, const IoRead *requests, u32 count)
+static void transfer(IoAction operation, IoFile file, const IoRead *requests, u32 count)
 {
     for (u32 start = 0; start < count; start += RING_ENTRIES) {
         u32 batch = MIN(RING_ENTRIES, count - start);
         i64 results[RING_ENTRIES];
-        run(operation, file.descriptor, requests + start, batch, results);
+        run(operation, file, requests + start, batch, results);
         for (u32 i = 0; i < batch; i++)
             complete(operation, file, requests[start + i], results[i]);
     }
@@ -161,7 +158,7 @@ static void transfer(Operation operation, IoFile file, const IoRead *requests, u
 void io_read_batch(IoFile file, const IoRead *reads, u32 count)
 {
     cold_reads_left -= cold_reads_left > 0;
-    transfer(OPERATION_READ, file, reads, count);
+    transfer(IO_READ, file, reads, count);
 }
 
 void io_read(IoFile file, void *into, size_t size, u64 offset)
@@ -173,7 +170,7 @@ void io_read(IoFile file, void *into, size_t size, u64 offset)
  * process left, so writers that pass large pieces lose nothing and do not hold each other up. */
 void io_write(IoFile file, const void *from, size_t size, u64 offset)
 {
-    transfer(OPERATION_WRITE, file, &(IoRead){ (void *)from, size, offset }, 1);
+    transfer(IO_WRITE, file, &(IoRead){ (void *)from, size, offset }, 1);
 }
 
 void io_read_ahead(IoFile file, u64 offset, u64 size)
@@ -190,7 +187,7 @@ void io_write_behind(IoFile file, u64 offset, u64 size)
 
 static IoFile open_file(const char *path, int flags)
 {
-    int descriptor = fault_is_due() ? -1 : open(path, flags | O_CLOEXEC, 0640);
+    int descriptor = io_hook_allows(flags & O_CREAT ? IO_CREATE : IO_OPEN, path) ? open(path, flags | O_CLOEXEC, 0640) : -1;
     if (descriptor < 0)
         fail_errno(errno == ENOENT ? FILE_DOESNT_EXIST : CANNOT_OPEN_FILE, "Cannot open %s", path);
     return (IoFile){ descriptor, path };
@@ -224,7 +221,7 @@ u64 io_size(IoFile file)
 void io_sync(IoFile file)
 {
     i64 result;
-    run(OPERATION_SYNC, file.descriptor, &(IoRead){ 0 }, 1, &result);
+    run(IO_SYNC, file, &(IoRead){ 0 }, 1, &result);
     if (result < 0)
         panic("cannot sync %s: %s", file.path, strerror(-result));
 }

@@ -3,6 +3,7 @@
 
 #include "storage/catalog/applier.h"
 #include "storage/catalog/folder.h"
+#include "storage/catalog/part_cache.h"
 
 /* A finished mutation is forgotten once it is both this far back and this old. */
 #define MUTATIONS_KEPT 100
@@ -103,7 +104,7 @@ void apply_remove_part(Applier *applier, const Operation *operation)
               BOUND(AS_NUMBER(operation->table)));
 }
 
-static void add_file(Applier *applier, u64 part, const PartPiece *piece)
+static void check_file(Applier *applier, const PartPiece *piece)
 {
     const char *path = folder_part_path(applier->commit->arena, applier->commit->data_folder, piece->file);
     struct stat status;
@@ -111,8 +112,18 @@ static void add_file(Applier *applier, u64 part, const PartPiece *piece)
         fail_errno(FILE_DOESNT_EXIST, "Cannot commit the part %s", path);
     if ((u64)status.st_size != piece->bytes)
         fail(CORRUPTED_DATA, "The part %s has %ld bytes, and should have %lu", path, status.st_size, piece->bytes);
+}
+
+/* One that the catalog knows already is taken as it is, so that a part can be detached whatever became of its file. */
+static void add_file(Applier *applier, u64 part, const PartPiece *piece)
+{
     Bound transaction = AS_NUMBER(piece->file.transaction);
     Bound number = AS_NUMBER(piece->file.number);
+    if (!store_run(applier->store,
+                   "SELECT 1 FROM part_files WHERE file_transaction = ?1 AND file_number = ?2"
+                   " UNION ALL SELECT 1 FROM garbage WHERE file_transaction = ?1 AND file_number = ?2",
+                   BOUND(transaction, number)))
+        check_file(applier, piece);
     store_run(applier->store, "INSERT INTO part_files VALUES (?, ?, ?)", BOUND(transaction, number, AS_NUMBER(part)));
     store_run(applier->store, "DELETE FROM garbage WHERE file_transaction = ? AND file_number = ?",
               BOUND(transaction, number));
@@ -142,12 +153,13 @@ void apply_add_part(Applier *applier, const Operation *operation)
         part.first_block = part.last_block = state.last_block + 1;
     else if (state.last_mutation)
         expect(!spans_mutation(applier, table, &part));
+    Str pieces = pieces_encode(applier->commit->arena, part.pieces);
     store_run(store,
               "INSERT INTO parts (table_id, first_block, last_block, level, mutation, row_count, partition_id,"
-              " summary, pieces) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              " summary, pieces, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               BOUND(AS_NUMBER(table), AS_NUMBER(part.first_block), AS_NUMBER(part.last_block), AS_NUMBER(part.level),
                     AS_NUMBER(part.mutation), AS_NUMBER(part.rows), AS_TEXT(part.partition), AS_BYTES(part.summary),
-                    AS_BYTES(pieces_encode(applier->commit->arena, part.pieces))));
+                    AS_BYTES(pieces), AS_NUMBER(part_row_checksum(&part, pieces))));
     u64 id = store_inserted_id(store);
     FOR_EACH (piece, part.pieces) {
         if (!piece->file.transaction)

@@ -14,10 +14,14 @@ libcore_a_SOURCES += \
 	storage/catalog/reader.c \
 	storage/catalog/reader.h \
 	storage/catalog/recover.c \
+	storage/catalog/reserve.c \
+	storage/catalog/reserve.h \
 	storage/catalog/store.c \
 	storage/catalog/store.h \
 	storage/catalog/sweep.c \
 	storage/catalog/sweep.h \
+	storage/catalog/vfs.c \
+	storage/catalog/vfs.h \
 	storage/catalog/writer.c \
 	storage/catalog/writer.h
 

@@ -14,6 +14,7 @@
     X(part.last_block)       \
     X(part.level)            \
     X(part.mutation)         \
+    X(part.is_damaged) \
     X(part.rows)             \
     X(mutation.number)       \
     X(mutation.state)        \

@@ -10,8 +10,11 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/log.h"
+#include "runtime/io/hook.h"
+#include "runtime/io/io.h"
 
 #define PART_FILE_NAME "%lx-%lx.part"
+#define COPY_BYTES (256 * KIB)
 
 const char *folder_catalog_path(Arena *arena, const char *data_folder)
 {
@@ -68,7 +71,7 @@ PartFileIds folder_list_parts(Arena *arena, const char *data_folder)
 
 static void create_folder(const char *path)
 {
-    if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+    if ((!io_hook_allows(IO_MAKE_FOLDER, path) || mkdir(path, S_IRWXU) != 0) && errno != EEXIST)
         fail_errno(CANNOT_OPEN_FILE, "Cannot create the folder %s", path);
 }
 
@@ -78,19 +81,35 @@ void folder_create(Arena *arena, const char *data_folder)
     create_folder(folder_parts_path(arena, data_folder));
 }
 
-void folder_sync(const char *path)
-{
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        fail_errno(CANNOT_OPEN_FILE, "Cannot open the folder %s", path);
-    if (fsync(folder) != 0)
-        panic("Cannot sync the folder %s: %s", path, strerror(errno));
-    close(folder);
-}
-
 void folder_delete_part(Arena *arena, const char *data_folder, PartFileId file)
 {
     const char *path = folder_part_path(arena, data_folder, file);
-    if (unlink(path) != 0 && errno != ENOENT)
+    int held = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if ((!io_hook_allows(IO_DELETE, path) || unlink(path) != 0) && errno != ENOENT)
         log_error("Cannot delete %s: %s", path, strerror(errno));
+    if (held < 0)
+        return;
+    /* Other processes may keep it open for a long time yet. A backup's hard link keeps its bytes. */
+    struct stat status;
+    if (fstat(held, &status) == 0 && status.st_nlink == 0 && ftruncate(held, 0) != 0)
+        log_error("Cannot free the space of %s: %s", path, strerror(errno));
+    close(held);
+}
+
+void folder_rewrite_log(Arena *arena, const char *data_folder)
+{
+    Arena *scope = arena_child(arena);
+    const char *path = str_format(scope, "%s-wal", folder_catalog_path(scope, data_folder)).data;
+    IoFile log = { open(path, O_RDWR | O_CLOEXEC), path };
+    if (log.descriptor < 0 && errno != ENOENT)
+        fail_errno(CANNOT_OPEN_FILE, "Cannot open %s", path);
+    if (log.descriptor >= 0) {
+        arena_defer_close(scope, log.descriptor);
+        char *buffer = arena_alloc(scope, COPY_BYTES);
+        for (u64 offset = 0, size = io_size(log); offset < size; offset += COPY_BYTES) {
+            io_read(log, buffer, MIN(COPY_BYTES, size - offset), offset);
+            io_write(log, buffer, MIN(COPY_BYTES, size - offset), offset);
+        }
+    }
+    arena_destroy(scope);
 }

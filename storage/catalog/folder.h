@@ -1,4 +1,4 @@
-/* The layout of a data folder: `catalog.sqlite`, and every part file in `parts/`.
+/* The layout of a data folder: `catalog.sqlite`, `reserve`, and every part file in `parts/`.
  *
  * Anyone may create and sync a part file under their own transaction's id. The catalog's writer syncs `parts/`
  * before it commits them, and it alone deletes them. */
@@ -17,7 +17,8 @@ PartFileIds folder_list_parts(Arena *arena, const char *data_folder);
 
 /* Creates the data folder and `parts/` where they are missing, for their owner alone. */
 void folder_create(Arena *arena, const char *data_folder);
-/* Makes a folder's entries durable. */
-void folder_sync(const char *path);
 /* A file that cannot be deleted is logged, and left for the next cold start. */
 void folder_delete_part(Arena *arena, const char *data_folder, PartFileId file);
+/* Writes the catalog's log over itself, so that the next sync covers all of it. After a failed sync the kernel shows
+ * bytes that it will never write, and a hole in the log would take every later commit with it. */
+void folder_rewrite_log(Arena *arena, const char *data_folder);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "storage/encoding/checksum.h"
+
 #define CACHED_TABLES 64
 
 typedef struct {
@@ -71,13 +73,35 @@ static void drop_removed_parts(PartCache *cache, Entry *entry)
     arena_destroy(old_arena);
 }
 
+u64 part_row_checksum(const CatalogPart *part, Str pieces)
+{
+    u64 words[] = { part->first_block, part->last_block, part->level, part->mutation, part->rows,
+                    checksum_of(part->partition), checksum_of(part->summary), checksum_of(pieces) };
+    /* One that was found damaged stays so when it is detached. */
+    return checksum_of((Str){ (const char *)words, sizeof words }) ^ part->is_damaged;
+}
+
+/* Stands in for a list that cannot be trusted, so that a detached part keeps all its bytes. */
+static PartPieces salvage_pieces(Store *store, Arena *arena, u64 part, Str stored)
+{
+    PartPieces pieces = { 0 };
+    Rows *rows = store_select(store, "SELECT file_transaction, file_number FROM part_files WHERE part_id = ?",
+                              BOUND(AS_NUMBER(part)));
+    while (rows_next(rows))
+        LIST_ADD(arena, &pieces, (PartPiece){ .file = { rows_number(rows, 0), rows_number(rows, 1) } });
+    LIST_ADD(arena, &pieces, (PartPiece){ .bytes = stored.size, .contents = stored });
+    pieces.capacity = 0;
+    return pieces;
+}
+
 /* Ids rise in the order of commits, so every part that the entry lacks comes after those that it has. */
 static void read_new_parts(PartCache *cache, Entry *entry)
 {
     u64 last_id = entry->parts.count ? entry->parts.items[entry->parts.count - 1].id : 0;
     Rows *rows = store_select(cache->store,
                               "SELECT id, first_block, last_block, level, commit_time, row_count, mutation,"
-                              " partition_id, summary, pieces FROM parts WHERE table_id = ? AND id > ? ORDER BY id",
+                              " partition_id, summary, pieces, checksum FROM parts"
+ " WHERE table_id = ? AND id > ? ORDER BY id",
                               BOUND(AS_NUMBER(entry->table), AS_NUMBER(last_id)));
     while (rows_next(rows)) {
         CatalogPart part = {
@@ -90,8 +114,11 @@ static void read_new_parts(PartCache *cache, Entry *entry)
             .mutation = rows_number(rows, 6),
             .partition = rows_str(entry->arena, rows, 7),
             .summary = rows_str(entry->arena, rows, 8),
-            .pieces = pieces_decode(entry->arena, rows_str(entry->arena, rows, 9)),
         };
+        Str pieces = rows_str(entry->arena, rows, 9);
+        part.is_damaged = part_row_checksum(&part, pieces) != rows_number(rows, 10);
+        part.pieces = part.is_damaged ? salvage_pieces(cache->store, entry->arena, part.id, pieces)
+                                      : pieces_decode(entry->arena, pieces);
         LIST_ADD(entry->arena, &entry->parts, part);
     }
 }
@@ -123,8 +150,11 @@ CatalogParts part_cache_get(PartCache *cache, Arena *arena, const CatalogTable *
         fail(CORRUPTED_DATA, "The catalog lists %u parts of table `%.*s`, which should have %lu", count,
              STR_ARG(table->name), table->part_count);
     CatalogParts parts = { ARENA_ARRAY(arena, CatalogPart, count), count };
-    for (u32 i = 0; i < count; i++)
+    Str table_name = table->name.size ? str_format(arena, "%s.%s", table->database.data, table->name.data) : STR("");
+    for (u32 i = 0; i < count; i++) {
         parts.items[i] = copy_part(arena, entry->parts.items[i]);
+        parts.items[i].table_name = table_name;
+    }
     qsort(parts.items, count, sizeof(CatalogPart), compare_parts);
     return parts;
 }

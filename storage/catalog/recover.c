@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include "runtime/base/log.h"
+#include "runtime/io/hook.h"
+#include "runtime/io/io.h"
+#include "storage/catalog/reserve.h"
 #include "storage/catalog/sweep.h"
 
 #define FORMAT_VERSION 1
@@ -30,7 +33,7 @@ static const char schema[] =
 
     "CREATE TABLE parts (id INTEGER PRIMARY KEY AUTOINCREMENT, table_id INTEGER NOT NULL, first_block INTEGER,"
     " last_block INTEGER, level INTEGER, mutation INTEGER, commit_time INTEGER DEFAULT (unixepoch()),"
-    " row_count INTEGER, partition_id TEXT, summary BLOB, pieces BLOB);"
+    " row_count INTEGER, checksum INTEGER, partition_id TEXT, summary BLOB, pieces BLOB);"
     "CREATE INDEX parts_by_table ON parts (table_id);"
     "CREATE TABLE part_files (file_transaction INTEGER, file_number INTEGER, part_id INTEGER,"
     " PRIMARY KEY (file_transaction, file_number, part_id)) WITHOUT ROWID;"
@@ -86,10 +89,10 @@ static void create_catalog(Recovery *recovery)
     store_run_script(recovery->store, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
     store_write(recovery->store, create_schema, recovery);
     if (recovery->durability == CATALOG_DURABLE) {
-        folder_sync(recovery->data_folder);
+        io_sync_folder(recovery->data_folder);
         const char *parent = str_format(recovery->arena, "%s/..", recovery->data_folder).data;
         if (access(parent, R_OK) == 0)
-            folder_sync(parent);
+            io_sync_folder(parent);
     }
 }
 
@@ -108,7 +111,7 @@ static void open_catalog(Recovery *recovery)
     if (access(path, F_OK) != 0) {
         need_no_part_files(recovery);
         /* SQLite would let everyone read it. Its log takes the same mode. */
-        int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        int file = io_hook_allows(IO_CREATE, path) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
         if (file < 0)
             fail_errno(CANNOT_OPEN_FILE, "Cannot create %s", path);
         close(file);
@@ -169,6 +172,7 @@ static void delete_orphans(Recovery *recovery)
 static void recover(void *context)
 {
     Recovery *recovery = context;
+    arena_reset(recovery->arena);
     folder_create(recovery->arena, recovery->data_folder);
     recovery->files = folder_list_parts(recovery->arena, recovery->data_folder);
     open_catalog(recovery);
@@ -176,12 +180,21 @@ static void recover(void *context)
     delete_orphans(recovery);
 }
 
+static void recover_with_reserve(void *context)
+{
+    Recovery *recovery = context;
+    Reserve reserve = reserve_of(recovery->arena, recovery->data_folder);
+    recovery->arena = arena_child(recovery->arena);
+    reserve_spend_on(&reserve, recover, recovery);
+}
+
 u64 catalog_recover(const char *data_folder, Durability durability)
 {
-    Recovery recovery = { arena_create(), data_folder, durability };
+    Arena *arena = arena_create();
+    Recovery recovery = { arena, data_folder, durability };
     Error error;
-    bool recovered = guard(recover, &recovery, &error);
-    arena_destroy(recovery.arena);
+    bool recovered = guard(recover_with_reserve, &recovery, &error);
+    arena_destroy(arena);
     if (!recovered)
         fail_with(&error);
     return recovery.start << TRANSACTION_BITS;

@@ -1,8 +1,11 @@
 #include "storage/catalog/store.h"
 
+#include <errno.h>
+
 #include "runtime/base/log.h"
 #include "runtime/base/pulse.h"
 #include "storage/catalog/folder.h"
+#include "storage/catalog/vfs.h"
 
 /* Readers wait only while a dead writer's log is being recovered. */
 #define BUSY_TIMEOUT_MS 10000
@@ -24,9 +27,8 @@ static _Noreturn void fail_in(sqlite3 *database)
 {
     int code = sqlite3_extended_errcode(database);
     const char *message = sqlite3_errmsg(database);
-    if (code == SQLITE_IOERR_FSYNC || code == SQLITE_IOERR_DIR_FSYNC)
-        panic("Cannot sync the catalog: %s", message);
-    switch (code & 0xff) {
+    int cause = (code & 0xff) == SQLITE_IOERR || (code & 0xff) == SQLITE_CANTOPEN ? sqlite3_system_errno(database) : 0;
+    switch (cause == ENOSPC || cause == EDQUOT ? SQLITE_FULL : code & 0xff) {
     case SQLITE_FULL:
         fail(NOT_ENOUGH_SPACE, "The catalog's disk is full");
     case SQLITE_NOMEM:
@@ -53,33 +55,54 @@ static void close_store(void *resource)
     sqlite3_close(store->database);
 }
 
-static Store *open_store(Arena *arena, const char *data_folder)
+typedef struct {
+    Store *store;
+    const char *data_folder;
+    const char *settings;
+    bool writes;
+} Opening;
+
+static void connect_store(void *context)
 {
-    Store *store = ARENA_NEW(arena, Store, .arena = arena);
-    const char *path = folder_catalog_path(arena, data_folder);
-    arena_defer(arena, close_store, store);
-    if (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    const Opening *opening = context;
+    Store *store = opening->store;
+    const char *path = folder_catalog_path(store->arena, opening->data_folder);
+    arena_defer(store->arena, close_store, store);
+    if (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, catalog_vfs()))
         fail(CANNOT_OPEN_FILE, "Cannot open the catalog %s: %s", path, sqlite3_errmsg(store->database));
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
-    return store;
+    check(store, sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !opening->writes, NULL));
+    store_run_script(store, opening->settings);
+}
+
+/* One that fails leaves nothing open, since its process will try again. */
+static Store *open_store(Arena *parent, const char *data_folder, const char *settings, bool writes)
+{
+    Arena *arena = arena_child(parent);
+    Opening opening = { ARENA_NEW(arena, Store, .arena = arena), data_folder, settings, writes };
+    Error error;
+    if (guard(connect_store, &opening, &error))
+        return opening.store;
+    arena_destroy(arena);
+    fail_with(&error);
 }
 
 Store *store_open_to_read(Arena *arena, const char *data_folder)
 {
-    Store *store = open_store(arena, data_folder);
-    check(store, sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL));
-    store_run_script(store, "PRAGMA query_only = ON; PRAGMA cache_size = -512");
-    return store;
+    return open_store(arena, data_folder, "PRAGMA query_only = ON; PRAGMA cache_size = -512", false);
 }
+
+/* The log stays near a megabyte. It keeps that size, because overwriting syncs faster than appending. */
+#define WRITER_SETTINGS \
+    "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 200; PRAGMA journal_size_limit = 1048576;" \
+    "PRAGMA secure_delete = ON;"
 
 Store *store_open_to_write(Arena *arena, const char *data_folder, Durability durability)
 {
-    Store *store = open_store(arena, data_folder);
-    store_run_script(store, durability == CATALOG_DURABLE ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
-    /* The log stays near a megabyte. It keeps that size, because overwriting syncs faster than appending. */
-    store_run_script(store, "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 200;"
-                            "PRAGMA journal_size_limit = 1048576; PRAGMA secure_delete = ON");
-    return store;
+    if (durability == CATALOG_SCRATCH)
+        return open_store(arena, data_folder, WRITER_SETTINGS "PRAGMA synchronous = OFF", true);
+    folder_rewrite_log(arena, data_folder);
+    return open_store(arena, data_folder, WRITER_SETTINGS "PRAGMA synchronous = FULL", true);
 }
 
 void store_empty_log(Store *store)
@@ -94,6 +117,16 @@ void store_empty_log(Store *store)
 void store_run_script(Store *store, const char *sql)
 {
     check(store, sqlite3_exec(store->database, sql, NULL, NULL, NULL));
+}
+
+void store_checkpoint(Store *store)
+{
+    sqlite3_wal_checkpoint(store->database, NULL);
+}
+
+void store_zero_freed_pages(Store *store, bool zeroes)
+{
+    sqlite3_exec(store->database, zeroes ? "PRAGMA secure_delete = ON" : "PRAGMA secure_delete = FAST", NULL, NULL, NULL);
 }
 
 static sqlite3_stmt *compile(Store *store, const char *sql)
@@ -211,9 +244,10 @@ bool store_attempt(Store *store, void body(void *), void *context, Error *error)
 {
     store_run(store, "SAVEPOINT attempt", NULL);
     bool done = guard(body, context, error);
+    bool is_full = sqlite3_errcode(store->database) == SQLITE_FULL;
     finish_statements(store);
-    /* After some errors, such as a full disk, SQLite has undone the whole transaction. */
-    if (!done && !in_transaction(store))
+    /* After some errors SQLite has undone the whole transaction. */
+    if (!done && (is_full || !in_transaction(store)))
         fail_with(error);
     if (!done)
         store_run(store, "ROLLBACK TO attempt", NULL);

@@ -25,11 +25,15 @@ Store *store_open_to_read(Arena *arena, const char *data_folder);
 Store *store_open_to_write(Arena *arena, const char *data_folder, Durability durability);
 /* Leaves no older copy of any page. It takes several syncs, and is called outside a transaction. */
 void store_empty_log(Store *store);
+/* Moves what it can from the log into the database, so that the log's room can be used again. Never fails. */
+void store_checkpoint(Store *store);
+/* It does so at first, and then a DROP needs as much room in the log as it frees. Never fails. */
+void store_zero_freed_pages(Store *store, bool zeroes);
 
 /* Runs body(context) in one transaction, and commits it. If it fails, undoes it and passes the error on. */
 void store_read(Store *store, void body(void *), void *context);
 void store_write(Store *store, void body(void *), void *context);
-/* Inside store_write(): undoes only what `body` did if it fails, and returns false. */
+/* Inside store_write(): undoes only what `body` did if it fails, and returns false. A full disk fails it all. */
 bool store_attempt(Store *store, void body(void *), void *context, Error *error);
 
 /* `sql` must be a literal: it is compiled once. The rows last until that statement or its transaction runs again. */

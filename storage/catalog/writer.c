@@ -2,7 +2,10 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/hash.h"
+#include "runtime/base/log.h"
+#include "runtime/io/io.h"
 #include "storage/catalog/apply.h"
+#include "storage/catalog/reserve.h"
 #include "storage/catalog/sweep.h"
 
 #define MOST_MARKS 64
@@ -21,6 +24,8 @@ struct CatalogWriter {
     Durability durability;
     u64 sequence; /* of the commit being made */
     u64 horizon_ns;
+    u64 distrusted_ns;
+    Reserve reserve;
     Mark marks[MOST_MARKS]; /* commits whose garbage has not been collected, oldest first */
     u32 mark_count;
 };
@@ -33,22 +38,77 @@ static void mark_commit(CatalogWriter *writer, bool has_files)
     writer->marks[writer->mark_count++] = (Mark){ writer->sequence++, clock_now_ns(), has_files };
 }
 
+typedef struct {
+    CatalogWriter *writer;
+    void (*body)(void *);
+    void *context;
+} Writing;
+
+static void write_once(void *context)
+{
+    const Writing *writing = context;
+    if (writing->writer->reserve.is_short)
+        store_zero_freed_pages(writing->writer->store, false);
+    store_write(writing->writer->store, writing->body, writing->context);
+}
+
+static void write_with_reserve(void *context)
+{
+    const Writing *writing = context;
+    reserve_spend_on(&writing->writer->reserve, write_once, context);
+}
+
+/* Commits what `body` does, which it may have to do twice. */
+static bool try_writing(CatalogWriter *writer, void body(void *), void *context, Error *error)
+{
+    if (writer->reserve.is_short)
+        reserve_fill(&writer->reserve);
+    bool done = guard(write_with_reserve, &(Writing){ writer, body, context }, error);
+    if (writer->reserve.is_short) {
+        store_zero_freed_pages(writer->store, true);
+        store_checkpoint(writer->store);
+        reserve_fill(&writer->reserve);
+    }
+    return done;
+}
+
 static void adopt_garbage(void *context)
 {
     store_run_script(context, "UPDATE counters SET writers = writers + 1;"
                               "UPDATE garbage SET sequence = 0; UPDATE transactions SET sequence = 0");
 }
 
+typedef struct {
+    CatalogWriter *writer;
+    Arena *arena;
+} Opening;
+
+static void open_and_commit(void *context)
+{
+    const Opening *opening = context;
+    CatalogWriter *writer = opening->writer;
+    arena_reset(opening->arena);
+    writer->store = store_open_to_write(opening->arena, writer->data_folder, writer->durability);
+    store_write(writer->store, adopt_garbage, writer->store);
+}
+
 CatalogWriter *catalog_writer_open(Arena *arena, const char *data_folder, Durability durability)
 {
     CatalogWriter *writer = ARENA_NEW(arena, CatalogWriter, .scratch = arena_child(arena), .durability = durability,
                                       .data_folder = str_copy(arena, str_of(data_folder)).data);
-    writer->store = store_open_to_write(arena, data_folder, durability);
-    store_write(writer->store, adopt_garbage, writer->store);
+    if (durability == CATALOG_DURABLE)
+        writer->reserve = reserve_of(arena, data_folder);
+    reserve_spend_on(&writer->reserve, open_and_commit, &(Opening){ writer, arena_child(arena) });
+    reserve_fill(&writer->reserve);
     bool has_files = store_run(writer->store, "SELECT EXISTS (SELECT * FROM garbage)", NULL);
     if (has_files || store_run(writer->store, "SELECT EXISTS (SELECT * FROM transactions)", NULL))
         mark_commit(writer, has_files);
     return writer;
+}
+
+void catalog_writer_distrust(CatalogWriter *writer, u64 until_ns)
+{
+    writer->distrusted_ns = until_ns;
 }
 
 typedef enum { UNDECIDED, ABORTED_BEFORE, COMMITTED } Outcome;
@@ -77,7 +137,19 @@ typedef struct {
     Error *errors;
     u32 count;
     u32 current;
+    bool needs_folder_sync;
 } Batch;
+
+static bool only_adds_parts(const Change *change)
+{
+    bool adds = false;
+    FOR_EACH (operation, change->operations) {
+        if (operation->kind == CHANGE_REMOVE_PART)
+            return false;
+        adds |= operation->kind == CHANGE_ADD_PART;
+    }
+    return adds;
+}
 
 static void apply_current(void *context)
 {
@@ -96,7 +168,13 @@ static void apply_current(void *context)
         fail(LOGICAL_ERROR, "Transaction %lx has already committed another change", change.transaction);
     if (outcome == ABORTED_BEFORE || change.started_ns < writer->horizon_ns)
         fail(ABORTED, "Transaction %lx was given up before it could commit", change.transaction);
+    if (writer->reserve.is_short && only_adds_parts(&change))
+        fail(NOT_ENOUGH_SPACE, "The disk that holds %s is full", writer->data_folder);
+    batch->commit.adds_durable_files = false;
     apply_change(&batch->commit, &change);
+    if (batch->commit.adds_durable_files && change.started_ns < writer->distrusted_ns)
+        fail(ABORTED, "The catalog's process crashed, so the files of this change may not be on the disk");
+    batch->needs_folder_sync |= batch->commit.adds_durable_files;
     record_outcome(writer, change.transaction, digest);
 }
 
@@ -104,19 +182,13 @@ static void apply_batch(void *context)
 {
     Batch *batch = context;
     CatalogWriter *writer = batch->writer;
-    for (; batch->current < batch->count; batch->current++) {
+    for (batch->current = 0; batch->current < batch->count; batch->current++) {
         Error *error = &batch->errors[batch->current];
         if (store_attempt(writer->store, apply_current, batch, error))
             error->code = ERROR_NONE;
     }
-    if (batch->commit.adds_durable_files && writer->durability == CATALOG_DURABLE)
-        folder_sync(folder_parts_path(writer->scratch, writer->data_folder));
-}
-
-static void commit_batch(void *context)
-{
-    Batch *batch = context;
-    store_write(batch->writer->store, apply_batch, batch);
+    if (batch->needs_folder_sync && writer->durability == CATALOG_DURABLE)
+        io_sync_folder(folder_parts_path(writer->scratch, writer->data_folder));
 }
 
 void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *errors, u32 count)
@@ -124,7 +196,7 @@ void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *err
     Commit commit = { writer->store, writer->scratch, writer->data_folder, writer->sequence };
     Batch batch = { writer, commit, changes, errors, count };
     Error error;
-    if (guard(commit_batch, &batch, &error))
+    if (try_writing(writer, apply_batch, &batch, &error))
         mark_commit(writer, batch.commit.retires_files);
     else
         for (u32 i = 0; i < count; i++)
@@ -140,31 +212,41 @@ typedef struct {
     Outcome outcome;
 } Settlement;
 
-static void settle(void *context)
+static void decide(void *context)
 {
     Settlement *settlement = context;
+    u64 digest;
+    settlement->outcome = find_outcome(settlement->writer, settlement->transaction, &digest);
+    if (settlement->outcome == UNDECIDED)
+        record_outcome(settlement->writer, settlement->transaction, 0);
+}
+
+static void delete_uncommitted_files(void *context)
+{
+    const Settlement *settlement = context;
     CatalogWriter *writer = settlement->writer;
     PartFileIds files = { 0 };
     PartFileIds all_files = folder_list_parts(writer->scratch, writer->data_folder);
     FOR_EACH (file, all_files)
         if (file->transaction == settlement->transaction)
             LIST_ADD(writer->scratch, &files, *file);
-    /* Files go first: they may be what has filled the disk, and a change that names a missing file is refused. */
     PartFileIds orphans = sweep_find_orphans(writer->scratch, writer->store, files);
     FOR_EACH (file, orphans)
         folder_delete_part(writer->scratch, writer->data_folder, *file);
-
-    u64 digest;
-    settlement->outcome = find_outcome(writer, settlement->transaction, &digest);
-    if (settlement->outcome == UNDECIDED)
-        record_outcome(writer, settlement->transaction, 0);
 }
 
 bool catalog_writer_settle(CatalogWriter *writer, u64 transaction)
 {
     arena_reset(writer->scratch);
     Settlement settlement = { writer, transaction };
-    store_write(writer->store, settle, &settlement);
+    /* Deciding comes first, since it overwrites whatever a failed commit left in the log. If it cannot be done, the
+     * files may be what has filled the disk; a change that names a missing file is refused. */
+    Error error;
+    bool is_decided = try_writing(writer, decide, &settlement, &error);
+    if (!guard(delete_uncommitted_files, &settlement, &error))
+        log_error("cannot delete the files of transaction %lx: %s", transaction, error.message);
+    if (!is_decided && !try_writing(writer, decide, &settlement, &error))
+        fail_with(&error);
     if (settlement.outcome == UNDECIDED)
         mark_commit(writer, false);
     return settlement.outcome == COMMITTED;
@@ -199,7 +281,9 @@ void catalog_writer_collect(CatalogWriter *writer, u64 horizon_ns)
     if (!passed)
         return;
     arena_reset(writer->scratch);
-    store_write(writer->store, collect, &(Collection){ writer, writer->marks[passed - 1].sequence });
+    Error error;
+    if (!try_writing(writer, collect, &(Collection){ writer, writer->marks[passed - 1].sequence }, &error))
+        fail_with(&error);
     writer->mark_count -= passed;
     memmove(writer->marks, writer->marks + passed, writer->mark_count * sizeof(Mark));
 }

@@ -23,9 +23,13 @@ u64 catalog_recover(const char *data_folder, Durability durability);
 /* Commits once, so that whatever an earlier writer synced is either visible now or gone for good. */
 CatalogWriter *catalog_writer_open(Arena *arena, const char *data_folder, Durability durability);
 
+/* Refuses, with ABORTED, the new files of any change that began before this time: for when a sync of their folder may
+ * have failed then, since a second could report success for names that are gone. */
+void catalog_writer_distrust(CatalogWriter *writer, u64 until_ns);
+
 /* Commits encoded changes with one sync. errors[i].code becomes ERROR_NONE, or says why changes[i] was refused whole.
  * A change that has already committed succeeds again without effect, so one whose answer was lost may be sent again.
- * Never fails. */
+ * While the disk is too full for the reserve, a change that only adds parts is refused. Never fails. */
 void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *errors, u32 count);
 
 /* Returns whether the transaction has committed. If it has not, it never will. Either way, deletes its files that

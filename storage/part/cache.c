@@ -6,6 +6,7 @@
 #define BUCKETS 1024
 #define MOST_DESCRIPTORS 128
 #define MOST_IDLE_PARTS 256
+#define LONGEST_TITLE 511
 
 typedef struct CachedPart CachedPart;
 struct CachedPart {
@@ -15,6 +16,7 @@ struct CachedPart {
     Arena *file_arena;
     IoFile file; /* has no path while it is closed */
     u32 descriptor_slot;
+    char title[LONGEST_TITLE + 1];
 };
 
 static CachedPart *buckets[BUCKETS];
@@ -75,9 +77,17 @@ static void release(void *resource)
     evict_until(MOST_IDLE_PARTS);
 }
 
+static void set_title(CachedPart *cached, const char *title)
+{
+    if (title)
+        *stpncpy(cached->title, title, strnlen(title, LONGEST_TITLE)) = 0;
+    cached->part.title = title ? cached->title : NULL;
+}
+
 typedef struct {
     Arena *arena;
     const char *path;
+    const char *title;
     CachedPart *cached;
 } Opening;
 
@@ -87,14 +97,13 @@ static void open_part(void *context)
     Arena *arena = opening->arena;
     opening->cached = ARENA_NEW(arena, CachedPart, { arena, str_copy(arena, str_of(opening->path)).data },
                                 .file_arena = arena_child(arena));
-    Part *part = &opening->cached->part;
-    part->size = io_size(part_file(part));
-    part_read_footer(part);
+    set_title(opening->cached, opening->title);
+    part_read_footer(&opening->cached->part);
 }
 
-static CachedPart *add_part(CachedPart **bucket, const char *path)
+static CachedPart *add_part(CachedPart **bucket, const char *path, const char *title)
 {
-    Opening opening = { arena_create(), path };
+    Opening opening = { arena_create(), path, title };
     Error error;
     if (!guard(open_part, &opening, &error)) {
         close_file(opening.cached);
@@ -107,15 +116,21 @@ static CachedPart *add_part(CachedPart **bucket, const char *path)
     return opening.cached;
 }
 
-Part *part_open(Arena *arena, const char *path)
+Part *part_open_titled(Arena *arena, const char *path, const char *title)
 {
     CachedPart **bucket = &buckets[hash_str(str_of(path)) % BUCKETS];
     CachedPart *cached = *bucket;
     while (cached && strcmp(cached->part.name, path) != 0)
         cached = cached->next_in_bucket;
     if (!cached)
-        cached = add_part(bucket, path);
+        cached = add_part(bucket, path, title);
+    set_title(cached, title);
     idle_count -= cached->users++ == 0;
     arena_defer(arena, release, cached);
     return &cached->part;
+}
+
+Part *part_open(Arena *arena, const char *path)
+{
+    return part_open_titled(arena, path, NULL);
 }

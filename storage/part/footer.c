@@ -35,9 +35,12 @@ Str part_read_blob(Arena *arena, Part *part, const Blob *blob)
 
 void part_fail(const Part *part, const PartColumn *column, const Error *error)
 {
+    const char *title = part->title ? part->title : "";
+    const char *joint = part->title ? ", file " : "";
     if (column)
-        fail(error->code, "%s (in column %.*s of part %s)", error->message, STR_ARG(column->name), part->name);
-    fail(error->code, "%s (in part %s)", error->message, part->name);
+        fail(error->code, "%s (in column %.*s of part %s%s%s)", error->message, STR_ARG(column->name), title, joint,
+             part->name);
+    fail(error->code, "%s (in part %s%s%s)", error->message, title, joint, part->name);
 }
 
 static u64 read_at_most(Cursor *cursor, u64 limit)
@@ -159,6 +162,8 @@ static Str find_footer(Part *part)
 static void parse_footer(void *context)
 {
     Part *part = context;
+    if (!part->bytes)
+        part->size = io_size(part_file(part));
     Cursor footer = cursor_over(find_footer(part), CORRUPTED_DATA, "The footer");
     read_segments(part, &footer);
     read_columns(part, &footer);

@@ -44,6 +44,7 @@ struct Part {
     const char *name;  /* a file's path */
     const char *bytes; /* NULL for a file */
     u64 size;
+    const char *title; /* of a file, or NULL */
 
     u64 rows;
     u32 granule_count;
@@ -69,7 +70,7 @@ typedef struct {
 
 SegmentPlace part_locate(Part *part, u64 id, u32 segment);
 
-/* Fills in a part that has its first four fields. */
+/* Fills in a part that has its first five fields, but for a file's size. */
 void part_read_footer(Part *part);
 /* Reads the column's directory the first time. */
 const StoredSegment *part_stored_segments(Part *part, StoredColumn *column);

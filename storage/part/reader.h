@@ -17,6 +17,8 @@ typedef struct {
 /* The handle is private to the process, and lasts until `arena` ends. Recently used files stay open, so opening one
  * again makes no system call: a path must never be used for a second part. */
 Part *part_open(Arena *arena, const char *path);
+/* The same, but errors call it by `title` as well, until the file is opened under another. */
+Part *part_open_titled(Arena *arena, const char *path, const char *title);
 /* Borrows `bytes`. `name` is for messages. */
 Part *part_open_bytes(Arena *arena, Str bytes, const char *name);
 /* The first of `layers`, with the segments of each later one in place of its own. Borrows the array. */

@@ -45,17 +45,29 @@ def finish(link):
     return response
 
 
+class Skipped(Exception):
+    """This machine cannot run the test."""
+
+
 class Server:
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, program=STOA):
+        self.program = program
         self.folder = folder
         self.data = folder / "data"
         self.options = options
         self.start()
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            self.kill_everything()
+
     def start(self):
         log = self.folder / "log"
         with log.open("wb") as output:
-            command = [STOA, "server", "--data", self.data, "--http-port", "0", *self.options]
+            command = [self.program, "server", "--data", self.data, "--http-port", "0", *self.options]
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=output, start_new_session=True)
         announced = re.compile(r"on port (\d+)\n")
         eventually(lambda: announced.search(log.read_text()) or self.process.poll() is not None, "the server starts")
@@ -120,14 +132,10 @@ def server_options(*options):
 
 
 def run_test(test, folder):
-    server = Server(folder, *getattr(test, "options", ()))
-    try:
+    with Server(folder, *getattr(test, "options", ())) as server:
         test(server)
         log = (folder / "log").read_text()
         assert "panic" not in log, log
-    finally:
-        if server.process.poll() is None:
-            server.kill_everything()
 
 
 def main(namespace):
@@ -143,6 +151,8 @@ def main(namespace):
             try:
                 run_test(test, Path(folder))
                 print(f"ok {number} - {claim}", flush=True)
+            except Skipped as reason:
+                print(f"ok {number} - {claim} # SKIP {reason}", flush=True)
             except Exception:
                 print(f"not ok {number} - {claim}")
                 for line in (traceback.format_exc() + (Path(folder) / "log").read_text()[-2000:]).splitlines():

@@ -29,8 +29,8 @@ stoa_LDADD = libstoa.a $(LDADD)
 
 SCRIPT_TESTS += tests/server/client_test.py
 # Not among check_PROGRAMS, which run by themselves: client_test.py starts a server for it.
-EXTRA_PROGRAMS = tests/server/library_cases
+EXTRA_PROGRAMS += tests/server/library_cases
 tests_server_library_cases_SOURCES = tests/server/library_cases.c
 tests_server_library_cases_LDADD = libstoa.a $(CMOCKA_LIBS)
-check_DATA = tests/server/library_cases
-MOSTLYCLEANFILES = tests/server/library_cases
+check_DATA += tests/server/library_cases
+MOSTLYCLEANFILES += tests/server/library_cases

@@ -6,6 +6,8 @@ libcore_a_SOURCES += \
 	sql/engines/merge_tree/background.h \
 	sql/engines/merge_tree/columns.c \
 	sql/engines/merge_tree/columns.h \
+	sql/engines/merge_tree/damage.c \
+	sql/engines/merge_tree/damage.h \
 	sql/engines/merge_tree/expirer.c \
 	sql/engines/merge_tree/expiry.h \
 	sql/engines/merge_tree/expiry_clock.c \

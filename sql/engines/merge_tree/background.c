@@ -2,6 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "sql/engines/commit.h"
+#include "sql/engines/merge_tree/damage.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/merge_policy.h"
 #include "sql/engines/merge_tree/upkeep.h"
@@ -13,6 +14,7 @@
 #define LONGEST_WAIT_NS (2 * NS_PER_SECOND)
 #define WAIT_TICK_NS (2 * NS_PER_MS)
 #define RETRY_SECONDS 60
+#define DAMAGED_RETRY_SECONDS 3600
 
 /* A table in which nothing is left to try at this generation, until `due`. */
 typedef struct {
@@ -21,9 +23,10 @@ typedef struct {
     i64 due;
 } Settled;
 
-/* A table that is left alone for a time. */
+/* A table, or one of its parts, that is left alone for a time. */
 typedef struct {
     u64 table;
+    u64 part; /* 0 for all */
     i64 until;
 } Shunned;
 
@@ -41,17 +44,32 @@ MergeSchedule *merge_schedule_create(Arena *arena)
     return ARENA_NEW(arena, MergeSchedule, arena);
 }
 
-void merge_schedule_shun(MergeSchedule *schedule, u64 table, i64 until)
+static Shunned *find_shunned(const MergeSchedule *schedule, u64 table, u64 part)
 {
-    LIST_ADD(schedule->arena, &schedule->shunned, (Shunned){ table, until });
+    FOR_EACH (shunned, schedule->shunned)
+        if (shunned->table == table && shunned->part == part)
+            return shunned;
+    return NULL;
 }
 
-static i64 shunned_until(const MergeSchedule *schedule, u64 table)
+static i64 shunned_until(const MergeSchedule *schedule, u64 table, u64 part)
 {
-    i64 until = 0;
-    FOR_EACH (shunned, schedule->shunned)
-        until = shunned->table == table ? MAX(until, shunned->until) : until;
-    return until;
+    const Shunned *shunned = find_shunned(schedule, table, part);
+    return shunned ? shunned->until : 0;
+}
+
+static void shun(MergeSchedule *schedule, Shunned added)
+{
+    Shunned *known = find_shunned(schedule, added.table, added.part);
+    if (known)
+        known->until = MAX(known->until, added.until);
+    else
+        LIST_ADD(schedule->arena, &schedule->shunned, added);
+}
+
+void merge_schedule_shun(MergeSchedule *schedule, u64 table, i64 until)
+{
+    shun(schedule, (Shunned){ table, 0, until });
 }
 
 typedef struct {
@@ -99,8 +117,15 @@ static void await_claims(Context *context, const PartJob *job)
     }
 }
 
-static void run_chore(Context *context, PartJob job)
+typedef struct {
+    Context *context;
+    PartJob job;
+} Running;
+
+static void run_chore(void *argument)
 {
+    Context *context = ((Running *)argument)->context;
+    PartJob job = ((Running *)argument)->job;
     const CatalogTable *stored = &job.table->stored;
     merge_announce(context, job.table, job.sources, job.count);
     for (u32 i = 0; i < job.count; i++)
@@ -121,8 +146,42 @@ static void run_chore(Context *context, PartJob job)
         fail(ABORTED, "Another change overtook the merge");
 }
 
+/* If a source cannot be read, the table is looked at again at once, without that part. */
+static void run_or_shun(MergeSchedule *schedule, Context *context, PartJob job, Settled *settled, i64 now)
+{
+    Error error;
+    if (guard(run_chore, &(Running){ context, job }, &error))
+        return;
+    for (u32 i = 0; i < job.count; i++) {
+        if (!damage_is_blamed(context->arena, &error, &job.sources[i]))
+            continue;
+        shun(schedule, (Shunned){ settled->table, job.sources[i].id, now + DAMAGED_RETRY_SECONDS });
+        settled->due = now;
+    }
+    fail_with(&error);
+}
+
+/* Only neighbours merge, so the runs of parts between damaged ones are looked after as if each were the table. */
+static Chore choose_around_damage(const MergeSchedule *schedule, Context *context, const Table *table, u64 held_block,
+                                  i64 now)
+{
+    CatalogParts parts = table->stored.parts;
+    i64 next_due = NEVER_DUE;
+    for (u32 first = 0, end = 0; first < parts.count; first = ++end) {
+        while (end < parts.count && !parts.items[end].is_damaged &&
+               shunned_until(schedule, table->stored.id, parts.items[end].id) <= now)
+            end++;
+        const Table *run = table_with_parts(context, table, (CatalogParts){ parts.items + first, end - first });
+        Chore chore = choose_chore(context, run, held_block, now);
+        if (chore.job.count)
+            return chore;
+        next_due = MIN(next_due, chore.next_due);
+    }
+    return (Chore){ .next_due = next_due };
+}
+
 /* False if nothing is due. */
-static bool try_table(Context *context, Settled *settled, i64 now)
+static bool try_table(MergeSchedule *schedule, Context *context, Settled *settled, i64 now)
 {
     /* Many tables may be looked at in one job, and the region never gives memory back. */
     Context brief = *context;
@@ -131,9 +190,9 @@ static bool try_table(Context *context, Settled *settled, i64 now)
     Chore chore = { .next_due = NEVER_DUE };
     Claim claim = context->host->rival_claim(context, settled->table);
     if (table && !(table->stored.stopped & STOPPED_MERGES))
-        chore = choose_chore(&brief, table, MAX(claim.last_block, table->stored.last_mutation), now);
+        chore = choose_around_damage(schedule, &brief, table, MAX(claim.last_block, table->stored.last_mutation), now);
     if (chore.job.count) {
-        run_chore(context, chore.job);
+        run_or_shun(schedule, context, chore.job, settled, now);
         return true;
     }
     /* A claim may end without a commit. */
@@ -167,13 +226,13 @@ bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
         Settled *settled = &schedule->settled[position];
         if (table->part_count == 0)
             continue;
-        i64 until = shunned_until(schedule, table->id);
+        i64 until = shunned_until(schedule, table->id, 0);
         if (until > now) {
             *settled = (Settled){ table->id, table->generation, until };
         } else if (settled->table != table->id || settled->generation != table->generation || settled->due <= now) {
             /* Noted first, so that work that fails is not tried again at once. A commit moves the generation. */
             *settled = (Settled){ table->id, table->generation, now + RETRY_SECONDS };
-            if (try_table(context, settled, now))
+            if (try_table(schedule, context, settled, now))
                 return true;
         }
         next_due = MIN(next_due, settled->due);

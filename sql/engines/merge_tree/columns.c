@@ -1,6 +1,7 @@
 #include "sql/engines/merge_tree/columns.h"
 
 #include "runtime/column/selection.h"
+#include "sql/engines/merge_tree/damage.h"
 #include "sql/exec/mask.h"
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
@@ -10,9 +11,11 @@
 
 Part *stored_open_piece(Context *context, Arena *arena, const CatalogPart *part, const PartPiece *piece)
 {
+    damage_check_row(part);
+    const char *title = damage_title(arena, part);
     if (piece->file.transaction)
-        return part_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
-    return part_open_bytes(arena, piece->contents, catalog_part_name(arena, part).data);
+        return part_open_titled(arena, folder_part_path(arena, context->host->data_folder, piece->file), title);
+    return part_open_bytes(arena, piece->contents, title);
 }
 
 Part *stored_open(Context *context, Arena *arena, const CatalogPart *part)

@@ -5,17 +5,19 @@
 #include "runtime/column/compare.h"
 #include "runtime/column/row_binary.h"
 #include "sql/engines/merge_tree/columns.h"
+#include "sql/engines/merge_tree/damage.h"
 #include "sql/syntax/print.h"
 
 #define SUMMARY_VERSION 1
 
-#define NUMBER_FIELDS(X)                                                                                        \
-    X(uncompressed_bytes)                                                                                       \
-    X(segment_count)                                                                                            \
-    X(granule_count)                                                                                            \
-    X(fold_signature)                                                                                           \
-    X(deleted_rows) X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) X(expiry.applied_at) \
-        X(expiry.next_due) X(expiry.all_due)
+#define NUMBER_FIELDS(X)                                                                                           \
+    X(uncompressed_bytes)                                                                                          \
+    X(segment_count)                                                                                               \
+    X(granule_count)                                                                                               \
+    X(fold_signature)                                                                                              \
+    X(deleted_rows)                                                                                                \
+    X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) X(expiry.applied_at) X(expiry.next_due) \
+        X(expiry.all_due)
 
 static Cursor cursor_of(Str bytes)
 {
@@ -131,6 +133,7 @@ Str summary_encode(Arena *arena, const Summary *summary)
 
 Summary summary_of(const CatalogPart *part)
 {
+    damage_check_row(part);
     Cursor in = cursor_of(part->summary);
     cursor_expect(&in, cursor_u8(&in) == SUMMARY_VERSION, "its version is unknown");
     Summary summary;
@@ -141,6 +144,11 @@ Summary summary_of(const CatalogPart *part)
     summary.key_range = cursor_sized(&in);
     cursor_expect(&in, summary.segment_count > 0, "it has no segments");
     return summary;
+}
+
+Summary summary_to_list(const CatalogPart *part)
+{
+    return part->is_damaged ? (Summary){ 0 } : summary_of(part);
 }
 
 Block summary_partition_values(Arena *arena, const Table *table, const CatalogPart *parts, u32 count)

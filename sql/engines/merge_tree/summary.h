@@ -29,6 +29,8 @@ typedef struct {
 } Summary;
 
 Summary summary_of(const CatalogPart *part);
+/* Zeros where that would fail for damage: the part must still show, so that it can be detached. */
+Summary summary_to_list(const CatalogPart *part);
 /* `bounded` are the columns whose bounds to keep. `partition_value` has one row. */
 Summary summary_make(Arena *arena, const Table *table, Exprs bounded, Part *part, const Block *partition_value);
 Str summary_encode(Arena *arena, const Summary *summary);

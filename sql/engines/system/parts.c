@@ -21,7 +21,7 @@ static void add_time_bounds(Listing *rows, Arena *scratch, const Table *table, c
     local.arena = local.shared = scratch;
     Exprs columns = partition_columns(&local, table);
     FOR_EACH (column, columns) {
-        if ((*column)->type->id != type || (*column)->type->nullable)
+        if ((*column)->type->id != type || part->is_damaged || (*column)->type->nullable)
             continue;
         Bounds bounds = summary_column_bounds(scratch, table, (*column)->column, part, 1);
         if (!bounds.low || (bounds.unknown && *bounds.unknown))
@@ -36,9 +36,9 @@ static void add_time_bounds(Listing *rows, Arena *scratch, const Table *table, c
 /* Fills PART_COLUMNS. */
 static void add_part(Listing *rows, Arena *scratch, const Table *table, const CatalogPart *part)
 {
-    Summary summary = summary_of(part);
+    Summary summary = summary_to_list(part);
     PartFileId file = part->pieces.items->file;
-    listing_add_str(rows, partition_text(rows->context, scratch, table, part));
+    listing_add_str(rows, part->is_damaged ? part->partition : partition_text(rows->context, scratch, table, part));
     listing_add_str(rows, catalog_part_name(scratch, part));
     listing_skip(rows, 1);
     listing_add_text(rows, file.transaction ? "File" : "Inline");
@@ -71,7 +71,7 @@ static void add_parts(Listing *rows, Arena *scratch, const Table *table)
     for (u32 i = 0; engine_is_merge_tree(table->engine) && i < table->stored.parts.count; i++) {
         const CatalogPart *part = &table->stored.parts.items[i];
         add_part(rows, scratch, table, part);
-        listing_add_integer(rows, summary_of(part).deleted_rows > 0);
+        listing_add_integer(rows, summary_to_list(part).deleted_rows > 0);
         listing_add_integer(rows, true);
     }
 }

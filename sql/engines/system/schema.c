@@ -63,7 +63,7 @@ static void add_table_totals(Listing *rows, CatalogParts parts)
 {
     u64 row_count = 0, bytes = 0, uncompressed_bytes = 0, granules = 0;
     FOR_EACH (part, parts) {
-        Summary summary = summary_of(part);
+        Summary summary = summary_to_list(part);
         row_count += part->rows - summary.deleted_rows;
         bytes += catalog_part_bytes(part);
         uncompressed_bytes += summary.uncompressed_bytes;
