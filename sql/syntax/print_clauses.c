@@ -30,14 +30,6 @@ static void put_dictionary_clause(Printer *printer, const char *keyword, const D
     put(printer, clause->is_bare ? ")" : "))");
 }
 
-/* put_settings() without its keyword and its new line. */
-static void put_setting_list(Printer *printer, SettingChanges settings)
-{
-    Buffer text = { printer->out->arena };
-    put_settings(&(Printer){ &text }, settings);
-    put(printer, strstr(buffer_finish(&text).data, "SETTINGS ") + strlen("SETTINGS "));
-}
-
 void put_dictionary(Printer *printer, const DictionaryDefinition *dictionary)
 {
     if (dictionary->key.count) {

@@ -216,10 +216,8 @@ static void put_limits(Printer *printer, const Select *select)
     put(printer, select->with_ties ? " WITH TIES" : "");
 }
 
-void put_settings(Printer *printer, SettingChanges changes)
+void put_setting_list(Printer *printer, SettingChanges changes)
 {
-    if (changes.count)
-        start_clause(printer, "SETTINGS ");
     FOR_EACH (change, changes) {
         put(printer, change == changes.items ? "" : ", ");
         print_name(printer->out, change->name);
@@ -229,6 +227,13 @@ void put_settings(Printer *printer, SettingChanges changes)
         else
             buffer_add_str(printer->out, change->to_default ? STR("DEFAULT") : change->value);
     }
+}
+
+void put_settings(Printer *printer, SettingChanges changes)
+{
+    if (changes.count)
+        start_clause(printer, "SETTINGS ");
+    put_setting_list(printer, changes);
 }
 
 static void put_set_operation(Printer *printer, const Select *select)

@@ -38,6 +38,7 @@ void put_call_suffix(Printer *printer, const Node *call);
 void put_select(Printer *printer, const Select *select);
 /* In parentheses. */
 void put_subquery(Printer *printer, const Select *select);
+void put_setting_list(Printer *printer, SettingChanges changes);
 /* A line of SETTINGS, if there are any. */
 void put_settings(Printer *printer, SettingChanges changes);
 /* The clauses that follow a dictionary's columns. */
