@@ -19,6 +19,8 @@ static void run_body(void *argument)
 void host_run_aside(Context *context, u64 table_id, void body(Context *context, void *data), void *data,
                     void abandon(Context *context))
 {
+    /* The caller's may be a stand-in, with private memory or a host that runs nothing. */
+    context = &context_actor(context)->context;
     Job *job = context_job(context);
     Attempt *attempt = &job->attempt;
     Query *query = context->query;

@@ -109,8 +109,8 @@ struct Host {
     /* Call it before a step that must not be taken twice and that does not finish the query, such as writing a user's
      * file or queueing a mutation. If one of its processes dies, the query then fails. */
     void (*forbid_retry)(Context *context);
-    /* Runs body(context, data) in a transaction of its own, which has no bearing on the query's. Unless the query has a
-     * claim, it has one on the table meanwhile. */
+    /* Runs body(context, data) in a transaction of its own, which has no bearing on the query's. It gets the process's
+     * own context. Unless the query has a claim, it has one on the table meanwhile. */
     void (*run_aside)(Context *context, u64 table_id, void body(Context *context, void *data), void *data);
 
     /* Replaces the query's claim. Waits while another query has one on that table. */

@@ -87,6 +87,12 @@ static MergedTables merged_by_engine(Context *context, const Node *engine)
     return tables;
 }
 
+void indirect_check_merge(Context *context, const Node *engine)
+{
+    const Expr *pattern = expr_string(context, merged_by_engine(context, engine).pattern);
+    EXPR_CALL_OF(context, "match", pattern, pattern);
+}
+
 TableRows merge_function(Context *context, Exprs arguments, const TableSource *source)
 {
     return merge_engine_rows(context, merged_tables(context, arguments), (Fields){ 0 }, source);
@@ -101,7 +107,8 @@ static TableName dictionary_argument(Context *context, Exprs arguments)
 
 TableName indirect_dictionary_name(Context *context, const Table *table)
 {
-    TableName name = dictionary_argument(context, indirect_arguments(context, table->definition->create.storage.engine));
+    TableName name =
+        dictionary_argument(context, indirect_arguments(context, table->definition->create.storage.engine));
     return (TableName){ name.database.size ? name.database : table->stored.database, name.name };
 }
 
@@ -148,7 +155,8 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
     Exprs arguments = indirect_arguments(context, call);
     if (engine == ENGINE_OF_DICTIONARY)
         return dictionary_rows(
-            context, table ? indirect_dictionary_name(context, table) : dictionary_argument(context, arguments), source);
+            context, table ? indirect_dictionary_name(context, table) : dictionary_argument(context, arguments),
+            source);
     if (engine == ENGINE_RANDOM)
         return read_relation(context, random_relation(context, arguments, fields), source);
     Str format = text_argument(context, "File", arguments.items[0]);

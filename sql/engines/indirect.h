@@ -11,6 +11,8 @@ Fields indirect_infer_fields(Context *context, Engine engine, const Create *crea
 const Node *indirect_fix_arguments(Context *context, const Node *call);
 /* The constants that a call of an engine or of a table function is written with. A name stands for its string. */
 Exprs indirect_arguments(Context *context, const Node *call);
+/* Fails unless the arguments of the engine Merge are valid. */
+void indirect_check_merge(Context *context, const Node *engine);
 /* The dictionary that a table of the engine Dictionary shows. */
 TableName indirect_dictionary_name(Context *context, const Table *table);
 

@@ -228,8 +228,8 @@ static void check_engine_arguments(Context *context, const Table *table)
             if (!node_is_literal(*argument, LITERAL_STRING))
                 fail(BAD_ARGUMENTS, "File takes a format, and then perhaps a path");
         format_find(context, engine->arguments.items[0]->literal.string);
-    } else if (table->engine == ENGINE_MERGE && !engine->arguments.count) {
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Merge takes a database, and a pattern for the names of its tables");
+    } else if (table->engine == ENGINE_MERGE) {
+        indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {
         indirect_rows(context, table, &(TableSource){ 0 });
     } else if (table->engine == ENGINE_DICTIONARY) {
@@ -249,6 +249,7 @@ const Table *definition_check(Context *context, const CatalogTable *stored)
     walk_create(&(Visitor){ refuse_sql_function, .data = context }, &table->definition->create);
     defaults_check(context, table);
     checks_validate(context, table);
+    refuse_lookups_in_ttl(table);
     expiry_check(context, table);
     folding_create(context, context->arena, table, NULL);
     return table;

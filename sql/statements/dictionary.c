@@ -9,6 +9,7 @@
 #include "sql/statements/defaults.h"
 #include "sql/statements/definition.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/walk.h"
 
 /* DB currentDatabase() must mean the same in every session. */
 static DictionaryClause fix_options(Context *context, DictionaryClause written)
@@ -74,6 +75,21 @@ void dictionary_qualify_call(void *data, const Node *node)
     buffer_add_byte(&text, '.');
     print_name(&text, name.name);
     node->arguments.items[0] = node_string(context->shared, buffer_finish(&text));
+}
+
+static void refuse_lookup(void *unused, const Node *node)
+{
+    if (node->kind == NODE_CALL && keyed_function_names_table(node->name))
+        fail(NOT_IMPLEMENTED, "A TTL, or the default of a column that has one, cannot call %s", node->name.data);
+}
+
+void refuse_lookups_in_ttl(const Table *table)
+{
+    const Create *create = &table->definition->create;
+    walk_create(&(Visitor){ refuse_lookup }, &(Create){ .storage.ttl = create->storage.ttl });
+    FOR_EACH (column, create->columns)
+        if (column->ttl)
+            walk_node(&(Visitor){ refuse_lookup }, column->default_value);
 }
 
 void refuse_if_needed(Context *context, TableName name, bool is_going(const void *data, TableName name),

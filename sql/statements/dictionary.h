@@ -9,6 +9,8 @@ Str dictionary_write_definition(Context *context, const Create *create);
 void dictionary_check(Context *context, const Table *table);
 /* A Visitor's `node`, whose data is a Context: has a call of dictGet or its kin name its dictionary's database. */
 void dictionary_qualify_call(void *context, const Node *node);
+/* Merges apply a TTL, and cannot load a dictionary. */
+void refuse_lookups_in_ttl(const Table *table);
 
 /* Fails with HAVE_DEPENDENT_OBJECTS if a dictionary reads the table, or a table shows the dictionary. With an empty
  * name, the same for all of the database's tables. It passes over dependents that `is_going`, which may be NULL. */

@@ -165,10 +165,11 @@ static void run_errand(Context *context, void *data)
 {
     const Errand *errand = data;
     const CatalogRefresh *refresh = find_refresh(context, errand->table->stored.id);
-    if (!refresh || (!errand->is_forced && !needs_loading(context, errand->table, refresh)))
+    const Table *table = table_reload(context, errand->table->stored.id, false);
+    if (!refresh || !table || (!errand->is_forced && !needs_loading(context, table, refresh)))
         return;
-    use_own_settings(context, errand->table);
-    replace_rows(context, errand->table, refresh, errand->is_forced);
+    use_own_settings(context, table);
+    replace_rows(context, table, refresh, errand->is_forced);
 }
 
 static void step_aside(void *data)
@@ -184,9 +185,6 @@ static void run_aside(Errand errand)
     Arena *level = indirect_descend(context, errand.table);
     const Settings *settings = arena_copy(level, &query->settings, sizeof query->settings);
     const Progress *progress = arena_copy(level, &query->progress, sizeof query->progress);
-    Context own = *context;
-    own.settings = &query->settings;
-    errand.context = &own;
     Error error;
     bool succeeded = guard(step_aside, &errand, &error);
     query->settings = *settings;
@@ -278,7 +276,9 @@ void refresh_give_up(Context *context, const CatalogRefresh *chosen, const Error
         return;
     u64 retry = time(NULL) + (2ULL << MIN(chosen->failures, MOST_DOUBLINGS));
     u64 due = next_due(table);
-    CatalogRefresh failed = { .due = MIN(due, retry), .requests = chosen->requests, .started_ns = clock_now_ns(),
+    CatalogRefresh failed = { .due = MIN(due, retry),
+                              .requests = chosen->requests,
+                              .started_ns = clock_now_ns(),
                               .error = str_format(context->arena, "Code: %d. %s (%s)", error->code, error->message,
                                                   error_code_name(error->code)) };
     Change change = commit_begin(context);

@@ -79,8 +79,8 @@ def test_ranges_agree_with_a_search_of_all_rows(server):
                    f" LAYOUT(RANGE_HASHED(RANGE_LOOKUP_STRATEGY '{strategy}'))")
         for batch in [[probe] for probe in probes[:30]] + [probes]:
             found = server.ask(f"SELECT dictGet(d, 'v', p.1, p.2) FROM (SELECT arrayJoin({batch}) AS p)")
-            same(found.split(), [str(choose((low for k, low, high in rows if k == key and low <= at <= high), default=0))
-                                 for key, at in batch])
+            holders = [[low for k, low, high in rows if k == key and low <= at <= high] for key, at in batch]
+            same(found.split(), [str(choose(lows, default=0)) for lows in holders])
 
 
 def test_a_file_source_stays_inside_the_files_folder(server):

@@ -91,8 +91,11 @@ static bool try_array(Arena *arena, Arena *scratch, KeyIndex *index, const Vecto
 INLINE u32 *slot_of(const KeyIndex *index, KeyRows keys, const u64 *hashes, u32 row)
 {
     u64 mask = index->slot_count - 1;
-    if (row + PREFETCH_DISTANCE < keys.count)
-        __builtin_prefetch(&index->slots[hashes[row + PREFETCH_DISTANCE] & mask]);
+    if (row + 2 * PREFETCH_DISTANCE < keys.count) {
+        __builtin_prefetch(&index->slots[hashes[row + 2 * PREFETCH_DISTANCE] & mask]);
+        u32 coming = index->slots[hashes[row + PREFETCH_DISTANCE] & mask];
+        __builtin_prefetch(index->packed.base + coming * index->packed.stride);
+    }
     const u8 *key = keys.base + row * keys.stride;
     for (u64 at = hashes[row] & mask;; at = (at + 1) & mask) {
         u32 held = index->slots[at];
