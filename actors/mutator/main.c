@@ -1,5 +1,5 @@
-/* A mutator runs queued mutations and refreshes that are due, one at a time, with executors for the heavy work. All that it needs is in the
- * catalog, so after its death another starts the mutation afresh. */
+/* A mutator runs queued mutations and refreshes that are due, one at a time, with executors for the heavy work. All
+ * that it needs is in the catalog, so after its death another starts the mutation afresh. */
 #include "actors/background.h"
 #include "runtime/base/log.h"
 #include "sql/statements/alter/mutation.h"

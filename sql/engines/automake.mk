@@ -31,6 +31,8 @@ libcore_a_SOURCES += \
 	sql/engines/keyed/key_index.h \
 	sql/engines/keyed/keyed.c \
 	sql/engines/keyed/keyed.h \
+	sql/engines/keyed/prefix_index.c \
+	sql/engines/keyed/prefix_index.h \
 	sql/engines/keyed/reader.c \
 	sql/engines/keyed/reader.h \
 	sql/engines/keyed/source.c \

@@ -82,7 +82,9 @@ TableRows open_table_function(Context *context, Str name, Exprs arguments, const
 {
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         if (str_equal_ignoring_case(name, str_of(table_functions[i].name)))
-            return table_functions[i].read ? table_functions[i].read(context, arguments, source) : read_relation(context, table_functions[i].open(context, arguments), source);
+            return table_functions[i].read
+                       ? table_functions[i].read(context, arguments, source)
+                       : read_relation(context, table_functions[i].open(context, arguments), source);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         suggestion_offer(&nearest, str_of(table_functions[i].name));

@@ -55,9 +55,10 @@ static void add_declared(Context *context, Rel *project, const Table *table, u32
     const Field *field = &table->declared.items[position];
     if (table_default_kind(table, position) == DEFAULT_EPHEMERAL)
         return;
-    const Expr *value = position < table->fields.count
-                            ? expr_column(context, position, field->type)
-                            : table_alias_value(context, table, position, scan->relation ? scan->relation->fields : table->fields);
+    const Expr *value =
+        position < table->fields.count
+            ? expr_column(context, position, field->type)
+            : table_alias_value(context, table, position, scan->relation ? scan->relation->fields : table->fields);
     rel_add_expr(context, project, field->name, expr_over_scan(context, value, scan));
 }
 

@@ -97,7 +97,8 @@ TableSettings keyed_settings_resolve(SettingChanges changes)
             settings.is_transient = !number_of(change, 0, 1);
         else if (str_is(change->name, "join_any_take_last_row"))
             settings.takes_last_row = number_of(change, 0, 1);
-        else if (!word_is_among(change->name, "join_use_nulls max_rows_in_join max_bytes_in_join any_join_distinct_right_table_keys"))
+        else if (!word_is_among(change->name,
+                                "join_use_nulls max_rows_in_join max_bytes_in_join any_join_distinct_right_table_keys"))
             fail(UNKNOWN_SETTING, "Unknown table setting `%.*s`", STR_ARG(change->name));
         else if (!word_is_among(change->value, "0 false"))
             fail(NOT_IMPLEMENTED, "The table setting %.*s can only be 0", STR_ARG(change->name));

@@ -234,7 +234,8 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
     /* Stored rows are ordered by their keys, so those must mean the same in every session. */
     Context neutral = *context;
     neutral.settings = &default_settings;
-    Nodes order_by = table->engine == ENGINE_JOIN ? join_table_key(table, storage->engine->arguments) : table_key_nodes(&storage->order_by);
+    Nodes order_by = table->engine == ENGINE_JOIN ? join_table_key(table, storage->engine->arguments)
+                                                  : table_key_nodes(&storage->order_by);
     Nodes sorting = sorting_nodes(context, table, order_by);
     table->sorting_key = table->primary_key = resolve_key(&neutral, table, "sorting", sorting);
     if (storage->primary_key || sorting.count != order_by.count)

@@ -24,10 +24,26 @@ static const Keyed *named_table(Context *context, const Call *call, Engine engin
     return keyed_named(context, keyed_parse_name(context, call_constant_str(context, call, 0)), engine);
 }
 
+static const Expr *as_address(Context *context, const Expr *value)
+{
+    const Type *type = value->type;
+    if (type->id == TYPE_UINT32)
+        return EXPR_CALL_OF(context, "toIPv4", value);
+    if (type->id != TYPE_IPV4 && type->id != TYPE_IPV6 &&
+        (type->id != TYPE_FIXED_STRING || type->length != sizeof(u128)))
+        fail(TYPE_MISMATCH, "An IP_TRIE dictionary takes an IPv4, UInt32, IPv6 or FixedString(16), not %s",
+             type_name(context->arena, type));
+    return value;
+}
+
 static void add_key(Search *search, const Expr *value, u32 position, bool is_exact)
 {
     Context *context = search->context;
     const Type *plain = type_plain(context->shared, search->keyed->table->fields.items[position].type);
+    if (search->keyed->has_prefixes) {
+        value = as_address(context, value);
+        plain = type_of(TYPE_IPV6);
+    }
     if (value->type->nullable) {
         const Expr *is_null = EXPR_CALL_OF(context, "isNull", value);
         search->is_null = search->is_null ? EXPR_CALL_OF(context, "or", search->is_null, is_null) : is_null;

@@ -184,5 +184,6 @@ void run_create_database(Context *context, const Statement *statement)
     check_database_engine(statement->create.storage.engine);
     if (statement->create.storage.settings.count)
         fail(NOT_IMPLEMENTED, "A database cannot have settings");
-    commit_operation(context, (Operation){ CHANGE_CREATE_DATABASE, statement->if_not_exists, .database = name, .definition = statement->create.comment });
+    commit_operation(context, (Operation){ CHANGE_CREATE_DATABASE, statement->if_not_exists, .database = name,
+                                           .definition = statement->create.comment });
 }

@@ -51,7 +51,8 @@ static void print_create_table(Context *context, Buffer *out, const Statement *s
     if (!lookup_has_table(context, name))
         lookup_fail_no_table(context, name, CANNOT_GET_CREATE_TABLE_QUERY);
     if (statement->object != OBJECT_TABLE && !is_of_kind(context, name, statement->object))
-        fail(BAD_ARGUMENTS, "`%.*s` is not a %s", STR_ARG(name.name), statement->object == OBJECT_VIEW ? "view" : "dictionary");
+        fail(BAD_ARGUMENTS, "`%.*s` is not a %s", STR_ARG(name.name),
+             statement->object == OBJECT_VIEW ? "view" : "dictionary");
     if (!is_stored(context, name))
         fail(CANNOT_GET_CREATE_TABLE_QUERY, "system.%.*s is built in. Use DESCRIBE", STR_ARG(name.name));
     print_create(out, lookup_table(context, name, WITHOUT_PARTS)->definition, PRINT_INDENTED);
@@ -65,7 +66,8 @@ void run_show_create(Context *context, const Statement *statement)
         buffer_add_text(&text, "CREATE DATABASE ");
         print_name(&text, statement->target.database);
         buffer_add_text(&text, "\nENGINE = Atomic");
-        Str comment = catalog_database_comment(context->host->catalog(context), context->arena, statement->target.database);
+        Str comment =
+            catalog_database_comment(context->host->catalog(context), context->arena, statement->target.database);
         if (comment.size) {
             buffer_add_text(&text, "\nCOMMENT ");
             buffer_add_quoted(&text, comment, '\'');

@@ -8,7 +8,7 @@ Str dictionary_write_definition(Context *context, const Create *create);
 /* Fails on all that Stoa could not honour later. */
 void dictionary_check(Context *context, const Table *table);
 /* A Visitor's `node`, whose data is a Context: has a call of dictGet or its kin name its dictionary's database. */
-void dictionary_qualify_call(void *context, const Node *node);
+void dictionary_qualify_call(void *data, const Node *node);
 /* Merges apply a TTL, and cannot load a dictionary. */
 void refuse_lookups_in_ttl(const Table *table);
 

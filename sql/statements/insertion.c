@@ -121,7 +121,8 @@ static void feed_view(void *data)
     if (target->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%s` is a view, and can only be read", target->stored.name.data);
     Rel *select = analyze_view_over(context, feeding->view->definition->select, feeding->rows);
-    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view, &(Insertion){ context });
+    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view,
+                                &(Insertion){ context });
 }
 
 static bool is_passed_over(Context *context, const Table *view)

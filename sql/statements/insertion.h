@@ -23,7 +23,7 @@ typedef struct Write Write;
 typedef struct {
     Context *context;
     Deduplication *deduplication; /* optional */
-    bool skips_views; /* the rows replace the table's, so its views have seen their like */
+    bool skips_views;             /* the rows replace the table's, so its views have seen their like */
     LIST(Write *) added;
 } Insertion;
 

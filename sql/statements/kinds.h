@@ -11,7 +11,7 @@ typedef void StatementRunner(Context *context, const Statement *statement);
 StatementRunner run_select, run_explain;                   /* select.c */
 StatementRunner run_insert;                                /* insert.c */
 StatementRunner run_create_table, run_create_database;     /* create.c */
-StatementRunner run_create_view, run_create_dictionary;                           /* create.c */
+StatementRunner run_create_view, run_create_dictionary;    /* create.c */
 StatementRunner run_create_function, run_drop_function;    /* function.c */
 StatementRunner run_alter;                                 /* alter/alter.c */
 StatementRunner run_detach, run_attach;                    /* drop.c */
@@ -21,8 +21,8 @@ StatementRunner run_optimize, run_switch_merges;           /* merges.c */
 StatementRunner run_use, run_set;                          /* session.c */
 StatementRunner run_describe, run_show_create, run_exists; /* describe.c */
 StatementRunner run_show;                                  /* show.c */
-StatementRunner run_check; /* check.c */
-StatementRunner run_system; /* system.c */
+StatementRunner run_check;                                 /* check.c */
+StatementRunner run_system;                                /* system.c */
 StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
 
 /* select.c: sends rows to the client, in the statement's format. */

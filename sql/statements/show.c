@@ -15,7 +15,8 @@ static const char indexes_query[] =
     " toNullable('A') AS collation, 'PRIMARY' AS index_type, '' AS expression FROM system.tables"
     " ARRAY JOIN splitByString(', ', primary_key) AS pk_col, arrayEnumerate(splitByString(', ', primary_key)) AS place"
     " WHERE primary_key != ''"
-    " UNION ALL SELECT database, table, name, 1, '', NULL, upper(type), expr FROM system.data_skipping_indices) WHERE 1";
+    " UNION ALL SELECT database, table, name, 1, '', NULL, upper(type), expr FROM system.data_skipping_indices) WHERE "
+    "1";
 
 /* Writes the query up to a WHERE clause that more conditions can follow, and returns its order. */
 static const char *write_source(Context *context, Buffer *sql, const Statement *statement)

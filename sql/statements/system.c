@@ -32,8 +32,8 @@ static bool is_at_rest(Context *context, Arena *scratch, void *view)
     const CatalogRefresh *refresh = table ? catalog_find_refresh(catalog, scratch, table->id) : NULL;
     if (!refresh || table->attachment != ATTACHED)
         fail(REFRESH_FAILED, "The view was dropped or detached");
-    bool has_just_ended = refresh->started_ns > context->query->started_ns ||
-                          refresh->end_time > (u64)context->query->start_time;
+    bool has_just_ended =
+        refresh->started_ns > context->query->started_ns || refresh->end_time > (u64)context->query->start_time;
     if (refresh->requests || (refresh_is_wanted(table, refresh) && !has_just_ended))
         return false;
     if (refresh->error.size)
@@ -60,7 +60,8 @@ static void switch_views(Context *context, const Statement *statement)
 {
     Operation operation = { statement->system == SYSTEM_STOP_VIEW ? CHANGE_STOP_WORK : CHANGE_START_WORK };
     if (statement->target.name.size)
-        operation = operation_on_table(context, operation.kind, table_name(refreshable_view(context, statement->target)), false);
+        operation = operation_on_table(context, operation.kind,
+                                       table_name(refreshable_view(context, statement->target)), false);
     operation.number = STOPPED_REFRESH;
     commit_operation(context, operation);
     event_notify(context->host->mutation_news());
@@ -83,8 +84,9 @@ void run_system(Context *context, const Statement *statement)
             refresh_aside(context, refreshable_view(context, target));
             break;
         }
-        commit_operation(context, (Operation){ CHANGE_PLAN_REFRESH, .table = refreshable_view(context, target)->stored.id,
-                                               .refresh.requests = 1 });
+        commit_operation(context,
+                         (Operation){ CHANGE_PLAN_REFRESH, .table = refreshable_view(context, target)->stored.id,
+                                      .refresh.requests = 1 });
         hurry_view(context, target);
         break;
     case SYSTEM_WAIT_VIEW:

@@ -434,34 +434,34 @@ typedef struct {
 typedef LIST(AlterCommand) AlterCommands;
 
 typedef enum {
-    STATEMENT_SELECT,          /* select */
-    STATEMENT_INSERT,          /* target, insert, perhaps select */
-    STATEMENT_CREATE_TABLE,    /* target, create, if_not_exists, temporary, perhaps select */
-    STATEMENT_CREATE_VIEW,     /* the same, always with select */
-    STATEMENT_CREATE_DATABASE, /* target.database, if_not_exists, create.storage, create.comment */
-    STATEMENT_CREATE_FUNCTION, /* target.name, if_not_exists, create.or_replace, create.as_function */
+    STATEMENT_SELECT,            /* select */
+    STATEMENT_INSERT,            /* target, insert, perhaps select */
+    STATEMENT_CREATE_TABLE,      /* target, create, if_not_exists, temporary, perhaps select */
+    STATEMENT_CREATE_VIEW,       /* the same, always with select */
+    STATEMENT_CREATE_DATABASE,   /* target.database, if_not_exists, create.storage, create.comment */
+    STATEMENT_CREATE_FUNCTION,   /* target.name, if_not_exists, create.or_replace, create.as_function */
     STATEMENT_CREATE_DICTIONARY, /* target, create, if_not_exists */
-    STATEMENT_DROP,            /* object, target, more_targets, if_exists, temporary */
-    STATEMENT_TRUNCATE,        /* object, target, if_exists, temporary, keeps_tables */
-    STATEMENT_RENAME,          /* object, renamings, if_exists */
-    STATEMENT_EXCHANGE,        /* renamings */
-    STATEMENT_OPTIMIZE,        /* target, optimize */
-    STATEMENT_USE,             /* target.database */
-    STATEMENT_SET,             /* changes */
-    STATEMENT_EXPLAIN,         /* explain, changes (its options), select */
-    STATEMENT_DESCRIBE,        /* described */
-    STATEMENT_SHOW,            /* show, target */
-    STATEMENT_SHOW_CREATE,     /* object, target, temporary */
-    STATEMENT_EXISTS,          /* object, target, temporary */
-    STATEMENT_KILL_QUERY,      /* where, kill_mode */
-    STATEMENT_KILL_MUTATION,   /* the same */
-    STATEMENT_STOP_MERGES,     /* target, which may be empty, and only_ttl */
-    STATEMENT_START_MERGES,    /* the same */
-    STATEMENT_ALTER,           /* target, commands, is_lightweight */
-    STATEMENT_DETACH,          /* target, if_exists, permanently */
-    STATEMENT_ATTACH,          /* target, if_not_exists */
-    STATEMENT_CHECK,           /* target, optimize.partition */
-    STATEMENT_SYSTEM,          /* system, and target, which may be empty */
+    STATEMENT_DROP,              /* object, target, more_targets, if_exists, temporary */
+    STATEMENT_TRUNCATE,          /* object, target, if_exists, temporary, keeps_tables */
+    STATEMENT_RENAME,            /* object, renamings, if_exists */
+    STATEMENT_EXCHANGE,          /* renamings */
+    STATEMENT_OPTIMIZE,          /* target, optimize */
+    STATEMENT_USE,               /* target.database */
+    STATEMENT_SET,               /* changes */
+    STATEMENT_EXPLAIN,           /* explain, changes (its options), select */
+    STATEMENT_DESCRIBE,          /* described */
+    STATEMENT_SHOW,              /* show, target */
+    STATEMENT_SHOW_CREATE,       /* object, target, temporary */
+    STATEMENT_EXISTS,            /* object, target, temporary */
+    STATEMENT_KILL_QUERY,        /* where, kill_mode */
+    STATEMENT_KILL_MUTATION,     /* the same */
+    STATEMENT_STOP_MERGES,       /* target, which may be empty, and only_ttl */
+    STATEMENT_START_MERGES,      /* the same */
+    STATEMENT_ALTER,             /* target, commands, is_lightweight */
+    STATEMENT_DETACH,            /* target, if_exists, permanently */
+    STATEMENT_ATTACH,            /* target, if_not_exists */
+    STATEMENT_CHECK,             /* target, optimize.partition */
+    STATEMENT_SYSTEM,            /* system, and target, which may be empty */
 } StatementKind;
 
 typedef enum {
@@ -485,7 +485,7 @@ typedef struct {
         SHOW_SETTINGS,
         SHOW_FUNCTIONS,
         SHOW_DICTIONARIES, /* FROM target.database */
-        SHOW_INDEXES, /* FROM target */
+        SHOW_INDEXES,      /* FROM target */
         SHOW_CLUSTERS,
         SHOW_MERGES,
         SHOW_ENGINES,

@@ -173,10 +173,8 @@ static void put_heading(Printer *printer, const Statement *statement)
     put(printer, statement->temporary ? "TEMPORARY " : "");
     put(printer, create->materialized ? "MATERIALIZED " : "");
     static const char *const kinds[] = {
-        [STATEMENT_CREATE_TABLE] = "TABLE ",
-        [STATEMENT_CREATE_VIEW] = "VIEW ",
-        [STATEMENT_CREATE_DATABASE] = "DATABASE ",
-        [STATEMENT_CREATE_FUNCTION] = "FUNCTION ",
+        [STATEMENT_CREATE_TABLE] = "TABLE ",           [STATEMENT_CREATE_VIEW] = "VIEW ",
+        [STATEMENT_CREATE_DATABASE] = "DATABASE ",     [STATEMENT_CREATE_FUNCTION] = "FUNCTION ",
         [STATEMENT_CREATE_DICTIONARY] = "DICTIONARY ",
     };
     put(printer, kinds[statement->kind]);

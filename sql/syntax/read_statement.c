@@ -298,7 +298,9 @@ static void read_show_filters(Parser *parser, Statement *statement)
 
 static void read_show(Parser *parser, Statement *statement)
 {
-    static const char *const kinds[] = { "TABLES", "DATABASES", "COLUMNS", "PROCESSLIST", "SETTINGS", "FUNCTIONS", "DICTIONARIES", "INDEXES", "CLUSTERS", "MERGES", "ENGINES" };
+    static const char *const kinds[] = { "TABLES",   "DATABASES", "COLUMNS",      "PROCESSLIST",
+                                         "SETTINGS", "FUNCTIONS", "DICTIONARIES", "INDEXES",
+                                         "CLUSTERS", "MERGES",    "ENGINES" };
     Show *show = &statement->show;
     if (take(parser, "CREATE") || token_is_any(parser->token, "TABLE VIEW DATABASE DICTIONARY")) {
         statement->kind = STATEMENT_SHOW_CREATE;
@@ -325,7 +327,8 @@ static void read_show(Parser *parser, Statement *statement)
             expect(parser, "FROM");
         statement->target = read_table_name(parser);
     }
-    if ((is_of_table || kind == SHOW_TABLES || kind == SHOW_DICTIONARIES) && (take(parser, "FROM") || take(parser, "IN")))
+    if ((is_of_table || kind == SHOW_TABLES || kind == SHOW_DICTIONARIES) &&
+        (take(parser, "FROM") || take(parser, "IN")))
         statement->target.database = read_name(parser, "a database's name");
     read_show_filters(parser, statement);
 }

@@ -12,7 +12,7 @@ static const struct {
     const char *plural;
     Period length;
 } period_units[] = {
-    { "YEAR", "YEARS", { 12, 0 } },   { "MONTH", "MONTHS", { 1, 0 } },  { "WEEK", "WEEKS", { 0, 604800 } },
-    { "DAY", "DAYS", { 0, 86400 } },  { "HOUR", "HOURS", { 0, 3600 } }, { "MINUTE", "MINUTES", { 0, 60 } },
+    { "YEAR", "YEARS", { 12, 0 } },    { "MONTH", "MONTHS", { 1, 0 } },  { "WEEK", "WEEKS", { 0, 604800 } },
+    { "DAY", "DAYS", { 0, 86400 } },   { "HOUR", "HOURS", { 0, 3600 } }, { "MINUTE", "MINUTES", { 0, 60 } },
     { "SECOND", "SECONDS", { 0, 1 } },
 };

@@ -47,7 +47,8 @@ static _Noreturn void fail_table_exists(Str database, Str name)
 static void create_database(Applier *applier, const Operation *operation)
 {
     if (database_name_is_free(applier->store, operation->database, operation->optional))
-        store_run(applier->store, "INSERT INTO databases (name, comment) VALUES (?, ?)", BOUND(AS_TEXT(operation->database), AS_TEXT(operation->definition)));
+        store_run(applier->store, "INSERT INTO databases (name, comment) VALUES (?, ?)",
+                  BOUND(AS_TEXT(operation->database), AS_TEXT(operation->definition)));
 }
 
 /* For when a table starts or stops drawing from its source. */

@@ -14,17 +14,17 @@
     X(part.last_block)       \
     X(part.level)            \
     X(part.mutation)         \
-    X(part.is_damaged) \
+    X(part.is_damaged)       \
     X(part.rows)             \
     X(mutation.number)       \
     X(mutation.state)        \
     X(mutation.changed_rows) \
-    X(mutation.error_code) \
- X(refresh.due) \
- X(refresh.requests) \
- X(refresh.started_ns) \
- X(refresh.duration_ms) \
- X(refresh.stamp)
+    X(mutation.error_code)   \
+    X(refresh.due)           \
+    X(refresh.requests)      \
+    X(refresh.started_ns)    \
+    X(refresh.duration_ms)   \
+    X(refresh.stamp)
 
 #define STR_FIELDS(X)   \
     X(database)         \
@@ -38,8 +38,8 @@
     X(part.summary)     \
     X(mutation.command) \
     X(mutation.request) \
-    X(mutation.error) \
- X(refresh.error)
+    X(mutation.error)   \
+    X(refresh.error)
 
 void change_add(Change *change, Operation operation)
 {

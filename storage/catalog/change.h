@@ -47,7 +47,7 @@ typedef enum {
     CHANGE_FORGET_TOKENS, /* part.partition */
     CHANGE_ADD_MUTATION,  /* mutation.command, mutation.request */
     CHANGE_END_MUTATION,  /* mutation.number and how it ended; refused with ABORTED unless it is pending */
-    CHANGE_PLAN_REFRESH, /* adds refresh.requests; refresh.due counts only the first time */
+    CHANGE_PLAN_REFRESH,  /* adds refresh.requests; refresh.due counts only the first time */
     /* refresh, whose `requests` are those that it served. Conflicts if one that started later has succeeded. */
     CHANGE_END_REFRESH,
 

@@ -9,7 +9,7 @@
 #define SELECT_MUTATIONS                                                                                           \
     "SELECT table_id, number, asked_by, create_time, command, request, state, end_time, changed_rows, error_code," \
     " error FROM mutations "
-#define SELECT_REFRESHES \
+#define SELECT_REFRESHES                                                                                      \
     "SELECT table_id, due, requests, started_ns, duration_ms, stamp, error, success_time, end_time, failures" \
     " FROM refreshes "
 
@@ -239,7 +239,8 @@ static CatalogRefreshes search_refreshes(RefreshSearch search)
 
 CatalogRefreshes catalog_list_refreshes(CatalogReader *reader, Arena *arena)
 {
-    const char *sql = SELECT_REFRESHES "WHERE NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY table_id";
+    const char *sql =
+        SELECT_REFRESHES "WHERE NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY table_id";
     return search_refreshes((RefreshSearch){ reader, arena, sql });
 }
 

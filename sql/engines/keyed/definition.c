@@ -7,7 +7,7 @@
 #include "sql/syntax/print.h"
 
 typedef struct {
-    const char *name; /* all but FLAT may also follow COMPLEX_KEY_ */
+    const char *name; /* one with both types may also follow COMPLEX_KEY_ */
     const char *type;
     const char *complex_type;
 } DictionaryLayout;
@@ -21,6 +21,7 @@ static const DictionaryLayout layouts[] = {
     { "CACHE", "Cache", "ComplexKeyCache" },
     { "SSD_CACHE", "SSDCache", "SSDComplexKeyCache" },
     { "DIRECT", "Direct", "ComplexKeyDirect" },
+    { "IP_TRIE", NULL, "Trie" },
 };
 
 static const Str complex_prefix = { "COMPLEX_KEY_", sizeof "COMPLEX_KEY_" - 1 };
@@ -31,9 +32,9 @@ static const DictionaryLayout *layout_of(const DictionaryDefinition *definition)
     bool is_complex = str_starts_with(name, complex_prefix);
     Str rest = is_complex ? str_slice(name, complex_prefix.size, name.size - complex_prefix.size) : name;
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
-        if (str_is(rest, layouts[i].name) && (layouts[i].complex_type || !is_complex))
+        if (str_is(rest, layouts[i].name) && ((layouts[i].type && layouts[i].complex_type) || !is_complex))
             return &layouts[i];
-    if (word_is_among(name, "IP_TRIE REGEXP_TREE") || str_starts_with(name, STR("POLYGON")))
+    if (str_is(name, "REGEXP_TREE") || str_starts_with(name, STR("POLYGON")))
         fail(NOT_IMPLEMENTED, "The dictionary layout %s is not supported", name.data);
     fail(UNKNOWN_ELEMENT_IN_CONFIG, "Unknown dictionary layout %s", name.data);
 }
@@ -41,8 +42,9 @@ static const DictionaryLayout *layout_of(const DictionaryDefinition *definition)
 /* A simple key is a UInt64, whatever its column says. */
 static bool has_simple_key(const DictionaryDefinition *definition, const Type *first)
 {
-    if (!layout_of(definition)->complex_type)
-        return true;
+    const DictionaryLayout *layout = layout_of(definition);
+    if (!layout->type || !layout->complex_type)
+        return layout->type;
     return !str_starts_with(definition->layout.name, complex_prefix) && definition->key.count == 1 &&
            first->id <= TYPE_UINT64 && !first->nullable;
 }
@@ -79,6 +81,7 @@ Dictionary dictionary_of(const Table *table)
     const DictionaryLayout *layout = layout_of(definition);
     Dictionary dictionary = { .has_simple_key = has_simple_key(definition, table->fields.items[0].type),
                               .has_range = definition->range_min.size > 0,
+                              .has_prefixes = !layout->type,
                               .is_direct = strcmp(layout->name, "DIRECT") == 0,
                               .takes_last = !layout->complex_type || prefers_latest_range(definition),
                               .parent = NO_COLUMN };
@@ -152,6 +155,9 @@ ColumnDefinitions dictionary_columns(Context *context, const Create *create, Nod
     }
     if (has_simple_key(definition, type_resolve(context->arena, columns.items[0].type)))
         columns.items[0].type = parse_type(context->shared, STR("UInt64"));
+    bool is_one_string = columns.count == 1 && str_is(columns.items[0].type->name, "String");
+    if (!layout_of(definition)->type && !is_one_string)
+        fail(BAD_ARGUMENTS, "The key of an IP_TRIE dictionary is one String");
     if (definition->range_min.size) {
         move_named(context, &rest, definition->range_min, &columns);
         move_named(context, &rest, definition->range_max, &columns);

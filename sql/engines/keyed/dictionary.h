@@ -10,6 +10,7 @@ typedef struct {
     const char *type; /* as system.dictionaries shows it */
     bool has_simple_key;
     bool has_range;
+    bool has_prefixes;
     bool is_direct;  /* every query sees the source as it is */
     bool takes_last; /* of the rows that match */
     u32 first_attribute;

@@ -42,6 +42,7 @@ static const Keyed *describe(Context *context, const Table *table)
     if (table->engine == ENGINE_DICTIONARY) {
         Dictionary dictionary = dictionary_of(table);
         keyed.has_range = dictionary.has_range;
+        keyed.has_prefixes = dictionary.has_prefixes;
         keyed.takes_last = dictionary.has_range && dictionary.takes_last;
     }
     return arena_copy(context->shared, &keyed, sizeof keyed);
@@ -105,6 +106,7 @@ Rel *keyed_one_row_each(Context *context, Rel *rows, Positions keys, bool takes_
     }
     Rel *distinct = rel_new(context, REL_DISTINCT, rows);
     FOR_EACH (key, keys)
-        LIST_ADD(context->shared, &distinct->exprs, expr_column(context, fields.items[*key].id, fields.items[*key].type));
+        LIST_ADD(context->shared, &distinct->exprs,
+                 expr_column(context, fields.items[*key].id, fields.items[*key].type));
     return rel_pass_on(context, distinct, fields);
 }

@@ -12,6 +12,7 @@ typedef struct {
     Positions keys;
     bool has_range; /* its ends are then the two columns after the keys */
     bool takes_last;
+    bool has_prefixes; /* its key is a network prefix, and is looked up by an IPv6 address */
 } Keyed;
 
 /* The dictionary or Join table of that name. Within a query, it is the same each time.

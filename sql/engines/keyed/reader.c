@@ -1,6 +1,7 @@
 #include "sql/engines/keyed/reader.h"
 
 #include "sql/engines/keyed/key_index.h"
+#include "sql/engines/keyed/prefix_index.h"
 #include "sql/engines/merge_tree/columns.h"
 #include "sql/engines/merge_tree/segment.h"
 #include "sql/engines/merge_tree/sorted_rows.h"
@@ -19,6 +20,7 @@ typedef struct Cached {
     size_t bytes;
     Arena *unfinished; /* of what is being read, or failed to be */
     const KeyIndex *index;
+    const PrefixIndex *prefixes;
     const Vector **columns; /* each ends with its fallback */
 } Cached;
 
@@ -231,10 +233,22 @@ static u32 *find_in_parts(KeyedReader *reader, Arena *arena, Block probes)
     return found;
 }
 
+static u32 *find_prefixes(KeyedReader *reader, Arena *arena, const Vector *addresses)
+{
+    Cached *cached = reader->cached;
+    if (!cached->prefixes) {
+        cached->prefixes = prefix_index_create(begin_keeping(cached), read_rows(reader, arena, 0, NULL, NULL));
+        finish_keeping(cached);
+    }
+    return prefix_index_find(cached->prefixes, arena, addresses);
+}
+
 u32 *keyed_find(KeyedReader *reader, Arena *arena, Block given)
 {
     const Keyed *keyed = reader->keyed;
     Cached *cached = reader->cached;
+    if (keyed->has_prefixes)
+        return find_prefixes(reader, arena, given.columns[0]);
     Block probes = block_new(arena, given.count, given.rows);
     for (u32 i = 0; i < given.count; i++) {
         u32 position = i < keyed->keys.count ? keyed->keys.items[i] : i;

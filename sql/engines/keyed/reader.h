@@ -11,7 +11,7 @@ typedef struct KeyedReader KeyedReader;
 /* The reader, and the strings that it gives, last until `arena` ends. */
 KeyedReader *keyed_open(Context *context, Arena *arena, const Keyed *keyed);
 /* As key_index_find(). */
-u32 *keyed_find(KeyedReader *reader, Arena *arena, Block probes);
+u32 *keyed_find(KeyedReader *reader, Arena *arena, Block given);
 /* `fallback` is the value for no row, and is the same in every call for a column. */
 const Vector *keyed_take(KeyedReader *reader, Arena *arena, u32 position, const Vector *fallback, const u32 *rows,
                          u32 count);

@@ -34,8 +34,9 @@ static const u8 *tables_that_may_pass(Context *context, const Listing *rows, Cat
     const u8 *passes = NULL;
     FOR_EACH (test, conjuncts)
         if (!(*test)->varies && !(*test)->can_fail && fields_cover(context, &known, *test))
-            passes = mask_and(context->arena, passes,
-                              mask_of_true(context->arena, evaluate(context, context->arena, *test, &names)), names.rows);
+            passes =
+                mask_and(context->arena, passes,
+                         mask_of_true(context->arena, evaluate(context, context->arena, *test, &names)), names.rows);
     return passes;
 }
 
@@ -52,7 +53,8 @@ void add_each_table(Context *context, Listing *rows, PartsWanted parts,
     for (u32 i = 0; i < tables.count; i++) {
         const CatalogTable *stored = &tables.items[i];
         /* A temporary table is shown in no database. */
-        if (database_is_temporary(stored->database) ? lookup_is_foreign(context, stored->database) : passes && !passes[i])
+        if (database_is_temporary(stored->database) ? lookup_is_foreign(context, stored->database)
+                                                    : passes && !passes[i])
             continue;
         context_check(context);
         if (parts == WITH_PARTS)

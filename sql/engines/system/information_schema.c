@@ -15,24 +15,26 @@ typedef struct {
 
 static const StandardView views[] = {
     { "columns",
-      OF_TABLE("table") "name column_name; position ordinal_position; default_expression column_default;"
-      " toString(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%') is_nullable; type data_type;"
-      " character_octet_length character_maximum_length; character_octet_length character_octet_length;"
-      " numeric_precision numeric_precision; numeric_precision_radix numeric_precision_radix;"
-      " numeric_scale numeric_scale; datetime_precision datetime_precision; "
-      NO_TEXT " character_set_catalog; " NO_TEXT " character_set_schema; " NO_TEXT " character_set_name; "
-      NO_TEXT " collation_catalog; " NO_TEXT " collation_schema; " NO_TEXT " collation_name; "
-      NO_TEXT " domain_catalog; " NO_TEXT " domain_schema; " NO_TEXT " domain_name;"
-      " toNullable(multiIf(default_kind = 'DEFAULT', 'DEFAULT_GENERATED', default_kind = 'MATERIALIZED',"
-      " 'STORED GENERATED', default_kind = 'ALIAS', 'VIRTUAL GENERATED', '')) extra;"
-      " comment column_comment; type column_type",
+      OF_TABLE(
+          "table") "name column_name; position ordinal_position; default_expression column_default;"
+                   " toString(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%') is_nullable; type "
+                   "data_type;"
+                   " character_octet_length character_maximum_length; character_octet_length character_octet_length;"
+                   " numeric_precision numeric_precision; numeric_precision_radix numeric_precision_radix;"
+                   " numeric_scale numeric_scale; datetime_precision datetime_precision; " NO_TEXT
+                   " character_set_catalog; " NO_TEXT " character_set_schema; " NO_TEXT " character_set_name; " NO_TEXT
+                   " collation_catalog; " NO_TEXT " collation_schema; " NO_TEXT " collation_name; " NO_TEXT
+                   " domain_catalog; " NO_TEXT " domain_schema; " NO_TEXT " domain_name;"
+                   " toNullable(multiIf(default_kind = 'DEFAULT', 'DEFAULT_GENERATED', default_kind = 'MATERIALIZED',"
+                   " 'STORED GENERATED', default_kind = 'ALIAS', 'VIRTUAL GENERATED', '')) extra;"
+                   " comment column_comment; type column_type",
       "system.columns" },
     { "engines", "name engine; 'YES' support", "system.table_engines" },
     { "key_column_usage",
       "'def' constraint_catalog; database constraint_schema; toNullable('PRIMARY') constraint_name;"
       " 'def' table_catalog; database table_schema; table table_name; toNullable(name) column_name;"
-      " toUInt32(position) ordinal_position; CAST(NULL, 'Nullable(UInt32)') position_in_unique_constraint; "
-      NO_TEXT " referenced_table_schema; " NO_TEXT " referenced_table_name; " NO_TEXT " referenced_column_name",
+      " toUInt32(position) ordinal_position; CAST(NULL, 'Nullable(UInt32)') position_in_unique_constraint; " NO_TEXT
+      " referenced_table_schema; " NO_TEXT " referenced_table_name; " NO_TEXT " referenced_column_name",
       "system.columns WHERE is_in_primary_key" },
     { "referential_constraints",
       "'' constraint_catalog; '' constraint_schema; " NO_TEXT " constraint_name; '' unique_constraint_catalog;"
@@ -40,19 +42,21 @@ static const StandardView views[] = {
       " '' delete_rule; '' table_name; '' referenced_table_name",
       "system.one WHERE 0" },
     { "schemata",
-      "name catalog_name; name schema_name; 'default' schema_owner; " NO_TEXT " default_character_set_catalog; "
-      NO_TEXT " default_character_set_schema; " NO_TEXT " default_character_set_name; " NO_TEXT " sql_path",
+      "name catalog_name; name schema_name; 'default' schema_owner; " NO_TEXT " default_character_set_catalog; " NO_TEXT
+      " default_character_set_schema; " NO_TEXT " default_character_set_name; " NO_TEXT " sql_path",
       "system.databases" },
     { "tables",
-      OF_TABLE("name") "multiIf(is_temporary, 'LOCAL TEMPORARY', engine LIKE '%View', 'VIEW', engine LIKE 'System%',"
-      " 'SYSTEM VIEW', has_own_data = 0, 'FOREIGN TABLE', 'BASE TABLE') table_type; total_rows table_rows;"
-      " total_bytes data_length; toNullable(toUInt64(0)) index_length;"
-      " toNullable('utf8mb4_0900_ai_ci') table_collation; toNullable(comment) table_comment",
+      OF_TABLE(
+          "name") "multiIf(is_temporary, 'LOCAL TEMPORARY', engine LIKE '%View', 'VIEW', engine LIKE 'System%',"
+                  " 'SYSTEM VIEW', has_own_data = 0, 'FOREIGN TABLE', 'BASE TABLE') table_type; total_rows table_rows;"
+                  " total_bytes data_length; toNullable(toUInt64(0)) index_length;"
+                  " toNullable('utf8mb4_0900_ai_ci') table_collation; toNullable(comment) table_comment",
       "system.tables" },
     { "views",
       OF_TABLE("name") "as_select view_definition; 'NONE' check_option; CAST(0" NO_YES " is_updatable;"
-      " CAST(engine = 'MaterializedView'" NO_YES " is_insertable_into; CAST(0" NO_YES " is_trigger_updatable;"
-      " CAST(0" NO_YES " is_trigger_deletable; CAST(0" NO_YES " is_trigger_insertable_into",
+                       " CAST(engine = 'MaterializedView'" NO_YES " is_insertable_into; CAST(0" NO_YES
+                       " is_trigger_updatable;"
+                       " CAST(0" NO_YES " is_trigger_deletable; CAST(0" NO_YES " is_trigger_insertable_into",
       "system.tables WHERE engine LIKE '%View'" },
 };
 

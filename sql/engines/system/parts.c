@@ -6,11 +6,11 @@
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
 
-#define PART_COLUMNS \
-    "partition String, name String, uuid UUID, part_type String, active UInt8, marks UInt64, rows UInt64," \
+#define PART_COLUMNS                                                                                                   \
+    "partition String, name String, uuid UUID, part_type String, active UInt8, marks UInt64, rows UInt64,"             \
     " bytes_on_disk UInt64, data_compressed_bytes UInt64, data_uncompressed_bytes UInt64, modification_time DateTime," \
-    " min_date Date, max_date Date, min_time DateTime, max_time DateTime, partition_id String," \
-    " min_block_number Int64, max_block_number Int64, level UInt32, data_version UInt64, database String," \
+    " min_date Date, max_date Date, min_time DateTime, max_time DateTime, partition_id String,"                        \
+    " min_block_number Int64, max_block_number Int64, level UInt32, data_version UInt64, database String,"             \
     " table String, engine String, disk_name String, path String, bytes UInt64, part_name String, marks_bytes UInt64," \
     " primary_key_bytes_in_memory UInt64, primary_key_bytes_in_memory_allocated UInt64"
 
@@ -81,10 +81,9 @@ static void fill_parts(Context *context, Listing *rows)
     add_each_table(context, rows, WITH_PARTS, add_parts);
 }
 
-const SystemTable system_parts = {
-    "parts", "SystemParts", "The parts of MergeTree tables. A part that has been replaced is not shown.",
-    PART_COLUMNS ", has_lightweight_delete UInt8, visible UInt8", fill_parts
-};
+const SystemTable system_parts = { "parts", "SystemParts",
+                                   "The parts of MergeTree tables. A part that has been replaced is not shown.",
+                                   PART_COLUMNS ", has_lightweight_delete UInt8, visible UInt8", fill_parts };
 
 /* Values of varying size have to be read. */
 static u64 uncompressed_bytes(Context *context, Arena *arena, const Table *table, u32 position, Part *part)
@@ -96,7 +95,8 @@ static u64 uncompressed_bytes(Context *context, Arena *arena, const Table *table
     u64 bytes = 0;
     for (u32 segment = 0; segment < part_segment_count(part); segment++) {
         context_check(context);
-        bytes += vector_bytes(vector_flatten(scratch, stored_read(scratch, table, position, stored_segment(part, segment))));
+        bytes +=
+            vector_bytes(vector_flatten(scratch, stored_read(scratch, table, position, stored_segment(part, segment))));
         arena_reset(scratch);
     }
     return bytes;
@@ -147,7 +147,7 @@ static void fill_parts_columns(Context *context, Listing *rows)
 const SystemTable system_parts_columns = {
     "parts_columns", "SystemPartsColumns", "The columns that each part of a MergeTree table holds.",
     PART_COLUMNS ", column String, type String, column_position UInt64, default_kind String,"
-    " default_expression String, column_bytes_on_disk UInt64, column_data_compressed_bytes UInt64,"
-    " column_data_uncompressed_bytes UInt64, column_marks_bytes UInt64, serialization_kind String",
+                 " default_expression String, column_bytes_on_disk UInt64, column_data_compressed_bytes UInt64,"
+                 " column_data_uncompressed_bytes UInt64, column_marks_bytes UInt64, serialization_kind String",
     fill_parts_columns
 };

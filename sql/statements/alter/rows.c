@@ -167,7 +167,8 @@ static CatalogParts update_and_expire(Context *context, const Table *table, cons
 
 CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand *command)
 {
-    if (!engine_is_merge_tree(table->engine) && table->engine != ENGINE_MEMORY && (table->engine != ENGINE_JOIN || command->kind != ALTER_DELETE))
+    if (!engine_is_merge_tree(table->engine) && table->engine != ENGINE_MEMORY &&
+        (table->engine != ENGINE_JOIN || command->kind != ALTER_DELETE))
         fail(command->kind == ALTER_HIDE ? BAD_ARGUMENTS : NOT_IMPLEMENTED, "The rows of a %s table cannot be changed",
              engine_name(table->engine));
     switch (command->kind) {
