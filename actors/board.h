@@ -124,7 +124,6 @@ typedef struct {
     LastWords words;
 
     u64 time_ns; /* since 1970 */
-    u64 died_ns; /* clock_now_ns() */
     char query_id[LONGEST_LABEL + 1];
     char query[LONGEST_SHOWN_TEXT + 1];
     MergeSubject merge; /* zeros unless it worked on a merge or a mutation */
@@ -139,8 +138,8 @@ typedef struct {
     _Atomic u32 seats_used; /* every seat from here on is vacant */
     _Atomic u32 jobs_used;
     _Atomic u32 restarts[ROLES];
-    _Atomic u64 own_fault_ns[ROLES]; /* when one last crashed of itself */
-    _Atomic bool is_watched;         /* the supervisor is looking for stalls, and need not be woken to start */
+    _Atomic u64 catalog_crashes_ns[2]; /* the last two that were its own fault, latest first */
+    _Atomic bool is_watched;           /* the supervisor is looking for stalls, and need not be woken to start */
     _Atomic u64 crash_count;
     Crash crashes[KEPT_CRASHES + 1];
     Event mutation_news;

@@ -9,7 +9,6 @@ void crash_log_add(Crash *crash, const Seat *seat)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     crash->time_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-    crash->died_ns = clock_now_ns();
     u32 duty = seat->duty;
     const Job *job = duty & DUTY_STARTED ? duty_job(duty) : NULL;
     if (job) {
@@ -19,8 +18,8 @@ void crash_log_add(Crash *crash, const Seat *seat)
     if (job && job->attempt.is_merge)
         crash->merge = job->attempt.merge;
     crash->merge.result_part[sizeof crash->merge.result_part - 1] = 0;
-    if (crash->words.is_own_fault)
-        board->own_fault_ns[crash->role] = crash->died_ns;
+    if (crash->role == ROLE_CATALOG && crash->words.is_own_fault)
+        board->catalog_crashes_ns[1] = atomic_exchange(&board->catalog_crashes_ns[0], clock_now_ns());
     board->crashes[board->crash_count % COUNT_OF(board->crashes)] = *crash;
     board->crash_count++;
 }

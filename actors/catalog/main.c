@@ -120,7 +120,7 @@ void catalog_main(Actor *self)
 {
     Catalog *catalog = ARENA_ZEROED(self->arena, Catalog, 1);
     catalog->writer = catalog_writer_open(self->arena, self->host->data_folder, CATALOG_DURABLE);
-    catalog_writer_distrust(catalog->writer, board->own_fault_ns[ROLE_CATALOG]);
+    catalog_writer_distrust(catalog->writer, board->catalog_crashes_ns[0], board->catalog_crashes_ns[1]);
     catalog->changed_ns = clock_now_ns();
     unlink(CATALOG_SOCKET);
     catalog->listener = channel_listen(self->arena, CATALOG_URL);

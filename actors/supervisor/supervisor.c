@@ -267,7 +267,8 @@ static Crash examine_body(const Child *child, const Seat *seat, int status)
     else
         snprintf(crash.cause, sizeof crash.cause, "%s signal %d (%s)",
                  crash.words.is_own_fault ? "crashed with" : "was ended by", crash.signal, strsignal(crash.signal));
-    crash.words.is_own_fault |= !crash.signal;
+    bool has_hung = child->vitals.stall && !child->vitals.stopped_looks;
+    crash.words.is_own_fault |= has_hung || !crash.signal;
     return crash;
 }
 

@@ -265,6 +265,9 @@ static void resolve_dictionary(Context *context, Table *table)
 
 const Table *table_resolve(Context *context, const CatalogTable *stored)
 {
+    if (!stored->definition.size)
+        fail(CHECKSUM_DOESNT_MATCH, "The catalog's definition of table %.*s.%.*s is damaged", STR_ARG(stored->database),
+             STR_ARG(stored->name));
     Statement *definition = (Statement *)parse_statement(context->shared, stored->definition);
     definition->temporary = database_is_temporary(stored->database);
     definition->target = (TableName){ definition->temporary ? STR("") : stored->database, stored->name };

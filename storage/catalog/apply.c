@@ -1,5 +1,9 @@
 /* The operations on names: databases, tables and functions. */
 #include "storage/catalog/applier.h"
+#include "storage/encoding/checksum.h"
+
+/* Binds the columns `definition` and `checksum`. */
+#define AS_DEFINITION(text) AS_TEXT(text), AS_NUMBER(checksum_of(text))
 
 static u64 find_database(Store *store, Str name)
 {
@@ -109,11 +113,11 @@ static void create_table(Applier *applier, const Operation *operation)
         fail_table_exists(operation->database, operation->name);
     }
     store_run(store,
-              "INSERT INTO tables (database, name, transient, source_database, source_name, definition)"
-              " VALUES (?, ?, ?, ?, ?, ?)",
+              "INSERT INTO tables (database, name, transient, source_database, source_name, definition, checksum)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?)",
               BOUND(AS_NUMBER(database), AS_TEXT(operation->name), AS_NUMBER(operation->transient),
                     AS_TEXT(operation->source.database), AS_TEXT(operation->source.name),
-                    AS_TEXT(operation->definition)));
+                    AS_DEFINITION(operation->definition)));
     applier->new_table = store_inserted_id(store);
     touch_source(store, applier->new_table);
 }
@@ -124,9 +128,9 @@ static void alter_table(Applier *applier, const Operation *operation)
     u64 table = existing_table(applier, operation);
     touch_source(store, table);
     store_run(store,
-              "UPDATE tables SET definition = ?, source_database = ?, source_name = ?,"
+              "UPDATE tables SET definition = ?, checksum = ?, source_database = ?, source_name = ?,"
               " schema_version = schema_version + 1, generation = generation + 1 WHERE id = ?",
-              BOUND(AS_TEXT(operation->definition), AS_TEXT(operation->source.database),
+              BOUND(AS_DEFINITION(operation->definition), AS_TEXT(operation->source.database),
                     AS_TEXT(operation->source.name), AS_NUMBER(table)));
     touch_source(store, table);
 }
@@ -134,8 +138,9 @@ static void alter_table(Applier *applier, const Operation *operation)
 static void create_shelf(Applier *applier, const Operation *operation)
 {
     store_run(applier->store,
-              "INSERT INTO tables (owner, transient, definition) SELECT id, transient, ? FROM tables WHERE id = ?",
-              BOUND(AS_TEXT(operation->definition), AS_NUMBER(existing_table(applier, operation))));
+              "INSERT INTO tables (owner, transient, definition, checksum)"
+              " SELECT id, transient, ?, ? FROM tables WHERE id = ?",
+              BOUND(AS_DEFINITION(operation->definition), AS_NUMBER(existing_table(applier, operation))));
     applier->new_table = store_inserted_id(applier->store);
 }
 

@@ -1,11 +1,12 @@
 #include "storage/catalog/reader.h"
 
 #include "storage/catalog/part_cache.h"
+#include "storage/encoding/checksum.h"
 
-#define SELECT_TABLES                                                                                                \
-    "SELECT t.id, d.name, t.name, definition, schema_version, generation, create_time, transient, stopped,"          \
-    " part_count, removed_parts, links_version, attachment, source_database, source_name, last_block, last_mutation" \
-    " FROM tables t LEFT JOIN databases d ON d.id = t.database "
+#define SELECT_TABLES                                                                                                 \
+    "SELECT t.id, d.name, t.name, definition, schema_version, generation, create_time, transient, stopped,"           \
+    " part_count, removed_parts, links_version, attachment, source_database, source_name, last_block, last_mutation," \
+    " checksum FROM tables t LEFT JOIN databases d ON d.id = t.database "
 #define SELECT_MUTATIONS                                                                                           \
     "SELECT table_id, number, asked_by, create_time, command, request, state, end_time, changed_rows, error_code," \
     " error FROM mutations "
@@ -101,6 +102,9 @@ static void read_tables(void *context)
             .last_block = rows_number(rows, 15),
             .last_mutation = rows_number(rows, 16),
         };
+        /* It is listed without one, so that it can be dropped and hinders no other. */
+        if (checksum_of(table.definition) != rows_number(rows, 17))
+            table.definition = STR("");
         if (search->parts == WITH_PARTS)
             table.parts = part_cache_get(search->reader->parts, arena, &table, rows_number(rows, 10));
         LIST_ADD(arena, &search->tables, table);

@@ -27,7 +27,7 @@ static const char schema[] =
     " create_time INTEGER DEFAULT (unixepoch()), transient INTEGER NOT NULL, stopped INTEGER DEFAULT 0,"
     " attachment INTEGER DEFAULT 0, last_block INTEGER DEFAULT 0, last_mutation INTEGER DEFAULT 0,"
     " part_count INTEGER DEFAULT 0, removed_parts INTEGER DEFAULT 0, source_database TEXT, source_name TEXT,"
-    " definition TEXT NOT NULL, UNIQUE (database, name));"
+    " checksum INTEGER, definition TEXT NOT NULL, UNIQUE (database, name));"
     "CREATE INDEX tables_by_owner ON tables (owner);"
     "CREATE INDEX tables_by_source ON tables (source_name);"
 

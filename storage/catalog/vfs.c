@@ -34,6 +34,7 @@ static Wrapping *wrapping_of(sqlite3_file *file)
 static int read_file(sqlite3_file *file, void *into, int size, sqlite3_int64 offset)
 {
     const Wrapping *wrapping = wrapping_of(file);
+    pulse_beat();
     if (!io_hook_allows(IO_READ, wrapping->path))
         return SQLITE_IOERR_READ;
     return wrapping->plain->xRead(file, into, size, offset);
@@ -42,6 +43,7 @@ static int read_file(sqlite3_file *file, void *into, int size, sqlite3_int64 off
 static int write_file(sqlite3_file *file, const void *from, int size, sqlite3_int64 offset)
 {
     const Wrapping *wrapping = wrapping_of(file);
+    pulse_beat();
     IoFault fault = io_ask_hook((IoStep){ IO_WRITE, wrapping->path, offset, { from, size } });
     if (!fault.error_number)
         return wrapping->plain->xWrite(file, from, size, offset);

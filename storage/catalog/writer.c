@@ -24,7 +24,8 @@ struct CatalogWriter {
     Durability durability;
     u64 sequence; /* of the commit being made */
     u64 horizon_ns;
-    u64 distrusted_ns;
+    u64 last_crash_ns;
+    u64 earlier_crash_ns;
     Reserve reserve;
     Mark marks[MOST_MARKS]; /* commits whose garbage has not been collected, oldest first */
     u32 mark_count;
@@ -106,9 +107,10 @@ CatalogWriter *catalog_writer_open(Arena *arena, const char *data_folder, Durabi
     return writer;
 }
 
-void catalog_writer_distrust(CatalogWriter *writer, u64 until_ns)
+void catalog_writer_distrust(CatalogWriter *writer, u64 last_crash_ns, u64 earlier_crash_ns)
 {
-    writer->distrusted_ns = until_ns;
+    writer->last_crash_ns = last_crash_ns;
+    writer->earlier_crash_ns = earlier_crash_ns;
 }
 
 typedef enum { UNDECIDED, ABORTED_BEFORE, COMMITTED } Outcome;
@@ -168,11 +170,13 @@ static void apply_current(void *context)
         fail(LOGICAL_ERROR, "Transaction %lx has already committed another change", change.transaction);
     if (outcome == ABORTED_BEFORE || change.started_ns < writer->horizon_ns)
         fail(ABORTED, "Transaction %lx was given up before it could commit", change.transaction);
+    if (change.started_ns < writer->earlier_crash_ns)
+        fail(ABORTED, "The catalog's process crashed twice while this change was being made");
     if (writer->reserve.is_short && only_adds_parts(&change))
         fail(NOT_ENOUGH_SPACE, "The disk that holds %s is full", writer->data_folder);
     batch->commit.adds_durable_files = false;
     apply_change(&batch->commit, &change);
-    if (batch->commit.adds_durable_files && change.started_ns < writer->distrusted_ns)
+    if (batch->commit.adds_durable_files && change.started_ns < writer->last_crash_ns)
         fail(ABORTED, "The catalog's process crashed, so the files of this change may not be on the disk");
     batch->needs_folder_sync |= batch->commit.adds_durable_files;
     record_outcome(writer, change.transaction, digest);

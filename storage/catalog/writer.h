@@ -23,9 +23,10 @@ u64 catalog_recover(const char *data_folder, Durability durability);
 /* Commits once, so that whatever an earlier writer synced is either visible now or gone for good. */
 CatalogWriter *catalog_writer_open(Arena *arena, const char *data_folder, Durability durability);
 
-/* Refuses, with ABORTED, the new files of any change that began before this time: for when a sync of their folder may
- * have failed then, since a second could report success for names that are gone. */
-void catalog_writer_distrust(CatalogWriter *writer, u64 until_ns);
+/* Says when the last two writers crashed, by clock_now_ns(), or 0. A change that began before the last is refused if it
+ * has new files: the sync of their folder may have failed, and a second could report success for names that are gone.
+ * Any change that began before both is refused, since it may be the cause. The code is ABORTED. */
+void catalog_writer_distrust(CatalogWriter *writer, u64 last_crash_ns, u64 earlier_crash_ns);
 
 /* Commits encoded changes with one sync. errors[i].code becomes ERROR_NONE, or says why changes[i] was refused whole.
  * A change that has already committed succeeds again without effect, so one whose answer was lost may be sent again.

@@ -51,6 +51,7 @@ def check_reads(server, answers, name="0_2_2_0"):
 def check_detaching(server, name="0_2_2_0"):
     assert name in server.ask("SELECT name FROM system.parts WHERE table = 't'")
     server.ask("SELECT * FROM system.tables")
+    assert f"{name}\t0\t" in server.ask("CHECK TABLE t", check_query_single_value_result=0)
     server.ask(f"ALTER TABLE t DETACH PART '{name}'")
     same(server.ask("SELECT name FROM system.detached_parts"), name)
     same(server.ask("SELECT count() FROM t WHERE NOT ignore(*)"), "1")
@@ -127,6 +128,16 @@ def test_a_part_with_a_damaged_row_keeps_its_file_when_it_is_detached(server):
     assert server.send("ALTER TABLE t ATTACH PART '0_2_2_0'").code
     server.ask("ALTER TABLE t DROP DETACHED PART '0_2_2_0'", allow_drop_detached=1)
     eventually(lambda: not path.exists(), "its file is deleted")
+
+
+def test_a_table_with_a_damaged_definition_is_named_and_can_be_dropped(server):
+    prepare(server, 100)
+    with catalog(server) as link:
+        link.execute("UPDATE tables SET definition = replace(definition, ' > ', ' < ') WHERE name = 't'")
+    response = server.send(READS[0])
+    assert response.code == 40 and b"table default.t is damaged" in response.body, response.body
+    same(server.ask("SELECT name FROM system.tables WHERE database = 'default'"), "other")
+    server.ask("DROP TABLE t")
 
 
 def test_merges_go_round_damaged_parts(server):

@@ -50,21 +50,52 @@ def test_a_stopped_actor_of_any_role_is_replaced(server):
     assert all("was stopped" in crash["signal_description"] for crash in crashes(server))
 
 
-@IMPATIENT
-def test_an_actor_that_hangs_in_a_system_call_is_replaced(server):
-    """It opens a pipe that nobody writes to, in the place of a part's file."""
+def make_reads_hang(server, parts):
+    """Puts a pipe that nobody writes to in the place of a part's file."""
     server.ask(TABLE)
-    server.ask("INSERT INTO t SELECT intHash64(number) FROM numbers(10000)")
-    [part] = (server.data / "parts").iterdir()
+    server.ask("SYSTEM STOP MERGES t")
+    for _ in range(parts):
+        server.ask("INSERT INTO t SELECT intHash64(number) FROM numbers(10000)")
+    server.stop()
+    part = next((server.data / "parts").iterdir())
     part.unlink()
     os.mkfifo(part)
-    for pid in server.actors("executor") + server.actors("planner"):
-        os.kill(pid, signal.SIGKILL)
-        eventually(lambda pid=pid: not is_alive(pid), "it has died, and its open files with it")
+    server.start()
+
+
+@IMPATIENT
+def test_an_actor_that_hangs_in_a_system_call_is_replaced(server):
+    make_reads_hang(server, parts=1)
     response = server.send("SELECT sum(x) FROM t", query_id="q")
     assert response.code == 236 and b"hung in a system call" in response.body, response.body
     crash = crashes(server)[-1]
     assert crash["query_id"] == "q" and any("open" in frame for frame in crash["trace_full"]), crash
+
+
+@IMPATIENT
+def test_a_merge_that_always_hangs_lets_other_tables_merge(server):
+    make_reads_hang(server, parts=5)
+    eventually(lambda: len(crashes(server)) == 3, "three mergers have hung")
+    server.ask("CREATE TABLE other AS t")
+    for _ in range(10):
+        server.ask("INSERT INTO other VALUES (1)")
+    eventually(lambda: server.ask("SELECT count() FROM system.parts WHERE table = 'other'") == "1", "they merge")
+    same(server.ask("SELECT count() FROM system.merges WHERE table = 't'"), "0")
+    same([(crash["role"], crash["query"]) for crash in crashes(server)], [("merger", "(merge into all_1_5_1)")] * 3)
+
+
+@IMPATIENT
+def test_a_mutator_that_computes_on_after_its_kill_is_replaced(server):
+    server.ask(TABLE)
+    server.ask("INSERT INTO t VALUES (1)")
+    # It is quick for the ALTER itself, which does not run the subquery.
+    call = LONG_CALL.format("toUInt8(1 + ifNull((SELECT count() FROM t), 0))")
+    server.ask(f"ALTER TABLE t DELETE WHERE {call}", mutations_sync=0)
+    mutators = server.actors("mutator")
+    eventually(lambda: max(map(cpu_ticks, mutators)) > 10, "one of them computes")
+    server.ask("KILL MUTATION WHERE table = 't'")
+    [crash] = eventually(lambda: crashes(server), "it is replaced")
+    assert crash["role"] == "mutator" and "hung in a loop" in crash["signal_description"], crash
 
 
 @IMPATIENT

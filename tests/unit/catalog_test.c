@@ -194,6 +194,23 @@ static void a_change_sent_again_to_a_new_writer_is_applied_once(void **state)
     assert_int_equal(table("t")->parts.count, 1);
 }
 
+static void changes_that_lived_through_crashes_of_the_writer_are_refused(void **state)
+{
+    Operation truncation = { CHANGE_TRUNCATE_TABLE, .database = DATABASE, .name = STR("t") };
+    Change through_both = begin();
+    change_add(&through_both, truncation);
+    u64 earlier_crash_ns = through_both.started_ns + 1;
+    Change with_file = prepare_insert("t"), without_file = begin(), later = prepare_insert("t");
+    change_add(&without_file, truncation);
+    with_file.started_ns = without_file.started_ns = earlier_crash_ns;
+    later.started_ns = earlier_crash_ns + 1;
+    catalog_writer_distrust(writer, later.started_ns, earlier_crash_ns);
+    assert_int_equal(commit(&through_both), ABORTED);
+    assert_int_equal(commit(&with_file), ABORTED);
+    assert_int_equal(commit(&without_file), ERROR_NONE);
+    assert_int_equal(commit(&later), ERROR_NONE);
+}
+
 static void settling_deletes_only_what_that_transaction_left_uncommitted(void **state)
 {
     Change committed = prepare_insert("t"), dead = prepare_insert("t"), running = prepare_insert("t");
@@ -363,6 +380,7 @@ int main(void)
         TEST(rows_for_a_dropped_table_do_not_reach_its_successor),
         TEST(a_part_for_another_schema_or_without_its_file_is_refused),
         TEST(a_change_sent_again_to_a_new_writer_is_applied_once),
+        TEST(changes_that_lived_through_crashes_of_the_writer_are_refused),
         TEST(settling_deletes_only_what_that_transaction_left_uncommitted),
         TEST(an_aborted_transaction_never_commits_even_once_it_is_forgotten),
         TEST(replaced_files_outlive_the_queries_that_can_see_them),

@@ -59,7 +59,8 @@ void add_each_table(Context *context, Listing *rows, PartsWanted parts,
         context_check(context);
         if (parts == WITH_PARTS)
             stored = catalog_get_table(catalog, scratch, stored->id, parts);
-        if (stored)
+        /* One whose definition is damaged must not hide the rest. */
+        if (stored && stored->definition.size)
             add(rows, scratch, table_resolve(&local, stored));
         arena_reset(scratch);
     }
