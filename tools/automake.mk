@@ -12,6 +12,8 @@ SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/
 	tests/server/http_test.py tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \
 	tests/server/reference_test.py tests/server/tutorial_test.py
 SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
+SCRIPT_TESTS += tools/torture/run
+EXTRA_DIST += tools/torture
 
 # The same program with an I/O hook. It prints no TAP, so it is not among the check_PROGRAMS.
 EXTRA_PROGRAMS = stoa-hooked
