@@ -182,7 +182,8 @@ static void bind_int_div(Context *context, Call *call)
     bind_integer_division(context, call, is_signed, false);
 }
 
-/* ClickHouse follows C here: an unsigned operand of 32 bits or more makes the other unsigned, unless that is wider. */
+/* ClickHouse follows C here: an unsigned operand of 32 bits or more makes the other unsigned, unless that is wider.
+ * Of two wide integers of one width, the divisor decides. */
 static void bind_modulo(Context *context, Call *call)
 {
     if (bind_collection_arithmetic(context, call))
@@ -202,6 +203,8 @@ static void bind_modulo(Context *context, Call *call)
     u32 width = MAX(sizeof(u32), MAX(a->width, b->width));
     bool is_unsigned = (!type_is_signed(a) && a->width == width) || (!type_is_signed(b) && b->width == width) ||
                        (!type_is_signed(a) && !type_is_signed(b));
+    if (type_is_wide(b) && b->width == width)
+        is_unsigned = !type_is_signed(b);
     call->result =
         type_integer(type_is_signed(is_time ? b : a), type_is_signed(a) && b->width < 8 ? 2 * b->width : b->width);
     bind_integer_division(context, call, !is_unsigned, true);
