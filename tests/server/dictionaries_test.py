@@ -136,4 +136,16 @@ def test_check_table_names_the_part_wherever_it_is_damaged(server):
     same((len(files), server.ask("CHECK TABLE t", check_query_single_value_result=1)), (3, "1"))
 
 
+def test_a_condition_on_names_spares_the_parts_of_other_tables(server):
+    server.ask("CREATE TABLE other ORDER BY () AS SELECT intHash64(number) AS k FROM numbers(20000)")
+    server.ask("CREATE TABLE t ORDER BY () AS SELECT 1 AS k")
+    server.stop()
+    for path in (server.data / "parts").iterdir():
+        path.write_bytes(bytes(path.stat().st_size))
+    server.start()
+    sizes = "SELECT data_compressed_bytes > 0 FROM system.columns WHERE database = 'default' AND table "
+    same(server.ask(sizes + "LIKE 't%'"), "1")
+    same(server.send(sizes + "LIKE 'o%'").status, 500)
+
+
 main(globals())

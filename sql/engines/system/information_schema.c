@@ -3,61 +3,130 @@
 
 #include "sql/engines/system/system.h"
 
-#define NO_TEXT "CAST(NULL, 'Nullable(String)')"
-#define NO_YES ", 'Enum8(\\'NO\\' = 0, \\'YES\\' = 1)')"
-#define OF_TABLE(name) "database table_catalog; database table_schema; " name " table_name; "
+#define AS_NO_OR_YES(value) "CAST(" value ", 'Enum8(\\'NO\\' = 0, \\'YES\\' = 1)')"
 
 typedef struct {
     const char *name;
-    const char *columns; /* separated by semicolons: each an expression, a space and a name */
+    const char *value; /* NULL for a string that is always NULL */
+} StandardColumn;
+
+static const StandardColumn columns_view[] = {
+    { "table_catalog", "database" },
+    { "table_schema", "database" },
+    { "table_name", "table" },
+    { "column_name", "name" },
+    { "ordinal_position", "position" },
+    { "column_default", "default_expression" },
+    { "is_nullable", "toString(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%')" },
+    { "data_type", "type" },
+    { "character_maximum_length", "character_octet_length" },
+    { "character_octet_length", "character_octet_length" },
+    { "numeric_precision", "numeric_precision" },
+    { "numeric_precision_radix", "numeric_precision_radix" },
+    { "numeric_scale", "numeric_scale" },
+    { "datetime_precision", "datetime_precision" },
+    { "character_set_catalog" },
+    { "character_set_schema" },
+    { "character_set_name" },
+    { "collation_catalog" },
+    { "collation_schema" },
+    { "collation_name" },
+    { "domain_catalog" },
+    { "domain_schema" },
+    { "domain_name" },
+    { "extra", "toNullable(multiIf(default_kind = 'DEFAULT', 'DEFAULT_GENERATED', default_kind = 'MATERIALIZED',"
+               " 'STORED GENERATED', default_kind = 'ALIAS', 'VIRTUAL GENERATED', ''))" },
+    { "column_comment", "comment" },
+    { "column_type", "type" },
+    { 0 },
+};
+
+static const StandardColumn engines_view[] = { { "engine", "name" }, { "support", "'YES'" }, { 0 } };
+
+static const StandardColumn keys_view[] = {
+    { "constraint_catalog", "'def'" },
+    { "constraint_schema", "database" },
+    { "constraint_name", "toNullable('PRIMARY')" },
+    { "table_catalog", "'def'" },
+    { "table_schema", "database" },
+    { "table_name", "table" },
+    { "column_name", "toNullable(name)" },
+    { "ordinal_position", "toUInt32(position)" },
+    { "position_in_unique_constraint", "CAST(NULL, 'Nullable(UInt32)')" },
+    { "referenced_table_schema" },
+    { "referenced_table_name" },
+    { "referenced_column_name" },
+    { 0 },
+};
+
+static const StandardColumn references_view[] = {
+    { "constraint_catalog", "''" },
+    { "constraint_schema", "''" },
+    { "constraint_name" },
+    { "unique_constraint_catalog", "''" },
+    { "unique_constraint_schema", "''" },
+    { "unique_constraint_name" },
+    { "match_option", "''" },
+    { "update_rule", "''" },
+    { "delete_rule", "''" },
+    { "table_name", "''" },
+    { "referenced_table_name", "''" },
+    { 0 },
+};
+
+static const StandardColumn schemata_view[] = {
+    { "catalog_name", "name" },
+    { "schema_name", "name" },
+    { "schema_owner", "'default'" },
+    { "default_character_set_catalog" },
+    { "default_character_set_schema" },
+    { "default_character_set_name" },
+    { "sql_path" },
+    { 0 },
+};
+
+static const StandardColumn tables_view[] = {
+    { "table_catalog", "database" },
+    { "table_schema", "database" },
+    { "table_name", "name" },
+    { "table_type", "multiIf(is_temporary, 'LOCAL TEMPORARY', engine LIKE '%View', 'VIEW', engine LIKE 'System%',"
+                    " 'SYSTEM VIEW', has_own_data = 0, 'FOREIGN TABLE', 'BASE TABLE')" },
+    { "table_rows", "total_rows" },
+    { "data_length", "total_bytes" },
+    { "index_length", "toNullable(toUInt64(0))" },
+    { "table_collation", "toNullable('utf8mb4_0900_ai_ci')" },
+    { "table_comment", "toNullable(comment)" },
+    { 0 },
+};
+
+static const StandardColumn views_view[] = {
+    { "table_catalog", "database" },
+    { "table_schema", "database" },
+    { "table_name", "name" },
+    { "view_definition", "as_select" },
+    { "check_option", "'NONE'" },
+    { "is_updatable", AS_NO_OR_YES("0") },
+    { "is_insertable_into", AS_NO_OR_YES("engine = 'MaterializedView'") },
+    { "is_trigger_updatable", AS_NO_OR_YES("0") },
+    { "is_trigger_deletable", AS_NO_OR_YES("0") },
+    { "is_trigger_insertable_into", AS_NO_OR_YES("0") },
+    { 0 },
+};
+
+typedef struct {
+    const char *name;
+    const StandardColumn *columns;
     const char *from;
 } StandardView;
 
 static const StandardView views[] = {
-    { "columns",
-      OF_TABLE(
-          "table") "name column_name; position ordinal_position; default_expression column_default;"
-                   " toString(type LIKE 'Nullable(%' OR type LIKE 'LowCardinality(Nullable(%') is_nullable; type "
-                   "data_type;"
-                   " character_octet_length character_maximum_length; character_octet_length character_octet_length;"
-                   " numeric_precision numeric_precision; numeric_precision_radix numeric_precision_radix;"
-                   " numeric_scale numeric_scale; datetime_precision datetime_precision; " NO_TEXT
-                   " character_set_catalog; " NO_TEXT " character_set_schema; " NO_TEXT " character_set_name; " NO_TEXT
-                   " collation_catalog; " NO_TEXT " collation_schema; " NO_TEXT " collation_name; " NO_TEXT
-                   " domain_catalog; " NO_TEXT " domain_schema; " NO_TEXT " domain_name;"
-                   " toNullable(multiIf(default_kind = 'DEFAULT', 'DEFAULT_GENERATED', default_kind = 'MATERIALIZED',"
-                   " 'STORED GENERATED', default_kind = 'ALIAS', 'VIRTUAL GENERATED', '')) extra;"
-                   " comment column_comment; type column_type",
-      "system.columns" },
-    { "engines", "name engine; 'YES' support", "system.table_engines" },
-    { "key_column_usage",
-      "'def' constraint_catalog; database constraint_schema; toNullable('PRIMARY') constraint_name;"
-      " 'def' table_catalog; database table_schema; table table_name; toNullable(name) column_name;"
-      " toUInt32(position) ordinal_position; CAST(NULL, 'Nullable(UInt32)') position_in_unique_constraint; " NO_TEXT
-      " referenced_table_schema; " NO_TEXT " referenced_table_name; " NO_TEXT " referenced_column_name",
-      "system.columns WHERE is_in_primary_key" },
-    { "referential_constraints",
-      "'' constraint_catalog; '' constraint_schema; " NO_TEXT " constraint_name; '' unique_constraint_catalog;"
-      " '' unique_constraint_schema; " NO_TEXT " unique_constraint_name; '' match_option; '' update_rule;"
-      " '' delete_rule; '' table_name; '' referenced_table_name",
-      "system.one WHERE 0" },
-    { "schemata",
-      "name catalog_name; name schema_name; 'default' schema_owner; " NO_TEXT " default_character_set_catalog; " NO_TEXT
-      " default_character_set_schema; " NO_TEXT " default_character_set_name; " NO_TEXT " sql_path",
-      "system.databases" },
-    { "tables",
-      OF_TABLE(
-          "name") "multiIf(is_temporary, 'LOCAL TEMPORARY', engine LIKE '%View', 'VIEW', engine LIKE 'System%',"
-                  " 'SYSTEM VIEW', has_own_data = 0, 'FOREIGN TABLE', 'BASE TABLE') table_type; total_rows table_rows;"
-                  " total_bytes data_length; toNullable(toUInt64(0)) index_length;"
-                  " toNullable('utf8mb4_0900_ai_ci') table_collation; toNullable(comment) table_comment",
-      "system.tables" },
-    { "views",
-      OF_TABLE("name") "as_select view_definition; 'NONE' check_option; CAST(0" NO_YES " is_updatable;"
-                       " CAST(engine = 'MaterializedView'" NO_YES " is_insertable_into; CAST(0" NO_YES
-                       " is_trigger_updatable;"
-                       " CAST(0" NO_YES " is_trigger_deletable; CAST(0" NO_YES " is_trigger_insertable_into",
-      "system.tables WHERE engine LIKE '%View'" },
+    { "columns", columns_view, "system.columns" },
+    { "engines", engines_view, "system.table_engines" },
+    { "key_column_usage", keys_view, "system.columns WHERE is_in_primary_key" },
+    { "referential_constraints", references_view, "system.one WHERE 0" },
+    { "schemata", schemata_view, "system.databases" },
+    { "tables", tables_view, "system.tables" },
+    { "views", views_view, "system.tables WHERE engine LIKE '%View'" },
 };
 
 static Str capitals(Arena *arena, Str name)
@@ -71,16 +140,13 @@ static Str capitals(Arena *arena, Str name)
 static Str definition_of(Arena *arena, const StandardView *view)
 {
     Buffer text = { arena };
-    Buffer repeats = { arena };
-    buffer_add_text(&text, "CREATE VIEW _ AS SELECT ");
-    for (Str rest = str_of(view->columns); rest.size;) {
-        Str column = str_take_until(&rest, ';');
-        size_t split = (const char *)memrchr(column.data, ' ', column.size) - column.data;
-        Str name = str_slice(column, split + 1, column.size - split - 1);
-        buffer_printf(&text, "%.*s AS %.*s%s", (int)split, column.data, STR_ARG(name), rest.size ? "," : "");
-        buffer_printf(&repeats, ", %.*s AS %s", STR_ARG(name), capitals(arena, name).data);
-    }
-    buffer_printf(&text, "%s FROM %s", buffer_finish(&repeats).data, view->from);
+    buffer_add_text(&text, "CREATE VIEW _ AS SELECT");
+    for (const StandardColumn *column = view->columns; column->name; column++)
+        buffer_printf(&text, "%s %s AS %s", column == view->columns ? "" : ",",
+                      column->value ? column->value : "CAST(NULL, 'Nullable(String)')", column->name);
+    for (const StandardColumn *column = view->columns; column->name; column++)
+        buffer_printf(&text, ", %s AS %s", column->name, capitals(arena, str_of(column->name)).data);
+    buffer_printf(&text, " FROM %s", view->from);
     return buffer_finish(&text);
 }
 
