@@ -187,7 +187,8 @@ void io_write_behind(IoFile file, u64 offset, u64 size)
 
 static IoFile open_file(const char *path, int flags)
 {
-    int descriptor = io_hook_allows(flags & O_CREAT ? IO_CREATE : IO_OPEN, path) ? open(path, flags | O_CLOEXEC, 0640) : -1;
+    int descriptor =
+        io_hook_allows(flags & O_CREAT ? IO_CREATE : IO_OPEN, path) ? open(path, flags | O_CLOEXEC, 0640) : -1;
     if (descriptor < 0)
         fail_errno(errno == ENOENT ? FILE_DOESNT_EXIST : CANNOT_OPEN_FILE, "Cannot open %s", path);
     return (IoFile){ descriptor, path };

@@ -75,8 +75,14 @@ static void drop_removed_parts(PartCache *cache, Entry *entry)
 
 u64 part_row_checksum(const CatalogPart *part, Str pieces)
 {
-    u64 words[] = { part->first_block, part->last_block, part->level, part->mutation, part->rows,
-                    checksum_of(part->partition), checksum_of(part->summary), checksum_of(pieces) };
+    u64 words[] = { part->first_block,
+                    part->last_block,
+                    part->level,
+                    part->mutation,
+                    part->rows,
+                    checksum_of(part->partition),
+                    checksum_of(part->summary),
+                    checksum_of(pieces) };
     /* One that was found damaged stays so when it is detached. */
     return checksum_of((Str){ (const char *)words, sizeof words }) ^ part->is_damaged;
 }
@@ -101,7 +107,7 @@ static void read_new_parts(PartCache *cache, Entry *entry)
     Rows *rows = store_select(cache->store,
                               "SELECT id, first_block, last_block, level, commit_time, row_count, mutation,"
                               " partition_id, summary, pieces, checksum FROM parts"
- " WHERE table_id = ? AND id > ? ORDER BY id",
+                              " WHERE table_id = ? AND id > ? ORDER BY id",
                               BOUND(AS_NUMBER(entry->table), AS_NUMBER(last_id)));
     while (rows_next(rows)) {
         CatalogPart part = {

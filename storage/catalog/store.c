@@ -93,7 +93,7 @@ Store *store_open_to_read(Arena *arena, const char *data_folder)
 }
 
 /* The log stays near a megabyte. It keeps that size, because overwriting syncs faster than appending. */
-#define WRITER_SETTINGS \
+#define WRITER_SETTINGS                                                                                 \
     "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 200; PRAGMA journal_size_limit = 1048576;" \
     "PRAGMA secure_delete = ON;"
 
@@ -126,7 +126,8 @@ void store_checkpoint(Store *store)
 
 void store_zero_freed_pages(Store *store, bool zeroes)
 {
-    sqlite3_exec(store->database, zeroes ? "PRAGMA secure_delete = ON" : "PRAGMA secure_delete = FAST", NULL, NULL, NULL);
+    sqlite3_exec(store->database, zeroes ? "PRAGMA secure_delete = ON" : "PRAGMA secure_delete = FAST", NULL, NULL,
+                 NULL);
 }
 
 static sqlite3_stmt *compile(Store *store, const char *sql)
