@@ -51,7 +51,7 @@ typedef struct {
     Event summons;
     _Atomic u64 memory_bytes;
     _Atomic u64 memory_before_job;
-    _Atomic u64 warm_bytes; /* the most that it has held since it last trimmed its heap */
+    _Atomic u64 warm_bytes; /* what its heap keeps in memory: the most held since a trim, or as measured */
     Pulse pulse;
     LastWords last_words;
 } Seat;

@@ -4,10 +4,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "runtime/base/clock.h"
 #include "runtime/base/memory.h"
 
 /* Warm regions and warm heaps may each hold this fraction of the limit. */
 #define WARM_SHARE 8
+/* Kept in hand for what nobody counts, such as stacks and the libraries' own memory. */
+#define RESERVED_BYTES (12 * MIB)
+#define RESERVED_SHARE 16
+/* Less than this fraction is not worth taking back. */
+#define TRIFLING_SHARE 32
+#define LONGEST_WAIT_FOR_MERGER_MS 2000
 
 static Seat *own_seat;
 static Job *charged_job;
@@ -72,6 +79,75 @@ static u64 server_bytes(void)
     return total;
 }
 
+/* In memory, but free for the process's next allocations. */
+static u64 spare_bytes(const Seat *seat)
+{
+    u64 warm = seat->warm_bytes;
+    u64 held = seat->memory_bytes;
+    return warm - MIN(warm, held);
+}
+
+static u64 reserved_bytes(void)
+{
+    return RESERVED_BYTES + board->memory_limit / RESERVED_SHARE;
+}
+
+static u64 resident_bytes(void)
+{
+    u64 total = 0;
+    FOR_EACH_SEAT (seat)
+        total += seat->memory_bytes + spare_bytes(seat);
+    FOR_EACH_JOB (job)
+        total += MAX(job->region.taken, job->warm_bytes);
+    return total;
+}
+
+/* Gaps make a heap larger than the most that it has held, and only the kernel knows by how much. */
+static void measure_own_heap(void)
+{
+    char line[128];
+    if (!read_line("/proc/self/statm", "", line, sizeof line))
+        return;
+    char *next = line + strcspn(line, " ");
+    u64 resident_pages = strtoull(next, &next, 10);
+    u64 shared_pages = strtoull(next, NULL, 10);
+    own_seat->warm_bytes = (resident_pages - shared_pages) * sysconf(_SC_PAGESIZE);
+}
+
+/* A merge can be done later, and a query cannot. */
+static void stop_merge(Job *asking, u64 trifle)
+{
+    FOR_EACH_SEAT (seat) {
+        Job *merge = seat->role == ROLE_MERGER ? duty_job(seat->duty) : NULL;
+        u64 began_ns = merge ? merge->began_ns : 0;
+        if (!began_ns || merge == asking || seat->memory_bytes < trifle)
+            continue;
+        Query *query = &asking->attempt.query;
+        query_cancel(&merge->attempt.query, &(Error){ ABORTED, "A query needs the merge's memory" });
+        for (u32 ms = 0; ms < LONGEST_WAIT_FOR_MERGER_MS && merge->began_ns == began_ns && !query_failed(query); ms++)
+            event_wait(&query->changed, event_read(&query->changed), NS_PER_MS);
+    }
+}
+
+/* Keeps what is really in memory, and not only what is in use, inside the limit. */
+static void make_room(Job *job, u64 more_bytes, bool in_heap)
+{
+    u64 limit = board->memory_limit;
+    if (!limit || resident_bytes() + more_bytes < limit / 2)
+        return;
+    measure_own_heap();
+    u64 trifle = MAX(limit / TRIFLING_SHARE, 4 * MIB);
+    u64 reused = in_heap ? MIN(more_bytes, spare_bytes(own_seat)) : 0;
+    if (resident_bytes() + more_bytes - reused + reserved_bytes() < limit)
+        return;
+    if (spare_bytes(own_seat) >= reused + trifle) {
+        memory_trim();
+        measure_own_heap();
+    }
+    if (resident_bytes() + more_bytes + reserved_bytes() > limit)
+        stop_merge(job, trifle);
+}
+
 static void check_limit(const char *subject, u64 bytes, const char *limit_name, u64 limit)
 {
     if (limit && bytes > limit)
@@ -79,13 +155,19 @@ static void check_limit(const char *subject, u64 bytes, const char *limit_name, 
              (f64)bytes / MIB, limit_name, (f64)limit / MIB);
 }
 
-void budget_check(Job *job, u64 more_bytes)
+static void check_growth(Job *job, u64 more_bytes, bool in_heap)
 {
     u64 job_bytes = budget_job_bytes(job) + more_bytes;
     check_limit("query", job_bytes, "max_memory_usage", job->attempt.query.settings.max_memory_usage);
+    make_room(job, more_bytes, in_heap);
     check_limit("server", server_bytes() + more_bytes, "--max-memory", board->memory_limit);
     if (job_bytes > job->attempt.peak_memory_bytes)
         job->attempt.peak_memory_bytes = job_bytes;
+}
+
+void budget_check(Job *job, u64 more_bytes)
+{
+    check_growth(job, more_bytes, false);
 }
 
 static MemoryUse use_of(u64 bytes, u64 limit)
@@ -97,13 +179,19 @@ MemoryUse budget_use(const Job *job, u64 more_bytes)
 {
     MemoryUse query = use_of(budget_job_bytes(job) + more_bytes, job->attempt.query.settings.max_memory_usage);
     MemoryUse server = use_of(server_bytes() + more_bytes, board->memory_limit);
+    server.room_bytes -= MIN(server.room_bytes, reserved_bytes());
+    /* What the query's processes have needed for one block, they will need for the next. */
+    u64 spare = 0;
+    FOR_EACH_SEAT (seat)
+        spare += duty_job(seat->duty) == job ? spare_bytes(seat) : 0;
+    server.share += use_of(spare, board->memory_limit).share;
     return (MemoryUse){ MAX(query.share, server.share), MIN(query.room_bytes, server.room_bytes) };
 }
 
 static void account(size_t total_bytes, bool growing)
 {
     if (growing && charged_job && total_bytes > own_seat->memory_bytes)
-        budget_check(charged_job, total_bytes - own_seat->memory_bytes);
+        check_growth(charged_job, total_bytes - own_seat->memory_bytes, true);
     own_seat->memory_bytes = total_bytes;
     if (total_bytes > own_seat->warm_bytes)
         own_seat->warm_bytes = total_bytes;

@@ -11,7 +11,8 @@ u64 budget_default_limit(void);
 void budget_attach(Seat *seat);
 /* Until it is called with NULL, growth past the job's or the server's limit fails. */
 void budget_enforce_for(Job *job);
-/* Fails if the job or the server cannot have that much more. */
+/* Fails if the job or the server cannot have that much more. Near the server's limit, it first has this process give
+ * back what it has freed, and stops a background merge. */
 void budget_check(Job *job, u64 more_bytes);
 MemoryUse budget_use(const Job *job, u64 more_bytes);
 u64 budget_job_bytes(const Job *job);

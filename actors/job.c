@@ -77,6 +77,7 @@ void job_begin(Job *job, const Query *query, u64 serial)
     for (u32 used = board->jobs_used; used <= job_number(job);)
         atomic_compare_exchange_weak(&board->jobs_used, &used, job_number(job) + 1);
     Attempt *attempt = &job->attempt;
+    spill_file_empty(job); /* after an attempt that is being made again */
     memset(attempt, 0, sizeof *attempt);
     memcpy(&attempt->query, query, offsetof(Query, statement));
     attempt->query.started_ns = clock_now_ns();

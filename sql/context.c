@@ -3,8 +3,11 @@
 #include <sched.h>
 
 #include "runtime/base/clock.h"
+#include "sql/host.h"
 
 #define MOST_EXECUTORS 256
+/* Under a low memory limit, fewer executors leave each the room to work. */
+#define LEAST_BYTES_PER_EXECUTOR (80 * MIB)
 
 enum { RUNNING, FAILING, FAILED };
 
@@ -76,5 +79,8 @@ u32 context_executors(const Context *context)
         cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
     }
     u64 wanted = context->settings->max_threads ? context->settings->max_threads : cores;
+    u64 limits[] = { context->settings->max_memory_usage, context->host ? context->host->memory_limit : 0 };
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        wanted = limits[i] ? MIN(wanted, MAX(1, limits[i] / LEAST_BYTES_PER_EXECUTOR)) : wanted;
     return MIN(wanted, MOST_EXECUTORS);
 }

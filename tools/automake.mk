@@ -21,4 +21,5 @@ check_DATA = stoa-hooked
 MOSTLYCLEANFILES = stoa-hooked
 stoa_hooked_SOURCES = $(stoa_SOURCES) tests/server/io_hook.c
 stoa_hooked_LDADD = $(stoa_LDADD)
+SCRIPT_TESTS += tests/server/spill_test.py
 EXTRA_DIST += tests/server

@@ -185,7 +185,19 @@ static void add_states(const AggregateOps *ops, const AggregateWork *work, State
                        const Vector *const *arguments, u32 rows)
 {
     const Vector *given = vector_flatten(work->arena, arguments[0]);
-    merge(ops, work, states, (States){ given->data, given->type->width }, rows);
+    States from = { given->data, given->type->width };
+    if (!ops->save || !work->context->query->spilled_bytes) {
+        merge(ops, work, states, from, rows);
+        return;
+    }
+    /* States that were read back from disk end with their block, so their memory cannot be taken over. */
+    Buffer bytes = { work->arena };
+    for (u32 row = 0; row < rows; row++) {
+        bytes.size = 0;
+        ops->save(ops, work, state_at(from, row), &bytes);
+        Cursor stored = cursor_over(buffer_finish(&bytes), LOGICAL_ERROR, "A state");
+        ops->absorb(ops, work, state_at(states, row), &stored);
+    }
 }
 
 const AggregateOps *ops_taking_states(Context *context, const AggregateOps *inner)

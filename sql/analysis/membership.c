@@ -1,8 +1,8 @@
 /* IN, with a list, a table or a subquery on its right. */
 #include "sql/analysis/scope.h"
-#include "sql/exec/run.h"
+#include "sql/exec/set_rows.h"
 #include "sql/functions/arguments.h"
-#include "sql/functions/in.h"
+#include "sql/functions/cast.h"
 
 /* The rows of the subquery or table after IN, or NULL if a value stands there. */
 static Rel *plan_set(Scope *scope, const Node *node, Correlation *correlation)
@@ -87,6 +87,16 @@ static const Expr *list_with_nulls_spelled(Context *context, const Expr *list, c
     return expr_call(context, STR("tuple"), tuples.items, tuples.count);
 }
 
+/* IN or NOT IN, from whether a join has found `left`. */
+static const Expr *as_membership(Context *context, const Expr *left, const Expr *found, bool negated)
+{
+    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
+    if (!left->type->nullable)
+        return found;
+    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
+                        default_constant(context, type_nullable(context->shared, found->type)), found);
+}
+
 static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,
                                      bool negated)
 {
@@ -98,11 +108,48 @@ static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, c
         fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has %u columns on its right and another number on its left",
              values.count);
     const Expr *found = defer_correlated_search(scope, set, correlation, left, as_one_value(context, values));
-    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
-    if (!left->type->nullable)
-        return found;
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
-                        default_constant(context, type_nullable(context->shared, found->type)), found);
+    return as_membership(context, left, found, negated);
+}
+
+static void plan_spilled_search(Scope *scope, Deferred *deferred)
+{
+    Context *context = scope->context;
+    const Expr *left = as_column(scope, ready(scope, deferred->inputs.items[0]));
+    Rel *scan = rel_scan(context, deferred->detail);
+    Rel *members = rel_new(context, REL_PROJECT, scan);
+    const Expr *member = expr_cast(context, fields_columns(context, scan->fields).items[0], left->type, CAST_SQL);
+    JoinKey key = { left, rel_add_expr(context, members, STR("member"), member) };
+    const Expr *found = rel_add_expr(context, members, STR("found"), integer_constant(context, TYPE_UINT8, 1));
+    Rel *join = rel_join(context, scope->input, members, KEEP_LEFT, PAIR_ANY, NULL);
+    LIST_ADD(context->shared, &join->join.keys, key);
+    scope->input = rel_pass_on(context, join, scope->input->fields);
+    rel_add_expr(context, scope->input, STR("in"), found);
+    give_last_field(scope, deferred);
+}
+
+/* Whether a join can be put in for this one use of the value. */
+static bool can_join(const Scope *scope, const Expr *left)
+{
+    return scope->in_where && !scope->parameters && !scope->innermost_alias && left->type->id != TYPE_NOTHING &&
+           !scope->context->settings->transform_null_in;
+}
+
+/* Gives the rows too, unless they have spilled. */
+static const Expr *search_subquery(Scope *scope, const Expr *left, Rel *set, bool negated, Blocks *blocks)
+{
+    Context *context = scope->context;
+    const Type **types = exprs_types(context->shared, fields_columns(context, set->fields));
+    SetMembers members = in_members_for(context, left, types, set->fields.count);
+    RowLimit limit = ROW_LIMIT(context, max_rows_in_set, SET_SIZE_LIMIT_EXCEEDED);
+    set = plan_row_limit(context, plan_distinct(context, set), limit);
+    SetRows rows =
+        can_join(scope, left) ? set_rows_collect(context, set, members) : (SetRows){ plan_collect(context, set) };
+    *blocks = rows.blocks;
+    if (!rows.spilled)
+        return expr_in_blocks(context, left, members, blocks->items, blocks->count, negated);
+    Exprs inputs = { arena_copy(scope->analysis->scratch, &left, sizeof left), 1 };
+    const Expr *found = defer(scope, (Deferred){ plan_spilled_search, inputs, rows.spilled }, type_of(TYPE_UINT8));
+    return as_membership(context, left, found, negated);
 }
 
 const Expr *resolve_in(Scope *scope, const Node *call)
@@ -126,11 +173,8 @@ const Expr *resolve_in(Scope *scope, const Node *call)
         rel_add_expr(context, set, STR("member"), with_nulls_spelled(context, row, like));
     }
     if (set) {
-        u32 count = set->fields.count;
-        const Type **types = exprs_types(context->shared, fields_columns(context, set->fields));
-        RowLimit limit = ROW_LIMIT(context, max_rows_in_set, SET_SIZE_LIMIT_EXCEEDED);
-        Blocks blocks = plan_collect(context, plan_row_limit(context, plan_distinct(context, set), limit));
-        membership = expr_in_blocks(context, left, types, count, blocks.items, blocks.count, negated);
+        Blocks blocks;
+        membership = search_subquery(scope, left, set, negated, &blocks);
         FOR_EACH (block, blocks)
             has_null = has_null || (matches_null && holds_null(scope->analysis->scratch, block->columns[0]));
     } else {

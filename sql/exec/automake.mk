@@ -25,12 +25,16 @@ libcore_a_SOURCES += \
 	sql/exec/grouping/repeats.c \
 	sql/exec/grouping/repeats.h \
 	sql/exec/grouping/repeats.inc \
+	sql/exec/grouping/spilled_groups.c \
+	sql/exec/grouping/spilled_groups.h \
 	sql/exec/grouping/table.c \
 	sql/exec/grouping/table.h \
 	sql/exec/join/columns.c \
 	sql/exec/join/columns.h \
 	sql/exec/join/probe.c \
 	sql/exec/join/probe.h \
+	sql/exec/join/spilled_join.c \
+	sql/exec/join/spilled_join.h \
 	sql/exec/join/table.c \
 	sql/exec/join/table.h \
 	sql/exec/join/table.inc \
@@ -53,6 +57,22 @@ libcore_a_SOURCES += \
 	sql/exec/project.h \
 	sql/exec/run.c \
 	sql/exec/run.h \
+	sql/exec/set_rows.c \
+	sql/exec/set_rows.h \
+	sql/exec/spill/blocks.c \
+	sql/exec/spill/blocks.h \
+	sql/exec/spill/collector.c \
+	sql/exec/spill/collector.h \
+	sql/exec/spill/file.c \
+	sql/exec/spill/file.h \
+	sql/exec/spill/gauge.c \
+	sql/exec/spill/gauge.h \
+	sql/exec/spill/scatter.c \
+	sql/exec/spill/scatter.h \
+	sql/exec/spill/shares.c \
+	sql/exec/spill/shares.h \
+	sql/exec/spilled_runs.c \
+	sql/exec/spilled_runs.h \
 	sql/exec/stage.h \
 	sql/exec/window/aggregates.c \
 	sql/exec/window/aggregates.h \

@@ -4,7 +4,7 @@
 #include "sql/exec/cutoff.h"
 #include "sql/exec/grouping/group_by.h"
 #include "sql/exec/grouping/limit_by.h"
-#include "sql/exec/join/probe.h"
+#include "sql/exec/join/spilled_join.h"
 #include "sql/exec/limit.h"
 #include "sql/exec/order_by.h"
 #include "sql/exec/project.h"
@@ -193,11 +193,12 @@ static Flow lower_limit_by(Lowering *lowering, const Rel *rel)
         input->kind == REL_SORT && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
     FOR_EACH (key, rel->exprs)
         thins = thins && !(*key)->varies;
-    if (!thins)
-        return then(lowering, lower(lowering, input, NO_HINTS), limit_by);
-    const Ordering *ordering = ordering_of(lowering, input);
-    return then(lowering, sort_input(lowering, input, ordering, limit_by_thinner(context, limit_by, ordering)),
-                limit_by);
+    const Ordering *ordering = thins ? ordering_of(lowering, input) : NULL;
+    Flow flow = thins ? sort_input(lowering, input, ordering, limit_by_thinner(context, limit_by, ordering))
+                      : lower(lowering, input, NO_HINTS);
+    flow = then(lowering, flow, limit_by);
+    LIST_ADD(context->arena, &flow, limit_by_remainder(context, limit_by));
+    return flow;
 }
 
 static Flow lower_join(Lowering *lowering, const Rel *rel, Hints hints)
@@ -207,11 +208,10 @@ static Flow lower_join(Lowering *lowering, const Rel *rel, Hints hints)
     const Rel *right = rel->inputs.items[1];
     Exprs columns = join_table_columns(context, rel);
     Flow build = then_project(lowering, lower(lowering, right, NO_HINTS), right, columns);
-    const JoinTable *table =
-        join_table_create(context, lowering->lowered.program, join, columns, build.items, build.count);
+    JoinTable *table = join_table_create(context, lowering->lowered.program, join, columns, build.items, build.count);
 
     /* Dropping a left row early must not change what happens to the right ones. */
-    bool keeps_right = join->kind == KEEP_RIGHT || join->kind == KEEP_BOTH;
+    bool keeps_right = join_keeps_right(join);
     bool is_inner_any = join->kind == KEEP_NEITHER && join->pairing == PAIR_ANY;
     Hints below = keeps_right || is_inner_any ? NO_HINTS : hints_below(lowering, rel, hints);
     bool drops_unmatched = join->kind == KEEP_NEITHER || join->kind == KEEP_RIGHT || join->pairing == PAIR_SEMI;
@@ -219,9 +219,12 @@ static Flow lower_join(Lowering *lowering, const Rel *rel, Hints hints)
     if (drops_unmatched && key && key->left->kind == EXPR_COLUMN && !key->nulls_match &&
         context->settings->allow_optimizations)
         LIST_ADD(context->arena, &below, (ColumnHint){ key->left->column, join_table_hint(context, table) });
-    Flow flow = then(lowering, lower(lowering, rel->inputs.items[0], below), join_probe_create(context, rel, table));
+    Operator *probe = join_probe_create(context, rel, table);
+    Flow flow = then(lowering, lower(lowering, rel->inputs.items[0], below), probe);
     if (keeps_right)
-        LIST_ADD(context->arena, &flow, (Feed){ join_unmatched_create(context, rel, table), rel->fields.count });
+        LIST_ADD(context->arena, &flow, (Feed){ join_unmatched_create(context, probe), rel->fields.count });
+    if (table->shape.count)
+        LIST_ADD(context->arena, &flow, (Feed){ spilled_join_create(context, probe, table), rel->fields.count });
     return flow;
 }
 
@@ -257,10 +260,12 @@ static Flow lower_window(Lowering *lowering, const Rel *rel)
     ordering->group_key_count = rel->window.partition_count;
     Flow flow = lower_input(lowering, rel, NO_HINTS);
     if (!follows_same_order(rel)) {
-        Links *held = ARENA_ZEROED(lowering->context->shared, Links, 1);
+        Context *context = lowering->context;
         bool hashes = can_hash_partitions(rel, ordering);
-        end_in(lowering, flow, (hashes ? buckets_sink : order_by_sink)(lowering->context, ordering, held));
-        Source *source = (hashes ? buckets_source : order_by_source)(lowering->context, ordering, held);
+        Links *runs = ARENA_ZEROED(context->shared, Links, 1);
+        Sink *sink = hashes ? buckets_sink(context, ordering) : order_by_sink(context, ordering, runs);
+        end_in(lowering, flow, sink);
+        Source *source = hashes ? buckets_source(context, sink) : order_by_source(context, ordering, runs);
         flow = flow_from(lowering, source, rel->inputs.items[0], false);
     }
     return then(lowering, flow, window_create(lowering->context, rel, ordering->keys));

@@ -14,6 +14,8 @@ struct Operator {
     void (*push)(void *state, Pipe *pipe, const Block *block, Step *next);
     /* Optional: for the first operator after a source. */
     void (*push_lazy)(void *state, Pipe *pipe, const LazyBlock *block, Step *next);
+    /* Optional. When this executor has no more batches. */
+    void (*close)(void *state);
 };
 
 /* Does nothing with a block that has no rows. */
@@ -21,6 +23,8 @@ void step_push(Step *step, Pipe *pipe, const Block *block);
 /* For an operator that makes many blocks of one: what later steps take from the pipe's arena ends with the piece.
  * Returns false when no more rows are wanted. */
 bool step_push_piece(Step *step, Pipe *pipe, const Block *piece);
+/* For a source that does an operator's work: what comes after it. */
+Step *pipe_first_step(Pipe *pipe);
 /* Adds to the query's progress. An operator with push_lazy() counts what it fetches. */
 void pipe_count_read(Pipe *pipe, u64 rows, u64 bytes);
 /* Says that the operator before `next` wants no more rows. It has the turn. */
@@ -31,12 +35,16 @@ const Vector *pipe_cutoff(const Pipe *pipe);
 void pipe_set_cutoff(Pipe *pipe, const Vector *cutoff);
 
 /* Rows on their way from one source. */
-typedef struct {
+typedef struct Feed Feed;
+struct Feed {
     Source *source;
     u32 column_count; /* of the source's blocks */
     bool reads_input; /* its rows count as read, in the query's progress */
     LIST(Operator *) operators;
-} Feed;
+    /* Optional: a stage that makes the source's rows, and must not run until the feeds before this one have. */
+    const Feed *prelude;
+    Sink *prelude_sink;
+};
 
 Program *program_create(Context *context);
 /* Adds stages that run the feeds one after another into the sink. */

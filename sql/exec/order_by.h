@@ -4,6 +4,10 @@
 
 #include "runtime/column/sort.h"
 #include "sql/exec/operator.h"
+#include "sql/exec/spill/gauge.h"
+
+/* What sort_rows() needs. */
+#define SORT_BYTES_PER_ROW 32
 
 typedef struct {
     const SortKey *keys;
@@ -16,12 +20,21 @@ typedef struct {
     u32 group_key_count;
 } Ordering;
 
-/* A sorted block in the region. */
+typedef struct SpilledRun SpilledRun;
+
+/* Sorted rows: a block in the region, or else spilled. */
 typedef struct {
     Link link;
     u64 first_batch;
     Block block;
+    const SpilledRun *spilled;
 } SortedRun;
+
+/* One task's part of each run. */
+typedef struct {
+    LIST(Block) blocks;
+    u64 rows_before; /* in earlier tasks */
+} RunSlices;
 
 /* The sink adds SortedRuns to `runs`; the source, in a later stage, gives their rows in order. */
 Sink *order_by_sink(Context *context, const Ordering *ordering, Links *runs);

@@ -2,22 +2,24 @@
 #include "sql/exec/mask.h"
 #include "sql/exec/order_by.h"
 #include "sql/exec/run.h"
+#include "sql/exec/spill/blocks.h"
+#include "sql/exec/spilled_runs.h"
 
 /* A top-N up to this size keeps a cutoff. */
 #define MOST_TOP_ROWS ((u64)1 << 19)
 /* Runs start small enough to sort in the cache, and grow so that a large input does not make too many. */
 #define RUN_ROWS ((u64)1 << 17)
-#define RUN_BYTES (128 * MIB)
 
 typedef struct {
     Sink sink;
     const Ordering *ordering;
     Links *runs;
+    SpillGauge gauge;
 } OrderBySink;
 
 typedef struct {
     Context *context;
-    const OrderBySink *sink;
+    OrderBySink *sink;
     u64 wanted;
     Arena *held; /* owns `blocks` and `cutoff` */
     Blocks blocks;
@@ -29,7 +31,7 @@ typedef struct {
 
 static void *open_sorter(Context *context, Sink *sink)
 {
-    const OrderBySink *self = (const OrderBySink *)sink;
+    OrderBySink *self = (OrderBySink *)sink;
     return ARENA_NEW(context->arena, Sorter, context, self, ordering_end(self->ordering), arena_child(context->arena));
 }
 
@@ -47,12 +49,11 @@ static void hold(Sorter *sorter, const Block *block)
     sorter->rows += block->rows;
 }
 
-/* Sorts what is held, and starts afresh. The result lives in the returned arena. */
-static Arena *take_sorted(Sorter *sorter, Block *sorted)
+/* All that is held, as one block, and starts afresh. The result lives in the returned arena. */
+static Arena *take_held(Sorter *sorter, Block *all)
 {
     Arena *old = sorter->held;
-    Block all = block_concat(old, sorter->blocks.items, sorter->blocks.count);
-    *sorted = best_rows(sorter, old, &all);
+    *all = block_concat(old, sorter->blocks.items, sorter->blocks.count);
     sorter->held = arena_child(sorter->context->arena);
     sorter->blocks = (Blocks){ 0 };
     sorter->rows = 0;
@@ -60,24 +61,53 @@ static Arena *take_sorted(Sorter *sorter, Block *sorted)
     return old;
 }
 
+static bool must_spill(Sorter *sorter, const Block *run)
+{
+    const Ordering *ordering = sorter->sink->ordering;
+    /* A lone group would have to be read back whole. */
+    if (ordering->keeps_groups && ordering->group_key_count == 0)
+        return false;
+    return gauge_add(sorter->context, &sorter->sink->gauge, block_bytes(run), 0);
+}
+
 static void publish_run(Sorter *sorter)
 {
-    Block sorted;
-    Arena *old = take_sorted(sorter, &sorted);
-    Arena *shared = sorter->context->shared;
-    SortedRun *run = ARENA_NEW(shared, SortedRun, .first_batch = sorter->first_batch, block_copy(shared, &sorted));
-    sorter->rows_published += sorted.rows;
+    Context *context = sorter->context;
+    const Ordering *ordering = sorter->sink->ordering;
+    Block all;
+    Arena *old = take_held(sorter, &all);
+    u32 count = MIN(sorter->wanted, all.rows);
+    const u32 *order = sort_rows(old, &all, ordering->keys, ordering->key_count, count);
+    SortedRun *run = ARENA_NEW(context->shared, SortedRun, .first_batch = sorter->first_batch);
+    if (must_spill(sorter, &all)) {
+        run->spilled = run_spill(context, ordering, &all, order, count);
+    } else {
+        Block sorted = block_gather(old, &all, order, count);
+        run->block = block_copy(context->shared, &sorted);
+    }
+    sorter->rows_published += count;
     links_add(sorter->sink->runs, &run->link);
     arena_destroy(old);
 }
 
 static void tighten(Sorter *sorter)
 {
-    Block sorted;
-    Arena *old = take_sorted(sorter, &sorted);
+    Block all;
+    Arena *old = take_held(sorter, &all);
+    Block sorted = best_rows(sorter, old, &all);
     hold(sorter, &sorted);
     sorter->cutoff = block_slice(sorter->held, sorter->blocks.items, sorted.rows - 1, 1);
     arena_destroy(old);
+}
+
+static bool has_full_run(const Sorter *sorter, bool is_top)
+{
+    const SpillGauge *gauge = &sorter->sink->gauge;
+    if (!is_top && !gauge->spills && sorter->rows >= MAX(RUN_ROWS, sorter->rows_published / 16))
+        return true;
+    /* Sorting makes it flat, which is large beside a few dictionaries. */
+    u64 sorting_bytes = sorter->rows * (flat_row_bytes(sorter->blocks.items) + SORT_BYTES_PER_ROW);
+    return gauge_buffer_is_full(sorter->context, gauge, MAX(arena_size(sorter->held), sorting_bytes / 2));
 }
 
 static void write_block(void *state, Pipe *pipe, const Block *block)
@@ -103,11 +133,10 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
 
     /* A small top-N is sorted again for every block, as a tight cutoff saves far more; a large one when it doubles. */
     bool is_top = sorter->wanted <= MOST_TOP_ROWS;
-    bool is_full = !is_top && sorter->rows >= MAX(RUN_ROWS, sorter->rows_published / 16);
     u64 slack = sorter->wanted <= 128 || !sorter->cutoff.rows ? 0 : sorter->wanted;
     if (is_top && sorter->rows >= sorter->wanted + slack)
         tighten(sorter);
-    else if (!sorter->cutoff.rows && (is_full || arena_size(sorter->held) >= RUN_BYTES))
+    else if (!sorter->cutoff.rows && has_full_run(sorter, is_top))
         publish_run(sorter);
     pipe_set_cutoff(pipe, sorter->cutoff.rows ? sorter->cutoff.columns[ordering->keys[0].column] : NULL);
 }
@@ -122,5 +151,5 @@ static void close_sorter(void *state)
 Sink *order_by_sink(Context *context, const Ordering *ordering, Links *runs)
 {
     Sink sink = { open_sorter, write_block, .close = close_sorter };
-    return &ARENA_NEW(context->shared, OrderBySink, sink, ordering, runs)->sink;
+    return &ARENA_NEW(context->shared, OrderBySink, sink, ordering, runs, { SPILL_SORT })->sink;
 }

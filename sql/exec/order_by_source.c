@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "sql/exec/order_by.h"
+#include "sql/exec/spilled_runs.h"
 
 #define SAMPLES_PER_TASK 8
 
@@ -9,7 +9,8 @@ typedef struct {
     const Ordering *ordering;
     Links *links;
     LIST(SortedRun) runs;
-    Block splitters; /* row t is where task t + 1 begins */
+    Block splitters;            /* row t is where task t + 1 begins */
+    const SpilledRuns *spilled; /* instead, if any run is */
 } OrderBySource;
 
 static int compare_runs(const void *left, const void *right)
@@ -57,14 +58,20 @@ static void prepare(Context *context, Source *source)
 {
     OrderBySource *self = (OrderBySource *)source;
     u64 rows = 0;
+    bool has_spilled = false;
     for (Link *link = *self->links; link; link = link->next) {
         LIST_ADD(context->shared, &self->runs, *(SortedRun *)link);
         rows += ((SortedRun *)link)->block.rows;
+        has_spilled |= ((SortedRun *)link)->spilled != NULL;
     }
     u32 runs = self->runs.count;
     if (runs == 0)
         return;
     qsort(self->runs.items, runs, sizeof(SortedRun), compare_runs);
+    if (has_spilled) {
+        self->spilled = spilled_runs_plan(context, self->ordering, self->runs.items, runs, source);
+        return;
+    }
     u32 tasks = CEIL_DIV(rows, BLOCK_ROWS);
     source->task_count = tasks;
     source->estimated_rows = MIN(rows, self->ordering->limit);
@@ -85,14 +92,28 @@ static u32 start_in_run(const OrderBySource *self, const Block *run, u64 task)
     return lower_bound(self->ordering, run, &self->splitters, task - 1);
 }
 
+static RunSlices slices_in_memory(const OrderBySource *self, Arena *arena, u64 task)
+{
+    RunSlices slices = { 0 };
+    FOR_EACH (run, self->runs) {
+        u32 start = start_in_run(self, &run->block, task);
+        u32 end = start_in_run(self, &run->block, task + 1);
+        slices.rows_before += start;
+        if (end > start)
+            LIST_ADD(arena, &slices.blocks, block_slice(arena, &run->block, start, end - start));
+    }
+    return slices;
+}
+
 typedef struct {
+    Context *context;
     const OrderBySource *source;
     Arena *task_arena;
 } Merger;
 
 static void *open_merger(Context *context, Source *source)
 {
-    return ARENA_NEW(context->arena, Merger, (const OrderBySource *)source, arena_child(context->arena));
+    return ARENA_NEW(context->arena, Merger, context, (const OrderBySource *)source, arena_child(context->arena));
 }
 
 static bool read_range(void *state, u64 task, Pipe *pipe)
@@ -102,25 +123,19 @@ static bool read_range(void *state, u64 task, Pipe *pipe)
     const Ordering *ordering = self->ordering;
     Arena *arena = merger->task_arena;
     arena_reset(arena);
-    Block *slices = ARENA_ARRAY(arena, Block, self->runs.count);
-    u32 slice_count = 0;
-    u64 first = 0;
-    u64 last = 0;
-    for (u32 r = 0; r < self->runs.count; r++) {
-        const Block *run = &self->runs.items[r].block;
-        u32 start = start_in_run(self, run, task);
-        u32 end = start_in_run(self, run, task + 1);
-        first += start;
-        last += end;
-        if (end > start)
-            slices[slice_count++] = block_slice(arena, run, start, end - start);
-    }
+    RunSlices slices = self->spilled ? spilled_runs_read(merger->context, arena, self->spilled, task)
+                                     : slices_in_memory(self, arena, task);
+    u64 first = slices.rows_before;
+    u64 last = first;
+    FOR_EACH (slice, slices.blocks)
+        last += slice->rows;
     u64 from = MAX(first, ordering->offset);
     u64 to = MIN(last, ordering_end(ordering));
     if (from >= to)
         return true;
-    Block all = block_concat(arena, slices, slice_count);
-    const u32 *order = slice_count > 1 ? sort_rows(arena, &all, ordering->keys, ordering->key_count, to - first) : NULL;
+    Block all = block_concat(arena, slices.blocks.items, slices.blocks.count);
+    const u32 *order =
+        slices.blocks.count > 1 ? sort_rows(arena, &all, ordering->keys, ordering->key_count, to - first) : NULL;
     u32 step = ordering->keeps_groups ? all.rows : BLOCK_ROWS;
     for (bool wanted = true; wanted && from < to; from += step) {
         u32 count = MIN(step, to - from);

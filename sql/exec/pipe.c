@@ -28,6 +28,11 @@ Arena *pipe_arena(Pipe *pipe)
     return pipe->block_arena;
 }
 
+Step *pipe_first_step(Pipe *pipe)
+{
+    return pipe->steps;
+}
+
 u64 pipe_batch(const Pipe *pipe)
 {
     return pipe->stage->first_batch + pipe->batch;
@@ -189,6 +194,17 @@ static void open_pipe(Pipe *pipe)
     pipe->steps[feed->operators.count] = (Step){ NULL, sink->open ? sink->open(context, sink) : sink };
 }
 
+static void close_pipe(Pipe *pipe)
+{
+    Step *step = pipe->steps;
+    for (; step->operator; step++) {
+        if (step->operator->close)
+            step->operator->close(step->state);
+    }
+    if (pipe->stage->sink->close)
+        pipe->stage->sink->close(step->state);
+}
+
 /* Returns false if the source has ended. */
 static bool run_batch(Pipe *pipe, u64 first_task)
 {
@@ -224,6 +240,6 @@ void stage_work(Context *context, Program *program, Stage *stage)
         more = run_batch(&pipe, first_task);
         end_batch(&pipe);
     }
-    if (pipe.steps && stage->sink->close)
-        stage->sink->close(pipe.steps[stage->feed.operators.count].state);
+    if (pipe.steps)
+        close_pipe(&pipe);
 }

@@ -22,10 +22,15 @@ Program *program_create(Context *context)
 
 void program_add(Context *context, Program *program, const Feed *feeds, u32 count, Sink *sink)
 {
+    const Stage *previous = NULL;
     for (u32 i = 0; i < count; i++) {
+        if (feeds[i].prelude)
+            program_add(context, program, feeds[i].prelude, 1, feeds[i].prelude_sink);
         Stage *stage = ARENA_ZEROED(context->shared, Stage, 1);
         stage->feed = feeds[i];
         stage->sink = sink;
+        stage->previous = previous;
+        previous = stage;
         stage->finishes_sink = i + 1 == count;
         LIST_ADD(context->shared, &program->stages, stage);
         if (feeds[i].reads_input)
@@ -59,12 +64,11 @@ static void open_stage(Context *context, Program *program, u32 index)
 {
     if (index < program->stages.count) {
         Stage *stage = program->stages.items[index];
-        const Stage *previous = index ? program->stages.items[index - 1] : NULL;
         Source *source = stage->feed.source;
         if (source->prepare)
             source->prepare(context, source);
-        if (previous && !previous->finishes_sink)
-            stage->first_batch = previous->first_batch + previous->turn;
+        if (stage->previous)
+            stage->first_batch = stage->previous->first_batch + stage->previous->turn;
         stage->tasks_per_batch = tasks_per_batch(context, source, stage->sink);
         stage->opened_ns = clock_now_ns();
         if (source->task_count > 1 && source->estimated_rows >= MANY_ROWS)

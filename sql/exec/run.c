@@ -5,7 +5,7 @@
 #include "sql/host.h"
 #include "sql/plan/optimize.h"
 
-static void run(Context *context, const Rel *plan, Sink *sink)
+void plan_run_inner(Context *context, const Rel *plan, Sink *sink)
 {
     context->host->run(context, plan_lower(context, plan_optimize(context, plan), sink).program);
 }
@@ -20,12 +20,12 @@ void plan_run(Context *context, const Rel *plan, Sink *sink)
         outermost->reports_rows = true;
         context->query->progress.has_limit = true;
     }
-    run(context, marked, sink);
+    plan_run_inner(context, marked, sink);
 }
 
 Blocks plan_collect(Context *context, const Rel *plan)
 {
     Sink *sink = collect_create(context);
-    run(context, plan, sink);
+    plan_run_inner(context, plan, sink);
     return collect_result(sink);
 }

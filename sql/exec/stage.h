@@ -6,13 +6,14 @@
 /* How far batches may run ahead of the oldest one that has not ended. */
 #define BATCH_WINDOW 512
 
-typedef struct {
+typedef struct Stage {
     Feed feed;
     Sink *sink;
+    const struct Stage *previous; /* of the same sink, or NULL */
     bool finishes_sink;
 
     /* Set when the stage opens. */
-    u64 first_batch; /* follows on from an earlier feed of the same sink */
+    u64 first_batch; /* follows on from the previous stage's */
     u64 tasks_per_batch;
     u64 opened_ns;
 

@@ -258,27 +258,37 @@ const Expr *expr_in_list(Context *context, const Expr *left, const Expr *right, 
     return EXPR_CALL_OF(context, negated ? "notIn" : "in", left, right);
 }
 
-const Expr *expr_in_blocks(Context *context, const Expr *left, const Type *const *types, u32 type_count,
-                           const Block *blocks, u32 block_count, bool negated)
+SetMembers in_members_for(Context *context, const Expr *left, const Type *const *types, u32 type_count)
 {
     const Type *type = key_type(context, left->type);
     bool by_fields = type->id == TYPE_TUPLE && !(type_count == 1 && types[0]->id == TYPE_TUPLE);
     if (type_count != (by_fields ? type->child_count : 1))
         fail(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has %u columns on its left and %u on its right",
              by_fields ? type->child_count : 1, type_count);
+    return (SetMembers){ type, by_fields ? type_tuple(context->shared, types, NULL, type_count) : types[0], by_fields };
+}
+
+const Vector *in_members(Context *context, Arena *arena, SetMembers members, const Block *block)
+{
+    Vector *tuples = vector_new(arena, members.row_type, 0);
+    tuples->rows = block->rows;
+    tuples->children = block->columns;
+    const Vector *rows = members.by_fields ? tuples : block->columns[0];
+    rows = vector_retype(arena, vector_flatten(arena, rows), members.row_type);
+    return vector_cast_fitting(context, arena, rows, members.type);
+}
+
+const Expr *expr_in_blocks(Context *context, const Expr *left, SetMembers members, const Block *blocks, u32 block_count,
+                           bool negated)
+{
+    const Type *type = members.type;
     if (type->id == TYPE_NOTHING)
         return left;
     Arena *scratch = arena_child(context->arena);
-    const Type *row_type = by_fields ? type_tuple(scratch, types, NULL, type_count) : types[0];
     const Vector **pieces = ARENA_ARRAY(scratch, const Vector *, block_count);
     for (u32 i = 0; i < block_count; i++) {
         context_check(context);
-        Vector *tuples = vector_new(scratch, row_type, 0);
-        tuples->rows = blocks[i].rows;
-        tuples->children = blocks[i].columns;
-        const Vector *rows = by_fields ? tuples : blocks[i].columns[0];
-        rows = vector_retype(scratch, vector_flatten(scratch, rows), row_type);
-        pieces[i] = vector_cast_fitting(context, scratch, rows, type);
+        pieces[i] = in_members(context, scratch, members, &blocks[i]);
         if (!layout_is_native_integer(type->layout))
             pieces[i] = distinct_values(scratch, pieces[i]);
     }

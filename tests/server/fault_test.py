@@ -236,9 +236,10 @@ def test_the_time_limit_ends_an_actor_that_does_not_listen(server):
 
 @server_options("--max-memory", "96M")
 def test_a_query_past_a_memory_limit_fails_alone(server):
-    response = server.send(GROUPS.format(100000000))
+    one_state = "SELECT length(groupArray(number)) FROM numbers(100000000)"
+    response = server.send(one_state)
     assert response.code == 241 and b"--max-memory" in response.body, response.body
-    response = server.send(GROUPS.format(100000000), max_memory_usage=20000000)
+    response = server.send(one_state, max_memory_usage=20000000)
     assert response.code == 241 and b"max_memory_usage" in response.body, response.body
     same(server.ask(GROUPS.format(300000), max_threads=2), "300000")
 

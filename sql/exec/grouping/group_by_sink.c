@@ -1,5 +1,6 @@
 #include "sql/exec/grouping/group_by.h"
 #include "sql/exec/grouping/repeats.h"
+#include "sql/exec/grouping/spilled_groups.h"
 
 /* The table is emptied into the partitions when it passes this size. */
 #define TABLE_BYTES (4 * MIB)
@@ -26,6 +27,14 @@ typedef struct {
     u64 probes; /* since the table was last empty */
     u64 bypass_rows_left;
     Arena *tile_arena;
+    Context *keeper; /* its `shared` takes strings and states */
+    size_t region_bytes_before;
+    size_t gauged_bytes;
+
+    /* Only once it spills. */
+    Arena *unwritten; /* owns `keeper` and `partitions` */
+    Partitions *partitions;
+    u64 partitioned_rows;
 } Grouper;
 
 GroupBy *grouping_create(Context *context, Exprs keys, const AggregateCall *const *calls, u32 call_count)
@@ -38,9 +47,11 @@ GroupBy *grouping_create(Context *context, Exprs keys, const AggregateCall *cons
         LIST_ADD(context->shared, &grouping->aggregates,
                  (GroupAggregate){ calls[i]->ops, offset, argument, calls[i]->result });
         offset += ROUND_UP(calls[i]->ops->size, sizeof(u64));
+        grouping->has_outside_states |= calls[i]->ops->save != NULL;
         argument += calls[i]->arguments.count;
     }
     grouping->entry_size = offset;
+    grouping->gauge.kind = SPILL_GROUP_BY;
     return grouping;
 }
 
@@ -51,11 +62,18 @@ static void *open_grouper(Context *context, Sink *sink)
     grouper->table = key_table(&grouping->keys, grouping->entry_size);
     grouper->codes.arena = arena_child(context->arena);
     grouper->tile_arena = arena_child(context->arena);
+    grouper->keeper = context;
+    grouper->region_bytes_before = arena_size(context->shared);
     return grouper;
 }
 
 static void add_to_partitions(Grouper *grouper, KeyRows entries)
 {
+    if (grouper->unwritten) {
+        partitions_add(grouper->partitions, grouper->unwritten, &grouper->grouping->keys, entries);
+        grouper->partitioned_rows += entries.count;
+        return;
+    }
     Arena *shared = grouper->context->shared;
     if (!grouper->run->partitions)
         grouper->run->partitions = ARENA_ZEROED(shared, Partitions, 1);
@@ -74,7 +92,7 @@ static void empty_table(Grouper *grouper)
 
 static void add_to_states(Grouper *grouper, Arena *arena, const Block *block, States entries)
 {
-    AggregateWork work = { grouper->context, arena };
+    AggregateWork work = { grouper->keeper, arena };
     FOR_EACH (aggregate, grouper->grouping->aggregates) {
         States states = { entries.base + aggregate->offset, entries.stride, entries.ids, entries.id_count };
         aggregate->ops->add(aggregate->ops, &work, states, block->columns + aggregate->first_argument, block->rows);
@@ -104,7 +122,7 @@ static void aggregate_rows(Grouper *grouper, Arena *arena, const Block *block, c
 static void group_rows(Grouper *grouper, Arena *arena, const Block *block, const Repeats *repeats)
 {
     const GroupBy *grouping = grouper->grouping;
-    Arena *shared = grouper->context->shared;
+    Arena *shared = grouper->keeper->shared;
     u32 count = repeats->leaders.rows;
     KeyRows packed = { arena_zeroed(arena, count, grouping->entry_size), grouping->entry_size, count };
     u32 *numbers = ARENA_ARRAY(arena, u32, count);
@@ -128,13 +146,13 @@ static void group_rows(Grouper *grouper, Arena *arena, const Block *block, const
         empty_table(grouper);
 }
 
-static void write_block(void *state, Pipe *pipe, const Block *block)
+static void group_block(Grouper *grouper, Pipe *pipe, const Block *block)
 {
-    Grouper *grouper = state;
     const KeyShape *shape = &grouper->grouping->keys;
     Arena *arena = pipe_arena(pipe);
     if (!grouper->run)
-        grouper->run = ARENA_NEW(grouper->context->shared, GroupRun, .first_batch = pipe_batch(pipe));
+        grouper->run = ARENA_NEW(grouper->context->shared, GroupRun, .first_batch = pipe_batch(pipe),
+                                 { .stride = grouper->grouping->entry_size });
     Repeats repeats = { REPEATS_IN_RUNS, { .rows = 1 } };
     if (shape->count)
         repeats = repeats_find(arena, &(Block){ block->rows, shape->count, block->columns },
@@ -151,6 +169,52 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
     }
 }
 
+static void start_afresh(Grouper *grouper)
+{
+    arena_reset(grouper->unwritten);
+    grouper->keeper = context_with_private_memory(grouper->context, grouper->unwritten);
+    grouper->partitions = ARENA_ZEROED(grouper->unwritten, Partitions, 1);
+    grouper->partitioned_rows = 0;
+}
+
+static void write_out(Grouper *grouper)
+{
+    empty_table(grouper);
+    groups_spill(grouper->context, grouper->keeper, grouper->grouping, grouper->partitions);
+    start_afresh(grouper);
+}
+
+static void watch_memory(Grouper *grouper)
+{
+    Context *context = grouper->context;
+    GroupBy *grouping = grouper->grouping;
+    size_t kept_bytes = arena_size(grouper->keeper->shared);
+    if (grouper->unwritten) {
+        if (gauge_buffer_is_full(context, &grouping->gauge,
+                                 kept_bytes + grouper->partitioned_rows * grouping->entry_size))
+            write_out(grouper);
+        return;
+    }
+    size_t bytes =
+        kept_bytes - grouper->region_bytes_before + (size_t)grouper->table.entries.count * grouping->entry_size;
+    size_t more = bytes - MIN(bytes, grouper->gauged_bytes);
+    grouper->gauged_bytes += more;
+    /* Merging states may take as much again. */
+    if (gauge_add(context, &grouping->gauge, more, grouping->has_outside_states ? more : 0)) {
+        grouper->unwritten = arena_child(context->arena);
+        start_afresh(grouper);
+    }
+}
+
+static void write_block(void *state, Pipe *pipe, const Block *block)
+{
+    Grouper *grouper = state;
+    group_block(grouper, pipe, block);
+    /* A lone group would have to be read back whole. */
+    if (grouper->grouping->keys.count)
+        watch_memory(grouper);
+}
+
 static void close_grouper(void *state)
 {
     Grouper *grouper = state;
@@ -158,7 +222,9 @@ static void close_grouper(void *state)
     if (!run)
         return;
     KeyRows entries = grouper->table.entries;
-    if (run->partitions || entries.count > FEW_GROUPS) {
+    if (grouper->unwritten) {
+        write_out(grouper);
+    } else if (run->partitions || entries.count > FEW_GROUPS) {
         add_to_partitions(grouper, entries);
     } else {
         run->whole = entries;

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "sql/exec/grouping/group_by.h"
+#include "sql/exec/grouping/spilled_groups.h"
 
 typedef struct {
     Source source;
@@ -13,6 +13,8 @@ typedef struct {
     Context *context;
     const GroupBySource *source;
     KeyTable table;
+    Context *keeper;    /* its `shared` takes what merging adds to states */
+    Arena *share_arena; /* owns `keeper` if groups have spilled */
 } Finisher;
 
 static int compare_runs(const void *left, const void *right)
@@ -39,6 +41,13 @@ static void prepare(Context *context, Source *source)
         return;
     qsort(self->runs.items, self->runs.count, sizeof(GroupRun), compare_runs);
     source->task_count = self->is_partitioned ? PARTITIONS : 1;
+    if (grouping->spilled.rows) {
+        self->is_partitioned = true;
+        /* A state that grows leaves its outgrown memory behind. */
+        u64 outgrown = grouping->has_outside_states ? 2 * grouping->spilled.bytes / grouping->spilled.rows : 0;
+        source->task_count = spilled_share_count(context, &grouping->spilled, grouping->entry_size + outgrown);
+        source->estimated_rows = grouping->spilled.rows;
+    }
     FOR_EACH (run, self->runs) {
         if (self->is_partitioned && !run->partitions) {
             run->partitions = ARENA_ZEROED(context->shared, Partitions, 1);
@@ -53,10 +62,27 @@ static void *open_finisher(Context *context, Source *source)
 {
     const GroupBySource *self = (const GroupBySource *)source;
     return ARENA_NEW(context->arena, Finisher, context, self,
-                     key_table(&self->grouping->keys, self->grouping->entry_size));
+                     key_table(&self->grouping->keys, self->grouping->entry_size), context,
+                     arena_child(context->arena));
 }
 
-static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows)
+static void absorb_stored(Finisher *finisher, Arena *arena, const SpilledGroups *groups, const u32 *into)
+{
+    const GroupBy *grouping = finisher->source->grouping;
+    KeyRows entries = finisher->table.entries;
+    AggregateWork work = { finisher->keeper, arena };
+    for (u32 a = 0; a < grouping->aggregates.count; a++) {
+        const AggregateOps *ops = grouping->aggregates.items[a].ops;
+        States states = { entries.base + grouping->aggregates.items[a].offset, entries.stride, into };
+        for (u32 i = 0; ops->absorb && i < groups->entries.count; i++) {
+            Cursor stored = cursor_over(groups->stored[i * grouping->aggregates.count + a], LOGICAL_ERROR, "A state");
+            ops->absorb(ops, &work, state_at(states, i), &stored);
+        }
+    }
+}
+
+/* `spilled` is where the rows are from, or NULL if that is the region. */
+static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows, const SpilledGroups *spilled)
 {
     const GroupBy *grouping = finisher->source->grouping;
     KeyTable *table = &finisher->table;
@@ -65,7 +91,9 @@ static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows)
     u32 next_new = table->entries.count;
     keys_hash(&grouping->keys, rows, hashes);
     key_table_reserve(table, finisher->context->arena, rows.count);
-    key_table_add(table, rows, hashes, into, NULL);
+    key_table_add(table, rows, hashes, into, spilled ? finisher->keeper->shared : NULL);
+    if (spilled)
+        absorb_stored(finisher, arena, spilled, into);
     if (grouping->aggregates.count == 0 || table->entries.count == next_new + rows.count)
         return;
 
@@ -79,11 +107,12 @@ static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows)
         next_new += is_new;
         count += !is_new;
     }
-    AggregateWork work = { finisher->context, arena };
+    AggregateWork work = { finisher->keeper, arena };
     FOR_EACH (aggregate, grouping->aggregates) {
         States targets = { table->entries.base + aggregate->offset, rows.stride, into };
         States sources = { rows.base + aggregate->offset, rows.stride, from };
-        aggregate->ops->merge(aggregate->ops, &work, targets, sources, count);
+        if (!spilled || !aggregate->ops->absorb)
+            aggregate->ops->merge(aggregate->ops, &work, targets, sources, count);
     }
 }
 
@@ -94,7 +123,7 @@ static Block finish_entries(Finisher *finisher, Arena *arena, KeyRows entries)
     u32 column = 0;
     for (; column < grouping->keys.count; column++)
         block.columns[column] = keys_unpack(arena, &grouping->keys, column, entries);
-    AggregateWork work = { finisher->context, arena };
+    AggregateWork work = { finisher->keeper, arena };
     FOR_EACH (aggregate, grouping->aggregates) {
         States states = { entries.base + aggregate->offset, entries.stride };
         const Vector *results = aggregate->ops->finish(aggregate->ops, &work, states, entries.count);
@@ -103,21 +132,52 @@ static Block finish_entries(Finisher *finisher, Arena *arena, KeyRows entries)
     return block;
 }
 
+static void merge_region(Finisher *finisher, Arena *arena, Share share)
+{
+    const KeyShape *shape = &finisher->source->grouping->keys;
+    FOR_EACH (run, finisher->source->runs) {
+        if (!run->partitions)
+            merge_entries(finisher, arena, run->whole, NULL);
+        const Chunk *chunk = run->partitions ? run->partitions->chunks[share.partition] : NULL;
+        for (; chunk; chunk = chunk->next) {
+            if (chunk->next)
+                __builtin_prefetch(chunk->next);
+            KeyRows rows = share.passes > 1 ? entries_in_share(arena, shape, chunk->rows, share) : chunk->rows;
+            merge_entries(finisher, arena, rows, NULL);
+            arena_reset(arena);
+        }
+    }
+}
+
+static void merge_spilled(Finisher *finisher, Arena *arena, Share share)
+{
+    const GroupBy *grouping = finisher->source->grouping;
+    Extents extents = spilled_extents(finisher->context, finisher->share_arena, &grouping->spilled, share);
+    Arena *extent_arena = arena_child(finisher->share_arena);
+    FOR_EACH (extent, extents) {
+        for (Cursor cursor = spill_read(finisher->context, extent_arena, *extent); cursor_left(&cursor);) {
+            SpilledGroups groups = groups_take(arena, grouping, &cursor, share);
+            merge_entries(finisher, arena, groups.entries, &groups);
+            arena_reset(arena);
+        }
+        arena_reset(extent_arena);
+    }
+}
+
 static bool read_partition(void *state, u64 task, Pipe *pipe)
 {
     Finisher *finisher = state;
     Arena *arena = pipe_arena(pipe);
+    bool has_spilled = finisher->source->grouping->spilled.rows > 0;
+    Share share = share_of(task, MAX(finisher->source->source.task_count, PARTITIONS));
     key_table_clear(&finisher->table);
-    FOR_EACH (run, finisher->source->runs) {
-        if (!run->partitions)
-            merge_entries(finisher, arena, run->whole);
-        for (const Chunk *chunk = run->partitions ? run->partitions->chunks[task] : NULL; chunk; chunk = chunk->next) {
-            if (chunk->next)
-                __builtin_prefetch(chunk->next);
-            merge_entries(finisher, arena, chunk->rows);
-            arena_reset(arena);
-        }
+    if (has_spilled) {
+        arena_reset(finisher->share_arena);
+        finisher->keeper = context_with_private_memory(finisher->context, finisher->share_arena);
     }
+    merge_region(finisher, arena, share);
+    if (has_spilled)
+        merge_spilled(finisher, arena, share);
     KeyRows all = finisher->table.entries;
     bool wanted = true;
     for (u32 start = 0; wanted && start < all.count; start += BLOCK_ROWS) {

@@ -141,6 +141,13 @@ void keys_hash(const KeyShape *shape, KeyRows rows, u64 *hashes)
         hash_each(rows, shape->word_count, hashes);
 }
 
+u64 *keys_hash_block(Arena *arena, const KeyShape *shape, const Block *keys)
+{
+    u64 *hashes = ARENA_ARRAY(arena, u64, keys->rows);
+    keys_hash(shape, keys_of(arena, shape, keys), hashes);
+    return hashes;
+}
+
 static const Vector *decode_nested(Arena *arena, const Type *type, const u8 *first, KeyRows rows)
 {
     Builder builder = builder_start(arena, type, rows.count);

@@ -37,6 +37,8 @@ KeyRows keys_of(Arena *arena, const KeyShape *shape, const Block *keys);
 /* Strings are views. */
 const Vector *keys_unpack(Arena *arena, const KeyShape *shape, u32 column, KeyRows rows);
 void keys_hash(const KeyShape *shape, KeyRows rows, u64 *hashes);
+/* The same from keys that are not packed. */
+u64 *keys_hash_block(Arena *arena, const KeyShape *shape, const Block *keys);
 
 INLINE Str *key_strings(const KeyShape *shape, const u8 *key)
 {

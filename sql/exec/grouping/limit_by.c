@@ -1,8 +1,11 @@
 #include "sql/exec/grouping/limit_by.h"
 
 #include "sql/exec/evaluator.h"
+#include "sql/exec/grouping/partitions.h"
 #include "sql/exec/grouping/repeats.h"
-#include "sql/exec/grouping/table.h"
+#include "sql/exec/project.h"
+#include "sql/exec/spill/scatter.h"
+#include "sql/plan/rel.h"
 
 typedef struct {
     Operator operator;
@@ -13,13 +16,19 @@ typedef struct {
     const Ordering *ordering; /* for thinning */
     KeyShape shape;
     KeyTable seen; /* each key, and then how many rows have had it */
+
+    bool can_spill;
+    SpillGauge gauge;
+    Spilled spilled;
+    u64 rows_numbered;
 } LimitBy;
 
 typedef struct {
     LimitBy *limit_by;
-    Arena *shared;
+    Context *context;
     Evaluator *keys;
     bool thinning_is_futile;
+    Scatterer *scatterer; /* NULL until it spills */
 } LimitByState;
 
 static void *open_limit_by(Context *context, Operator *self)
@@ -27,7 +36,7 @@ static void *open_limit_by(Context *context, Operator *self)
     LimitBy *limit_by = (LimitBy *)self;
     Evaluator *keys =
         evaluator_create(context, context->arena, limit_by->keys.items, limit_by->keys.count, &limit_by->input);
-    return ARENA_NEW(context->arena, LimitByState, limit_by, context->shared, keys);
+    return ARENA_NEW(context->arena, LimitByState, limit_by, context, keys);
 }
 
 /* The rows that are number `first` to before `end` with their key, counting on from the table. */
@@ -57,13 +66,55 @@ static Block rows_in_range(const LimitByState *local, Arena *arena, const Block 
     return block_gather(arena, block, kept, count);
 }
 
+/* Without the rows that others in the block rule out. */
+static Block thin(const LimitByState *local, Arena *arena, const Block *block)
+{
+    const LimitBy *self = local->limit_by;
+    KeyTable seen = key_table(&self->shape, self->seen.entries.stride);
+    return rows_in_range(local, arena, block, &seen, arena, 0, self->end);
+}
+
+static void spill_block(LimitByState *local, Pipe *pipe, const Block *block)
+{
+    LimitBy *self = local->limit_by;
+    Arena *arena = pipe_arena(pipe);
+    /* This keeps a frequent key from swamping its share. */
+    Block thinned = thin(local, arena, block);
+    Block numbered = block_new(arena, self->input.count + 1, thinned.rows);
+    memcpy(numbered.columns, thinned.columns, self->input.count * sizeof *thinned.columns);
+    Vector *numbers = vector_new(arena, type_of(TYPE_UINT64), thinned.rows);
+    for (u32 row = 0; row < thinned.rows; row++)
+        ((u64 *)numbers->data)[row] = self->rows_numbered + row;
+    self->rows_numbered += thinned.rows;
+    numbered.columns[self->input.count] = numbers;
+    if (!local->scatterer)
+        local->scatterer = scatterer_create(local->context, &self->spilled, &self->gauge);
+    Block keys = evaluator_run(local->keys, arena, &thinned);
+    scatterer_add(local->scatterer, &numbered, keys_hash_block(arena, &self->shape, &keys), pipe_batch(pipe));
+}
+
 static void push(void *state, Pipe *pipe, const Block *block, Step *next)
 {
-    const LimitByState *local = state;
+    LimitByState *local = state;
     LimitBy *self = local->limit_by;
     pipe_wait_turn(pipe);
-    Block passed = rows_in_range(local, pipe_arena(pipe), block, &self->seen, local->shared, self->first, self->end);
+    if (self->gauge.spills) {
+        spill_block(local, pipe, block);
+        return;
+    }
+    Arena *shared = local->context->shared;
+    size_t before = arena_size(shared);
+    Block passed = rows_in_range(local, pipe_arena(pipe), block, &self->seen, shared, self->first, self->end);
+    /* The table's next doubling takes about as much as it has taken so far. */
+    size_t grown = arena_size(shared) - before;
+    if (self->can_spill)
+        gauge_add(local->context, &self->gauge, grown, grown);
     step_push(next, pipe, &passed);
+}
+
+static void close_limit_by(void *state)
+{
+    scatterer_close(((LimitByState *)state)->scatterer);
 }
 
 static void push_thinned(void *state, Pipe *pipe, const Block *block, Step *next)
@@ -75,8 +126,7 @@ static void push_thinned(void *state, Pipe *pipe, const Block *block, Step *next
     if (!local->thinning_is_futile) {
         const u32 *order = sort_rows(arena, block, self->ordering->keys, self->ordering->key_count, block->rows);
         Block sorted = block_gather(arena, block, order, block->rows);
-        KeyTable seen = key_table(&self->shape, self->seen.entries.stride);
-        thinned = rows_in_range(local, arena, &sorted, &seen, arena, 0, self->end);
+        thinned = thin(local, arena, &sorted);
         local->thinning_is_futile = thinned.rows > BLOCK_ROWS / 4;
     }
     step_push(next, pipe, &thinned);
@@ -84,10 +134,15 @@ static void push_thinned(void *state, Pipe *pipe, const Block *block, Step *next
 
 Operator *limit_by_create(Context *context, Fields input, Exprs keys, u64 offset, u64 limit)
 {
-    LimitBy *self = ARENA_NEW(context->shared, LimitBy, { open_limit_by, push }, input, keys, offset,
-                              offset + MIN(limit, UINT64_MAX - offset));
+    LimitBy *self = ARENA_NEW(context->shared, LimitBy, { open_limit_by, push, .close = close_limit_by }, input, keys,
+                              offset, offset + MIN(limit, UINT64_MAX - offset));
     self->shape = key_shape(context->shared, exprs_types(context->arena, keys), keys.count);
     self->seen = key_table(&self->shape, self->shape.size + sizeof(u64));
+    self->gauge.kind = SPILL_GROUP_BY;
+    /* Spilled rows have their keys computed again. */
+    self->can_spill = true;
+    FOR_EACH (key, keys)
+        self->can_spill &= !(*key)->varies;
     return &self->operator;
 }
 
@@ -97,4 +152,72 @@ Operator *limit_by_thinner(Context *context, const Operator *limit_by, const Ord
     self->operator.push = push_thinned;
     self->ordering = ordering;
     return &self->operator;
+}
+
+typedef struct {
+    Source source;
+    LimitBy *limit_by;
+    Partitions *seen; /* the table's entries */
+} Remainder;
+
+typedef struct {
+    const Remainder *remainder;
+    LimitByState *local;
+} RemainderReader;
+
+static void prepare_remainder(Context *context, Source *source)
+{
+    Remainder *self = (Remainder *)source;
+    const LimitBy *limit_by = self->limit_by;
+    if (!limit_by->spilled.layers)
+        return;
+    self->seen = ARENA_ZEROED(context->shared, Partitions, 1);
+    partitions_add(self->seen, context->shared, &limit_by->shape, limit_by->seen.entries);
+    source->task_count = spilled_share_count(context, &limit_by->spilled, 4 * limit_by->seen.entries.stride);
+    source->estimated_rows = limit_by->spilled.rows;
+}
+
+static void *open_remainder(Context *context, Source *source)
+{
+    const Remainder *self = (const Remainder *)source;
+    return ARENA_NEW(context->arena, RemainderReader, self, open_limit_by(context, &self->limit_by->operator));
+}
+
+static bool decide_share(void *state, u64 task, Pipe *pipe)
+{
+    const RemainderReader *reader = state;
+    const LimitBy *limit_by = reader->remainder->limit_by;
+    Arena *arena = pipe_arena(pipe);
+    Share share = share_of(task, reader->remainder->source.task_count);
+    Block rows = share_load(reader->local->context, arena, &limit_by->spilled, share);
+    if (rows.rows == 0)
+        return true;
+    KeyTable seen = key_table(&limit_by->shape, limit_by->seen.entries.stride);
+    for (const Chunk *chunk = reader->remainder->seen->chunks[share.partition]; chunk; chunk = chunk->next) {
+        u64 *hashes = ARENA_ARRAY(arena, u64, chunk->rows.count);
+        keys_hash(seen.shape, chunk->rows, hashes);
+        key_table_reserve(&seen, arena, chunk->rows.count);
+        key_table_add(&seen, chunk->rows, hashes, ARENA_ARRAY(arena, u32, chunk->rows.count), NULL);
+    }
+    Block passed = rows_in_range(reader->local, arena, &rows, &seen, arena, limit_by->first, limit_by->end);
+    pipe_push(pipe, &passed);
+    return true;
+}
+
+Feed limit_by_remainder(Context *context, Operator *limit_by)
+{
+    Arena *shared = context->shared;
+    Fields input = ((const LimitBy *)limit_by)->input;
+    Source deciding = { prepare_remainder, open_remainder, decide_share };
+    const Ordering *by_number = ARENA_NEW(shared, Ordering, ARENA_NEW(shared, SortKey, input.count), 1, 0, NO_LIMIT);
+    Links *runs = ARENA_ZEROED(shared, Links, 1);
+    Feed feed = { order_by_source(context, by_number, runs), input.count + 1 };
+    feed.prelude =
+        ARENA_NEW(shared, Feed, &ARENA_NEW(shared, Remainder, deciding, (LimitBy *)limit_by)->source, input.count + 1);
+    feed.prelude_sink = order_by_sink(context, by_number, runs);
+    Exprs columns = { 0 };
+    FOR_EACH (field, input)
+        LIST_ADD(shared, &columns, expr_column(context, field->id, field->type));
+    LIST_ADD(shared, &feed.operators, project_create(context, input, columns));
+    return feed;
 }

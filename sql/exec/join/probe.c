@@ -3,6 +3,7 @@
 #include "runtime/column/compare.h"
 #include "sql/exec/evaluator.h"
 #include "sql/exec/mask.h"
+#include "sql/exec/spill/scatter.h"
 
 /* Where a column of a joined row comes from. */
 typedef struct {
@@ -16,19 +17,21 @@ typedef LIST(Origin) Origins;
 typedef struct {
     Operator operator;
     const Rel *rel;
-    const JoinTable *table;
+    JoinTable *table;
     Exprs keys;
     Origins output;
     Fields checked; /* what the condition reads */
     Origins checked_origins;
 } Probe;
 
-typedef struct {
+struct ProbeState {
+    Context *context;
     const Probe *probe;
     Evaluator *keys;
     Evaluator *condition;
     Arena *piece_arena;
-} ProbeState;
+    Scatterer *scatterer; /* NULL unless the table has spilled */
+};
 
 /* Rows of the left block, each with a row of the table. */
 typedef struct {
@@ -219,13 +222,11 @@ static Pairs with_unmatched(Arena *arena, Pairs pairs, const u8 *left_matched, u
     return all;
 }
 
-static void push(void *state, Pipe *pipe, const Block *block, Step *next)
+bool join_probe_block(ProbeState *local, const JoinTable *table, Arena *arena, Pipe *pipe, const Block *block,
+                      Step *next)
 {
-    ProbeState *local = state;
     const Probe *probe = local->probe;
-    const JoinTable *table = probe->table;
     const JoinSpec *join = table->join;
-    Arena *arena = pipe_arena(pipe);
     bool keeps_unmatched = (join->kind == KEEP_LEFT || join->kind == KEEP_BOTH) && join->pairing != PAIR_SEMI;
     Search search = { table, .rows = block->rows, .stops_at_first = join->pairing != PAIR_ALL && !local->condition };
     Block keys = evaluator_run(local->keys, arena, block);
@@ -236,7 +237,8 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
     u8 *left_matched = tracks ? ARENA_ZEROED(arena, u8, block->rows) : NULL;
     Pairs found = { ARENA_ARRAY(arena, u32, BLOCK_ROWS + 1), ARENA_ARRAY(arena, u32, BLOCK_ROWS + 1) };
     u32 settled = 0;
-    for (bool wanted = true; wanted && search.row < block->rows; arena_reset(local->piece_arena)) {
+    bool wanted = true;
+    for (; wanted && search.row < block->rows; arena_reset(local->piece_arena)) {
         Arena *scratch = local->piece_arena;
         if (needs_heads_only)
             pair_heads(&search, &found);
@@ -256,9 +258,30 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
         Block piece = joined(scratch, probe->output, block, table, pairs);
         wanted = step_push_piece(next, pipe, &piece);
     }
+    return wanted;
 }
 
-static void *open_probe(Context *context, Operator *self)
+static void push(void *state, Pipe *pipe, const Block *block, Step *next)
+{
+    ProbeState *local = state;
+    JoinTable *table = local->probe->table;
+    Arena *arena = pipe_arena(pipe);
+    if (!join_table_has_spilled(table)) {
+        join_probe_block(local, table, arena, pipe, block, next);
+        return;
+    }
+    if (!local->scatterer)
+        local->scatterer = scatterer_create(local->context, &table->spilled_left, &table->right->gauge);
+    Block keys = evaluator_run(local->keys, arena, block);
+    scatterer_add(local->scatterer, block, join_spill_hashes(table, arena, &keys), pipe_batch(pipe));
+}
+
+static void close_probe(void *state)
+{
+    scatterer_close(((ProbeState *)state)->scatterer);
+}
+
+ProbeState *join_probe_open(Context *context, const Operator *self)
 {
     const Probe *probe = (const Probe *)self;
     const Rel *rel = probe->rel;
@@ -267,12 +290,17 @@ static void *open_probe(Context *context, Operator *self)
         evaluator_create(context, arena, probe->keys.items, probe->keys.count, &rel->inputs.items[0]->fields);
     Evaluator *condition =
         rel->condition ? evaluator_create(context, arena, &rel->condition, 1, &probe->checked) : NULL;
-    return ARENA_NEW(arena, ProbeState, probe, keys, condition, arena_child(arena));
+    return ARENA_NEW(arena, ProbeState, context, probe, keys, condition, arena_child(arena));
 }
 
-Operator *join_probe_create(Context *context, const Rel *rel, const JoinTable *table)
+static void *open_probe(Context *context, Operator *self)
 {
-    Probe *probe = ARENA_NEW(context->shared, Probe, { open_probe, push }, rel, table);
+    return join_probe_open(context, self);
+}
+
+Operator *join_probe_create(Context *context, const Rel *rel, JoinTable *table)
+{
+    Probe *probe = ARENA_NEW(context->shared, Probe, { open_probe, push, .close = close_probe }, rel, table);
     FOR_EACH (key, rel->join.keys)
         LIST_ADD(context->shared, &probe->keys, key->left);
     Exprs checked = rel->condition ? expr_columns(context, rel->condition) : (Exprs){ 0 };
@@ -283,34 +311,37 @@ Operator *join_probe_create(Context *context, const Rel *rel, const JoinTable *t
     return &probe->operator;
 }
 
+Block join_unmatched_rows(const Operator *probe, const JoinTable *table, Arena *arena, u32 first)
+{
+    Pairs pairs = { .right = ARENA_ARRAY(arena, u32, BLOCK_ROWS) };
+    for (u32 row = first; row < MIN(table->rows, first + BLOCK_ROWS); row++) {
+        pairs.right[pairs.count] = row;
+        pairs.count += !atomic_load_explicit(&table->matched[row], memory_order_relaxed);
+    }
+    return joined(arena, ((const Probe *)probe)->output, NULL, table, pairs);
+}
+
 typedef struct {
     Source source;
-    const JoinTable *table;
-    Origins output;
+    const Probe *probe;
 } Unmatched;
 
 static void prepare_unmatched(Context *context, Source *source)
 {
-    source->estimated_rows = ((const Unmatched *)source)->table->rows;
+    source->estimated_rows = ((const Unmatched *)source)->probe->table->rows;
     source->task_count = CEIL_DIV(source->estimated_rows, BLOCK_ROWS);
 }
 
 static bool read_unmatched(void *state, u64 task, Pipe *pipe)
 {
-    const Unmatched *self = state;
-    const JoinTable *table = self->table;
-    Pairs pairs = { .right = ARENA_ARRAY(pipe_arena(pipe), u32, BLOCK_ROWS) };
-    for (u32 row = task * BLOCK_ROWS; row < MIN(table->rows, (task + 1) * BLOCK_ROWS); row++) {
-        pairs.right[pairs.count] = row;
-        pairs.count += !atomic_load_explicit(&table->matched[row], memory_order_relaxed);
-    }
-    Block block = joined(pipe_arena(pipe), self->output, NULL, table, pairs);
+    const Probe *probe = ((const Unmatched *)state)->probe;
+    Block block = join_unmatched_rows(&probe->operator, probe->table, pipe_arena(pipe), task * BLOCK_ROWS);
     pipe_push(pipe, &block);
     return true;
 }
 
-Source *join_unmatched_create(Context *context, const Rel *rel, const JoinTable *table)
+Source *join_unmatched_create(Context *context, const Operator *probe)
 {
     Source source = { prepare_unmatched, NULL, read_unmatched };
-    return &ARENA_NEW(context->shared, Unmatched, source, table, origins_of(context, rel, rel->fields))->source;
+    return &ARENA_NEW(context->shared, Unmatched, source, (const Probe *)probe)->source;
 }

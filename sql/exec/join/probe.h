@@ -6,6 +6,16 @@
 
 /* The table's columns: the keys, then the fields of the right input that the result or the condition needs. */
 Exprs join_table_columns(Context *context, const Rel *rel);
-Operator *join_probe_create(Context *context, const Rel *rel, const JoinTable *table);
+Operator *join_probe_create(Context *context, const Rel *rel, JoinTable *table);
 /* After the probe: the table's rows that nothing matched, for RIGHT and FULL. */
-Source *join_unmatched_create(Context *context, const Rel *rel, const JoinTable *table);
+Source *join_unmatched_create(Context *context, const Operator *probe);
+
+/* The same work, on a table of the caller's choice. */
+typedef struct ProbeState ProbeState;
+
+ProbeState *join_probe_open(Context *context, const Operator *probe);
+/* Returns false when no more rows are wanted. */
+bool join_probe_block(ProbeState *state, const JoinTable *table, Arena *arena, Pipe *pipe, const Block *block,
+                      Step *next);
+/* Those among BLOCK_ROWS rows from `first`. */
+Block join_unmatched_rows(const Operator *probe, const JoinTable *table, Arena *arena, u32 first);

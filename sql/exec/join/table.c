@@ -1,9 +1,9 @@
 #include "sql/exec/join/table.h"
 
 #include "runtime/column/compare.h"
-#include "sql/exec/collect.h"
 #include "sql/exec/join/columns.h"
 #include "sql/exec/mask.h"
+#include "sql/exec/spill/scatter.h"
 
 #define INTEGERS_ONLY
 #define TEMPLATE "sql/exec/join/table.inc"
@@ -33,58 +33,49 @@ static void *open_stage(Context *context, Source *source)
     return ARENA_NEW(context->arena, BuildState, context, ((BuildStage *)source)->table);
 }
 
-static void prepare_columns(Context *context, Source *source)
+static void count_rows(JoinTable *table)
 {
-    JoinTable *table = ((BuildStage *)source)->table;
-    Blocks blocks = collect_result(table->collector);
-    FOR_EACH (block, blocks)
-        source->estimated_rows += block->rows;
-    if (source->estimated_rows > MOST_ROWS)
-        fail(MEMORY_LIMIT_EXCEEDED, "The smaller side of a join has %lu rows, and can have %lu", source->estimated_rows,
-             MOST_ROWS);
-    table->rows = source->estimated_rows;
+    u64 rows = 0;
+    FOR_EACH (block, table->right->blocks)
+        rows += block->rows;
+    if (rows > MOST_ROWS)
+        fail(MEMORY_LIMIT_EXCEEDED, "The smaller side of a join has %lu rows, and can have %lu", rows, MOST_ROWS);
+    table->rows = rows;
     table->columns.rows = table->rows + 1;
 }
 
-static bool make_column(void *state, u64 column, Pipe *pipe)
+static void make_column(JoinTable *table, Arena *shared, Arena *scratch, u32 column)
 {
     static void (*const find_extremes[])(void *, const void *, size_t) = PER_INTEGER(find_extremes);
-    const BuildState *builder = state;
-    JoinTable *table = builder->table;
-    Arena *shared = builder->context->shared;
     const Type *type = table->types[column];
-    const Vector *whole = join_column(shared, pipe_arena(pipe), type, collect_result(table->collector), column);
+    const Vector *whole = join_column(shared, scratch, type, table->right->blocks, column);
     table->columns.columns[column] = whole;
     if (column == 0 && table->shape.count == 1 && layout_is_native_integer(type->layout) && table->rows) {
         Vector *extremes = vector_new(shared, type, 2);
         find_extremes[type->layout](extremes->data, whole->data, table->rows);
         table->extremes = extremes;
     }
-    return true;
 }
 
-static void prepare_links(Context *context, Source *source)
+static void make_room_for_links(Context *context, JoinTable *table, Arena *shared)
 {
-    JoinTable *table = ((BuildStage *)source)->table;
     const JoinSpec *join = table->join;
     table->head_count = next_power_of_two(2 * (u64)table->rows);
     if (table->extremes && !join->keys.items[0].nulls_match) {
         table->smallest = vector_integer(table->extremes, 0);
         u64 extent = (u64)vector_integer(table->extremes, 1) - table->smallest;
-        table->is_direct = extent < MIN(MOST_ROWS, MAX((u64)table->rows * DIRECT_SLOTS_PER_ROW, DIRECT_SLOTS_FREE));
+        u64 most_slots = MIN((u64)table->rows * DIRECT_SLOTS_PER_ROW, spill_task_bytes(context) / sizeof(u32));
+        table->is_direct = extent < MIN(MOST_ROWS, MAX(MAX(most_slots, table->head_count), DIRECT_SLOTS_FREE));
         table->head_count = table->is_direct ? extent + 2 : table->head_count;
     }
-    table->heads = ARENA_ZEROED(context->shared, _Atomic u32, table->head_count);
-    table->next = ARENA_ARRAY(context->shared, u32, table->rows);
+    table->heads = ARENA_ZEROED(shared, _Atomic u32, table->head_count);
+    table->next = ARENA_ARRAY(shared, u32, table->rows);
     if (!table->is_direct)
-        table->packed = (KeyRows){ arena_array(context->shared, table->rows, table->shape.size), table->shape.size };
+        table->packed = (KeyRows){ arena_array(shared, table->rows, table->shape.size), table->shape.size };
     if (join->pairing == PAIR_ASOF)
-        table->run_ends = ARENA_ARRAY(context->shared, u32, table->rows);
-    if (join->kind == KEEP_RIGHT || join->kind == KEEP_BOTH ||
-        (join->kind == KEEP_NEITHER && join->pairing == PAIR_ANY))
-        table->matched = ARENA_ZEROED(context->shared, _Atomic u8, table->rows);
-    source->task_count = CEIL_DIV(table->rows, LINK_ROWS);
-    source->estimated_rows = table->rows;
+        table->run_ends = ARENA_ARRAY(shared, u32, table->rows);
+    if (join_keeps_right(join) || (join->kind == KEEP_NEITHER && join->pairing == PAIR_ANY))
+        table->matched = ARENA_ZEROED(shared, _Atomic u8, table->rows);
 }
 
 /* `packed` is filled in unless the table is direct. */
@@ -133,12 +124,8 @@ static const u8 *find_runs(const JoinTable *table, Arena *arena, u32 first, u32 
     return follows;
 }
 
-static bool link_rows(void *state, u64 task, Pipe *pipe)
+static void link_rows(JoinTable *table, Arena *shared, Arena *arena, u32 first)
 {
-    const BuildState *builder = state;
-    JoinTable *table = builder->table;
-    Arena *arena = pipe_arena(pipe);
-    u32 first = task * LINK_ROWS;
     u32 count = MIN(LINK_ROWS, table->rows - first);
     Block keys =
         block_slice(arena, &(Block){ table->columns.rows, table->shape.count, table->columns.columns }, first, count);
@@ -153,7 +140,7 @@ static bool link_rows(void *state, u64 task, Pipe *pipe)
         if (!table->join->keys.items[i].nulls_match)
             unlinked = mask_or(arena, unlinked, vector_nulls(arena, keys.columns[i]), count);
     }
-    const u32 *slots = slots_of(table, arena, &keys, packed, has_nested ? builder->context->shared : NULL);
+    const u32 *slots = slots_of(table, arena, &keys, packed, has_nested ? shared : NULL);
     u32 *next = table->next + first;
     u32 chained = 0;
     for (u32 i = count; i-- > 0;) {
@@ -165,6 +152,34 @@ static bool link_rows(void *state, u64 task, Pipe *pipe)
     }
     if (chained)
         table->has_chains = true;
+}
+
+static void prepare_columns(Context *context, Source *source)
+{
+    JoinTable *table = ((BuildStage *)source)->table;
+    count_rows(table);
+    source->estimated_rows = table->rows;
+}
+
+static bool run_column_task(void *state, u64 task, Pipe *pipe)
+{
+    const BuildState *builder = state;
+    make_column(builder->table, builder->context->shared, pipe_arena(pipe), task);
+    return true;
+}
+
+static void prepare_links(Context *context, Source *source)
+{
+    JoinTable *table = ((BuildStage *)source)->table;
+    make_room_for_links(context, table, context->shared);
+    source->task_count = CEIL_DIV(table->rows, LINK_ROWS);
+    source->estimated_rows = table->rows;
+}
+
+static bool run_link_task(void *state, u64 task, Pipe *pipe)
+{
+    const BuildState *builder = state;
+    link_rows(builder->table, builder->context->shared, pipe_arena(pipe), task * LINK_ROWS);
     return true;
 }
 
@@ -174,16 +189,62 @@ static void add_stage(Context *context, Program *program, JoinTable *table, Sour
     program_add(context, program, &feed, 1, ARENA_ZEROED(context->shared, Sink, 1));
 }
 
+const u64 *join_spill_hashes(const void *owner, Arena *arena, const Block *keys)
+{
+    const JoinTable *table = owner;
+    u64 *hashes = keys_hash_block(arena, &table->shape, keys);
+    /* Rows that can match nothing may go anywhere, and are often too many for one share. */
+    for (u32 i = 0; i < table->shape.count; i++) {
+        const u8 *nulls = table->join->keys.items[i].nulls_match ? NULL : vector_nulls(arena, keys->columns[i]);
+        for (u32 row = 0; nulls && row < keys->rows; row++)
+            hashes[row] = nulls[row] ? hash_u64(row) : hashes[row];
+    }
+    return hashes;
+}
+
 JoinTable *join_table_create(Context *context, Program *program, const JoinSpec *join, Exprs columns, const Feed *feeds,
                              u32 feed_count)
 {
     const Type **types = exprs_types(context->shared, columns);
     KeyShape shape = key_shape(context->shared, types, join->keys.count - (join->pairing == PAIR_ASOF));
-    JoinTable *table = ARENA_NEW(context->shared, JoinTable, join, shape, types, collect_create(context));
+    JoinTable *table = ARENA_NEW(context->shared, JoinTable, join, shape, types);
+    /* Without a key, rows cannot be split into shares. */
+    table->right = collector_create(
+        context,
+        (Collector){
+            .hash = shape.count ? join_spill_hashes : NULL, table, 1, join_table_row_bytes(table), { SPILL_JOIN } });
     table->columns = block_new(context->shared, columns.count, 0);
-    program_add(context, program, feeds, feed_count, table->collector);
-    add_stage(context, program, table, (Source){ prepare_columns, open_stage, make_column, columns.count });
-    add_stage(context, program, table, (Source){ prepare_links, open_stage, link_rows });
+    program_add(context, program, feeds, feed_count, &table->right->sink);
+    add_stage(context, program, table, (Source){ prepare_columns, open_stage, run_column_task, columns.count });
+    add_stage(context, program, table, (Source){ prepare_links, open_stage, run_link_task });
+    return table;
+}
+
+static Block sorted_by_keys(Arena *arena, const JoinSpec *join, const Block *rows)
+{
+    SortKey *keys = ARENA_ARRAY(arena, SortKey, join->keys.count);
+    for (u32 i = 0; i < join->keys.count; i++)
+        keys[i] = (SortKey){ i };
+    return block_gather(arena, rows, sort_rows(arena, rows, keys, join->keys.count, rows->rows), rows->rows);
+}
+
+const JoinTable *join_table_of_share(Context *context, Arena *arena, const JoinTable *whole, Share share)
+{
+    Block rows = share_load(context, arena, &whole->right->spilled, share);
+    if (rows.rows && whole->join->pairing == PAIR_ASOF)
+        rows = sorted_by_keys(arena, whole->join, &rows);
+    JoinTable *table =
+        ARENA_NEW(arena, JoinTable, whole->join, whole->shape, whole->types, ARENA_ZEROED(arena, Collector, 1));
+    if (rows.rows)
+        LIST_ADD(arena, &table->right->blocks, rows);
+    table->columns = block_new(arena, whole->columns.count, 0);
+    count_rows(table);
+    Arena *scratch = arena_child(arena);
+    for (u32 column = 0; column < table->columns.count; column++, arena_reset(scratch))
+        make_column(table, arena, scratch, column);
+    make_room_for_links(context, table, arena);
+    for (u32 task = CEIL_DIV(table->rows, LINK_ROWS); task-- > 0; arena_reset(scratch))
+        link_rows(table, arena, scratch, task * LINK_ROWS);
     return table;
 }
 
@@ -205,6 +266,8 @@ typedef struct {
 static Verdict judge(const RowHint *hint, Pipe *pipe, Bounds bounds)
 {
     const JoinTable *table = ((const TableHint *)hint)->table;
+    if (join_table_has_spilled(table))
+        return EVERY_ROW_PASSES;
     if (table->rows == 0 || !table->extremes || !bounds.low)
         return table->rows ? SOME_ROWS_MAY_PASS : NO_ROW_PASSES;
     /* Offsets from the low bound, which put either signedness in order. */

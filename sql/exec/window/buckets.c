@@ -1,6 +1,9 @@
 #include "sql/exec/window/buckets.h"
 
-#include "sql/exec/grouping/table.h"
+#include "sql/exec/spill/scatter.h"
+
+/* About what sorting, frames and results need. */
+#define WINDOW_BYTES_PER_ROW 96
 
 /* A block in the region, with the rows of each bucket together. */
 typedef struct {
@@ -12,17 +15,20 @@ typedef struct {
 typedef struct {
     Sink sink;
     const Ordering *ordering;
-    Links *blocks;
+    Links blocks;
+    SpillGauge gauge;
+    Spilled spilled; /* all the rows, if any */
 } BucketSink;
 
 typedef struct {
-    const BucketSink *sink;
-    Arena *shared;
+    Context *context;
+    BucketSink *sink;
+    Scatterer *scatterer; /* NULL until it spills */
 } BucketWriter;
 
 static void *open_writer(Context *context, Sink *sink)
 {
-    return ARENA_NEW(context->arena, BucketWriter, (const BucketSink *)sink, context->shared);
+    return ARENA_NEW(context->arena, BucketWriter, context, (BucketSink *)sink);
 }
 
 static const u64 *hash_partition_keys(Arena *arena, const Ordering *ordering, const Block *block)
@@ -34,64 +40,108 @@ static const u64 *hash_partition_keys(Arena *arena, const Ordering *ordering, co
         types[i] = keys.columns[i]->type;
     }
     KeyShape shape = key_shape(arena, types, keys.count);
-    u64 *hashes = ARENA_ARRAY(arena, u64, block->rows);
-    keys_hash(&shape, keys_of(arena, &shape, &keys), hashes);
-    return hashes;
+    return keys_hash_block(arena, &shape, &keys);
+}
+
+static void spill_block(BucketWriter *writer, Arena *arena, const Block *block, u64 batch)
+{
+    BucketSink *sink = writer->sink;
+    if (!writer->scatterer)
+        writer->scatterer = scatterer_create(writer->context, &sink->spilled, &sink->gauge);
+    scatterer_add(writer->scatterer, block, hash_partition_keys(arena, sink->ordering, block), batch);
 }
 
 static void write_block(void *state, Pipe *pipe, const Block *block)
 {
-    const BucketWriter *writer = state;
+    BucketWriter *writer = state;
     Arena *arena = pipe_arena(pipe);
+    Arena *shared = writer->context->shared;
+    if (gauge_add(writer->context, &writer->sink->gauge, block_bytes(block), 0)) {
+        spill_block(writer, arena, block, 1 + pipe_batch(pipe));
+        return;
+    }
     const u64 *hashes = hash_partition_keys(arena, writer->sink->ordering, block);
-    Bucketed *bucketed = ARENA_ZEROED(writer->shared, Bucketed, 1);
-    u32 *starts = bucketed->starts;
-    for (u32 row = 0; row < block->rows; row++)
-        starts[hashes[row] >> (64 - PARTITION_BITS)]++;
-    for (u32 bucket = 1; bucket <= PARTITIONS; bucket++)
-        starts[bucket] += starts[bucket - 1];
-    u32 *order = ARENA_ARRAY(arena, u32, block->rows);
-    for (u32 row = block->rows; row-- > 0;)
-        order[--starts[hashes[row] >> (64 - PARTITION_BITS)]] = row;
+    Bucketed *bucketed = ARENA_ZEROED(shared, Bucketed, 1);
+    const u32 *order = rows_by_partition(arena, hashes, block->rows, bucketed->starts);
     Block ordered = block_gather(arena, block, order, block->rows);
-    bucketed->block = block_copy(writer->shared, &ordered);
-    links_add(writer->sink->blocks, &bucketed->link);
+    bucketed->block = block_copy(shared, &ordered);
+    links_add(&writer->sink->blocks, &bucketed->link);
 }
 
-Sink *buckets_sink(Context *context, const Ordering *ordering, Links *blocks)
+static void close_writer(void *state)
 {
-    return &ARENA_NEW(context->shared, BucketSink, { open_writer, write_block }, ordering, blocks)->sink;
+    scatterer_close(((BucketWriter *)state)->scatterer);
+}
+
+static void finish(Context *context, Sink *sink)
+{
+    BucketWriter writer = { context, (BucketSink *)sink };
+    if (!writer.sink->gauge.spills)
+        return;
+    Arena *scratch = arena_child(context->arena);
+    for (const Link *link = writer.sink->blocks; link; link = link->next, arena_reset(scratch))
+        spill_block(&writer, scratch, &((const Bucketed *)link)->block, 0);
+    close_writer(&writer);
+}
+
+Sink *buckets_sink(Context *context, const Ordering *ordering)
+{
+    Sink sink = { open_writer, write_block, .close = close_writer, finish };
+    return &ARENA_NEW(context->shared, BucketSink, sink, ordering, .gauge = { SPILL_SORT })->sink;
 }
 
 typedef struct {
     Source source;
-    const Ordering *ordering;
-    Links *blocks;
+    const BucketSink *sink;
 } BucketSource;
 
-static bool read_bucket(void *state, u64 bucket, Pipe *pipe)
+typedef struct {
+    Context *context;
+    const BucketSource *source;
+} BucketReader;
+
+static void prepare(Context *context, Source *source)
 {
-    const BucketSource *self = state;
-    Arena *arena = pipe_arena(pipe);
+    const BucketSink *sink = ((const BucketSource *)source)->sink;
+    source->task_count =
+        sink->gauge.spills ? spilled_share_count(context, &sink->spilled, WINDOW_BYTES_PER_ROW) : PARTITIONS;
+}
+
+static void *open_reader(Context *context, Source *source)
+{
+    return ARENA_NEW(context->arena, BucketReader, context, (const BucketSource *)source);
+}
+
+static Block bucket_in_memory(Arena *arena, const BucketSink *sink, u32 bucket)
+{
     LIST(Block) slices = { 0 };
-    for (const Link *link = *self->blocks; link; link = link->next) {
+    for (const Link *link = sink->blocks; link; link = link->next) {
         const Bucketed *bucketed = (const Bucketed *)link;
         u32 count = bucketed->starts[bucket + 1] - bucketed->starts[bucket];
         if (count)
             LIST_ADD(arena, &slices, block_slice(arena, &bucketed->block, bucketed->starts[bucket], count));
     }
-    if (slices.count == 0)
+    return slices.count ? block_concat(arena, slices.items, slices.count) : (Block){ 0 };
+}
+
+static bool read_bucket(void *state, u64 task, Pipe *pipe)
+{
+    const BucketReader *reader = state;
+    const BucketSink *sink = reader->source->sink;
+    Arena *arena = pipe_arena(pipe);
+    Share share = share_of(task, reader->source->source.task_count);
+    Block all = sink->gauge.spills ? share_load(reader->context, arena, &sink->spilled, share)
+                                   : bucket_in_memory(arena, sink, task);
+    if (all.rows == 0)
         return true;
-    Block all = block_concat(arena, slices.items, slices.count);
-    const u32 *order = sort_rows(arena, &all, self->ordering->keys, self->ordering->key_count, all.rows);
+    const u32 *order = sort_rows(arena, &all, sink->ordering->keys, sink->ordering->key_count, all.rows);
     Block sorted = block_gather(arena, &all, order, all.rows);
     pipe_push(pipe, &sorted);
     return true;
 }
 
-Source *buckets_source(Context *context, const Ordering *ordering, Links *blocks)
+Source *buckets_source(Context *context, const Sink *sink)
 {
-    return &ARENA_NEW(context->shared, BucketSource, { .read = read_bucket, .task_count = PARTITIONS }, ordering,
-                      blocks)
-                ->source;
+    Source source = { prepare, open_reader, read_bucket };
+    return &ARENA_NEW(context->shared, BucketSource, source, (const BucketSink *)sink)->source;
 }

@@ -4,6 +4,6 @@
 
 #include "sql/exec/order_by.h"
 
-Sink *buckets_sink(Context *context, const Ordering *ordering, Links *blocks);
+Sink *buckets_sink(Context *context, const Ordering *ordering);
 /* Each block is sorted, and holds whole partitions. */
-Source *buckets_source(Context *context, const Ordering *ordering, Links *blocks);
+Source *buckets_source(Context *context, const Sink *sink);
