@@ -116,6 +116,10 @@ void view_populate(Context *context, const Table *view, const Change *creation)
     const Select *select = view->definition->select;
     Insertion insertion = { context };
     const Table *source = stored_source(context, view);
+    if (source && source->definition->create.to.name.size)
+        fail(NOT_IMPLEMENTED,
+             "POPULATE could miss rows that reach the view `%s` meanwhile. Read its table `%s` instead",
+             source->stored.name.data, source->definition->create.to.name.data);
     if (!source || !engine_has_parts(source->engine)) {
         insertion_add(&insertion, target,
                       rows_by_name(context, analyze_view(context, select, (Str){ 0 }), target, false));

@@ -81,16 +81,26 @@ static void offer(Chooser *chooser, i64 due, const CatalogPart *part,
         chore->job = (PartJob){ run, chooser->table, part, 1, chooser->rules };
 }
 
-/* These read little or nothing. */
-static void offer_light_work(Chooser *chooser, const CatalogPart *part)
+static bool knows_expiry(const Chooser *chooser, const Summary *summary)
+{
+    return chooser->ttl_signature && summary->expiry.signature == chooser->ttl_signature && chooser->rules.expires_at;
+}
+
+/* This reads nothing, so it cannot fail and keep merges waiting. */
+static void offer_removal(Chooser *chooser, const CatalogPart *part)
+{
+    Summary summary = summary_of(part);
+    if (knows_expiry(chooser, &summary))
+        offer(chooser, summary.expiry.all_due, part, part_job_expire);
+}
+
+static void offer_review(Chooser *chooser, const CatalogPart *part)
 {
     Summary summary = summary_of(part);
     bool may_hold_dropped_columns =
         summary.schema_version != chooser->table->stored.schema_version && catalog_part_bytes(part) >= SMALL_PART_BYTES;
     if (may_hold_dropped_columns || (chooser->ttl_signature && summary.expiry.signature != chooser->ttl_signature))
         offer(chooser, 0, part, part_job_review);
-    else if (chooser->ttl_signature && chooser->rules.expires_at)
-        offer(chooser, summary.expiry.all_due, part, part_job_expire);
 }
 
 static void offer_rewrite(Chooser *chooser, const CatalogPart *part)
@@ -98,7 +108,7 @@ static void offer_rewrite(Chooser *chooser, const CatalogPart *part)
     const TableSettings *settings = &chooser->table->settings;
     Summary summary = summary_of(part);
     u64 bytes = catalog_part_bytes(part);
-    if (chooser->ttl_signature && chooser->rules.expires_at && !settings->ttl_only_drop_parts) {
+    if (knows_expiry(chooser, &summary) && !settings->ttl_only_drop_parts) {
         i64 pause = (i64)MIN(settings->merge_with_ttl_timeout, bytes / EXPIRY_BYTES_PER_SECOND);
         offer(chooser, MAX(summary.expiry.next_due, summary.expiry.applied_at + pause), part, part_job_expire);
     }
@@ -117,12 +127,15 @@ Chore choose_chore(Context *context, const Table *table, u64 held_block, i64 now
     Chooser chooser = { table, expiry_signature(context->arena, table), rules, now, { .next_due = NEVER_DUE } };
     FOR_EACH (part, table->stored.parts)
         if (part->first_block > held_block)
-            offer_light_work(&chooser, part);
+            offer_removal(&chooser, part);
     Choice merge = chooser.chore.job.count ? (Choice){ 0 } : choose_merge(context, table, held_block);
     if (merge.count)
         return (Chore){ { part_job_merge, table, merge.sources, merge.count, rules } };
-    FOR_EACH (part, table->stored.parts)
-        if (part->first_block > held_block)
-            offer_rewrite(&chooser, part);
+    FOR_EACH (part, table->stored.parts) {
+        if (part->first_block <= held_block)
+            continue;
+        offer_review(&chooser, part);
+        offer_rewrite(&chooser, part);
+    }
     return chooser.chore;
 }
