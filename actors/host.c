@@ -5,13 +5,15 @@
 #include "actors/crash_log.h"
 #include "actors/spill_files.h"
 #include "sql/exec/program.h"
+#include "sql/exec/spill/gauge.h"
 #include "storage/catalog/change.h"
 #include "storage/catalog/reader.h"
 
 /* Past this many busy executors, a query gets its first and no more. */
 static u32 most_busy_executors(void)
 {
-    return MIN(MAX(4 * board->cores, 16), MOST_SEATS / 2);
+    u64 affordable = board->memory_limit ? board->memory_limit / LEAST_BYTES_PER_EXECUTOR : MOST_SEATS;
+    return MIN(MIN(MAX(4 * board->cores, 16), MOST_SEATS / 2), affordable);
 }
 
 void host_start_program(Context *context, Program *program)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/base/log.h"
+#include "runtime/base/pulse.h"
 
 static char spill_folder[PATH_MAX];
 
@@ -46,7 +47,11 @@ int spill_file_of(const Job *job)
 void spill_file_empty(Job *job)
 {
     Query *query = &job->attempt.query;
-    if (query->spilled_bytes && job->spill_file >= 0 && ftruncate(job->spill_file, 0))
+    if (!query->spilled_bytes || job->spill_file < 0)
+        return;
+    pulse_rest();
+    if (ftruncate(job->spill_file, 0))
         log_error("cannot empty a spill file: %s", strerror(errno));
+    pulse_resume();
     query->spilled_bytes = 0;
 }

@@ -3,11 +3,10 @@
 #include <sched.h>
 
 #include "runtime/base/clock.h"
+#include "sql/exec/spill/gauge.h"
 #include "sql/host.h"
 
 #define MOST_EXECUTORS 256
-/* Under a low memory limit, fewer executors leave each the room to work. */
-#define LEAST_BYTES_PER_EXECUTOR (80 * MIB)
 
 enum { RUNNING, FAILING, FAILED };
 

@@ -107,6 +107,13 @@ static const AggregateCall *derived_call(Context *context, const AggregateCall *
                      ops->result, ops);
 }
 
+const AggregateCall *aggregate_where(Context *context, const AggregateCall *call, const Expr *condition)
+{
+    Exprs arguments = { call->arguments.items, call->arguments.count };
+    LIST_ADD(context->arena, &arguments, condition);
+    return derived_call(context, call, "Where", arguments, ops_conditional(context, call->ops, call->arguments.count));
+}
+
 const AggregateCall *aggregate_first_step(Context *context, const AggregateCall *call)
 {
     return derived_call(context, call, "Partial", call->arguments, ops_giving_states(context, call->ops));

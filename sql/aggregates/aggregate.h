@@ -23,6 +23,8 @@ const AggregateCall *aggregate_bind(Context *context, Str name, Exprs parameters
 bool aggregate_equal(const AggregateCall *a, const AggregateCall *b);
 /* The same call on other arguments of the same types. */
 const AggregateCall *aggregate_with_arguments(Context *context, const AggregateCall *call, Exprs arguments);
+/* The call on only the rows where the condition holds. */
+const AggregateCall *aggregate_where(Context *context, const AggregateCall *call, const Expr *condition);
 
 /* The call in two steps: the first gives unfinished states, and the second merges a column of those and finishes.
  * The states must reach the second step within the same pipeline. */

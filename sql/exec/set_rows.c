@@ -45,7 +45,7 @@ static bool read_members(void *state, u64 task, Pipe *pipe)
     const SetReader *self = state;
     const SpilledSet *set = self->source->set;
     Arena *task_arena = arena_child(self->context->arena);
-    ShareReader reader = share_open(self->context, task_arena, set->rows, share_of(task, PARTITIONS));
+    ShareReader reader = share_open(self->context, task_arena, set->rows, spilled_share(set->rows, task));
     for (Block rows; (rows = share_read(&reader, pipe_arena(pipe), READ_BYTES)).rows;) {
         const Vector *members = in_members(self->context, pipe_arena(pipe), set->members, &rows);
         if (!pipe_push(pipe, &(Block){ members->rows, self->source->column_count, &members }))

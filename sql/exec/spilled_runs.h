@@ -13,4 +13,4 @@ typedef struct SpilledRuns SpilledRuns;
 const SpilledRuns *spilled_runs_plan(Context *context, const Ordering *ordering, const SortedRun *runs, u32 count,
                                      Source *source);
 /* It may leave out a task's rows if the offset and limit want none of them. */
-RunSlices spilled_runs_read(Context *context, Arena *arena, const SpilledRuns *runs, u64 task);
+RunSlices spilled_runs_read(Context *context, Arena *arena, const SpilledRuns *self, u64 task);

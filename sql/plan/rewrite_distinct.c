@@ -1,5 +1,11 @@
 /* Turns distinct values into groups, which every executor can work on and which partition. */
+#include "sql/exec/spill/gauge.h"
+#include "sql/functions/arguments.h"
+#include "sql/plan/estimate.h"
 #include "sql/plan/rewrites.h"
+
+/* About what a value takes in the set of a state, with the smaller sets that it has outgrown. */
+#define SET_BYTES_PER_VALUE 64
 
 /* The column of the grouping that has this value, which is added as a key if need be. */
 static const Expr *key_column(Context *context, Rel *grouping, Str name, const Expr *expr)
@@ -13,35 +19,94 @@ static const Expr *key_column(Context *context, Rel *grouping, Str name, const E
 
 static bool is_distinct_count(const AggregateCall *call)
 {
-    return str_is(call->name, "uniqExact") && call->arguments.count == 1 && !call->arguments.items[0]->varies;
+    bool is = str_is(call->name, "uniqExact");
+    /* Counting the first argument leaves out its NULLs alone. */
+    for (u32 i = 0; is && i < call->arguments.count; i++)
+        is = !call->arguments.items[i]->varies && (i == 0 || !call->arguments.items[i]->type->nullable);
+    return is;
+}
+
+typedef LIST(const AggregateCall *) Calls;
+
+/* The first, or all of them if sets for the others might not fit in memory. */
+static Calls choose_distinct_counts(Context *context, const Rel *rel)
+{
+    Calls calls = { 0 };
+    FOR_EACH (call, rel->aggregates) {
+        if (is_distinct_count(*call))
+            LIST_ADD(context->arena, &calls, *call);
+    }
+    if (calls.count > 1) {
+        f64 set_bytes = rel_estimate(rel->inputs.items[0]).rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
+        calls.count = spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
+    }
+    return calls;
+}
+
+/* Repeats the operator's input, and returns the column that numbers the copies from 0. */
+static const Expr *repeat_input(Context *context, Rel *rel, u32 copies)
+{
+    Rel *repeat = rel_new(context, REL_ARRAY_JOIN, rel->inputs.items[0]);
+    repeat->by_element = true;
+    rel->inputs.items[0] = repeat;
+    const Expr *numbers = EXPR_CALL_OF(context, "range", expr_integer(context, type_of(TYPE_UINT32), copies));
+    return rel_add_array(context, repeat, STR("copy"), numbers);
+}
+
+static const Expr *is_copy(Context *context, const Expr *copy, u32 number)
+{
+    return EXPR_CALL_OF(context, "equals", copy, expr_integer(context, copy->type, number));
+}
+
+/* Adds the call's arguments as keys, and returns the first. With `copy`, they have defaults in all other copies. */
+static const Expr *add_value_keys(Context *context, Rel *grouping, const AggregateCall *call, const Expr *copy,
+                                  u32 number)
+{
+    const Expr *first = NULL;
+    FOR_EACH (argument, call->arguments) {
+        const Expr *key = *argument;
+        if (copy)
+            key = EXPR_CALL_OF(context, "if", is_copy(context, copy, number), key, expr_default(context, key->type));
+        key = key_column(context, grouping, STR("value"), key);
+        first = first ? first : key;
+    }
+    return first;
 }
 
 /* count(DISTINCT x) GROUP BY k groups by (k, x) first, and then counts those groups. Other aggregates ride along as
- * states. One argument is treated so; distinct counts of others keep a set in their state. */
+ * states, and other distinct counts keep a set in theirs. Such a set cannot spill, so for a large input each distinct
+ * count instead gets its own copy of the rows. */
 Rel *split_distinct_count(Context *context, Rel *rel)
 {
-    if (rel->kind != REL_AGGREGATE)
+    Calls chosen = rel->kind == REL_AGGREGATE ? choose_distinct_counts(context, rel) : (Calls){ 0 };
+    if (chosen.count == 0)
         return rel;
-    const AggregateCall *chosen = NULL;
-    FOR_EACH (call, rel->aggregates) {
-        if (!chosen && is_distinct_count(*call))
-            chosen = *call;
-    }
-    if (!chosen)
-        return rel;
+    const Expr *copy = chosen.count > 1 ? repeat_input(context, rel, chosen.count) : NULL;
     Rel *inner = rel_new(context, REL_AGGREGATE, rel->inputs.items[0]);
     rel->inputs.items[0] = inner;
     for (u32 i = 0; i < rel->exprs.count; i++)
         rel->exprs.items[i] = rel_add_expr(context, inner, rel->fields.items[i].name, rel->exprs.items[i]);
-    const Expr *value = key_column(context, inner, STR("value"), chosen->arguments.items[0]);
+    const Expr *grouped_copy = copy ? rel_add_expr(context, inner, STR("copy"), copy) : NULL;
+    Calls counts = { 0 };
+    for (u32 i = 0; i < chosen.count; i++) {
+        const Expr *value = add_value_keys(context, inner, chosen.items[i], copy, i);
+        const AggregateCall *count = aggregate_bind(context, STR("count"), (Exprs){ 0 }, (Exprs){ &value, 1 });
+        LIST_ADD(context->arena, &counts,
+                 copy ? aggregate_where(context, count, is_copy(context, grouped_copy, i)) : count);
+    }
     for (u32 i = 0; i < rel->aggregates.count; i++) {
         const AggregateCall **call = &rel->aggregates.items[i];
+        u32 match = 0;
+        while (match < chosen.count && !aggregate_equal(*call, chosen.items[match]))
+            match++;
+        if (match < chosen.count) {
+            *call = counts.items[match];
+            continue;
+        }
+        const AggregateCall *once = copy ? aggregate_where(context, *call, is_copy(context, copy, 0)) : *call;
         Str name = rel->fields.items[rel->exprs.count + i].name;
-        if (aggregate_equal(*call, chosen))
-            *call = aggregate_bind(context, STR("count"), (Exprs){ 0 }, (Exprs){ &value, 1 });
-        else
-            *call = aggregate_second_step(
-                context, *call, rel_add_aggregate(context, inner, name, aggregate_first_step(context, *call)));
+        *call = aggregate_second_step(context, *call,
+                                      rel_add_aggregate(context, inner, name, aggregate_first_step(context, once)));
     }
     return rel;
 }

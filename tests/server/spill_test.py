@@ -26,7 +26,7 @@ VALUES = ["k", "toInt16(k)", "toString(k)", "repeat(toString(k), k % 40)", "null
           "toDecimal128(k, 3)", "[k, k + 1]", "arrayMap(x -> [toString(x + k)], range(k % 3))", "(k, toString(k))",
           "(nullIf(k % 5, 2), [nullIf(k, 1)])", "map(toString(k), k)", "toDate(k % 60000)"]
 SPREADS = ["id", "id % 900", "if(id % 3, 0, id)", "intDiv(id, 7)", "intHash32(id) % (1 + id % 5000)"]
-AGGREGATES = ["count()", "sum(id)", "min(s)", "argMax(v, id)", "uniqExact(s)", "uniqExact(id % 50)", "uniq(id % 9)",
+AGGREGATES = ["count()", "sum(id)", "min(s)", "argMax(v, id)", "uniqExact(s)", "uniqExact(id % 50, s)", "uniq(id % 9)",
               "arraySort(groupArray(s))", "arraySort(groupUniqArray(id % 7))", "quantileExact(id)", "avgOrNull(id)",
               "sumMap([id % 4], [id])", "maxIf(s, id % 2 = 0)", "sumForEach(range(id % 3))", "groupBitmap(id)",
               "finalizeAggregation(maxState(s))", "sum(DISTINCT id % 11)"]
@@ -70,6 +70,10 @@ class Maker:
         results = ", ".join(self.chance.sample(AGGREGATES, 3))
         return queries.summary(f"SELECT v, {results} FROM {self.rows(value)} GROUP BY {self.pick(['v', 'v, id % 2'])}")
 
+    def distinct_counts(self, value):
+        results = f"uniqExact(v), count(DISTINCT s), uniqExact(v, id % 3), {self.pick(AGGREGATES)}"
+        return queries.summary(f"SELECT {results} FROM {self.rows(value)} {self.pick(['', 'GROUP BY id % 5'])}")
+
     def order_by(self, value):
         limit = self.pick(["", "LIMIT 5000 OFFSET 3000", "LIMIT 10", "OFFSET 11990"])
         direction = self.pick(["", "DESC", "DESC NULLS FIRST"])
@@ -106,11 +110,11 @@ def compare(server, sql, size, **settings):
 def test_any_threshold_gives_the_same_rows(server):
     seed = int(os.environ.get("SEED", 1))
     maker = Maker(seed)
-    makers = [maker.group_by, maker.order_by, maker.first_rows, maker.membership, maker.window]
-    makers += [lambda value, kind=kind: maker.join(value, kind) for kind in JOINS]
-    for number, make in enumerate(makers):
+    makers = [maker.group_by, maker.distinct_counts, maker.order_by, maker.first_rows, maker.membership, maker.window]
+    joins = [lambda value, kind=kind: maker.join(value, kind) for kind in JOINS]
+    for make in makers + joins:
         written = bytes_written(server)
-        for value in VALUES if number < 5 else maker.chance.sample(VALUES, 3):
+        for value in maker.chance.sample(VALUES, 3) if make in joins else VALUES:
             size = 1 if bytes_written(server) == written else maker.pick([1, 150000, 600000])
             compare(server, make(value), size, max_block_size=maker.pick([1000, 65536]), max_threads=maker.pick([1, 3]))
         assert bytes_written(server) > written, f"seed {seed}: nothing spilled for {make(VALUES[0])}"
@@ -143,6 +147,15 @@ def test_data_several_times_the_limit_stays_inside_it(server):
         same(answers[name], server.ask(sql))
 
 
+def test_shares_too_large_for_memory_are_read_in_passes(server):
+    rows = "(SELECT number AS id, number % 60 AS k, repeat(toString(number), 30) AS s FROM numbers(600000))"
+    for sql in [f"SELECT k, arraySort(groupArray(s)), count() FROM {rows} GROUP BY k",
+                f"SELECT s, row_number() OVER (PARTITION BY k ORDER BY id) FROM {rows}",
+                f"SELECT s FROM numbers(900000) a LEFT JOIN {rows} b ON a.number = b.k"]:
+        sql = f"SELECT count(), sum(cityHash64(*)) FROM ({sql})"
+        same(server.ask(sql, max_block_size=4000, max_memory_usage=16 * MIB), server.ask(sql))
+
+
 def test_a_querys_own_limit_makes_it_spill_unless_that_is_turned_off(server):
     sql = "SELECT count() FROM (SELECT number FROM numbers(10000000) GROUP BY number)"
     same(server.ask(sql, max_memory_usage=40 * MIB), "10000000")
@@ -156,7 +169,7 @@ def test_spill_files_are_private_and_emptied_whoever_dies(server):
         killed = set()
         # A query runs once more after a death.
         for _ in range(2):
-            victims = eventually(lambda: spilled_bytes(server) and set(server.workers(role, role)) - killed, "it spills")
+            victims = eventually(lambda: spilled_bytes(server) and {*server.workers(role, role)} - killed, "it spills")
             killed |= victims
             os.kill(victims.pop(), signal.SIGKILL)
         assert finish(link).code

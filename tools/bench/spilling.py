@@ -20,6 +20,7 @@ def statements(rows: int) -> dict[str, str]:
         "DISTINCT in order": "SELECT sum(cityHash64(s)) FROM (SELECT DISTINCT k, s FROM (SELECT k, s FROM t ORDER BY k)"
                              f" LIMIT {rows // 2} OFFSET 1000)",
         "count(DISTINCT)": "SELECT count(DISTINCT s) FROM t",
+        "two distinct counts": "SELECT count(DISTINCT s), count(DISTINCT id) FROM t",
         "ORDER BY": f"SELECT sum(cityHash64(id, s)) FROM (SELECT id, s FROM t ORDER BY k, id LIMIT {rows} OFFSET 1000)",
         "JOIN": "SELECT count(), sum(cityHash64(a.id, b.s)) FROM t a JOIN t b ON a.k = b.k",
         "IN": "SELECT count(), sum(id) FROM t WHERE s IN (SELECT s FROM t WHERE n > 1000)",

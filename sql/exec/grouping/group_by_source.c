@@ -27,7 +27,7 @@ static int compare_runs(const void *left, const void *right)
 static void prepare(Context *context, Source *source)
 {
     GroupBySource *self = (GroupBySource *)source;
-    const GroupBy *grouping = self->grouping;
+    GroupBy *grouping = self->grouping;
     for (Link *link = grouping->runs; link; link = link->next) {
         LIST_ADD(context->shared, &self->runs, *(GroupRun *)link);
         self->is_partitioned |= ((GroupRun *)link)->partitions != NULL;
@@ -45,7 +45,7 @@ static void prepare(Context *context, Source *source)
         self->is_partitioned = true;
         /* A state that grows leaves its outgrown memory behind. */
         u64 outgrown = grouping->has_outside_states ? 2 * grouping->spilled.bytes / grouping->spilled.rows : 0;
-        source->task_count = spilled_share_count(context, &grouping->spilled, grouping->entry_size + outgrown);
+        source->task_count = spilled_plan_shares(context, &grouping->spilled, grouping->entry_size + outgrown);
         source->estimated_rows = grouping->spilled.rows;
     }
     FOR_EACH (run, self->runs) {
@@ -169,7 +169,7 @@ static bool read_partition(void *state, u64 task, Pipe *pipe)
     Finisher *finisher = state;
     Arena *arena = pipe_arena(pipe);
     bool has_spilled = finisher->source->grouping->spilled.rows > 0;
-    Share share = share_of(task, MAX(finisher->source->source.task_count, PARTITIONS));
+    Share share = spilled_share(&finisher->source->grouping->spilled, task);
     key_table_clear(&finisher->table);
     if (has_spilled) {
         arena_reset(finisher->share_arena);

@@ -168,12 +168,12 @@ typedef struct {
 static void prepare_remainder(Context *context, Source *source)
 {
     Remainder *self = (Remainder *)source;
-    const LimitBy *limit_by = self->limit_by;
+    LimitBy *limit_by = self->limit_by;
     if (!limit_by->spilled.layers)
         return;
     self->seen = ARENA_ZEROED(context->shared, Partitions, 1);
     partitions_add(self->seen, context->shared, &limit_by->shape, limit_by->seen.entries);
-    source->task_count = spilled_share_count(context, &limit_by->spilled, 4 * limit_by->seen.entries.stride);
+    source->task_count = spilled_plan_shares(context, &limit_by->spilled, 4 * limit_by->seen.entries.stride);
     source->estimated_rows = limit_by->spilled.rows;
 }
 
@@ -188,7 +188,7 @@ static bool decide_share(void *state, u64 task, Pipe *pipe)
     const RemainderReader *reader = state;
     const LimitBy *limit_by = reader->remainder->limit_by;
     Arena *arena = pipe_arena(pipe);
-    Share share = share_of(task, reader->remainder->source.task_count);
+    Share share = spilled_share(&limit_by->spilled, task);
     Block rows = share_load(reader->local->context, arena, &limit_by->spilled, share);
     if (rows.rows == 0)
         return true;

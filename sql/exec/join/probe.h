@@ -13,9 +13,9 @@ Source *join_unmatched_create(Context *context, const Operator *probe);
 /* The same work, on a table of the caller's choice. */
 typedef struct ProbeState ProbeState;
 
-ProbeState *join_probe_open(Context *context, const Operator *probe);
+ProbeState *join_probe_open(Context *context, const Operator *self);
 /* Returns false when no more rows are wanted. */
-bool join_probe_block(ProbeState *state, const JoinTable *table, Arena *arena, Pipe *pipe, const Block *block,
+bool join_probe_block(ProbeState *local, const JoinTable *table, Arena *arena, Pipe *pipe, const Block *block,
                       Step *next);
 /* Those among BLOCK_ROWS rows from `first`. */
 Block join_unmatched_rows(const Operator *probe, const JoinTable *table, Arena *arena, u32 first);

@@ -23,7 +23,7 @@ static void prepare(Context *context, Source *source)
     const JoinTable *table = ((const SpilledJoin *)source)->table;
     if (!join_table_has_spilled(table))
         return;
-    source->task_count = spilled_share_count(context, &table->right->spilled, 2 * (u64)join_table_row_bytes(table));
+    source->task_count = spilled_plan_shares(context, &table->right->spilled, 2 * (u64)join_table_row_bytes(table));
     source->estimated_rows = table->spilled_left.rows + table->right->spilled.rows;
 }
 
@@ -39,7 +39,7 @@ static bool join_share(void *state, u64 task, Pipe *pipe)
     Joiner *joiner = state;
     Context *context = joiner->context;
     const JoinTable *whole = joiner->join->table;
-    Share share = share_of(task, joiner->join->source.task_count);
+    Share share = spilled_share(&whole->right->spilled, task);
     Arena *arena = joiner->share_arena;
     arena_reset(arena);
     const JoinTable *table = join_table_of_share(context, arena, whole, share);

@@ -52,8 +52,8 @@ static inline u32 join_table_row_bytes(const JoinTable *table)
 /* Adds the stages that build it from the feeds, whose blocks have these columns. */
 JoinTable *join_table_create(Context *context, Program *program, const JoinSpec *join, Exprs columns, const Feed *feeds,
                              u32 feed_count);
-/* By which either side's rows are spilled. The block starts with the keys. */
-const u64 *join_spill_hashes(const void *table, Arena *arena, const Block *keys);
+/* By which either side's rows are spilled. `owner` is the table, and the block starts with the keys. */
+const u64 *join_spill_hashes(const void *owner, Arena *arena, const Block *keys);
 /* The table of one share of a spilled table's rows, in the arena. */
 const JoinTable *join_table_of_share(Context *context, Arena *arena, const JoinTable *whole, Share share);
 /* The head of each row's chain. Unless the table is direct, also packs the keys. */

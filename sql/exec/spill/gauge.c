@@ -27,14 +27,25 @@ bool gauge_add(Context *context, SpillGauge *gauge, u64 held_bytes, u64 coming_b
 {
     if (gauge->spills || held_bytes + coming_bytes == 0)
         return gauge->spills;
-    u64 coming = gauge->coming_bytes += coming_bytes;
-    u64 total = (gauge->held_bytes += held_bytes) + coming;
+    u64 coming = atomic_fetch_add(&gauge->coming_bytes, coming_bytes) + coming_bytes;
+    u64 total = atomic_fetch_add(&gauge->held_bytes, held_bytes) + held_bytes + coming;
     Threshold threshold = threshold_of(context->settings, gauge->kind);
     bool is_large = threshold.bytes && total > threshold.bytes;
     if (is_large || (threshold.share > 0 && total >= LEAST_SPILLED &&
                      context->host->memory_use(context, coming).share > threshold.share))
         gauge->spills = true;
     return gauge->spills;
+}
+
+bool spill_is_likely(const Context *context, SpillKind kind, f64 bytes)
+{
+    Threshold threshold = threshold_of(context->settings, kind);
+    f64 limits[] = { (f64)threshold.bytes, threshold.share * (f64)context->settings->max_memory_usage,
+                     threshold.share * (f64)context->host->memory_limit };
+    bool is_likely = false;
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        is_likely |= limits[i] > 0 && bytes > limits[i];
+    return is_likely;
 }
 
 static u64 room_for_each(Context *context)

@@ -3,6 +3,9 @@
 
 #include "sql/context.h"
 
+/* Under a low memory limit, fewer executors leave each the room to work. */
+#define LEAST_BYTES_PER_EXECUTOR (80 * MIB)
+
 /* Which settings govern it. */
 typedef enum { SPILL_GROUP_BY, SPILL_SORT, SPILL_JOIN } SpillKind;
 
@@ -16,6 +19,8 @@ typedef struct {
 
 /* Notes that the operator holds more, and will need `coming_bytes` more than before to finish. Returns `spills`. */
 bool gauge_add(Context *context, SpillGauge *gauge, u64 held_bytes, u64 coming_bytes);
+/* For planning: whether an operator that needs this much would spill, even with the server to itself. */
+bool spill_is_likely(const Context *context, SpillKind kind, f64 bytes);
 /* Whether an executor that has gathered this much should write it out. The answer follows what other queries take. */
 bool gauge_buffer_is_full(Context *context, const SpillGauge *gauge, u64 bytes);
 /* What each executor may use to finish one share of the spilled data. */

@@ -9,9 +9,9 @@ typedef struct Scatterer Scatterer;
 
 Scatterer *scatterer_create(Context *context, Spilled *spilled, const SpillGauge *gauge);
 /* `batch` is the block's place in the input. The blocks of one batch must go to one scatterer, in order. */
-void scatterer_add(Scatterer *scatterer, const Block *block, const u64 *hashes, u64 batch);
+void scatterer_add(Scatterer *self, const Block *block, const u64 *hashes, u64 batch);
 /* Writes out what it still holds. Does nothing with NULL. */
-void scatterer_close(Scatterer *scatterer);
+void scatterer_close(Scatterer *self);
 
 /* Row numbers with each partition's together, in order. `starts` gets where each begins, and then their count. */
 const u32 *rows_by_partition(Arena *arena, const u64 *hashes, u32 rows, u32 starts[PARTITIONS + 1]);

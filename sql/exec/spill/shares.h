@@ -19,6 +19,7 @@ typedef struct {
     Links layers;
     _Atomic u64 rows;
     _Atomic u64 bytes;
+    const u32 *passes; /* of each partition, once shares are planned */
 } Spilled;
 
 typedef struct {
@@ -29,18 +30,14 @@ typedef struct {
 
 /* Writes a layer. put() adds one partition's bytes, and returns how many rows those are. */
 void spilled_add_layer(Context *context, Spilled *spilled, u64 put(void *data, u32 partition, Buffer *out), void *data);
-/* How many shares it takes, if finishing a row needs this much beside a few copies of its bytes. */
-u64 spilled_share_count(Context *context, const Spilled *spilled, u64 bytes_per_row);
+/* Returns how many shares it takes, if finishing a row needs this much beside two copies of its bytes. */
+u64 spilled_plan_shares(Context *context, Spilled *spilled, u64 bytes_per_row);
+/* Until they are planned, a share is a whole partition. */
+Share spilled_share(const Spilled *spilled, u64 number);
 
 typedef LIST(Extent) Extents;
 /* The oldest first. */
 Extents spilled_extents(Context *context, Arena *arena, const Spilled *spilled, Share share);
-
-static inline Share share_of(u64 number, u64 count)
-{
-    u32 passes = count / PARTITIONS;
-    return (Share){ number / passes, number % passes, passes };
-}
 
 /* The bits of a hash that choose its pass: those after the partition's. */
 INLINE u16 pass_bits(u64 hash)

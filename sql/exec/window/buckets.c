@@ -92,7 +92,7 @@ Sink *buckets_sink(Context *context, const Ordering *ordering)
 
 typedef struct {
     Source source;
-    const BucketSink *sink;
+    BucketSink *sink;
 } BucketSource;
 
 typedef struct {
@@ -102,9 +102,9 @@ typedef struct {
 
 static void prepare(Context *context, Source *source)
 {
-    const BucketSink *sink = ((const BucketSource *)source)->sink;
+    BucketSink *sink = ((const BucketSource *)source)->sink;
     source->task_count =
-        sink->gauge.spills ? spilled_share_count(context, &sink->spilled, WINDOW_BYTES_PER_ROW) : PARTITIONS;
+        sink->gauge.spills ? spilled_plan_shares(context, &sink->spilled, WINDOW_BYTES_PER_ROW) : PARTITIONS;
 }
 
 static void *open_reader(Context *context, Source *source)
@@ -129,7 +129,7 @@ static bool read_bucket(void *state, u64 task, Pipe *pipe)
     const BucketReader *reader = state;
     const BucketSink *sink = reader->source->sink;
     Arena *arena = pipe_arena(pipe);
-    Share share = share_of(task, reader->source->source.task_count);
+    Share share = spilled_share(&sink->spilled, task);
     Block all = sink->gauge.spills ? share_load(reader->context, arena, &sink->spilled, share)
                                    : bucket_in_memory(arena, sink, task);
     if (all.rows == 0)
@@ -140,8 +140,8 @@ static bool read_bucket(void *state, u64 task, Pipe *pipe)
     return true;
 }
 
-Source *buckets_source(Context *context, const Sink *sink)
+Source *buckets_source(Context *context, Sink *sink)
 {
     Source source = { prepare, open_reader, read_bucket };
-    return &ARENA_NEW(context->shared, BucketSource, source, (const BucketSink *)sink)->source;
+    return &ARENA_NEW(context->shared, BucketSource, source, (BucketSink *)sink)->source;
 }

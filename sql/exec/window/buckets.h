@@ -6,4 +6,4 @@
 
 Sink *buckets_sink(Context *context, const Ordering *ordering);
 /* Each block is sorted, and holds whole partitions. */
-Source *buckets_source(Context *context, const Sink *sink);
+Source *buckets_source(Context *context, Sink *sink);
