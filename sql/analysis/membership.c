@@ -130,8 +130,13 @@ static void plan_spilled_search(Scope *scope, Deferred *deferred)
 /* Whether a join can be put in for this one use of the value. */
 static bool can_join(const Scope *scope, const Expr *left)
 {
-    return scope->in_where && !scope->parameters && !scope->innermost_alias && left->type->id != TYPE_NOTHING &&
-           !scope->context->settings->transform_null_in;
+    const Settings *settings = scope->context->settings;
+    if (!scope->in_where || scope->parameters || scope->innermost_alias || settings->transform_null_in)
+        return false;
+    /* PREWHERE must then run inside the scan. */
+    const Select *select = scope->select;
+    bool filters_before_final = select->prewhere && (settings->final || (select->from && select->from->final));
+    return !filters_before_final && left->type->id != TYPE_NOTHING;
 }
 
 /* Gives the rows too, unless they have spilled. */

@@ -81,7 +81,7 @@ class Maker:
         return f"SELECT {columns} FROM {self.rows(value)} ORDER BY {keys} {limit}"
 
     def first_rows(self, value):
-        ordered = f"(SELECT * FROM {self.rows(value)} ORDER BY s, id)"
+        ordered = self.rows(value, self.pick(["id % 7000", "if(id % 3, id, 0)"]))
         return self.pick([f"SELECT DISTINCT v FROM {ordered} LIMIT 9000", f"SELECT * FROM {ordered} LIMIT 1, 2 BY v",
                           queries.summary(f"SELECT DISTINCT v, s FROM {self.rows(value)}")])
 
@@ -118,6 +118,10 @@ def test_any_threshold_gives_the_same_rows(server):
             size = 1 if bytes_written(server) == written else maker.pick([1, 150000, 600000])
             compare(server, make(value), size, max_block_size=maker.pick([1000, 65536]), max_threads=maker.pick([1, 3]))
         assert bytes_written(server) > written, f"seed {seed}: nothing spilled for {make(VALUES[0])}"
+
+
+def test_a_few_distinct_rows_come_without_reading_on(server):
+    same(server.ask("SELECT DISTINCT intDiv(number, 150000) FROM system.numbers LIMIT 2", **thresholds(1)), "0\n1")
 
 
 def test_operators_that_spill_combine(server):

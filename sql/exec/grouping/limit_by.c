@@ -7,6 +7,9 @@
 #include "sql/exec/spill/scatter.h"
 #include "sql/plan/rel.h"
 
+/* Spilled rows come only once the input has ended, which a LIMIT over a few keys should not have to wait for. */
+#define FEWEST_KEYS_SPILLED 4096
+
 typedef struct {
     Operator operator;
     Fields input;
@@ -18,6 +21,7 @@ typedef struct {
     KeyTable seen; /* each key, and then how many rows have had it */
 
     bool can_spill;
+    u64 ungauged_bytes;
     SpillGauge gauge;
     Spilled spilled;
     u64 rows_numbered;
@@ -105,10 +109,12 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
     Arena *shared = local->context->shared;
     size_t before = arena_size(shared);
     Block passed = rows_in_range(local, pipe_arena(pipe), block, &self->seen, shared, self->first, self->end);
-    /* The table's next doubling takes about as much as it has taken so far. */
-    size_t grown = arena_size(shared) - before;
-    if (self->can_spill)
-        gauge_add(local->context, &self->gauge, grown, grown);
+    self->ungauged_bytes += arena_size(shared) - before;
+    if (self->can_spill && self->seen.entries.count >= FEWEST_KEYS_SPILLED) {
+        /* The table's next doubling takes about as much as it has taken so far. */
+        gauge_add(local->context, &self->gauge, self->ungauged_bytes, self->ungauged_bytes);
+        self->ungauged_bytes = 0;
+    }
     step_push(next, pipe, &passed);
 }
 
