@@ -1,4 +1,5 @@
-/* The messages that travel over nng: what planners, the merger and mutators ask of the catalog actor. Each is safe to repeat. */
+/* The messages that travel over nng: what planners, the merger and mutators ask of the catalog actor. Each is safe to
+ * repeat. */
 #pragma once
 
 #include "runtime/base/error.h"

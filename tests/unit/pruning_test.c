@@ -83,7 +83,8 @@ static const Expr *random_membership(const Expr *value)
 {
     const Type *type = type_plain(context->shared, value->type);
     const Vector *set = random_values(type, 2 * RANGE_ROWS);
-    return expr_in_blocks(context, value, &type, 1, &(Block){ set->rows, 1, &set }, 1, random_below(2));
+    const Block members = { set->rows, 1, &set };
+    return expr_in_blocks(context, value, in_members_for(context, value, &type, 1), &members, 1, random_below(2));
 }
 
 static const Expr *random_match(void)

@@ -10,14 +10,19 @@
 
 #define SUMMARY_VERSION 1
 
-#define NUMBER_FIELDS(X)                                                                                           \
-    X(uncompressed_bytes)                                                                                          \
-    X(segment_count)                                                                                               \
-    X(granule_count)                                                                                               \
-    X(fold_signature)                                                                                              \
-    X(deleted_rows)                                                                                                \
-    X(dead_bytes) X(schema_version) X(codec_signature) X(expiry.signature) X(expiry.applied_at) X(expiry.next_due) \
-        X(expiry.all_due)
+#define NUMBER_FIELDS(X)   \
+    X(uncompressed_bytes); \
+    X(segment_count);      \
+    X(granule_count);      \
+    X(fold_signature);     \
+    X(deleted_rows);       \
+    X(dead_bytes);         \
+    X(schema_version);     \
+    X(codec_signature);    \
+    X(expiry.signature);   \
+    X(expiry.applied_at);  \
+    X(expiry.next_due);    \
+    X(expiry.all_due)
 
 static Cursor cursor_of(Str bytes)
 {
@@ -123,8 +128,8 @@ Str summary_encode(Arena *arena, const Summary *summary)
 {
     Buffer out = { arena };
     buffer_add_byte(&out, SUMMARY_VERSION);
-#define PUT_NUMBER(field) buffer_add_varint(&out, summary->field);
-    NUMBER_FIELDS(PUT_NUMBER)
+#define PUT_NUMBER(field) buffer_add_varint(&out, summary->field)
+    NUMBER_FIELDS(PUT_NUMBER);
     buffer_add_sized(&out, summary->partition_value);
     buffer_add_sized(&out, summary->column_bounds);
     buffer_add_sized(&out, summary->key_range);
@@ -137,8 +142,8 @@ Summary summary_of(const CatalogPart *part)
     Cursor in = cursor_of(part->summary);
     cursor_expect(&in, cursor_u8(&in) == SUMMARY_VERSION, "its version is unknown");
     Summary summary;
-#define GET_NUMBER(field) summary.field = cursor_varint(&in);
-    NUMBER_FIELDS(GET_NUMBER)
+#define GET_NUMBER(field) summary.field = cursor_varint(&in)
+    NUMBER_FIELDS(GET_NUMBER);
     summary.partition_value = cursor_sized(&in);
     summary.column_bounds = cursor_sized(&in);
     summary.key_range = cursor_sized(&in);
