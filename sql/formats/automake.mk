@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	sql/formats/compression.h \
 	sql/formats/file.c \
 	sql/formats/file.h \
+	sql/formats/file_settings.def \
 	sql/formats/format.c \
 	sql/formats/format.h \
 	sql/formats/output.c \
