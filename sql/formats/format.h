@@ -6,6 +6,8 @@
 typedef struct {
     Str path; /* as the user sees it, for messages and _path */
     u64 size;
+    i64 modified;                       /* seconds since 1970 */
+    const Vector *const *folder_values; /* one-row constants, from folders named like key=value */
 } InputFile;
 
 /* Where bytes come from. It lives in the region. */
@@ -17,10 +19,16 @@ typedef struct {
     bool streams;
     /* Left by a text format's infer(): for each field, the flags of value_text.h that its values called for. */
     const u32 *inferred_flags;
+    Str compression; /* as file() names it; empty if a file's name or first bytes are to tell */
 } Input;
 
 /* Opens a file for reading, inside the host's files folder. The descriptor closes with `arena`. */
 int input_open(Context *context, Arena *arena, const InputFile *file);
+
+/* The columns that are the same for all of a file's rows. Those of its folders follow. */
+enum { FILE_PATH, FILE_NAME, FILE_SIZE, FILE_TIME, FILE_FIRST_FOLDER, MOST_FILE_COLUMNS = 128 };
+/* `file` is NULL for the request. */
+const Vector *input_file_column(Arena *arena, const InputFile *file, u32 which, u32 rows);
 
 /* Where bytes go: the client or a file. It lives in the region. */
 typedef struct Output Output;
@@ -46,7 +54,7 @@ OutputExtras *output_extras(Output *output);
 typedef struct {
     const Input *input;
     Fields fields;           /* the structure that the data has, or is converted to */
-    const ScanRequest *scan; /* positions in `fields`; the two after them are _path and _file */
+    const ScanRequest *scan; /* positions in `fields`, then those of input_file_column(), then FORMAT_GAPS */
 } ReadRequest;
 
 typedef struct Format Format;
@@ -72,7 +80,8 @@ const Format *const *format_list(void);
 const Format *format_find(Context *context, Str name);
 /* The input as something to scan. With no `fields`, they are inferred. */
 const Relation *format_relation(Context *context, const Format *format, Input *input, Fields fields);
-/* The same for an INSERT. If the format `tells_gaps`, the hidden field at FORMAT_GAPS(fields, i) is a UInt8 that is 1
- * where the row left field i out, or gave NULL though it is not Nullable, so that the column's DEFAULT applies. */
+/* The same for an INSERT. If the format `tells_gaps`, the last hidden fields are a UInt8 for each of `fields`: 1 where
+ * the row left it out, or gave NULL though it is not Nullable, so that the column's DEFAULT applies. */
 const Relation *format_insert_relation(Context *context, const Format *format, Input *input, Fields fields);
-#define FORMAT_GAPS(fields, position) ((fields).count + 2 + (position))
+/* The position by which a ReadRequest asks for that. */
+#define FORMAT_GAPS(fields, position) ((fields).count + MOST_FILE_COLUMNS + (position))

@@ -99,7 +99,7 @@ static void add_file(Search *search, Str path)
     Arena *shared = search->context->shared;
     struct stat status = examine(search->context, path);
     if (S_ISREG(status.st_mode))
-        LIST_ADD(shared, &search->files, (InputFile){ str_copy(shared, path), status.st_size });
+        LIST_ADD(shared, &search->files, (InputFile){ str_copy(shared, path), status.st_size, status.st_mtime });
 }
 
 /* Only * and ? are special. */

@@ -77,7 +77,7 @@ static NewRows sent_rows(Context *context, const Insert *insert, const Table *ta
         GivenColumn *given = &rows.given[named.items[i]];
         given->value = state_input_value(context, table->declared.items[named.items[i]].type, columns.items[i]);
         if (format->tells_gaps)
-            given->missing = columns.items[FORMAT_GAPS(structure, i)];
+            given->missing = columns.items[columns.count - named.count + i];
     }
     return rows;
 }

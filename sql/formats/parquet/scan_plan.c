@@ -99,16 +99,6 @@ static const ParquetColumn *find_column(Planning *planning, Str name)
     return found;
 }
 
-/* `which` is 0 for _path and 1 for _file. */
-static const Vector *virtual_column(Arena *arena, const ParquetOrigin *origin, u32 which)
-{
-    Str name = origin->file ? origin->file->path : STR("");
-    const char *slash = which ? memrchr(name.data, '/', name.size) : NULL;
-    if (slash)
-        name = (Str){ slash + 1, name.data + name.size - slash - 1 };
-    return vector_of_str(arena, name);
-}
-
 typedef LIST(u32) Leaves;
 
 /* Adds the leaves that the column needs. */
@@ -117,8 +107,8 @@ static ScanField plan_field(Planning *planning, u32 position, Leaves *leaves)
     Context *context = planning->context;
     const Fields *fields = &planning->request->fields;
     if (position >= fields->count)
-        return (ScanField){ .constant =
-                                virtual_column(context->shared, &planning->file->origin, position - fields->count) };
+        return (ScanField){ .constant = input_file_column(context->shared, planning->file->origin.file,
+                                                          position - fields->count, 1) };
     const Field *wanted = &fields->items[position];
     const ParquetColumn *column = find_column(planning, wanted->name);
     if (!column)

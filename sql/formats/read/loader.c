@@ -246,10 +246,7 @@ static const Vector *finish_column(const Loader *loader, Arena *arena, u32 posit
         const Column *column = loader->slots[loader->first_slots[position - FORMAT_GAPS(fields, 0)]];
         return vector_over(arena, type_of(TYPE_UINT8), column->gaps, NULL, loader->rows);
     }
-    Str path = loader->piece->file ? loader->piece->file->path : STR("");
-    const char *slash = position > fields.count ? memrchr(path.data, '/', path.size) : NULL;
-    return vector_repeat(arena, vector_of_str(arena, slash ? str_between(slash + 1, str_end(path)) : path), 0,
-                         loader->rows);
+    return input_file_column(arena, loader->piece->file, position - fields.count, loader->rows);
 }
 
 bool loader_next(Loader *loader, Arena *arena, Block *block)
