@@ -10,6 +10,7 @@
 #include "sql/settings.h"
 
 typedef struct Context Context;
+typedef struct Guesswork Guesswork;
 typedef struct Host Host;
 typedef struct Program Program;
 typedef struct Statement Statement;
@@ -63,6 +64,7 @@ typedef struct {
     u32 column_count; /* ids given out so far */
     Str format;
     const char *content_type;
+    Guesswork *guesswork; /* while a SELECT runs on types that are inferred from the start of its files */
 
     /* Of the transaction's part files: the numbers given out, and how many of those were used. */
     _Atomic u32 files_named;

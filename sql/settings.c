@@ -100,6 +100,8 @@ static u64 parse_number(const Definition *setting, const char *text)
 {
     if (setting->offset == offsetof(Settings, max_threads) && str_starts_with(str_of(text), STR("auto")))
         return 0;
+    if (setting->offset == offsetof(Settings, schema_inference_make_columns_nullable) && strcmp(text, "auto") == 0)
+        return 2;
     const char *digits = truth_as_digit(text);
     char *end;
     errno = 0;
