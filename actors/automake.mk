@@ -39,6 +39,8 @@ libcore_a_SOURCES += \
 	actors/listing.c \
 	actors/local/local.c \
 	actors/local/local.h \
+	actors/local/solo.c \
+	actors/local/solo.h \
 	actors/merger/main.c \
 	actors/messages.h \
 	actors/mutator/main.c \
