@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "runtime/base/error.h"
+#include "runtime/base/fuzzing.h"
 #include "runtime/base/memory.h"
 
 #define ALIGNMENT 16
 #define FIRST_CHUNK (4 * KIB)
 #define LARGEST_CHUNK (256 * KIB)
-/* From this size an allocation has a chunk to itself, so that growing it frees the old one. */
-#define LARGE (32 * KIB)
+/* From this size an allocation has a chunk to itself, so that growing it frees the old one. For a fuzzer they all
+ * have: ASan then sees any access past the padding, and a canary shows a write to it. */
+#define LARGE (IS_FUZZING ? 1 : 32 * KIB)
+#define CANARY 0xa5
 #define LARGEST_ALLOCATION ((size_t)1 << 46)
 
 typedef struct Chunk {
@@ -81,11 +84,22 @@ static void *add_chunk(Arena *arena, size_t capacity)
         chunk->next->link = &chunk->next;
     arena->chunks = chunk;
     arena->size += size;
+    if (IS_FUZZING)
+        memset((u8 *)chunk + size - ARENA_PADDING, CANARY, ARENA_PADDING);
     return chunk + 1;
+}
+
+static void check_canary(const Chunk *chunk)
+{
+    const u8 *padding = (const u8 *)chunk + chunk->size - ARENA_PADDING;
+    if (padding[0] != CANARY || memcmp(padding, padding + 1, ARENA_PADDING - 1) != 0)
+        panic("a write went past the end of %zu bytes at %p", chunk->size - sizeof *chunk - ARENA_PADDING, chunk + 1);
 }
 
 static void remove_chunk(Arena *arena, Chunk *chunk)
 {
+    if (IS_FUZZING)
+        check_canary(chunk);
     *chunk->link = chunk->next;
     if (chunk->next)
         chunk->next->link = chunk->link;
@@ -157,7 +171,7 @@ size_t arena_size(const Arena *arena)
 
 void *arena_alloc(Arena *arena, size_t size)
 {
-    if (size >= LARGE)
+    if (size >= LARGE || IS_FUZZING)
         return add_chunk(arena, size);
     size = ROUND_UP(size, ALIGNMENT);
     if (UNLIKELY(size >= arena->room)) {

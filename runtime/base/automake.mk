@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	runtime/base/error_codes.def \
 	runtime/base/event.c \
 	runtime/base/event.h \
+	runtime/base/fuzzing.h \
 	runtime/base/hash.c \
 	runtime/base/hash.h \
 	runtime/base/list.h \

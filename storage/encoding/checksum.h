@@ -7,6 +7,7 @@
 #endif
 
 #include "runtime/base/error.h"
+#include "runtime/base/fuzzing.h"
 #include "runtime/base/str.h"
 
 static inline u64 checksum_of(Str bytes)
@@ -16,6 +17,6 @@ static inline u64 checksum_of(Str bytes)
 
 static inline void checksum_verify(Str bytes, u64 expected)
 {
-    if (checksum_of(bytes) != expected)
+    if (checksum_of(bytes) != expected && !IS_FUZZING)
         fail(CHECKSUM_DOESNT_MATCH, "The data is damaged: its checksum does not match");
 }

@@ -1,5 +1,7 @@
 #include "sql/formats/parquet/page.h"
 
+#include "runtime/base/fuzzing.h"
+
 /* A header does not say how long it is, and its statistics may hold long strings. */
 #define USUAL_HEADER KIB
 #define LARGEST_HEADER (16 * MIB)
@@ -47,7 +49,8 @@ PageLocation page_locate(PageSource *source, u64 offset)
 
 static void verify(const PageHeader *header, Str stored)
 {
-    parquet_expect(!header->has_checksum || page_checksum(stored) == header->checksum, "a page fails its checksum");
+    bool is_intact = !header->has_checksum || page_checksum(stored) == header->checksum;
+    parquet_expect(is_intact || IS_FUZZING, "a page fails its checksum");
 }
 
 static Str load_body(PageSource *source, Arena *arena, const PageLocation *page, ParquetCodec codec)
