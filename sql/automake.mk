@@ -2,5 +2,6 @@ libcore_a_SOURCES += \
 	sql/context.c \
 	sql/context.h \
 	sql/host.h \
+	sql/monitor.h \
 	sql/settings.def \
 	sql/settings.h

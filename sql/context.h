@@ -36,6 +36,14 @@ typedef struct {
     _Atomic bool has_limit;
 } Progress;
 
+/* What the query log says of a statement. The gateway reads it, so it holds no pointers. */
+typedef struct {
+    u32 text_size; /* of the statement without an INSERT's data; 0 if it was not parsed */
+    char kind[16];
+    u32 tables_size;
+    char tables[1024]; /* a database, then a table, and so on; each ends in a zero byte */
+} QueryNotes;
+
 /* {name:Type} in the query's text. */
 typedef struct {
     Str name;
@@ -72,6 +80,7 @@ typedef struct {
 
     _Atomic u64 spilled_bytes; /* how much of its spill file has been given out */
 
+    QueryNotes notes;
     Progress progress;
     Event changed; /* every wait on behalf of the query sleeps on this */
     _Atomic u32 failure_stage;

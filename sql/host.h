@@ -4,6 +4,7 @@
 #include "sql/context.h"
 
 typedef struct CatalogReader CatalogReader;
+typedef struct Monitor Monitor;
 
 typedef struct {
     const char *role;
@@ -84,6 +85,10 @@ struct Host {
     const char *data_folder;
     const char *files_folder; /* file() stays inside it; NULL lets it go anywhere, as in `stoa local` */
     u64 memory_limit;         /* bytes, for all processes together */
+    u64 started_ns;           /* clock_now_ns() */
+    u16 http_port;            /* 0 if it has none */
+    u16 tcp_port;             /* the same */
+    const Monitor *monitor;
 
     /* Planner: has executors call program_work(), and returns once program_done(). */
     void (*run)(Context *context, Program *program);

@@ -9,7 +9,7 @@ typedef u64 SettingNUMBER;
 typedef f64 SettingFLOAT;
 typedef f64 SettingSECONDS;
 typedef char SettingTEXT[64];
-typedef char SettingLONG_TEXT[512];
+typedef char SettingLONG_TEXT[1024];
 
 typedef struct {
 #define X(kind, name, initial, description) Setting##kind name;

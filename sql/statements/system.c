@@ -72,6 +72,7 @@ void run_system(Context *context, const Statement *statement)
     TableName target = statement->target;
     switch (statement->system) {
     case SYSTEM_NOTHING:
+    case SYSTEM_FLUSH_LOGS:
         break;
     case SYSTEM_RELOAD_DICTIONARY:
         if (target.name.size)

@@ -466,6 +466,7 @@ typedef enum {
 
 typedef enum {
     SYSTEM_NOTHING, /* drops a cache or flushes a log that Stoa does not have */
+    SYSTEM_FLUSH_LOGS,
     SYSTEM_RELOAD_DICTIONARY,
     SYSTEM_REFRESH_VIEW,
     SYSTEM_WAIT_VIEW,
@@ -532,7 +533,7 @@ struct Statement {
     AlterCommands commands;
     Optimize optimize;
     SettingChanges changes;
-    enum { EXPLAIN_PLAN, EXPLAIN_PIPELINE, EXPLAIN_SYNTAX, EXPLAIN_AST, EXPLAIN_ESTIMATE } explain;
+    enum { EXPLAIN_PLAN, EXPLAIN_PIPELINE, EXPLAIN_SYNTAX, EXPLAIN_AST, EXPLAIN_ESTIMATE, EXPLAIN_ANALYZE } explain;
     TableSource described;
     Show show;
     enum { KILL_ASYNC, KILL_SYNC, KILL_TEST } kill_mode;
