@@ -72,6 +72,7 @@ typedef struct {
     u32 column_count; /* ids given out so far */
     Str format;
     const char *content_type;
+    bool has_scanned_input; /* what Host.read_input gives can be read only once */
     Guesswork *guesswork; /* while a SELECT runs on types that are inferred from the start of its files */
 
     /* Of the transaction's part files: the numbers given out, and how many of those were used. */

@@ -4,6 +4,7 @@
 #include "sql/context.h"
 
 typedef struct CatalogReader CatalogReader;
+typedef struct Relation Relation;
 typedef struct Monitor Monitor;
 
 typedef struct {
@@ -108,6 +109,8 @@ struct Host {
 
     /* This process's reader, opened on first use. Files that it shows stay on disk until the query ends. */
     CatalogReader *(*catalog)(Context *context);
+    /* Only in `stoa local`: the rows of its input, if that is what a table's name stands for. Otherwise NULL. */
+    const Relation *(*input_table)(Context *context, Str name);
     /* Applies a serialised catalog change as query->transaction, and returns true once it is durable. After a conflict
      * it returns false, and the transaction goes on with its files. Any other refusal fails. */
     bool (*commit)(Context *context, Str change);
