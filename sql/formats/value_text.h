@@ -12,6 +12,10 @@ typedef enum {
     TEXT_QUOTED,  /* a literal of SQL */
     TEXT_CSV,
     TEXT_JSON,
+    /* These are only written. */
+    TEXT_XML,
+    TEXT_MARKDOWN, /* with a backslash before punctuation */
+    TEXT_BYTES,    /* as it lies in memory */
 } TextStyle;
 
 typedef struct TextWriter TextWriter;
@@ -45,6 +49,7 @@ enum {
     TEXT_DECIMAL_COMMA = 8,   /* 1.250,5 */
     TEXT_GROUPING_COMMA = 16, /* 1,250.5 */
     TEXT_BASIC = 32,          /* no point in an integer, and a time starts with its year and has no offset */
+    TEXT_ENUM_AS_NUMBER = 64,
 };
 
 typedef struct TextReader TextReader;

@@ -79,6 +79,9 @@ void quoting_write(Buffer *out, Str text, TextStyle style, bool keep_slashes)
     case TEXT_JSON:
         write_escaped(out, text, TEXT_JSON, '"', keep_slashes);
         break;
+    default:
+        buffer_add_str(out, text);
+        break;
     }
 }
 
