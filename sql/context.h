@@ -7,9 +7,12 @@
 #include "runtime/base/error.h"
 #include "runtime/base/event.h"
 #include "runtime/base/list.h"
+#include "sql/formats/compression_kind.h"
 #include "sql/settings.h"
 
 typedef struct Context Context;
+typedef struct Decompressor Decompressor;
+typedef struct Compressor Compressor;
 typedef struct Guesswork Guesswork;
 typedef struct Host Host;
 typedef struct Program Program;
@@ -50,6 +53,28 @@ typedef struct {
     Str value; /* in TabSeparated's escaped form */
 } Parameter;
 
+typedef LIST(Parameter) QueryParameters;
+
+/* Rows that come with a request, which its query reads by name. */
+typedef struct {
+    Str name;
+    Str format;
+    Str structure; /* inferred if empty */
+    Str data;
+} ExternalTable;
+
+typedef LIST(ExternalTable) ExternalTables;
+
+/* How a request and its answer are wrapped. The gateway passes both on as they are. */
+typedef struct {
+    size_t bare_size;            /* the start of the text, which came outside all of this */
+    Compression layers[2];       /* around the rest, outermost first */
+    Str form_boundary;           /* if that rest is multipart/form-data */
+    QueryParameters form_fields; /* that came apart from the form */
+    bool is_cut_early;           /* the statement itself may go on in the input */
+    Compression answer;
+} Envelope;
+
 /* In shared memory. The gateway copies in everything before `statement`. */
 typedef struct {
     /* From the gateway. */
@@ -58,7 +83,9 @@ typedef struct {
     Str text;       /* the start of the request: the statement, then perhaps the start of an INSERT's data */
     bool has_input; /* more of the request follows, through Host.read_input */
     Str default_format;
-    LIST(Parameter) parameters;
+    QueryParameters parameters;
+    ExternalTables external_tables;
+    Envelope envelope;
     u64 started_ns;    /* clock_now_ns() */
     i64 start_time;    /* seconds since 1970: what now() gives */
     u64 transaction;   /* never reused; names the files that the query writes */
@@ -67,13 +94,15 @@ typedef struct {
 
     /* From the parser. */
     const Statement *statement;
+    Decompressor *input_decompressor; /* what Host.read_input reads through, or NULL */
+    Compressor *answer_compressor;    /* what output to the client goes through, or NULL */
 
     /* From the planner, before any output. */
     u32 column_count; /* ids given out so far */
     Str format;
     const char *content_type;
     bool has_scanned_input; /* what Host.read_input gives can be read only once */
-    Guesswork *guesswork; /* while a SELECT runs on types that are inferred from the start of its files */
+    Guesswork *guesswork;   /* while a SELECT runs on types that are inferred from the start of its files */
 
     /* Of the transaction's part files: the numbers given out, and how many of those were used. */
     _Atomic u32 files_named;

@@ -64,11 +64,24 @@ u32 settings_count(void)
     return COUNT_OF(definitions);
 }
 
-u32 settings_find(Str name)
+static const Definition *definition_of(Str name)
 {
     for (u32 i = 0; i < COUNT_OF(definitions); i++)
         if (str_is(name, definitions[i].name))
-            return i;
+            return &definitions[i];
+    return NULL;
+}
+
+bool settings_has(Str name)
+{
+    return definition_of(name);
+}
+
+u32 settings_find(Str name)
+{
+    const Definition *found = definition_of(name);
+    if (found)
+        return found - definitions;
     Suggestion nearest = { name };
     for (u32 i = 0; i < COUNT_OF(definitions); i++)
         suggestion_offer(&nearest, str_of(definitions[i].name));

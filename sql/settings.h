@@ -54,5 +54,6 @@ typedef struct {
 /* Every name that can be set has a number below settings_count(). */
 u32 settings_count(void);
 SettingInfo settings_describe(Arena *arena, const Settings *settings, u32 number);
+bool settings_has(Str name);
 /* Fails with UNKNOWN_SETTING. */
 u32 settings_find(Str name);

@@ -69,24 +69,32 @@ static Pair mix_32_bytes(const u8 *at, u64 a, u64 b)
     return (Pair){ sum + last, rotate(b + start + last, 21) + rotate(sum, 44) + start };
 }
 
+typedef struct {
+    u64 x, y, z;
+    Pair v, w;
+} Mixer;
+
+INLINE void mix_64_bytes(Mixer *s, const u8 *at)
+{
+    u64 next_z = rotate(s->x + s->y + s->v.first + load_u64(at + 16), 37) * K1 ^ s->w.second;
+    s->y = rotate(s->y + s->v.second + load_u64(at + 48), 42) * K1 ^ s->v.first;
+    s->x = rotate(s->z ^ s->w.first, 33);
+    s->z = next_z;
+    s->v = mix_32_bytes(at, s->v.second * K1, s->z + s->w.first);
+    s->w = mix_32_bytes(at + 32, s->x + s->w.second, s->y);
+}
+
 static u64 hash_long(const u8 *at, size_t size)
 {
     u64 y = load_u64(at + size - 16) ^ K1;
     Pair v = mix_32_bytes(at + size - 64, size, y);
     Pair w = mix_32_bytes(at + size - 32, size * K1, K0);
     u64 z = (load_u64(at + size - 56) ^ K0) + shift_mix(v.second) * K1;
-    u64 x = rotate(z + load_u64(at), 39) * K1;
-    y = rotate(y, 33) * K1;
-    for (const u8 *end = at + (size - 1) / 64 * 64; at < end; at += 64) {
-        u64 next_z = rotate(x + y + v.first + load_u64(at + 16), 37) * K1 ^ w.second;
-        y = rotate(y + v.second + load_u64(at + 48), 42) * K1 ^ v.first;
-        x = rotate(z ^ w.first, 33);
-        z = next_z;
-        v = mix_32_bytes(at, v.second * K1, z + w.first);
-        w = mix_32_bytes(at + 32, x + w.second, y);
-    }
-    return city_hash_pair(city_hash_pair(v.first, w.first) + shift_mix(y) * K1 + z,
-                          city_hash_pair(v.second, w.second) + x);
+    Mixer s = { rotate(z + load_u64(at), 39) * K1, rotate(y, 33) * K1, z, v, w };
+    for (const u8 *end = at + (size - 1) / 64 * 64; at < end; at += 64)
+        mix_64_bytes(&s, at);
+    return city_hash_pair(city_hash_pair(s.v.first, s.w.first) + shift_mix(s.y) * K1 + s.z,
+                          city_hash_pair(s.v.second, s.w.second) + s.x);
 }
 
 u64 city_hash64(Str bytes)
@@ -95,6 +103,66 @@ u64 city_hash64(Str bytes)
     if (bytes.size <= 32)
         return bytes.size <= 16 ? hash_up_to_16(at, bytes.size) : hash_up_to_32(at, bytes.size);
     return bytes.size <= 64 ? hash_up_to_64(at, bytes.size) : hash_long(at, bytes.size);
+}
+
+static u128 join_halves(u64 low, u64 high)
+{
+    return (u128)high << 64 | low;
+}
+
+static u128 wide_below_128(const u8 *at, size_t size, u64 a, u64 b)
+{
+    u64 c, d;
+    if (size <= 16) {
+        a = shift_mix(a * K1) * K1;
+        c = b * K1 + hash_up_to_16(at, size);
+        d = shift_mix(a + (size >= 8 ? load_u64(at) : c));
+    } else {
+        c = city_hash_pair(load_u64(at + size - 8) + K1, a);
+        d = city_hash_pair(b + size, c + load_u64(at + size - 16));
+        a += d;
+        for (size_t done = 0; done < size - 16; done += 16) {
+            a = (a ^ shift_mix(load_u64(at + done) * K1) * K1) * K1;
+            c = (c ^ shift_mix(load_u64(at + done + 8) * K1) * K1) * K1;
+            b ^= a;
+            d ^= c;
+        }
+    }
+    a = city_hash_pair(a, c);
+    b = city_hash_pair(d, b);
+    return join_halves(a ^ b, city_hash_pair(b, a));
+}
+
+static u128 wide_from_128(const u8 *at, size_t size, u64 x, u64 y)
+{
+    Mixer s = { x, y, size * K1, { rotate(y ^ K1, 49) * K1 + load_u64(at) } };
+    s.v.second = rotate(s.v.first, 42) * K1 + load_u64(at + 8);
+    s.w = (Pair){ rotate(y + s.z, 35) * K1 + x, rotate(x + load_u64(at + 88), 53) * K1 };
+    for (size_t done = 0; done < size - size % 128; done += 64)
+        mix_64_bytes(&s, at + done);
+    y = s.y + rotate(s.w.first, 37) * K0 + s.z;
+    x = s.x + rotate(s.v.first + s.z, 49) * K0;
+    for (size_t back = 32; back < size % 128 + 32; back += 32) {
+        y = rotate(y - x, 42) * K0 + s.v.second;
+        s.w.first += load_u64(at + size - back + 16);
+        x = rotate(x, 49) * K0 + s.w.first;
+        s.w.first += s.v.first;
+        s.v = mix_32_bytes(at + size - back, s.v.first, s.v.second);
+    }
+    x = city_hash_pair(x, s.v.first);
+    y = city_hash_pair(y, s.w.first);
+    return join_halves(city_hash_pair(x + s.v.second, s.w.second) + y, city_hash_pair(x + s.w.second, y + s.v.second));
+}
+
+u128 city_hash128(Str bytes)
+{
+    const u8 *at = (const u8 *)bytes.data;
+    if (bytes.size < 8)
+        return wide_below_128(at, bytes.size, K0, K1);
+    if (bytes.size < 16)
+        return wide_below_128(at, 0, load_u64(at) ^ bytes.size * K0, load_u64(at + bytes.size - 8) ^ K1);
+    size_t rest = bytes.size - 16;
+    return (rest < 128 ? wide_below_128 : wide_from_128)(at + 16, rest, load_u64(at) ^ K3, load_u64(at + 8));
 }
 
 static u64 farm_up_to_16(const u8 *at, size_t size)
@@ -131,12 +199,7 @@ static u64 farm_up_to_64(const u8 *at, size_t size)
     return city_hash_pair_by(rotate(d + e, 43) + rotate(f, 30) + g, d + rotate(e + a, 18) + f, factor);
 }
 
-typedef struct {
-    u64 x, y, z;
-    Pair v, w;
-} Farm;
-
-INLINE void farm_64_bytes(Farm *s, const u8 *at, u64 factor, u64 weight)
+INLINE void farm_64_bytes(Mixer *s, const u8 *at, u64 factor, u64 weight)
 {
     u64 next_z = rotate(s->x + s->y + s->v.first + load_u64(at + 8), 37) * factor ^ s->w.second * weight;
     s->y = rotate(s->y + s->v.second + load_u64(at + 48), 42) * factor + s->v.first * weight + load_u64(at + 40);
@@ -148,7 +211,7 @@ INLINE void farm_64_bytes(Farm *s, const u8 *at, u64 factor, u64 weight)
 
 static u64 farm_long(const u8 *at, size_t size)
 {
-    Farm s = { 81 * K2 + load_u64(at), 81 * K1 + 113 };
+    Mixer s = { 81 * K2 + load_u64(at), 81 * K1 + 113 };
     s.z = shift_mix(s.y * K2 + 113) * K2;
     for (size_t done = 0; done + 64 < size; done += 64)
         farm_64_bytes(&s, at + done, K1, 1);
@@ -196,7 +259,7 @@ static u64 farm_rotated_pair(u64 low, u64 high, u32 bits)
 }
 
 /* Returns the next `carried`, a word that sits out each round. */
-static u64 farm_wide_round(Farm *s, const u8 *at, u64 factor, u64 carried)
+static u64 farm_wide_round(Mixer *s, const u8 *at, u64 factor, u64 carried)
 {
     u64 in[8];
     memcpy(in, at, sizeof in);
@@ -216,7 +279,7 @@ static u64 farm_wide_round(Farm *s, const u8 *at, u64 factor, u64 carried)
 
 static u64 farm_past_256(const u8 *at, size_t size)
 {
-    Farm s = { 81 * K2, 113, shift_mix(113 * K2) * K2, { 81 } };
+    Mixer s = { 81 * K2, 113, shift_mix(113 * K2) * K2, { 81 } };
     u64 carried = 81 - s.z;
     u64 factor = K2 + (carried & 0x82);
     for (size_t done = 0; done + 64 < size; done += 64)

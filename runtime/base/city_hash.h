@@ -4,6 +4,7 @@
 #include "runtime/base/str.h"
 
 u64 city_hash64(Str bytes);
+u128 city_hash128(Str bytes);
 u64 farm_fingerprint64(Str bytes);
 /* FarmHash's Hash64 depends on the processor. This is the one for x86-64. */
 u64 farm_hash64(Str bytes);

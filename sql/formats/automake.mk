@@ -1,11 +1,14 @@
 libcore_a_SOURCES += \
 	sql/formats/compression.c \
 	sql/formats/compression.h \
+	sql/formats/compression_kind.h \
 	sql/formats/file.c \
 	sql/formats/file.h \
 	sql/formats/file_settings.def \
 	sql/formats/format.c \
 	sql/formats/format.h \
+	sql/formats/frames.c \
+	sql/formats/frames.h \
 	sql/formats/output.c \
 	sql/formats/output.h \
 	sql/formats/paths.c \

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/base/str.h"
-
-typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } Compression;
+#include "sql/formats/compression_kind.h"
 
 /* By the path's extension, which it takes off. Fails with NOT_IMPLEMENTED for other kinds. */
 Compression compression_of_path(Str *path);
