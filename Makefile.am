@@ -31,6 +31,7 @@ include storage/catalog/automake.mk
 include storage/encoding/automake.mk
 include storage/part/automake.mk
 include sql/automake.mk
+include sql/access/automake.mk
 include sql/aggregates/automake.mk
 include sql/analysis/automake.mk
 include sql/engines/automake.mk

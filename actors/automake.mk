@@ -25,11 +25,15 @@ libcore_a_SOURCES += \
 	actors/gateway/http_options.h \
 	actors/gateway/http_response.c \
 	actors/gateway/http_response.h \
+	actors/gateway/login.c \
+	actors/gateway/login.h \
 	actors/gateway/main.c \
 	actors/gateway/request.c \
 	actors/gateway/request.h \
 	actors/gateway/sessions.c \
 	actors/gateway/sessions.h \
+	actors/gateway/tls.c \
+	actors/gateway/tls.h \
 	actors/host.c \
 	actors/host.h \
 	actors/job.c \

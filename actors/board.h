@@ -142,6 +142,7 @@ typedef struct {
     _Atomic bool is_watched;           /* the supervisor is looking for stalls, and need not be woken to start */
     _Atomic u64 crash_count;
     Crash crashes[KEPT_CRASHES + 1];
+    _Atomic u64 access_epoch;
     Event mutation_news;
     MutationDeaths mutation_deaths[61];
     _Alignas(64) _Atomic u64 next_transaction;

@@ -5,6 +5,7 @@
 #include "actors/budget.h"
 #include "actors/spill_files.h"
 #include "runtime/base/version.h"
+#include "sql/syntax/secrets.h"
 #include "storage/catalog/catalog.h"
 
 /* How long a failed job's actors have to notice. One that waits for the catalog has done no wrong. */
@@ -88,7 +89,7 @@ void job_begin(Job *job, const Query *query, u64 serial)
     ring_init(&attempt->output, job->region.base + JOB_RING_SIZE, JOB_RING_SIZE);
     LABEL_SET(attempt->id, query->id);
     LABEL_SET(attempt->user, query->user);
-    LABEL_SET(job->text, query->text);
+    secrets_hide(job->text, sizeof job->text, query->text);
     Error error;
     if (!guard(share_request, job, &error))
         query_cancel(&attempt->query, &error);

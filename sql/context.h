@@ -16,15 +16,36 @@ typedef struct Compressor Compressor;
 typedef struct Guesswork Guesswork;
 typedef struct Host Host;
 typedef struct Program Program;
+typedef struct Rights Rights;
 typedef struct Statement Statement;
 
 #define LONGEST_DATABASE_NAME 255
+
+#define MOST_CHOSEN_ROLES 32
+
+/* What SET ROLE chose. */
+typedef struct {
+    bool is_made; /* if not, the user has their default roles */
+    bool is_all_except;
+    u32 count;
+    u64 ids[MOST_CHOSEN_ROLES];
+} RoleChoice;
+
+/* Whose a session is. Only the gateway writes it. */
+typedef struct {
+    u64 user_id;        /* 0 for nobody, who may do nothing */
+    u64 password_stamp; /* tells when the user's password has changed */
+    u64 profile_stamp;  /* the same for their settings */
+    u8 address[16];     /* the client's, in IPv6 */
+} Identity;
 
 /* What SET and USE change. The gateway keeps a session's copy between queries. */
 typedef struct {
     Settings settings;
     char database[LONGEST_DATABASE_NAME + 1];
     u64 temporary_id; /* names the database of its temporary tables; 0 until it has one */
+    Identity identity;
+    RoleChoice roles;
 } Session;
 
 typedef struct {
@@ -98,7 +119,8 @@ typedef struct {
     Compressor *answer_compressor;    /* what output to the client goes through, or NULL */
 
     /* From the planner, before any output. */
-    u32 column_count; /* ids given out so far */
+    const Rights *rights; /* see sql/access/access.h */
+    u32 column_count;     /* ids given out so far */
     Str format;
     const char *content_type;
     bool has_scanned_input; /* what Host.read_input gives can be read only once */

@@ -111,6 +111,8 @@ struct Host {
     CatalogReader *(*catalog)(Context *context);
     /* Only in `stoa local`: the rows of its input, if that is what a table's name stands for. Otherwise NULL. */
     const Relation *(*input_table)(Context *context, Str name);
+    /* Moves before a change to users or grants is acknowledged. NULL where there are no users, as in `stoa local`. */
+    u64 (*access_epoch)(void);
     /* Applies a serialised catalog change as query->transaction, and returns true once it is durable. After a conflict
      * it returns false, and the transaction goes on with its files. Any other refusal fails. */
     bool (*commit)(Context *context, Str change);

@@ -11,11 +11,25 @@ typedef f64 SettingSECONDS;
 typedef char SettingTEXT[64];
 typedef char SettingLONG_TEXT[1024];
 
+#define MOST_SETTING_LIMITS 32
+
+typedef enum { SETTING_WRITABLE, SETTING_CONSTANT, SETTING_CHANGEABLE_IN_READONLY } Writability;
+
+/* What a user's profile lets them do with one setting. */
+typedef struct {
+    u16 number;
+    u8 writability;
+    bool has_min, has_max;
+    f64 min, max;
+} SettingLimit;
+
 typedef struct {
 #define X(kind, name, initial, description) Setting##kind name;
 #include "sql/settings.def"
 #undef X
     char parameters[2048]; /* from SET param_name: each name and value ends in a zero byte */
+    u32 limit_count;
+    SettingLimit limits[MOST_SETTING_LIMITS];
 } Settings;
 
 extern const Settings default_settings;
@@ -36,6 +50,9 @@ void settings_set(Settings *settings, Str name, Str value);
 void settings_change(Settings *settings, Str name, Str value);
 /* All of a user's changes, or none. */
 void settings_apply(Settings *settings, SettingChanges changes);
+/* Makes later changes on a user's behalf fail with SETTING_CONSTRAINT_VIOLATION unless they keep to these bounds.
+ * An empty bound, or SETTING_WRITABLE without `is_said`, leaves that as it was. */
+void settings_limit(Settings *settings, Str name, Str min, Str max, Writability writability, bool is_said);
 /* The value of SET param_name, if there was one. */
 bool settings_parameter(const Settings *settings, Str name, Str *value);
 

@@ -36,6 +36,8 @@ static void commit_group(Catalog *catalog)
     if (!catalog->group_size)
         return;
     catalog_writer_commit(catalog->writer, catalog->changes, catalog->refusals, catalog->group_size);
+    if (catalog_writer_changed_access(catalog->writer))
+        board->access_epoch++;
     for (u32 i = 0; i < catalog->group_size; i++) {
         bool committed = catalog->refusals[i].code == ERROR_NONE;
         if (committed)
@@ -122,6 +124,8 @@ void catalog_main(Actor *self)
     catalog->writer = catalog_writer_open(self->arena, self->host->data_folder, CATALOG_DURABLE);
     catalog_writer_distrust(catalog->writer, board->catalog_crashes_ns[0], board->catalog_crashes_ns[1]);
     catalog->changed_ns = clock_now_ns();
+    /* The last one may have died between a commit and saying so. */
+    board->access_epoch++;
     unlink(CATALOG_SOCKET);
     catalog->listener = channel_listen(self->arena, CATALOG_URL);
     for (;;) {

@@ -87,7 +87,8 @@ static void describe_session(void *argument)
         else
             take_setting(description, field);
     }
-    request_log_in(conversation->request, conversation->user, conversation->password, true);
+    request_log_in(conversation->request, &(Credentials){ conversation->user, conversation->password });
+    request_use_session(conversation->request, &conversation->session);
     if (database.size) {
         request_set_database(conversation->request, database); /* checks the name */
         LABEL_SET(conversation->session.database, database);
@@ -104,7 +105,6 @@ static void describe_query(void *argument)
     Description *description = argument;
     Conversation *conversation = description->conversation;
     Request *request = conversation->request;
-    request_log_in(request, conversation->user, conversation->password, true);
     request_use_session(request, &conversation->session);
     for (WireFrame field; next_field(description, &field);) {
         if (field.kind == FIELD_ID) {

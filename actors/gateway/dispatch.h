@@ -17,6 +17,7 @@ struct Request {
 
     Query query; /* what each attempt starts from */
     Buffer head; /* becomes the query's text */
+    struct Login *login;
     NamedSession *named_session;
     Session *session; /* where SET and USE go, or NULL */
 

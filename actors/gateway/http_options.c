@@ -68,16 +68,6 @@ static bool is_loopback_v4(const void *address)
     return *(const u8 *)address == IN_LOOPBACKNET;
 }
 
-static bool comes_from_loopback(const HttpOptions *options)
-{
-    const struct sockaddr *peer =
-        MHD_get_connection_info(options->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    if (peer->sa_family == AF_INET)
-        return is_loopback_v4(&((const struct sockaddr_in *)peer)->sin_addr);
-    const struct in6_addr *address = &((const struct sockaddr_in6 *)peer)->sin6_addr;
-    return IN6_IS_ADDR_LOOPBACK(address) || (IN6_IS_ADDR_V4MAPPED(address) && is_loopback_v4(address->s6_addr + 12));
-}
-
 static bool names_loopback(Str host)
 {
     if (str_starts_with(host, STR("[::1]")))
@@ -131,7 +121,9 @@ static void log_in(const HttpOptions *options)
     } else if (is_basic) {
         read_basic_login(options, &user, &password);
     }
-    request_log_in(options->request, user, password, comes_from_loopback(options) && !comes_from_foreign_page(options));
+    const struct sockaddr *peer =
+        MHD_get_connection_info(options->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    request_log_in(options->request, &(Credentials){ user, password, peer, comes_from_foreign_page(options) });
 }
 
 static void refuse_what_is_unsupported(const HttpOptions *options)

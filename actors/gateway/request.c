@@ -1,6 +1,7 @@
 #include "actors/gateway/request.h"
 
 #include "actors/gateway/dispatch.h"
+#include "actors/gateway/login.h"
 #include "storage/catalog/catalog.h"
 
 #define USUAL_HEAD MIB
@@ -48,20 +49,9 @@ static Str copy_label(Request *request, Str text, const char *what)
     return str_copy(request->arena, text);
 }
 
-void request_log_in(Request *request, Str user, Str password, bool is_local)
-{
-    if (user.size && !str_is(user, DEFAULT_USER))
-        fail(AUTHENTICATION_FAILED, "%.*s: there is no such user, or the password is wrong", STR_ARG(user));
-    if (password.size)
-        fail(REQUIRED_PASSWORD, DEFAULT_USER ": the password is wrong");
-    if (!is_local)
-        fail(AUTHENTICATION_FAILED, DEFAULT_USER ": this user has no password, so it works only from the server's own "
-                                                 "host, and not from a web page of another origin");
-    request->query.user = STR(DEFAULT_USER);
-}
-
 void request_use_session(Request *request, Session *session)
 {
+    login_enter_session(request, session);
     request->session = session;
     request->query.session = *session;
     request->query.settings = session->settings;

@@ -9,6 +9,8 @@
  * None of them waits. When one cannot go on, try again after `changed` is called. */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "actors/job.h"
 
 typedef struct Request Request;
@@ -30,17 +32,30 @@ Arena *request_arena(Request *request);
 
 /* Describing it. Everything is copied. */
 
-/* `is_local` says that the client is a program on this host. Fails with AUTHENTICATION_FAILED or REQUIRED_PASSWORD. */
-void request_log_in(Request *request, Str user, Str password, bool is_local);
+typedef struct {
+    Str user; /* empty for `default` */
+    Str password;
+    const struct sockaddr *peer; /* NULL for a socket in the data folder */
+    bool is_foreign_page;        /* a browser sent it for a page of another origin, which must give a password */
+} Credentials;
+
+/* Fails with AUTHENTICATION_FAILED or REQUIRED_PASSWORD. A password that is new to the gateway takes a while to check:
+ * this then returns false. Do nothing else with the request, unless to close or fail it, and call this again with
+ * the same credentials after each `changed`. */
+bool request_log_in(Request *request, const Credentials *credentials);
 /* Optional. Starts from the user's session of that name, and if the request succeeds, keeps what SET and USE change.
  * The session lasts for `timeout_ns` after the request. Fails with SESSION_IS_LOCKED or SESSION_NOT_FOUND. */
 void request_join_session(Request *request, Str name, u64 timeout_ns, bool must_exist);
 /* Optional, in place of a named session: one that the caller keeps, as for a connection. Start it from
- * session_initial(). It is updated in the same way, though never after the request is closed. */
+ * session_initial(). It is updated in the same way, though never after the request is closed. The first request that
+ * uses it logs in, which gives the session that user's settings and database. Later ones do not: this then fails if
+ * the user has been dropped, has expired or has another password. */
 void request_use_session(Request *request, Session *session);
 /* Call it when such a session ends: drops its temporary tables, in the background. Never fails. */
 void request_end_session(const Session *session);
 /* The rest are optional, and hold for this request only. Without an id it has a random one. */
+/* One of the roles that it runs with, in place of the session's. */
+void request_add_role(Request *request, Str name);
 void request_set_id(Request *request, Str id);
 void request_set_database(Request *request, Str database);
 void request_set_default_format(Request *request, Str format);

@@ -5,6 +5,7 @@
 #include "runtime/base/list.h"
 #include "sql/settings.h"
 
+typedef struct AccessStatement AccessStatement;
 typedef struct Join Join;
 typedef struct Node Node;
 typedef struct Select Select;
@@ -336,6 +337,8 @@ typedef struct {
     Str comment;
     const DictionaryDefinition *dictionary;
     const RefreshSchedule *refresh;
+    enum { SECURITY_UNSAID, SECURITY_DEFINER, SECURITY_INVOKER, SECURITY_NONE } security;
+    Str definer; /* empty for CURRENT_USER */
 } Create;
 
 typedef struct {
@@ -462,6 +465,9 @@ typedef enum {
     STATEMENT_ATTACH,            /* target, if_not_exists */
     STATEMENT_CHECK,             /* target, optimize.partition */
     STATEMENT_SYSTEM,            /* system, and target, which may be empty */
+    STATEMENT_CHANGE_ACCESS,     /* access, if_exists, if_not_exists, create.or_replace */
+    STATEMENT_SHOW_ACCESS,       /* access */
+    STATEMENT_SET_ROLE,          /* access */
 } StatementKind;
 
 typedef enum {
@@ -536,6 +542,7 @@ struct Statement {
     enum { EXPLAIN_PLAN, EXPLAIN_PIPELINE, EXPLAIN_SYNTAX, EXPLAIN_AST, EXPLAIN_ESTIMATE, EXPLAIN_ANALYZE } explain;
     TableSource described;
     Show show;
+    const AccessStatement *access;
     enum { KILL_ASYNC, KILL_SYNC, KILL_TEST } kill_mode;
 };
 

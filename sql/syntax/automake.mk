@@ -29,6 +29,8 @@ libcore_a_SOURCES += \
 	sql/syntax/read_type.c \
 	sql/syntax/read_window.c \
 	sql/syntax/script.c \
+	sql/syntax/secrets.c \
+	sql/syntax/secrets.h \
 	sql/syntax/tokens.c \
 	sql/syntax/words.h
 

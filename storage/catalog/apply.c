@@ -209,6 +209,16 @@ static void drop_function(Applier *applier, const Operation *operation)
         fail(UNKNOWN_FUNCTION, "Function `%.*s` does not exist", STR_ARG(operation->name));
 }
 
+static void replace_access(Applier *applier, const Operation *operation)
+{
+    store_run(applier->store, "UPDATE access SET definition = ?, checksum = ?, version = version + 1 WHERE version = ?",
+              BOUND(AS_BYTES(operation->definition), AS_NUMBER(checksum_of(operation->definition)),
+                    AS_NUMBER(operation->number)));
+    if (!store_changed_rows(applier->store))
+        fail(CHANGE_CONFLICT, "Another statement changed users or grants at the same time");
+    applier->commit->changes_access = true;
+}
+
 static void erase(Applier *applier, const Operation *operation)
 {
     applier->commit->erases = true;
@@ -220,6 +230,7 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_RENAME_DATABASE] = rename_database,
     [CHANGE_CREATE_FUNCTION] = create_function,
     [CHANGE_DROP_FUNCTION] = drop_function,
+    [CHANGE_REPLACE_ACCESS] = replace_access,
     [CHANGE_CREATE_TABLE] = create_table,
     [CHANGE_DROP_TABLE] = drop_table,
     [CHANGE_RENAME_TABLE] = rename_table,

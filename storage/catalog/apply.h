@@ -13,6 +13,7 @@ typedef struct {
     bool adds_durable_files;
     bool retires_files;
     bool erases;
+    bool changes_access;
 } Commit;
 
 /* Fails if any operation is refused; the caller then undoes the others. */

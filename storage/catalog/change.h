@@ -21,6 +21,8 @@ typedef enum {
     CHANGE_RENAME_DATABASE, /* database, new_database */
     CHANGE_CREATE_FUNCTION, /* name, definition */
     CHANGE_DROP_FUNCTION,   /* name */
+    /* definition: all users, roles and grants. Conflicts unless it replaces version `number`. */
+    CHANGE_REPLACE_ACCESS,
 
     /* These find a table by `database` and `name`. */
     CHANGE_CREATE_TABLE,   /* definition, transient, source */

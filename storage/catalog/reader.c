@@ -74,6 +74,36 @@ const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name)
 typedef struct {
     CatalogReader *reader;
     Arena *arena;
+    u64 version;
+    u64 checksum;
+    Str bytes;
+} AccessSearch;
+
+static void read_access(void *context)
+{
+    AccessSearch *search = context;
+    Rows *rows = store_select(search->reader->store, "SELECT version, checksum, definition FROM access", NULL);
+    if (!rows_next(rows))
+        return;
+    search->version = rows_number(rows, 0);
+    search->checksum = rows_number(rows, 1);
+    search->bytes = rows_str(search->arena, rows, 2);
+}
+
+Str catalog_read_access(CatalogReader *reader, Arena *arena, u64 *version)
+{
+    AccessSearch search = { reader, arena };
+    store_read(reader->store, read_access, &search);
+    bool is_untouched = !search.version && !search.checksum && !search.bytes.size;
+    if (!search.bytes.data || (!is_untouched && search.checksum != checksum_of(search.bytes)))
+        fail(CORRUPTED_DATA, "The catalog's record of users and grants is damaged");
+    *version = search.version;
+    return search.bytes;
+}
+
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
     PartsWanted parts;
     const char *sql;
     const Bound *parameters;

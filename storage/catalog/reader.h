@@ -45,3 +45,6 @@ CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, 
 
 /* A function's definition, or NULL. */
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name);
+
+/* All users, roles and grants, as opaque bytes: none, at version 0, until they are first changed. */
+Str catalog_read_access(CatalogReader *reader, Arena *arena, u64 *version);

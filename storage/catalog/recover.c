@@ -53,6 +53,8 @@ static const char schema[] =
     " error TEXT);"
 
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
+    "CREATE TABLE access (version INTEGER, checksum INTEGER, definition BLOB);"
+    "INSERT INTO access VALUES (0, 0, '');"
 
     /* Files that only running queries can still see. */
     "CREATE TABLE garbage (file_transaction INTEGER, file_number INTEGER, sequence INTEGER,"

@@ -29,6 +29,7 @@ struct CatalogWriter {
     Reserve reserve;
     Mark marks[MOST_MARKS]; /* commits whose garbage has not been collected, oldest first */
     u32 mark_count;
+    bool has_changed_access;
 };
 
 /* When the marks run out, the last one stands for several commits, and their garbage only waits longer. */
@@ -205,6 +206,7 @@ void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *err
     else
         for (u32 i = 0; i < count; i++)
             errors[i] = error;
+    writer->has_changed_access = batch.commit.changes_access;
     if (batch.commit.erases)
         store_empty_log(writer->store);
     arena_reset(writer->scratch);
@@ -303,4 +305,9 @@ bool catalog_writer_has_dead_files(const CatalogWriter *writer)
         if (writer->marks[i].has_files)
             return true;
     return false;
+}
+
+bool catalog_writer_changed_access(const CatalogWriter *writer)
+{
+    return writer->has_changed_access;
 }

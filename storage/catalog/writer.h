@@ -45,3 +45,6 @@ void catalog_writer_collect(CatalogWriter *writer, u64 horizon_ns);
 bool catalog_writer_has_garbage(const CatalogWriter *writer);
 /* Whether some of that is files. */
 bool catalog_writer_has_dead_files(const CatalogWriter *writer);
+
+/* Whether the last commit may have changed users or grants. */
+bool catalog_writer_changed_access(const CatalogWriter *writer);

@@ -1,0 +1,4 @@
+libcore_a_SOURCES += \
+	sql/access/access.h \
+	sql/access/privileges.def \
+	sql/access/privileges.h
