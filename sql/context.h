@@ -96,6 +96,14 @@ typedef struct {
     Compression answer;
 } Envelope;
 
+/* How the client reads and writes the Native format. */
+typedef struct {
+    u32 revision;      /* 0 as in files */
+    bool wants_header; /* a block without rows comes first, and types keep their time zones */
+    bool uses_packets; /* it speaks the native protocol, so FORMAT is its own business */
+    bool compresses;
+} NativeClient;
+
 /* In shared memory. The gateway copies in everything before `statement`. */
 typedef struct {
     /* From the gateway. */
@@ -107,6 +115,7 @@ typedef struct {
     QueryParameters parameters;
     ExternalTables external_tables;
     Envelope envelope;
+    NativeClient native;
     u64 started_ns;    /* clock_now_ns() */
     i64 start_time;    /* seconds since 1970: what now() gives */
     u64 transaction;   /* never reused; names the files that the query writes */

@@ -85,6 +85,11 @@ void request_add_parameter(Request *request, Str name, Str value)
     LIST_ADD(arena, &request->query.parameters, (Parameter){ str_copy(arena, name), str_copy(arena, value) });
 }
 
+NativeClient *request_native_client(Request *request)
+{
+    return &request->query.native;
+}
+
 Settings *request_settings(Request *request)
 {
     return &request->query.settings;

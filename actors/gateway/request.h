@@ -60,6 +60,7 @@ void request_set_id(Request *request, Str id);
 void request_set_database(Request *request, Str database);
 void request_set_default_format(Request *request, Str format);
 void request_add_parameter(Request *request, Str name, Str value);
+NativeClient *request_native_client(Request *request);
 /* Change them with settings_change(). */
 Settings *request_settings(Request *request);
 /* Ends it with that error, such as one that a call above failed with. If it is running it is cancelled, and may yet

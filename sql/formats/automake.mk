@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	sql/formats/binary/settings.def \
 	sql/formats/compression.c \
 	sql/formats/compression.h \
 	sql/formats/compression_kind.h \

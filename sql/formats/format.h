@@ -38,6 +38,7 @@ Output *output_to_client(Context *context);
 void output_write(Context *context, Output *output, Str bytes);
 /* A sink calls this for each block, at any time: it counts the query's result, or for a file what it wrote. */
 void output_count(Context *context, const Output *output, const Block *block);
+bool output_is_client(const Output *output);
 /* Whether the bytes will follow others in a file, so that a header must be left out. */
 bool output_continues(const Output *output);
 

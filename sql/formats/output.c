@@ -49,6 +49,11 @@ OutputExtras *output_extras(Output *output)
     return &output->extras;
 }
 
+bool output_is_client(const Output *output)
+{
+    return !output->name;
+}
+
 bool output_continues(const Output *output)
 {
     return output->continues;
