@@ -28,6 +28,8 @@ libcore_a_SOURCES += \
 	actors/gateway/login.c \
 	actors/gateway/login.h \
 	actors/gateway/main.c \
+	actors/gateway/peer.c \
+	actors/gateway/peer.h \
 	actors/gateway/request.c \
 	actors/gateway/request.h \
 	actors/gateway/sessions.c \
@@ -40,6 +42,8 @@ libcore_a_SOURCES += \
 	actors/job.h \
 	actors/last_words.c \
 	actors/last_words.h \
+	actors/listeners.c \
+	actors/listeners.h \
 	actors/listing.c \
 	actors/local/local.c \
 	actors/local/local.h \

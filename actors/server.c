@@ -1,15 +1,13 @@
 #include "actors/server.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/data_folder.h"
 #include "actors/gateway/gateway.h"
+#include "actors/gateway/tls.h"
 #include "actors/host.h"
 #include "actors/messages.h"
 #include "actors/port_name.h"
@@ -26,63 +24,52 @@
 
 typedef struct {
     Arena *arena;
-    const char *address;
-    u16 port; /* 0 becomes the one that the kernel chose */
-} Listening;
+    const ServerOptions *options;
+    Host *host;
+} Opening;
 
-static void free_addresses(void *addresses)
+static void open_tcp_port(void *argument)
 {
-    freeaddrinfo(addresses);
+    const Opening *opening = argument;
+    const ServerOptions *options = opening->options;
+    opening->host->tcp_port =
+        listeners_open(opening->arena, options->addresses, options->tcp_port.number, PROTOCOL_NATIVE, false);
 }
 
-static void listen_on(void *argument)
+static void open_secure_port(Arena *arena, const ServerOptions *options, PortOption port, Protocol protocol)
 {
-    Listening *listening = argument;
-    char port[NI_MAXSERV];
-    snprintf(port, sizeof port, "%u", listening->port);
-    struct addrinfo *found;
-    int status = getaddrinfo(listening->address, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
-    if (status)
-        fail(NETWORK_ERROR, "Cannot listen on %s: %s", listening->address, gai_strerror(status));
-    arena_defer(listening->arena, free_addresses, found);
-
-    int listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener < 0)
-        fail_errno(NETWORK_ERROR, "Cannot listen on %s", listening->address);
-    arena_defer_close(listening->arena, listener);
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
-    if (bind(listener, found->ai_addr, found->ai_addrlen) || listen(listener, SOMAXCONN) ||
-        getsockname(listener, found->ai_addr, &found->ai_addrlen))
-        fail_errno(NETWORK_ERROR, "Cannot listen on port %s of %s", port, listening->address);
-    getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, port, sizeof port, NI_NUMERICSERV);
-    listening->port = strtoul(port, NULL, 10);
-    LIST_ADD(listening->arena, &gateway_http_listeners, listener);
+    if (!port.is_given)
+        return;
+    if (!options->tls_certificate)
+        fail(BAD_ARGUMENTS, "A secure port needs --tls-certificate and --tls-key");
+    log_info("secure %s port: %u", protocol == PROTOCOL_HTTP ? "HTTP" : "native",
+             listeners_open(arena, options->addresses, port.number, protocol, true));
 }
 
-/* Returns the port. */
-static u16 open_ports(Arena *arena, const ServerOptions *options)
+static void open_ports(Arena *arena, const ServerOptions *options, Host *host)
 {
-    Listening listening = { arena, "127.0.0.1", options->http_port };
-    FOR_EACH (address, options->addresses) {
-        listening.address = *address;
-        listen_on(&listening);
-    }
-    if (!options->addresses.count) {
-        listen_on(&listening);
-        /* Many hosts have no IPv6. */
-        Error ignored;
-        listening.address = "::1";
-        guard(listen_on, &listening, &ignored);
-    }
-    return listening.port;
+    if (!options->tls_certificate != !options->tls_key)
+        fail(BAD_ARGUMENTS, "--tls-certificate and --tls-key go together");
+    if (options->tls_certificate)
+        tls_load(arena, options->tls_certificate, options->tls_key);
+    host->http_port = listeners_open(arena, options->addresses, options->http_port, PROTOCOL_HTTP, false);
+    Error error;
+    if (guard(open_tcp_port, &(Opening){ arena, options, host }, &error))
+        log_info("native port: %u", host->tcp_port);
+    else if (options->tcp_port.is_given)
+        fail_with(&error);
+    else /* Many other programs use 9000. */
+        log_info("%s. Choose another with --tcp-port to serve the native protocol", error.message);
+    open_secure_port(arena, options, options->https_port, PROTOCOL_HTTP);
+    open_secure_port(arena, options, options->tcp_port_secure, PROTOCOL_NATIVE);
 }
 
 static void close_ports(Role role)
 {
     if (role == ROLE_GATEWAY)
         return;
-    FOR_EACH (listener, gateway_http_listeners)
-        close(*listener);
+    FOR_EACH (listener, server_listeners)
+        close(listener->socket);
 }
 
 static void allow_many_files(void)
@@ -118,11 +105,11 @@ void server_run(Arena *arena, const ServerOptions *options)
     supervisor_block_signals();
     const char *files = options->files_folder ? options->files_folder : str_format(arena, "%s/user_files", folder).data;
     Host host = host_make(folder, data_folder_make(arena, files), options->memory_limit);
+    open_ports(arena, options, &host);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);
-    u16 port = open_ports(arena, options);
-    if (options->tcp_port)
-        port_name_claim(arena, options->tcp_port, folder);
+    if (options->tcp_port.number)
+        port_name_claim(arena, options->tcp_port.number, folder);
 
     board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
     spill_files_create(folder);
@@ -130,7 +117,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     memory_trim();
     title_set(role_name(ROLE_SUPERVISOR), folder);
     supervisor_reserve_seat(ROLE_SUPERVISOR);
-    log_info("serving %s over HTTP on port %u", folder, port);
+    log_info("serving %s over HTTP on port %u", folder, host.http_port);
     Cast cast = cast_for(&host);
     cast.stall_timeout_ns = options->stall_timeout_ns;
     supervisor_run(&cast);

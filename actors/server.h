@@ -1,14 +1,23 @@
 /* `stoa server`: locks the data folder, opens the ports and becomes the supervisor. */
 #pragma once
 
-#include "runtime/base/list.h"
+#include "actors/listeners.h"
+
+typedef struct {
+    u16 number; /* 0 for any that is free */
+    bool is_given;
+} PortOption;
 
 typedef struct {
     const char *data_folder;
-    const char *files_folder;     /* NULL for `user_files` in the data folder */
-    LIST(const char *) addresses; /* none for loopback */
-    u16 http_port;                /* 0 for any that is free */
-    u16 tcp_port;                 /* the number by which `stoa client` finds it; 0 for none */
+    const char *files_folder; /* NULL for `user_files` in the data folder */
+    Addresses addresses;      /* none for loopback */
+    u16 http_port;            /* 0 for any that is free */
+    PortOption tcp_port;      /* unless it is given, the server also starts without it */
+    PortOption https_port;
+    PortOption tcp_port_secure;
+    const char *tls_certificate; /* the paths of two PEM files, or NULL */
+    const char *tls_key;
     u64 memory_limit;
     u64 stall_timeout_ns; /* 0 for none */
 } ServerOptions;

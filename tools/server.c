@@ -9,7 +9,7 @@
 void command_server(Arena *arena, Options *options)
 {
     ServerOptions server = { .http_port = USUAL_HTTP_PORT,
-                             .tcp_port = USUAL_TCP_PORT,
+                             .tcp_port = { USUAL_TCP_PORT },
                              .memory_limit = budget_default_limit(),
                              .stall_timeout_ns = NS_PER_SECOND };
     while (options_next(options)) {
@@ -18,7 +18,15 @@ void command_server(Arena *arena, Options *options)
         else if (option_is(options, "--http-port"))
             server.http_port = option_port(options);
         else if (option_is(options, "--tcp-port"))
-            server.tcp_port = option_port(options);
+            server.tcp_port = (PortOption){ option_port(options), true };
+        else if (option_is(options, "--https-port"))
+            server.https_port = (PortOption){ option_port(options), true };
+        else if (option_is(options, "--tcp-port-secure"))
+            server.tcp_port_secure = (PortOption){ option_port(options), true };
+        else if (option_is(options, "--tls-certificate"))
+            server.tls_certificate = option_text(options);
+        else if (option_is(options, "--tls-key"))
+            server.tls_key = option_text(options);
         else if (option_is(options, "--user-files"))
             server.files_folder = option_text(options);
         else if (option_is(options, "--max-memory"))

@@ -20,7 +20,9 @@ static const Command commands[] = {
     { "server", command_server,
       "stoa server --data DIR [OPTION...]   Serves a data folder until SIGTERM.\n"
       "  --http-port PORT    8123 unless given; 0 takes any free port\n"
-      "  --tcp-port PORT     the number by which stoa client finds it; 9000 unless given, 0 for none\n"
+      "  --tcp-port PORT     for the native protocol and stoa client; 9000 unless given\n"
+      "  --https-port PORT, --tcp-port-secure PORT   the same two over TLS; closed unless given\n"
+      "  --tls-certificate FILE, --tls-key FILE      in PEM\n"
       "  --listen ADDRESS    loopback unless given; may be repeated\n"
       "  --user-files DIR    where file() reads and writes; DIR/user_files unless given\n"
       "  --max-memory SIZE   for all processes, such as 512M; 90% of the machine's unless given\n"

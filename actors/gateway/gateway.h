@@ -2,17 +2,13 @@
 #pragma once
 
 #include "actors/actor.h"
+#include "actors/listeners.h"
 
 /* Requests that run at once, and the further places kept for KILL and for looking at what runs. */
 #define GATEWAY_ORDINARY_JOBS 100
 #define GATEWAY_JOBS (GATEWAY_ORDINARY_JOBS + 4)
 
 #define GATEWAY_NO_TIMEOUT UINT64_MAX
-
-typedef LIST(int) Listeners;
-
-/* Opened by the supervisor, so that new connections wait there while a gateway is being replaced. */
-extern Listeners gateway_http_listeners;
 
 /* One protocol. main.c lists them. */
 typedef struct {

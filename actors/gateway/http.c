@@ -315,8 +315,11 @@ static void start(Actor *self)
         fail_errno(NETWORK_ERROR, "Cannot start the HTTP server");
     static const Watcher library_watcher = { note_work };
     gateway_watch(MHD_get_daemon_info(library, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, EPOLLIN, &library_watcher);
-    FOR_EACH (listener, gateway_http_listeners)
-        gateway_watch(*listener, EPOLLIN | EPOLLET, ARENA_NEW(self->arena, Watcher, accept_all, listener));
+    FOR_EACH (listener, server_listeners) {
+        if (listener->protocol == PROTOCOL_HTTP && !listener->is_secure)
+            gateway_watch(listener->socket, EPOLLIN | EPOLLET,
+                          ARENA_NEW(self->arena, Watcher, accept_all, &listener->socket));
+    }
 }
 
 static u64 advance(void)

@@ -6,11 +6,9 @@
 #include <unistd.h>
 
 #include "actors/gateway/dispatch.h"
-#include "actors/gateway/gateway.h"
+#include "actors/gateway/peer.h"
 
 #define EVENTS_PER_TURN 64
-
-Listeners gateway_http_listeners;
 
 static const Endpoint *const endpoints[] = { &http_endpoint, &nng_endpoint };
 
@@ -79,6 +77,7 @@ void gateway_main(Actor *self)
             u64 wanted_ns = endpoints[i]->advance();
             timeout_ns = MIN(timeout_ns, wanted_ns);
         }
+        peers_tidy();
         if (is_stopping && !is_busy())
             return;
         u64 wanted_ns = dispatch_timeout_ns();

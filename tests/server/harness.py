@@ -73,6 +73,8 @@ class Server:
         eventually(lambda: announced.search(log.read_text()) or self.process.poll() is not None, "the server starts")
         assert self.process.poll() is None, log.read_text()
         self.port = int(announced.search(log.read_text())[1])
+        native = re.search(r"native port: (\d+)", log.read_text())
+        self.tcp_port = native and int(native[1])
 
     def stop(self):
         self.process.terminate()

@@ -1,0 +1,63 @@
+#include "actors/listeners.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/base/error.h"
+
+Listeners server_listeners;
+
+typedef struct {
+    Arena *arena;
+    const char *address;
+    u16 port; /* 0 becomes the one that the kernel chose */
+    Listener kind;
+} Listening;
+
+static void free_addresses(void *addresses)
+{
+    freeaddrinfo(addresses);
+}
+
+static void listen_on(void *argument)
+{
+    Listening *listening = argument;
+    char port[NI_MAXSERV];
+    snprintf(port, sizeof port, "%u", listening->port);
+    struct addrinfo *found;
+    int status = getaddrinfo(listening->address, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+    if (status)
+        fail(NETWORK_ERROR, "Cannot listen on %s: %s", listening->address, gai_strerror(status));
+    arena_defer(listening->arena, free_addresses, found);
+
+    int listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (listener < 0)
+        fail_errno(NETWORK_ERROR, "Cannot listen on %s", listening->address);
+    arena_defer_close(listening->arena, listener);
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+    if (bind(listener, found->ai_addr, found->ai_addrlen) || listen(listener, SOMAXCONN) ||
+        getsockname(listener, found->ai_addr, &found->ai_addrlen))
+        fail_errno(NETWORK_ERROR, "Cannot listen on port %s of %s", port, listening->address);
+    getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, port, sizeof port, NI_NUMERICSERV);
+    listening->port = strtoul(port, NULL, 10);
+    listening->kind.socket = listener;
+    LIST_ADD(listening->arena, &server_listeners, listening->kind);
+}
+
+u16 listeners_open(Arena *arena, Addresses addresses, u16 port, Protocol protocol, bool is_secure)
+{
+    Listening listening = { arena, "127.0.0.1", port, { protocol, is_secure } };
+    FOR_EACH (address, addresses) {
+        listening.address = *address;
+        listen_on(&listening);
+    }
+    if (!addresses.count) {
+        listen_on(&listening);
+        /* Many hosts have no IPv6. */
+        Error ignored;
+        listening.address = "::1";
+        guard(listen_on, &listening, &ignored);
+    }
+    return listening.port;
+}

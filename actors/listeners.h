@@ -1,0 +1,22 @@
+/* The server's listening sockets. The supervisor opens them, so that new connections wait there while a gateway is
+ * being replaced. */
+#pragma once
+
+#include "runtime/base/list.h"
+
+typedef enum { PROTOCOL_HTTP, PROTOCOL_NATIVE } Protocol;
+
+typedef struct {
+    Protocol protocol;
+    bool is_secure;
+    int socket;
+} Listener;
+
+typedef LIST(Listener) Listeners;
+typedef LIST(const char *) Addresses;
+
+extern Listeners server_listeners;
+
+/* Listens at each address, or with none on loopback, until the arena ends. Returns the port, which for 0 is any that
+ * is free. Fails with NETWORK_ERROR. */
+u16 listeners_open(Arena *arena, Addresses addresses, u16 port, Protocol protocol, bool is_secure);
