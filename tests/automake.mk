@@ -5,7 +5,8 @@ SCRIPT_TESTS += tests/sql/run
 TESTS = $(SCRIPT_TESTS) $(check_PROGRAMS)
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/.autotools/tap-driver.sh
 LOG_COMPILER = $(top_srcdir)/tests/watch-sanitizers
-AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1 TZ=UTC STOA='$(abs_builddir)/stoa';
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1 TZ=UTC STOA='$(abs_builddir)/stoa' \
+	STOA_SANITIZERS='$(SANITIZERS)';
 
 .PHONY: check-programs
 check-programs: $(check_PROGRAMS)

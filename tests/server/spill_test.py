@@ -142,7 +142,7 @@ def test_data_several_times_the_limit_stays_inside_it(server):
             answers[name] = server.ask(sql)
         print(f"# {name}: {peak.bytes // MIB} MiB")
         # A sanitizer's own memory is outside the limit.
-        assert peak.bytes <= BUDGET_MIB * MIB or "san.so" in Path(f"/proc/{server.process.pid}/maps").read_text(), name
+        assert peak.bytes <= BUDGET_MIB * MIB or os.environ.get("STOA_SANITIZERS"), name
         same(spilled_bytes(server), 0)
     server.stop()
     server.options = ()
