@@ -116,15 +116,24 @@ INLINE void compensated_add(Compensated *sum, f64 value)
 {
     f64 corrected = value - sum->excess;
     f64 total = sum->total + corrected;
-    *sum = (Compensated){ total, isfinite(total) ? (total - sum->total) - corrected : 0 };
+    *sum = (Compensated){ total, (total - sum->total) - corrected };
+    if (UNLIKELY(!isfinite(total)))
+        sum->excess = 0;
 }
 
 static void add_kahan(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                       u32 rows)
 {
     const f64 *values = units_of(work->arena, arguments[0]);
+    if (states.stride) {
+        for (u32 row = 0; row < rows; row++)
+            compensated_add(state_at(states, row), values[row]);
+        return;
+    }
+    Compensated sum = *(Compensated *)states.base;
     for (u32 row = 0; row < rows; row++)
-        compensated_add(state_at(states, row), values[row]);
+        compensated_add(&sum, values[row]);
+    *(Compensated *)states.base = sum;
 }
 
 static void merge_kahan(const AggregateOps *ops, const AggregateWork *work, States into, States from, u32 count)

@@ -3,6 +3,7 @@
 #include "runtime/base/city_hash.h"
 #include "runtime/column/row_binary.h"
 #include "runtime/column/selection.h"
+#include "sql/functions/loops.h"
 #include "sql/functions/number.h"
 
 #define SIGN_BIT ((u64)1 << 63)
@@ -12,14 +13,13 @@
 
 const f64 *units_of(Arena *arena, const Vector *values)
 {
-    static void (*const kernels[])(f64 *, const void *, size_t) = PER_NUMBER(to_units);
     const Vector *flat = vector_flatten(arena, values);
     Layout layout = flat->type->layout;
     if (layout == LAYOUT_F64)
         return flat->data;
     f64 *units = ARENA_ARRAY(arena, f64, flat->rows);
     if (layout < NATIVE_LAYOUTS) {
-        kernels[layout](units, flat->data, flat->rows);
+        numbers_convert(units, LAYOUT_F64, flat->data, layout, flat->rows);
     } else if (layout == LAYOUT_I128) {
         for (u32 row = 0; row < flat->rows; row++) {
             i128 value;

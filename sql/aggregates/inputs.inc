@@ -1,9 +1,3 @@
-KERNEL void TYPED(to_units)(f64 *restrict units, const void *values, size_t rows)
-{
-    for (size_t row = 0; row < rows; row++)
-        units[row] = (f64)((const T *)values)[row];
-}
-
 KERNEL void TYPED(to_words)(u64 *restrict words, const void *values, size_t rows)
 {
     for (size_t row = 0; row < rows; row++) {

@@ -3,6 +3,7 @@
 
 #include "sql/aggregates/quantile.h"
 #include "sql/aggregates/tally.h"
+#include "sql/exec/mask.h"
 
 /* ClickHouse's quantileTiming is exact for few values, and for more it rounds all but short times to steps. */
 #define FEW_TIMINGS 5672
@@ -14,10 +15,14 @@
 /* The first three tally the argument's own order keys, and the others those of a rounded Float64. */
 enum { WEIGHTED, INTERPOLATED, CENTRED, TIMING, BFLOAT16, RELATIVE };
 
+KERNEL void round_timings(f64 *restrict out, const f64 *in, size_t rows)
+{
+    for (size_t i = 0; i < rows; i++)
+        out[i] = (in[i] < 0) | (in[i] > 0x1p63) ? NAN : floor(in[i] > LONGEST_TIMING ? LONGEST_TIMING : in[i]);
+}
+
 static f64 rounded(const QuantileOps *self, f64 value)
 {
-    if (self->method == TIMING)
-        return value < 0 || value > 0x1p63 ? NAN : floor(value > LONGEST_TIMING ? LONGEST_TIMING : value);
     if (self->method == BFLOAT16) {
         f32 narrow = (f32)value;
         memcpy(&narrow, &(u32){ load_u32(&narrow) & 0xffff0000 }, sizeof narrow);
@@ -35,16 +40,18 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
     if (self->method >= TIMING) {
         const f64 *units = units_of(work->arena, values);
         Vector *coarse = vector_new(work->arena, type_of(TYPE_FLOAT64), rows);
-        for (u32 row = 0; row < rows; row++)
+        if (self->method == TIMING)
+            round_timings(coarse->data, units, rows);
+        for (u32 row = 0; self->method != TIMING && row < rows; row++)
             ((f64 *)coarse->data)[row] = rounded(self, units[row]);
         values = coarse;
     }
-    const u8 *counts = mask_of_numbers(work->arena, values);
+    Selection numbers = mask_select(work->arena, mask_of_numbers(work->arena, values), rows);
     const u64 *keys = order_keys_of(work->arena, values);
     const u64 *weights = self->is_weighted ? words_of(work->arena, arguments[1]) : NULL;
-    for (u32 row = 0; row < rows; row++) {
-        if (!counts || counts[row])
-            tally_add(state_at(states, row), work, keys[row], weights ? weights[row] : 1);
+    for (u32 i = 0; i < numbers.count; i++) {
+        u32 row = numbers.rows ? numbers.rows[i] : i;
+        tally_add(state_at(states, row), work, keys[row], weights ? weights[row] : 1);
     }
 }
 

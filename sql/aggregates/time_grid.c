@@ -23,12 +23,24 @@ typedef struct {
     u32 count;
 } GridOps;
 
+static i128 time_of(const GridOps *self, Pair sample)
+{
+    return (i64)order_key_word(sample.first, self->time_layout);
+}
+
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                 u32 rows)
 {
     Arena *arena = work->arena;
     const Pair *samples = pairs_of(arena, order_keys_of(arena, arguments[0]), order_keys_of(arena, arguments[1]), rows);
-    value_lists_add(work, states, samples, sizeof(Pair), NULL, rows);
+    const GridOps *self = (const GridOps *)ops;
+    i128 end = self->start + (i128)(self->count - 1) * self->step;
+    u8 *in_a_window = ARENA_ARRAY(arena, u8, rows);
+    for (u32 row = 0; row < rows; row++) {
+        i128 time = time_of(self, samples[row]);
+        in_a_window[row] = time + self->window > self->start && time <= end;
+    }
+    value_lists_add(work, states, samples, sizeof(Pair), in_a_window, rows);
 }
 
 /* In order of time. Of samples with one time, the greatest stays. */
@@ -41,11 +53,6 @@ static Pair *distinct_samples(Arena *arena, const ValueList *list, u32 *count)
         if (i + 1 == list->count || samples[i + 1].first != samples[i].first)
             samples[(*count)++] = samples[i];
     return samples;
-}
-
-static i128 time_of(const GridOps *self, Pair sample)
-{
-    return (i64)order_key_word(sample.first, self->time_layout);
 }
 
 /* `first` is the last sample, or for a change the one before it. A counter that falls has started again from 0. */

@@ -1,5 +1,5 @@
-/* The most frequent values, by space-saving: when there are twice as many counters as are reserved, the lighter half
- * goes, and a value that comes later is assumed to have been as heavy as any that went. */
+/* The most frequent values, by space-saving: when there are at least twice as many counters as are reserved, the
+ * lighter ones go, and a value that comes later is assumed to have been as heavy as any that went. */
 #include "runtime/column/row_binary.h"
 #include "runtime/column/selection.h"
 #include "sql/aggregates/inputs.h"
@@ -7,7 +7,8 @@
 #include "sql/aggregates/value_map.h"
 
 #define MOST_RESERVED 0xffffff
-#define LEAST_RESERVED 512
+#define LEAST_RESERVED 256
+#define LEAST_BEFORE_TRIM 1024
 #define SLOTS_PER_COUNTER 4
 
 enum { VALUES, WITH_COUNTS };
@@ -161,7 +162,7 @@ static void keep_heaviest(Summary *summary, Arena *arena, u32 wanted)
 
 INLINE void trim(const TopOps *self, const AggregateWork *work, Summary *summary)
 {
-    if (UNLIKELY(summary->counters.count >= 2 * self->reserved))
+    if (UNLIKELY(summary->counters.count >= MAX(2 * self->reserved, LEAST_BEFORE_TRIM)))
         keep_heaviest(summary, work->arena, self->reserved);
 }
 

@@ -1,6 +1,8 @@
 #include "sql/exec/apply.h"
 
 #include "sql/exec/mask.h"
+#include "sql/functions/loops.h"
+#include "sql/functions/number.h"
 
 static const Vector **new_arguments(const Batch *batch)
 {
@@ -106,13 +108,52 @@ static const Vector *run_on_entries(const Batch *batch, const Type *type, const 
     return shape->codes ? vector_with_entries(arena, shape, results) : vector_repeat(arena, results, 0, batch->rows);
 }
 
+/* Integers in a narrow range, as a dictionary of that range. Any other vector as it is. */
+static const Vector *coded_if_narrow(Arena *arena, const Vector *values)
+{
+    Layout layout = values->type->layout;
+    if (values->form != VECTOR_FLAT || values->nulls || !layout_is_native_integer(layout) || values->rows < TILE_ROWS)
+        return values;
+    i128 least;
+    i128 greatest;
+    integers_range(values->data, layout, values->rows, &least, &greatest);
+    if (greatest - least >= values->rows / 4)
+        return values;
+    Vector *entries = vector_new(arena, values->type, (u32)(greatest - least) + 1);
+    for (u32 i = 0; i < entries->rows; i++)
+        vector_set_wide(entries, i, wide_of_i128(least + i));
+    u32 *codes = ARENA_ARRAY(arena, u32, values->rows);
+    numbers_convert(codes, LAYOUT_U32, values->data, layout, values->rows);
+    for (size_t row = 0, rows = values->rows; row < rows; row++)
+        codes[row] -= (u32)least;
+    return vector_dictionary(arena, entries, codes, values->rows);
+}
+
+/* A costly function of one column of few integers need only run for each of those. */
+static Batch with_narrow_argument_coded(const Batch *batch)
+{
+    const Vector **arguments = arena_copy(batch->arena, batch->arguments, batch->call->count * sizeof(Vector *));
+    const Vector **varying = NULL;
+    for (u32 i = 0; i < batch->call->count; i++) {
+        if (arguments[i]->form == VECTOR_CONSTANT)
+            continue;
+        if (varying)
+            return *batch;
+        varying = &arguments[i];
+    }
+    if (varying)
+        *varying = coded_if_narrow(batch->arena, *varying);
+    return with_arguments(batch, arguments, batch->rows);
+}
+
 const Vector *apply_call(const Batch *batch, const Type *type)
 {
     const Call *call = batch->call;
     bool varies = call->function->varies || (call->lambda && call->lambda->body->varies);
-    const Vector *leader = varies ? NULL : leading_argument(batch);
+    Batch coded = call->costly && !varies ? with_narrow_argument_coded(batch) : *batch;
+    const Vector *leader = varies ? NULL : leading_argument(&coded);
     u64 most_entries = batch->call->costly ? (u64)8 * batch->rows : batch->rows;
     if (leader && leader->entries->rows <= most_entries)
-        return run_on_entries(batch, type, leader);
+        return run_on_entries(&coded, type, leader);
     return run_on_rows(batch, type);
 }

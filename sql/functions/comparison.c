@@ -56,6 +56,24 @@ LOOP(compare_across_signs)
     }
 }
 
+typedef struct {
+    u8 orders;
+    bool is_signed;
+    i64 factor;
+} Rescaling;
+
+/* `a` has fewer digits after the point than `b`, which is signed. */
+LOOP(compare_rescaled)
+{
+    const Rescaling how = *(const Rescaling *)parameter;
+    for (size_t i = 0; i < rows; i++) {
+        u64 units = ((const u64 *)a)[i];
+        i128 left = (how.is_signed ? (i128)(i64)units : (i128)units) * how.factor;
+        i128 right = ((const i64 *)b)[i];
+        ((u8 *)out)[i] = how.orders >> ((left >= right) + (left > right)) & 1;
+    }
+}
+
 /* A long double holds every 64-bit integer, on x86-64 and on AArch64. */
 INLINE u8 accepts_reals(u8 orders, long double a, long double b)
 {
@@ -235,6 +253,16 @@ static LoopPlan plan_native(Context *context, const Type *a, const Type *b, u8 o
     return plan;
 }
 
+static LoopPlan plan_rescaled(Context *context, const Type *a, const Type *b, u8 orders)
+{
+    bool swapped = a->scale > b->scale;
+    const Type *coarse = swapped ? b : a;
+    const Rescaling *how =
+        ARENA_NEW(context->shared, Rescaling, swapped ? mirrored(orders) : orders, type_is_signed(coarse),
+                  (i64)powers_of_ten[MAX(a->scale, b->scale) - coarse->scale]);
+    return (LoopPlan){ compare_rescaled, LAYOUT_I64, LAYOUT_U8, .swapped = swapped, .parameter = how };
+}
+
 static void bind_numbers(Context *context, Call *call)
 {
     call_set_argument(context, call, 0, expr_before_widening(call->arguments[0]));
@@ -253,10 +281,11 @@ static void bind_numbers(Context *context, Call *call)
             call_cast_argument(context, call, 1, a);
         b = call->types[1];
     }
-    if (type_is_wide(a) || type_is_wide(b) || a->scale != b->scale)
+    if (type_is_wide(a) || type_is_wide(b))
         call->kernel = a->scale != b->scale || type_is_float(a) || type_is_float(b) ? run_numbers : run_wide;
     else if (!call->replacement)
-        call_use_loop(context, call, plan_native(context, a, b, accepted(call)));
+        call_use_loop(context, call,
+                      (a->scale == b->scale ? plan_native : plan_rescaled)(context, a, b, accepted(call)));
 }
 
 static bool counts_as_number(const Type *type)

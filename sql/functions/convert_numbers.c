@@ -114,7 +114,7 @@ static const Vector *reject_changed(Conversion *conversion, const Vector *out)
     const Type *from = conversion->from;
     const Type *to = conversion->to;
     bool rounds = !conversion->rules.lossless && (type_is_float(to) || type_is_scaled(to));
-    if (!conversion->rules.exact || (rounds && to->layout != LAYOUT_F32))
+    if (!conversion->rules.exact || (rounds && (to->layout != LAYOUT_F32 || layout_is_native_integer(from->layout))))
         return out;
     if (from->scale == to->scale && to->id != TYPE_BOOL && (type_holds(to, from) || range_fits(conversion)))
         return out;

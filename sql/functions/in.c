@@ -192,7 +192,9 @@ static const Vector *listed_values(Context *context, Arena *arena, const Vector 
 static const Vector *values_of_constant(Context *context, Arena *arena, const Vector *right, const Type *type)
 {
     const Vector *flat = right->entries;
-    if (nesting(right->type) <= nesting(type) && (right->type->child_count || right->type->id != TYPE_TUPLE))
+    bool lists_maps = type->id == TYPE_MAP && right->type->id == TYPE_ARRAY;
+    if (!lists_maps && nesting(right->type) <= nesting(type) &&
+        (right->type->child_count || right->type->id != TYPE_TUPLE))
         return listed_values(context, arena, flat, type);
     if (right->type->id == TYPE_ARRAY) {
         Span span = vector_span(flat, 0);

@@ -18,6 +18,18 @@ INLINE u64 float_to_u64(f64 value)
     return value >= 0x1p63 && value < 0x1p64 ? (u64)value : (u64)float_to_i64(value);
 }
 
+/* As a cast, but in steps that AVX2 has: each half goes into the mantissa of a float, and the sum rounds once. */
+INLINE f64 word_to_f64(u64 word, bool is_signed)
+{
+    u64 high_bits = (word >> 32 ^ (u64)is_signed << 31) | load_u64(&(f64){ 0x1p84 });
+    u64 low_bits = (word & UINT32_MAX) | load_u64(&(f64){ 0x1p52 });
+    f64 high;
+    f64 low;
+    memcpy(&high, &high_bits, sizeof high);
+    memcpy(&low, &low_bits, sizeof low);
+    return high - (0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)) + low;
+}
+
 #define TEMPLATE "sql/functions/loops.inc"
 #include "runtime/column/each_number.h"
 

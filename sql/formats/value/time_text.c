@@ -29,14 +29,16 @@ static const Name month_names[] = { "january", "february", "march",     "april",
                                     "july",    "august",   "september", "october", "november", "december" };
 static const Name day_names[] = { "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday" };
 
-static bool take_one_of(Scan *scan, const char *bytes)
+INLINE bool take_one_of(Scan *scan, const char *bytes)
 {
-    bool found = scan->at < scan->end && *scan->at && strchr(bytes, *scan->at);
+    bool found = false;
+    for (size_t i = 0, count = strlen(bytes); scan->at < scan->end && i < count; i++)
+        found |= *scan->at == bytes[i];
     scan->at += found;
     return found;
 }
 
-static void skip_all_of(Scan *scan, const char *bytes)
+INLINE void skip_all_of(Scan *scan, const char *bytes)
 {
     while (take_one_of(scan, bytes))
         ;

@@ -22,7 +22,8 @@ typedef struct {
     TypeId number; /* the result of GIVES_NUMBER */
     u32 step;
     bool needs_time;
-    bool rises; /* with the local date */
+    bool rises;     /* with the local date */
+    bool of_a_date; /* as written: a midnight that a DateTime cannot hold is then the nearest time that it can */
 } Part;
 
 #define PART_LOOP(name)                                                          \
@@ -148,8 +149,9 @@ static void find_times(i64 *times, const Moments *moments, const i32 *values, bo
     starts_to_utc(moments->zone, times, moments->rows);
 }
 
-static void write_times(Vector *result, const Moments *moments, const i32 *values, Gives gives)
+static void write_times(Vector *result, const Moments *moments, const i32 *values, const Part *part)
 {
+    Gives gives = part->gives;
     const Type *from = moments->vector->type;
     const void *in = vector_value(moments->vector, moments->start);
     void *out = (void *)vector_value(result, moments->start);
@@ -170,7 +172,7 @@ static void write_times(Vector *result, const Moments *moments, const i32 *value
         i64 time = gives == GIVES_SECONDS_BACK ? (i64)((u64)times[i] - values[i]) : times[i];
         times[i] = saturates ? MAX(time, 0) : (i64)((u64)time * powers_of_ten[result->type->scale]);
     }
-    for (u32 i = 0; type_is_date(from) && result->type->id == TYPE_DATETIME && i < moments->rows; i++)
+    for (u32 i = 0; part->of_a_date && result->type->id == TYPE_DATETIME && i < moments->rows; i++)
         times[i] = clamp_i64(times[i], 0, UINT32_MAX);
     numbers_convert(out, result->type->layout, times, LAYOUT_I64, moments->rows);
 }
@@ -189,7 +191,7 @@ static const Vector *compute_part(const Batch *batch, const Vector *in)
         else if (part->gives <= GIVES_DATE)
             numbers_convert(out, result->type->layout, values, LAYOUT_I32, moments.rows);
         else
-            write_times(result, &moments, values, part->gives);
+            write_times(result, &moments, values, part);
     }
     return result;
 }
@@ -217,6 +219,7 @@ static void use_part(Context *context, Call *call, Part part, bool extended, u32
 {
     const Type *type = call->types[0];
     call_expect(context, call, 0, !part.needs_time || type_is_datetime(type), "a time");
+    part.of_a_date |= type_is_date(type);
     bool is_long = type->id == TYPE_DATE32 || type->id == TYPE_DATETIME64;
     extended = extended && is_long;
     if (part.gives == GIVES_NUMBER)
@@ -249,7 +252,8 @@ static void bind_part(Context *context, Call *call)
     call_take_moment(context, call, 0, 1);
     /* A date has no zone of its own, so the named one says when its day starts. */
     const char *zone = call_zone_name(context, call, 1);
-    if (zone && part.gives == GIVES_MIDNIGHT && type_is_date(call->types[0]))
+    part.of_a_date = type_is_date(call->types[0]);
+    if (zone && part.gives == GIVES_MIDNIGHT && part.of_a_date)
         call_cast_argument(context, call, 0, type_datetime64(context->shared, 0, zone));
     use_named_part(context, call, part);
 }

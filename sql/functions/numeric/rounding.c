@@ -6,6 +6,8 @@
 #include "runtime/column/compare.h"
 #include "sql/functions/numeric/operands.h"
 
+#define WORD_DIGITS 19
+
 /* ROUND_NEAREST takes halves to the even neighbour for floats, and away from zero otherwise. */
 typedef enum { ROUND_NEAREST, ROUND_EVEN, ROUND_FLOOR, ROUND_CEILING, ROUND_TRUNCATE } Rounding;
 
@@ -78,7 +80,8 @@ static void round_unsigned(void *restrict out, const void *a, const void *b, siz
 static RoundingPlan plan_for(const Call *call, i64 places)
 {
     i32 bounded = (i32)MAX(MIN(places, INT16_MAX), INT16_MIN) - call->types[0]->scale;
-    return (RoundingPlan){ *(const Rounding *)call->function->data, bounded, fmin(pow(10, abs(bounded)), 0x1p64) };
+    f64 factor = abs(bounded) <= WORD_DIGITS ? (f64)powers_of_ten[abs(bounded)] : 0x1p64;
+    return (RoundingPlan){ *(const Rounding *)call->function->data, bounded, factor };
 }
 
 /* Rounding to a step that the type cannot hold gives zero. */
@@ -93,21 +96,27 @@ static const Vector *run_each_row(const Batch *batch)
 {
     const Vector *in = batch->arguments[0];
     Vector *out = vector_new(batch->arena, batch->call->result, batch->rows);
+    Operand places = batch->call->count > 1 ? operand_of(batch->arguments[1]) : (Operand){ &(i64){ 0 }, 0 };
     RoundingPlan plan = { 0 };
+    bool fits = false;
     for (u32 row = 0; row < batch->rows; row++) {
-        bool has_places = batch->call->count > 1;
-        if (row == 0 || (has_places && batch->arguments[1]->form != VECTOR_CONSTANT))
-            plan = plan_for(batch->call, has_places ? vector_integer(batch->arguments[1], row) : 0);
+        if (row == 0 || OPERAND_AT(i64, places, row) != OPERAND_AT(i64, places, row - 1)) {
+            plan = plan_for(batch->call, OPERAND_AT(i64, places, row));
+            fits = plan.places < 0 && !type_is_float(in->type) && step_fits(in->type, -plan.places);
+        }
         if (type_is_float(in->type)) {
             Loop *loop = in->type->layout == LAYOUT_F32 ? round_f32 : round_f64;
             loop((void *)vector_value(out, row), vector_value(in, row), NULL, 1, &plan);
             continue;
         }
         u256 value = vector_wide(in, row);
-        if (plan.places < 0 && !step_fits(in->type, -plan.places))
-            value = (u256){ 0 };
+        bool is_signed = type_is_signed(in->type);
+        if (fits && type_is_wide(in->type))
+            value = round_wide(value, is_signed, wide_power_of_ten(-plan.places), plan.rounding);
+        else if (fits)
+            value.words[0] = round_word(value.words[0], is_signed, powers_of_ten[-plan.places], plan.rounding);
         else if (plan.places < 0)
-            value = round_wide(value, type_is_signed(in->type), wide_power_of_ten(-plan.places), plan.rounding);
+            value = (u256){ 0 };
         vector_set_wide(out, row, value);
     }
     return out;

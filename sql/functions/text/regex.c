@@ -30,6 +30,8 @@ struct Regex {
     pcre2_match_data *match;
     const size_t *bounds; /* in `match` */
     pcre2_match_context *limits;
+    bool is_run; /* of the bytes in `in_run`, which needs neither library */
+    bool in_run[UINT8_MAX + 1];
 };
 
 static void drop_jit(Regex *regex)
@@ -79,6 +81,35 @@ static bool matches_only_ascii(Str pattern)
     return true;
 }
 
+/* Such as \d+ or [a-z_]+. */
+static bool is_run_of_one_class(Str pattern)
+{
+    if (str_is(pattern, "\\d+") || str_is(pattern, "\\w+"))
+        return true;
+    return pattern.size > 3 && pattern.data[0] == '[' && strcmp(strchrnul(pattern.data, ']'), "]+") == 0 &&
+           strlen(pattern.data) == pattern.size && str_is_ascii(pattern) && matches_only_ascii(pattern);
+}
+
+static void learn_class(Regex *regex)
+{
+    regex->is_run = true;
+    for (u8 byte = 0; byte <= INT8_MAX; byte++)
+        regex->in_run[byte] = re2_search(regex->re2, (const char *)&byte, 1, 0, &(size_t){ 0 }, 0) > 0;
+}
+
+INLINE const size_t *find_run(const Regex *regex, Str text, size_t at, size_t *bounds)
+{
+    while (at < text.size && !regex->in_run[(u8)text.data[at]])
+        at++;
+    if (at >= text.size)
+        return NULL;
+    bounds[0] = at;
+    while (at < text.size && regex->in_run[(u8)text.data[at]])
+        at++;
+    bounds[1] = at;
+    return bounds;
+}
+
 static pcre2_code *compile_jit(Str pattern, u32 options)
 {
     int error;
@@ -95,6 +126,10 @@ static void start_jit(Regex *regex)
 {
     if (!means_the_same_in_pcre(regex->pattern))
         return;
+    if (is_run_of_one_class(regex->pattern)) {
+        learn_class(regex);
+        return;
+    }
     regex->match = pcre2_match_data_create(MIN(regex_group_count(regex) + 1, REGEX_MOST_GROUPS), NULL);
     regex->limits = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->limits)
@@ -136,6 +171,8 @@ INLINE pcre2_code *code_for(const Regex *regex, Str text)
 /* The start and end of each of `count` groups, or NULL if there is no match. They may be put in `room`. */
 INLINE const size_t *search(Regex *regex, Str text, size_t start, size_t *room, u32 count)
 {
+    if (regex->is_run)
+        return find_run(regex, text, start, room);
     if (start == 0)
         regex->for_text = code_for(regex, text);
     if (regex->for_text) {
@@ -170,9 +207,10 @@ bool regex_search(Regex *regex, Str text, size_t start, Str *groups, u32 count)
 
 void regex_mark(Regex *regex, const Str *texts, u32 rows, u8 *truths)
 {
+    size_t room[2];
     for (u32 row = 0; row < rows; row++) {
         __builtin_prefetch(texts[MIN(row + PREFETCH_ROWS, rows - 1)].data);
-        truths[row] = search(regex, texts[row], 0, &(size_t){ 0 }, 0) != NULL;
+        truths[row] = search(regex, texts[row], 0, room, 0) != NULL;
     }
 }
 

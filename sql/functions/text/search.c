@@ -216,6 +216,18 @@ static void bind_has_token(Context *context, Call *call)
     }
 }
 
+INLINE Str with_byte_replaced(Str text, u8 from, u8 to, Buffer *out)
+{
+    char *place = buffer_reserve(out, text.size + sizeof(Bytes16));
+    for (size_t at = 0; at < text.size; at += sizeof(Bytes16)) {
+        Bytes16 bytes = bytes_load(text.data + at);
+        bytes ^= (Bytes16)(bytes == from) & (u8)(from ^ to);
+        memcpy(place + at, &bytes, sizeof bytes);
+    }
+    out->size += text.size;
+    return WRITTEN;
+}
+
 INLINE Str replaced(const Batch *batch, u32 row, Buffer *out)
 {
     Str text = argument_str(batch, 0, row);
@@ -223,9 +235,12 @@ INLINE Str replaced(const Batch *batch, u32 row, Buffer *out)
     size_t found = needle.size ? needle_find(text, needle, false) : NOT_FOUND;
     if (found == NOT_FOUND)
         return text;
+    Str replacement = argument_str(batch, 2, row);
+    if (needle.size == 1 && replacement.size == 1 && call_has(batch->call, EVERY_ONE))
+        return with_byte_replaced(text, needle.data[0], replacement.data[0], out);
     while (found != NOT_FOUND) {
         buffer_add(out, text.data, found);
-        buffer_add_str(out, argument_str(batch, 2, row));
+        buffer_add_str(out, replacement);
         text = str_from(text, found + needle.size);
         found = call_has(batch->call, EVERY_ONE) ? needle_find(text, needle, false) : NOT_FOUND;
     }
