@@ -25,9 +25,11 @@ AS_IF([test "$enable_sanitizers" = yes],
        AC_SUBST([SANITIZER_RUNTIMES], ["-static-libasan -static-libubsan"])])
 
 PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 libmicrohttpd re2 libpcre2-8 snappy zlib
-                           libbrotlidec libutf8proc libedit gnutls nettle])
+                           libbrotlidec libbrotlienc liblzma libutf8proc libedit gnutls nettle])
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([nng], [nng_req0_open], [], [AC_MSG_ERROR([nng is missing (Debian: libnng-dev)])])
+AC_SEARCH_LIBS([BZ2_bzDecompress], [bz2], [], [AC_MSG_ERROR([bzip2 is missing (Debian: libbz2-dev)])])
+AC_SEARCH_LIBS([http_parser_init], [http_parser], [], [AC_MSG_ERROR([http-parser is missing (Debian: libhttp-parser-dev)])])
 AC_SEARCH_LIBS([floor], [m])
 # It comes with gcc. Without it, system.crash_log shows addresses but no names.
 AC_SEARCH_LIBS([backtrace_pcinfo], [backtrace])

@@ -26,4 +26,5 @@ libcore_a_SOURCES += \
 	runtime/base/str.c \
 	runtime/base/str.h \
 	runtime/base/suggest.c \
-	runtime/base/suggest.h
+	runtime/base/suggest.h \
+	runtime/base/take.h

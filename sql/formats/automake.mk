@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
 	sql/formats/compression.c \
 	sql/formats/compression.h \
 	sql/formats/compression_kind.h \
+	sql/formats/compressor.c \
+	sql/formats/decompressor.c \
 	sql/formats/file.c \
 	sql/formats/file.h \
 	sql/formats/file_settings.def \

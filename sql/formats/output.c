@@ -26,7 +26,7 @@ struct Output {
     const char *name;
     const char *hidden_name;
     const Format *format;
-    Compression compression;
+    Compressor *compressor;
     bool replaces;
     bool continues;
     u64 size;
@@ -41,7 +41,7 @@ typedef struct {
 
 Output *output_to_client(Context *context)
 {
-    return ARENA_NEW(context->shared, Output);
+    return ARENA_NEW(context->shared, Output, .compressor = context->query->answer_compressor);
 }
 
 OutputExtras *output_extras(Output *output)
@@ -158,7 +158,9 @@ Output *output_to_file(Context *context, Str path, const Format *format)
 {
     Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format,
                                .replaces = context->settings->engine_file_truncate_on_insert);
-    output->compression = compression_of_path(&path);
+    Compression compression = compression_of_path(&path);
+    if (compression)
+        output->compressor = compressor_create(context->shared, compression, 0);
     int folder = locate(context, output);
     struct stat target = examine_target(output, folder);
     output->continues = target.st_size && !output->replaces;
@@ -168,7 +170,7 @@ Output *output_to_file(Context *context, Str path, const Format *format)
     return output;
 }
 
-void output_write(Context *context, Output *output, Str bytes)
+static void write_as_it_is(Context *context, Output *output, Str bytes)
 {
     if (!output->name) {
         context->host->write_output(context, bytes);
@@ -176,13 +178,41 @@ void output_write(Context *context, Output *output, Str bytes)
     }
     Arena *arena = arena_child(context->arena);
     IoFile file = open_in(arena, output, open_folder(context, arena, output), output->hidden_name, O_WRONLY);
-    bytes = compression_pack(arena, output->compression, bytes);
     io_write(file, bytes.data, bytes.size, output->size);
     output->size += bytes.size;
     if (output->size - output->size_on_its_way >= WRITE_BEHIND_BYTES) {
         io_write_behind(file, output->size_on_its_way, output->size - output->size_on_its_way);
         output->size_on_its_way = output->size;
     }
+    arena_destroy(arena);
+}
+
+Packed output_pack(Arena *arena, const Output *output, Str bytes)
+{
+    if (output->compressor)
+        return compressor_pack(arena, output->compressor, bytes);
+    return (Packed){ ARENA_NEW(arena, PackedPiece, bytes, bytes), 1 };
+}
+
+void output_write_packed(Context *context, Output *output, Packed pieces)
+{
+    Compressor *compressor = output->compressor;
+    FOR_EACH (piece, pieces) {
+        Arena *arena = arena_child(context->arena);
+        write_as_it_is(context, output,
+                       compressor ? compressor_add(arena, context->shared, compressor, *piece) : piece->packed);
+        arena_destroy(arena);
+    }
+}
+
+void output_write(Context *context, Output *output, Str bytes)
+{
+    if (!output->compressor) {
+        write_as_it_is(context, output, bytes);
+        return;
+    }
+    Arena *arena = arena_child(context->arena);
+    output_write_packed(context, output, output_pack(arena, output, bytes));
     arena_destroy(arena);
 }
 
@@ -204,8 +234,8 @@ static char append_file(Context *context, Arena *arena, IoFile from, IoFile to)
 
 void output_publish(Context *context, Output *output)
 {
-    if (!output->size && output->compression)
-        output_write(context, output, STR(""));
+    if (output->compressor)
+        write_as_it_is(context, output, compressor_end(context->arena, output->compressor));
     Arena *arena = arena_child(context->arena);
     int folder = open_folder(context, arena, output);
     /* Two queries that append at once must not both start from the old contents. */
@@ -220,7 +250,7 @@ void output_publish(Context *context, Output *output)
         IoFile joined = create_hidden(context, arena, output, folder, &name);
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);
         char last = append_file(context, arena, open_in(arena, output, folder, output->name, O_RDONLY), joined);
-        if (last != '\n' && !output->compression)
+        if (last != '\n' && !output->compressor)
             io_write(joined, "\n", 1, io_size(joined));
         append_file(context, arena, file, joined);
         file = joined;

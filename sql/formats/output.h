@@ -2,7 +2,12 @@
  * and on the disk. */
 #pragma once
 
+#include "sql/formats/compression.h"
 #include "sql/formats/format.h"
+
+/* output_write() in two steps. The first compresses, if the output does, and needs no turn. It borrows `bytes`. */
+Packed output_pack(Arena *arena, const Output *output, Str bytes);
+void output_write_packed(Context *context, Output *output, Packed pieces);
 
 /* Called by the planner. The hidden file is removed when context->arena ends, unless it was published. */
 Output *output_to_file(Context *context, Str path, const Format *format);
