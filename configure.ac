@@ -24,7 +24,7 @@ AS_IF([test "$enable_sanitizers" = yes],
        # With gcc's shared runtimes, UBSan ignores the log_path that tests/watch-sanitizers relies on.
        AC_SUBST([SANITIZER_RUNTIMES], ["-static-libasan -static-libubsan"])])
 
-PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 libmicrohttpd re2 libpcre2-8 snappy zlib
+PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 re2 libpcre2-8 snappy zlib
                            libbrotlidec libbrotlienc liblzma libutf8proc libedit gnutls nettle])
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([nng], [nng_req0_open], [], [AC_MSG_ERROR([nng is missing (Debian: libnng-dev)])])

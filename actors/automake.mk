@@ -16,11 +16,21 @@ libcore_a_SOURCES += \
 	actors/crash_log.h \
 	actors/data_folder.c \
 	actors/data_folder.h \
+	actors/envelope.c \
+	actors/envelope.h \
 	actors/executor/main.c \
+	actors/gateway/backlog.c \
+	actors/gateway/backlog.h \
 	actors/gateway/dispatch.c \
 	actors/gateway/dispatch.h \
 	actors/gateway/gateway.h \
 	actors/gateway/http.c \
+	actors/gateway/http_exchange.c \
+	actors/gateway/http_exchange.h \
+	actors/gateway/http_login.c \
+	actors/gateway/http_login.h \
+	actors/gateway/http_message.c \
+	actors/gateway/http_message.h \
 	actors/gateway/http_options.c \
 	actors/gateway/http_options.h \
 	actors/gateway/http_response.c \
@@ -30,6 +40,8 @@ libcore_a_SOURCES += \
 	actors/gateway/main.c \
 	actors/gateway/peer.c \
 	actors/gateway/peer.h \
+	actors/gateway/queue.c \
+	actors/gateway/queue.h \
 	actors/gateway/request.c \
 	actors/gateway/request.h \
 	actors/gateway/sessions.c \

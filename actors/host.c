@@ -4,8 +4,10 @@
 #include "actors/catalog/client.h"
 #include "actors/crash_log.h"
 #include "actors/spill_files.h"
+#include "runtime/base/take.h"
 #include "sql/exec/program.h"
 #include "sql/exec/spill/gauge.h"
+#include "sql/formats/compression.h"
 #include "storage/catalog/change.h"
 #include "storage/catalog/reader.h"
 
@@ -72,11 +74,17 @@ static int spill_file(Context *context)
     return spill_file_of(context_job(context));
 }
 
-static size_t read_input(Context *context, void *buffer, size_t capacity)
+typedef struct {
+    ByteReader reader;
+    Context *context;
+} RingReader;
+
+static size_t read_ring(ByteReader *reader, char *buffer, size_t capacity)
 {
+    Context *context = ((RingReader *)reader)->context;
     Job *job = context_job(context);
     Ring *ring = &job->attempt.input;
-    while (context->query->has_input && capacity) {
+    while (capacity) {
         u32 seen = event_read(&context->query->changed);
         size_t size = ring_read(ring, buffer, capacity);
         if (ring_writer_is_due(ring))
@@ -89,6 +97,16 @@ static size_t read_input(Context *context, void *buffer, size_t capacity)
     return 0;
 }
 
+static size_t read_input(Context *context, void *buffer, size_t capacity)
+{
+    if (!context->query->has_input)
+        return 0;
+    RingReader source = { { read_ring }, context };
+    Decompressor *decompressor = context->query->input_decompressor;
+    return decompressor ? decompressor_read(decompressor, context->shared, &source.reader, buffer, capacity)
+                        : read_ring(&source.reader, buffer, capacity);
+}
+
 void host_publish_format(Job *job)
 {
     Attempt *attempt = &job->attempt;
@@ -99,6 +117,7 @@ void host_publish_format(Job *job)
     LABEL_SET(attempt->format, attempt->query.format);
 }
 
+/* Pieces go in whole, so that if the query fails, its output stops where an error can follow. */
 static void write_output(Context *context, Str bytes)
 {
     Job *job = context_job(context);
@@ -106,12 +125,14 @@ static void write_output(Context *context, Str bytes)
     host_publish_format(job);
     while (bytes.size) {
         u32 seen = event_read(&context->query->changed);
-        size_t written = ring_write(ring, bytes);
-        bytes = str_slice(bytes, written, bytes.size - written);
+        Str piece = first_lines_within(bytes, JOB_RING_SIZE / 2);
+        if (piece.size > JOB_RING_SIZE - ring_size(ring) && !ring_await_room(ring)) {
+            context_wait(context, seen);
+            continue;
+        }
+        str_take(&bytes, ring_write(ring, piece));
         if (ring_reader_is_due(ring))
             job_tell_gateway(job);
-        if (bytes.size && !ring_await_room(ring))
-            context_wait(context, seen);
     }
 }
 

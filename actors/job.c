@@ -53,6 +53,14 @@ static Str share(RegionCursor *cursor, Str text)
     return (Str){ copy, text.size };
 }
 
+static void share_parameters(RegionCursor *cursor, QueryParameters *parameters)
+{
+    Parameter *copies = region_take(cursor, parameters->count * sizeof *copies);
+    for (u32 i = 0; i < parameters->count; i++)
+        copies[i] = (Parameter){ share(cursor, parameters->items[i].name), share(cursor, parameters->items[i].value) };
+    *parameters = (QueryParameters){ copies, parameters->count };
+}
+
 static void share_request(void *argument)
 {
     Job *job = argument;
@@ -62,13 +70,9 @@ static void share_request(void *argument)
     query->user = share(&cursor, query->user);
     query->text = share(&cursor, query->text);
     query->default_format = share(&cursor, query->default_format);
-    Parameter *parameters = region_take(&cursor, query->parameters.count * sizeof *parameters);
-    for (u32 i = 0; i < query->parameters.count; i++) {
-        parameters[i].name = share(&cursor, query->parameters.items[i].name);
-        parameters[i].value = share(&cursor, query->parameters.items[i].value);
-    }
-    query->parameters.items = parameters;
-    query->parameters.capacity = 0;
+    share_parameters(&cursor, &query->parameters);
+    share_parameters(&cursor, &query->envelope.form_fields);
+    query->envelope.form_boundary = share(&cursor, query->envelope.form_boundary);
 }
 
 void job_begin(Job *job, const Query *query, u64 serial)

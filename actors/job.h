@@ -9,6 +9,8 @@
 #define DEFAULT_FORMAT "TabSeparated"
 
 #define JOB_RING_SIZE (2 * MIB)
+/* How much of a long request comes as its text. */
+#define JOB_USUAL_TEXT MIB
 /* How often job_enforce() is due while a job runs. */
 #define JOB_TICK_NS (20 * NS_PER_MS)
 

@@ -7,11 +7,14 @@
  * processes, and long queries hold nobody up. */
 #define YOUNG_PER_CORE 8
 
+/* While the gateway is short of memory, more output than this waits for its client on disk. */
+#define SMALL_BACKLOG (64 * KIB)
+
 #define FIRST_JOB BACKGROUND_JOBS
 
 static Request *running[FIRST_JOB + GATEWAY_JOBS];
 static u32 running_count;
-static TAILQ_HEAD(, Request) queued = TAILQ_HEAD_INITIALIZER(queued);
+static const char *backlog_folder;
 static u64 next_tick_ns;
 static u64 idle_at_ns = GATEWAY_NO_TIMEOUT;
 static bool is_stopping;
@@ -32,6 +35,7 @@ void dispatch_refresh_status(Request *request)
 
 static void end(Request *request, const Error *error)
 {
+    queue_leave(request);
     request->stage = REQUEST_ENDED;
     request->status.has_ended = true;
     if (error)
@@ -79,11 +83,13 @@ static bool is_urgent(Str text)
     return false;
 }
 
-static bool has_ordinary_room(void)
+static bool has_room_for(const Request *request)
 {
     u32 most_young = YOUNG_PER_CORE * board->cores;
-    if (running_count >= GATEWAY_ORDINARY_JOBS || running_count < most_young)
-        return running_count < GATEWAY_ORDINARY_JOBS;
+    if (running_count >= (queue_running_beside(request) ? GATEWAY_ORDINARY_JOBS : GATEWAY_NEWCOMER_JOBS))
+        return false;
+    if (running_count < most_young)
+        return true;
     u64 now = clock_now_ns();
     u32 young = 0;
     for (u32 i = FIRST_JOB; i < board->jobs_used; i++)
@@ -97,6 +103,7 @@ static void admit(Request *request)
     u32 number = FIRST_JOB;
     while (running[number])
         number++;
+    queue_admit(request);
     occupy(request, &board->jobs[number]);
     attempt(request);
     /* Input that had to wait can flow now. */
@@ -110,12 +117,7 @@ static bool is_id_taken(Str id)
         if (running[i] && str_equal(running[i]->query.id, id))
             return true;
     }
-    Request *waiting;
-    TAILQ_FOREACH (waiting, &queued, queue) {
-        if (str_equal(waiting->query.id, id))
-            return true;
-    }
-    return false;
+    return queue_has_id(id);
 }
 
 void dispatch_submit(Request *request)
@@ -124,19 +126,18 @@ void dispatch_submit(Request *request)
     u64 now = clock_now_ns();
     request->serial = last_serial = MAX(last_serial + 1, now);
     request->may_retry = !request->query.has_input;
+    bool takes_last_places = running_count < GATEWAY_JOBS && is_urgent(request->query.text);
+    Error error;
     if (is_stopping) {
         end(request, &stopping_error);
     } else if (is_id_taken(request->query.id)) {
-        Error error;
         error_set(&error, QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING, "A query with the id '%.*s' is already running",
                   STR_ARG(request->query.id));
         end(request, &error);
-    } else if ((TAILQ_EMPTY(&queued) && has_ordinary_room()) ||
-               (running_count < GATEWAY_JOBS && is_urgent(request->query.text))) {
+    } else if (!queue_enter(request, takes_last_places, &error)) {
+        end(request, &error);
+    } else if (takes_last_places || (queue_next() == request && has_room_for(request))) {
         admit(request);
-    } else {
-        request->stage = REQUEST_QUEUED;
-        TAILQ_INSERT_TAIL(&queued, request, queue);
     }
 }
 
@@ -147,8 +148,6 @@ void dispatch_cancel(Request *request, const Error *error)
         query_cancel(&request->job->attempt.query, error);
         return;
     }
-    if (request->stage == REQUEST_QUEUED)
-        TAILQ_REMOVE(&queued, request, queue);
     if (request->stage != REQUEST_ENDED)
         end(request, error);
 }
@@ -156,10 +155,7 @@ void dispatch_cancel(Request *request, const Error *error)
 static bool may_run_again(Request *request)
 {
     const Attempt *attempt = &request->job->attempt;
-    if (!request->may_retry || !attempt->lost_actor || attempt->query.error.code != ABORTED || attempt->forbids_retry)
-        return false;
-    const RequestEvents *events = request->events;
-    return !request->has_consumed || (events->take_back_output && events->take_back_output(request->owner));
+    return request->may_retry && attempt->lost_actor && attempt->query.error.code == ABORTED && !attempt->forbids_retry;
 }
 
 static void keep_session(Request *request)
@@ -183,11 +179,35 @@ static void keep_temporary_tables(Request *request)
         request_end_session(changed);
 }
 
-static void keep_last_output(Request *request)
+static void set_output_aside(void *argument)
 {
+    Request *request = argument;
+    Attempt *attempt = &request->job->attempt;
+    backlog_add_to_file(&request->backlog, &attempt->output, backlog_folder);
+    if (ring_writer_is_due(&attempt->output))
+        event_notify(&attempt->query.changed);
+}
+
+/* If more has come meanwhile, that waits for the loop's next turn. */
+static void hold_output(Request *request)
+{
+    Error error;
+    if (query_failed(&request->job->attempt.query) ||
+        !ring_await_bytes(&request->job->attempt.output, REQUEST_LONGEST_WAIT))
+        return;
+    if (guard(set_output_aside, request, &error))
+        job_tell_gateway(request->job);
+    else
+        dispatch_cancel(request, &error);
+}
+
+static void keep_last_output(void *argument)
+{
+    Request *request = argument;
     Ring *ring = &request->job->attempt.output;
-    size_t size = ring_size(ring);
-    request->last_output.size = ring_read(ring, buffer_reserve(&request->last_output, size), size);
+    if (request->backlog.file_size || (ring_size(ring) > SMALL_BACKLOG && gateway_is_short_of_memory()))
+        set_output_aside(request);
+    backlog_finish(&request->backlog, ring);
 }
 
 static void finish(Request *request)
@@ -201,9 +221,9 @@ static void finish(Request *request)
     if (succeeded && request->session)
         keep_session(request);
     keep_temporary_tables(request);
-    if (request->events)
-        keep_last_output(request);
-    end(request, succeeded ? NULL : &job->attempt.query.error);
+    Error lost_output;
+    bool has_output = !request->events || guard(keep_last_output, request, &lost_output);
+    end(request, !succeeded ? &job->attempt.query.error : has_output ? NULL : &lost_output);
     job_end(job);
     request->job = NULL;
     running[job_number(job)] = NULL;
@@ -224,7 +244,7 @@ static void conclude(Request *request)
         board_summon(job, ROLE_PLANNER);
     } else if (job->attempt.outcome != JOB_SUCCEEDED && may_run_again(request)) {
         request->may_retry = false;
-        request->has_consumed = false;
+        backlog_forget_file(&request->backlog);
         job_cool(job);
         attempt(request);
     } else {
@@ -245,7 +265,39 @@ static void look_after(Request *request, bool is_tick)
         return;
     }
     job_enforce(job);
+    if (request->holds_output)
+        hold_output(request);
     announce(request);
+}
+
+static bool waits_for_client(const Request *request)
+{
+    const Attempt *attempt = &request->job->attempt;
+    return (attempt->output.awaited_tail && !request->holds_output) ||
+           (attempt->input.awaited_head > attempt->input.head && !attempt->input.ended);
+}
+
+/* While every place is taken and others wait, ends the query that its client has held up for longest, one at a time.
+ * A user never loses a place to one who has more. */
+static void watch_slow_clients(void)
+{
+    const Request *next = running_count >= GATEWAY_ORDINARY_JOBS ? queue_next() : NULL;
+    Request *slowest = NULL;
+    for (u32 i = FIRST_JOB; i < board->jobs_used; i++) {
+        Request *request = running[i];
+        if (request && query_failed(&request->job->attempt.query))
+            next = NULL;
+        if (!request || !waits_for_client(request))
+            continue;
+        request->client_wait_ns += JOB_TICK_NS;
+        if (next && queue_running_beside(request) >= queue_running_beside(next) &&
+            (f64)request->client_wait_ns >= request->query.settings.slow_client_timeout * NS_PER_SECOND &&
+            (!slowest || request->client_wait_ns > slowest->client_wait_ns))
+            slowest = request;
+    }
+    if (next && slowest)
+        dispatch_cancel(slowest, &(Error){ SOCKET_TIMEOUT, "The client has kept this query waiting for longer than "
+                                                           "slow_client_timeout, and other queries need its place" });
 }
 
 static void cool_down(void)
@@ -269,10 +321,10 @@ void dispatch_advance(void)
         if (running[i])
             look_after(running[i], is_tick);
     }
-    for (Request *request; (request = TAILQ_FIRST(&queued)) && has_ordinary_room();) {
-        TAILQ_REMOVE(&queued, request, queue);
+    for (Request *request; (request = queue_next()) && has_room_for(request);)
         admit(request);
-    }
+    if (is_tick)
+        watch_slow_clients();
     if (now >= idle_at_ns)
         cool_down();
 }
@@ -284,8 +336,9 @@ u64 dispatch_timeout_ns(void)
     return wake_ns == GATEWAY_NO_TIMEOUT ? wake_ns : wake_ns - MIN(wake_ns, now);
 }
 
-void dispatch_start(void)
+void dispatch_start(const char *data_folder)
 {
+    backlog_folder = data_folder;
     for (u32 i = FIRST_JOB; i < COUNT_OF(running); i++) {
         Job *job = &board->jobs[i];
         region_open(&job->region);
@@ -301,7 +354,7 @@ void dispatch_start(void)
 void dispatch_stop(void)
 {
     is_stopping = true;
-    for (Request *request; (request = TAILQ_FIRST(&queued));) {
+    for (Request *request; (request = queue_next());) {
         dispatch_cancel(request, &stopping_error);
         announce(request);
     }

@@ -3,7 +3,8 @@
 
 #include <sys/queue.h>
 
-#include "actors/gateway/request.h"
+#include "actors/gateway/backlog.h"
+#include "actors/gateway/queue.h"
 #include "actors/gateway/sessions.h"
 #include "runtime/base/buffer.h"
 
@@ -21,21 +22,22 @@ struct Request {
     NamedSession *named_session;
     Session *session; /* where SET and USE go, or NULL */
 
+    Party *party;
     TAILQ_ENTRY(Request) queue;
     u64 serial;
     Job *job;
     u64 admitted_ns;
     bool may_retry;
-    bool has_consumed;
+    u64 client_wait_ns; /* how long its job has stood still for want of input, or of room for output */
+    bool holds_output;
     size_t awaited_output;
 
-    Buffer last_output; /* what the job's ring still held at its end */
-    size_t last_output_consumed;
+    Backlog backlog;
     RequestStatus status;
 };
 
 /* Adopts and cancels the jobs that an earlier gateway left behind. */
-void dispatch_start(void);
+void dispatch_start(const char *data_folder);
 /* Acts on the news from jobs, and admits what was queued. */
 void dispatch_advance(void);
 /* How long the gateway may sleep. */

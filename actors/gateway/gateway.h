@@ -4,9 +4,11 @@
 #include "actors/actor.h"
 #include "actors/listeners.h"
 
-/* Requests that run at once, and the further places kept for KILL and for looking at what runs. */
+/* Requests that run at once. Further places are kept for users who have none running, and the last few for KILL and for
+ * looking at what runs. */
 #define GATEWAY_ORDINARY_JOBS 100
-#define GATEWAY_JOBS (GATEWAY_ORDINARY_JOBS + 4)
+#define GATEWAY_NEWCOMER_JOBS (GATEWAY_ORDINARY_JOBS + 8)
+#define GATEWAY_JOBS (GATEWAY_NEWCOMER_JOBS + 4)
 
 #define GATEWAY_NO_TIMEOUT UINT64_MAX
 
@@ -29,3 +31,6 @@ typedef struct {
 /* Calls the watcher whenever the descriptor has one of epoll's `events`. Closing the descriptor ends that, but the
  * watcher must last until the endpoint's next advance(). */
 void gateway_watch(int descriptor, u32 events, const Watcher *watcher);
+
+/* Whether it holds so much for its clients that it must keep no more than it has to. */
+bool gateway_is_short_of_memory(void);

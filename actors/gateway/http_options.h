@@ -1,17 +1,11 @@
 /* What an HTTP request's URL and headers ask for. */
 #pragma once
 
-#include <microhttpd.h>
-
+#include "actors/gateway/http_message.h"
 #include "actors/gateway/request.h"
 
-typedef struct {
-    struct MHD_Connection *connection;
-    Request *request;
-    const char *method;
-    bool waits_for_end; /* set by http_describe_request() */
-} HttpOptions;
-
-/* Logs in, describes the request, and writes the `query` parameter to it. For guard(): takes an HttpOptions. */
-void http_describe_request(void *argument);
-bool http_has_query_parameter(struct MHD_Connection *connection);
+/* Describes a request that has logged in, and starts its text with `statement`, whose data may be NULL. */
+void http_describe_request(Request *request, const HttpMessage *message, Str statement);
+/* These two hold even for a request that is refused. */
+void http_name_request(Request *request, const HttpMessage *message);
+Compression http_answer_compression(const HttpMessage *message, const Settings *settings);

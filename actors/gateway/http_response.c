@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/time/zone.h"
-
-#define PLAIN_TEXT "text/plain; charset=UTF-8"
+#include "sql/formats/compression.h"
 
 static char host_name[HOST_NAME_MAX + 1];
 static const char *server_zone = "UTC";
@@ -34,14 +33,14 @@ ExceptionTag http_exception_tag(void)
     return tag;
 }
 
-static unsigned status_of(ErrorCode code)
+enum http_status http_status_of(ErrorCode code)
 {
     switch (code) {
     case REQUIRED_PASSWORD:
-        return MHD_HTTP_UNAUTHORIZED;
+        return HTTP_STATUS_UNAUTHORIZED;
     case AUTHENTICATION_FAILED:
     case ACCESS_DENIED:
-        return MHD_HTTP_FORBIDDEN;
+        return HTTP_STATUS_FORBIDDEN;
     case BAD_ARGUMENTS:
     case CANNOT_COMPILE_REGEXP:
     case CANNOT_PARSE_BOOL:
@@ -62,7 +61,7 @@ static unsigned status_of(ErrorCode code)
     case TOO_DEEP_AST:
     case TYPE_MISMATCH:
     case VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE:
-        return MHD_HTTP_BAD_REQUEST;
+        return HTTP_STATUS_BAD_REQUEST;
     case UNKNOWN_AGGREGATE_FUNCTION:
     case UNKNOWN_DATABASE:
     case UNKNOWN_FORMAT:
@@ -72,91 +71,76 @@ static unsigned status_of(ErrorCode code)
     case UNKNOWN_STORAGE:
     case UNKNOWN_TABLE:
     case UNKNOWN_TYPE:
-        return MHD_HTTP_NOT_FOUND;
+        return HTTP_STATUS_NOT_FOUND;
     case TIMEOUT_EXCEEDED:
-        return MHD_HTTP_REQUEST_TIMEOUT;
+        return HTTP_STATUS_REQUEST_TIMEOUT;
     case HTTP_LENGTH_REQUIRED:
-        return MHD_HTTP_LENGTH_REQUIRED;
+        return HTTP_STATUS_LENGTH_REQUIRED;
     case NOT_IMPLEMENTED:
-        return MHD_HTTP_NOT_IMPLEMENTED;
+        return HTTP_STATUS_NOT_IMPLEMENTED;
     default:
-        return MHD_HTTP_INTERNAL_SERVER_ERROR;
+        return HTTP_STATUS_INTERNAL_SERVER_ERROR;
     }
 }
 
-static const char *summary_of(Arena *arena, const RequestStatus *status)
+static const char *date_now(void)
+{
+    static char text[32];
+    static time_t shown;
+    time_t now = time(NULL);
+    if (now != shown)
+        strftime(text, sizeof text, "%a, %d %b %Y %T GMT", gmtime_r(&now, &(struct tm){ 0 }));
+    shown = now;
+    return text;
+}
+
+void http_add_header(Buffer *out, const char *name, const char *value)
+{
+    if (!*value || strpbrk(value, "\r\n"))
+        return;
+    buffer_add_text(out, name);
+    buffer_add_text(out, ": ");
+    buffer_add_text(out, value);
+    buffer_add_text(out, "\r\n");
+}
+
+void http_add_status(Buffer *out, enum http_status status)
+{
+    buffer_printf(out, "HTTP/1.1 %d %s\r\n", status, http_status_str(status));
+    http_add_header(out, "Date", date_now());
+    /* An error quotes its query, and a browser must not take that for a page. */
+    http_add_header(out, "X-Content-Type-Options", "nosniff");
+}
+
+void http_add_counts(Buffer *out, const char *name, const RequestStatus *status)
 {
     const Progress *progress = &status->progress;
-    return str_format(arena,
-                      "{\"read_rows\":\"%lu\",\"read_bytes\":\"%lu\",\"written_rows\":\"%lu\","
-                      "\"written_bytes\":\"%lu\",\"total_rows_to_read\":\"%lu\",\"result_rows\":\"%lu\","
-                      "\"result_bytes\":\"%lu\",\"elapsed_ns\":\"%lu\",\"memory_usage\":\"%lu\"}",
-                      progress->read_rows, progress->read_bytes, progress->written_rows, progress->written_bytes,
-                      progress->total_rows_to_read, progress->result_rows, progress->result_bytes, status->elapsed_ns,
-                      status->peak_memory_bytes)
-        .data;
+    buffer_printf(out,
+                  "%s: {\"read_rows\":\"%lu\",\"read_bytes\":\"%lu\",\"written_rows\":\"%lu\","
+                  "\"written_bytes\":\"%lu\",\"total_rows_to_read\":\"%lu\",\"result_rows\":\"%lu\","
+                  "\"result_bytes\":\"%lu\",\"elapsed_ns\":\"%lu\",\"memory_usage\":\"%lu\"}\r\n",
+                  name, progress->read_rows, progress->read_bytes, progress->written_rows, progress->written_bytes,
+                  progress->total_rows_to_read, progress->result_rows, progress->result_bytes, status->elapsed_ns,
+                  status->peak_memory_bytes);
 }
 
-/* The library leaves out a header whose value is empty or holds a line break. */
-static void add_query_headers(struct MHD_Response *response, Request *request, const ExceptionTag *tag)
+void http_add_query_headers(Buffer *out, const RequestStatus *status, const ExceptionTag *tag)
 {
-    const RequestStatus *status = request_status(request);
-    MHD_add_response_header(response, "X-ClickHouse-Server-Display-Name", host_name);
-    MHD_add_response_header(response, "X-ClickHouse-Query-Id", status->id.data);
-    MHD_add_response_header(response, "X-ClickHouse-Timezone",
-                            status->session_timezone[0] ? status->session_timezone : server_zone);
-    MHD_add_response_header(response, "X-ClickHouse-Exception-Tag", tag->letters);
-    MHD_add_response_header(response, "X-ClickHouse-Summary", summary_of(request_arena(request), status));
+    http_add_header(out, "X-ClickHouse-Server-Display-Name", host_name);
+    http_add_header(out, "X-ClickHouse-Query-Id", status->id.data);
+    http_add_header(out, "X-ClickHouse-Timezone", status->session_timezone[0] ? status->session_timezone : server_zone);
+    http_add_header(out, "X-ClickHouse-Exception-Tag", tag->letters);
+    http_add_counts(out, "X-ClickHouse-Summary", status);
+    if (status->error.code)
+        buffer_printf(out, "X-ClickHouse-Exception-Code: %d\r\n", status->error.code);
+    else
+        http_add_header(out, "X-ClickHouse-Format", status->format);
 }
 
-static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *content_type,
-                                     struct MHD_Response *response)
+void http_add_encoding(Buffer *out, Compression compression)
 {
-    if (!response)
-        return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", content_type);
-    /* An error quotes its query, and a browser must not take that for a page. */
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-static struct MHD_Response *response_of(Str text)
-{
-    return MHD_create_response_from_buffer(text.size, (void *)text.data, MHD_RESPMEM_PERSISTENT);
-}
-
-enum MHD_Result http_send_text(struct MHD_Connection *connection, unsigned status, const char *constant_text)
-{
-    return send_response(connection, status, PLAIN_TEXT, response_of(str_of(constant_text)));
-}
-
-enum MHD_Result http_send_result(struct MHD_Connection *connection, Request *request, const ExceptionTag *tag,
-                                 struct MHD_Response *response)
-{
-    if (!response)
-        return MHD_NO;
-    const RequestStatus *status = request_status(request);
-    add_query_headers(response, request, tag);
-    if (status->format[0])
-        MHD_add_response_header(response, "X-ClickHouse-Format", status->format);
-    return send_response(connection, MHD_HTTP_OK, status->content_type[0] ? status->content_type : PLAIN_TEXT,
-                         response);
-}
-
-enum MHD_Result http_send_error(struct MHD_Connection *connection, Request *request, const ExceptionTag *tag,
-                                const Error *error)
-{
-    Arena *arena = request_arena(request);
-    struct MHD_Response *response = response_of(error_for_client(arena, error));
-    if (!response)
-        return MHD_NO;
-    add_query_headers(response, request, tag);
-    MHD_add_response_header(response, "X-ClickHouse-Exception-Code", str_format(arena, "%d", error->code).data);
-    if (error->code == REQUIRED_PASSWORD)
-        MHD_add_response_header(response, "WWW-Authenticate", "Basic realm=\"Stoa\"");
-    return send_response(connection, status_of(error->code), PLAIN_TEXT, response);
+    if (compression && compression != COMPRESSION_FRAMES)
+        buffer_printf(out, "Content-Encoding: %s\r\nVary: Accept-Encoding\r\n", compression_name(compression));
 }
 
 Str http_exception_chunk(Arena *arena, const ExceptionTag *tag, const Error *error)

@@ -9,9 +9,13 @@
 #include "actors/gateway/peer.h"
 
 #define EVENTS_PER_TURN 64
+/* What it may hold freely: this much, and this fraction of the memory limit. */
+#define AMPLE_MEMORY (64 * MIB)
+#define MEMORY_SHARE 16
 
 static const Endpoint *const endpoints[] = { &http_endpoint, &nng_endpoint };
 
+static const Seat *own_seat;
 static int poller;
 static bool is_stopping;
 
@@ -20,6 +24,11 @@ void gateway_watch(int descriptor, u32 events, const Watcher *watcher)
     struct epoll_event event = { events, { .ptr = (void *)watcher } };
     if (epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, &event))
         fail_errno(NETWORK_ERROR, "Cannot watch a descriptor");
+}
+
+bool gateway_is_short_of_memory(void)
+{
+    return own_seat->memory_bytes > MIN(AMPLE_MEMORY, board->memory_limit / MEMORY_SHARE);
 }
 
 static void begin_stopping(void *unused)
@@ -64,10 +73,11 @@ static bool is_busy(void)
 
 void gateway_main(Actor *self)
 {
+    own_seat = self->seat;
     poller = epoll_create1(EPOLL_CLOEXEC);
     watch_for_stop();
     gateway_watch(board->gateway.descriptor, EPOLLIN | EPOLLET, NULL);
-    dispatch_start();
+    dispatch_start(self->host->data_folder);
     for (size_t i = 0; i < COUNT_OF(endpoints); i++)
         endpoints[i]->start(self);
     for (;;) {

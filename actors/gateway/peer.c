@@ -11,6 +11,8 @@
 
 /* Kept for the gateway's own files. */
 #define SPARE_DESCRIPTORS 64
+#define MOST_DESCRIPTORS 16384
+#define LAST_PLACES 32
 #define TLS_HANDSHAKE 0x16
 
 struct Peer {
@@ -28,7 +30,6 @@ struct Peer {
 typedef struct {
     Listener listener;
     void (*adopt)(Peer *peer);
-    rlim_t most_descriptors;
 } Acceptor;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 } Arrival;
 
 static Peer *closed;
+static int most_descriptors;
 
 static void note_change(void *data)
 {
@@ -84,7 +86,7 @@ static void accept_all(void *data)
         if (arrival.socket < 0)
             return;
         /* The kernel gives the lowest free number, so this one says how many are in use. */
-        bool has_room = (rlim_t)arrival.socket + SPARE_DESCRIPTORS < acceptor->most_descriptors;
+        bool has_room = arrival.socket + SPARE_DESCRIPTORS < most_descriptors;
         Error ignored;
         if (has_room && guard(create, &arrival, &ignored)) {
             acceptor->adopt(arrival.peer);
@@ -100,7 +102,8 @@ void peers_listen(Arena *arena, const Listener *listener, void adopt(Peer *peer)
 {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    Acceptor *acceptor = ARENA_NEW(arena, Acceptor, *listener, adopt, files.rlim_cur);
+    most_descriptors = (int)MIN(files.rlim_cur, MOST_DESCRIPTORS);
+    Acceptor *acceptor = ARENA_NEW(arena, Acceptor, *listener, adopt);
     gateway_watch(listener->socket, EPOLLIN | EPOLLET, ARENA_NEW(arena, Watcher, accept_all, acceptor));
 }
 
@@ -153,14 +156,31 @@ ssize_t peer_send(Peer *peer, Str bytes)
                              : send(peer->socket, bytes.data, bytes.size, MSG_NOSIGNAL));
 }
 
-void peer_close(Peer *peer)
+static void finish_tls(Peer *peer)
 {
     if (peer->tls)
         tls_finish(peer->tls);
+    peer->tls = NULL;
+}
+
+void peer_stop_sending(Peer *peer)
+{
+    finish_tls(peer);
+    shutdown(peer->socket, SHUT_WR);
+}
+
+void peer_close(Peer *peer)
+{
+    finish_tls(peer);
     close(peer->socket);
     peer->watcher = (Watcher){ 0 };
     peer->next_closed = closed;
     closed = peer;
+}
+
+bool peer_is_among_last(const Peer *peer)
+{
+    return peer->socket + SPARE_DESCRIPTORS + LAST_PLACES >= most_descriptors;
 }
 
 Arena *peer_arena(Peer *peer)

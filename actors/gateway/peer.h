@@ -22,9 +22,13 @@ void peer_watch(Peer *peer, Watcher watcher);
  * next must start with the same bytes. */
 ssize_t peer_receive(Peer *peer, void *buffer, size_t capacity);
 ssize_t peer_send(Peer *peer, Str bytes);
+/* The client sees the end. What is received afterwards is good only for dropping. */
+void peer_stop_sending(Peer *peer);
 /* The watcher is not called again. The peer and its arena last until the end of the loop's turn. */
 void peer_close(Peer *peer);
 
+/* Whether there was room for only a few more when it came. */
+bool peer_is_among_last(const Peer *peer);
 Arena *peer_arena(Peer *peer);
 int peer_socket(const Peer *peer);
 /* For Credentials: NULL on a Unix socket. */

@@ -1,12 +1,12 @@
 #include "actors/gateway/request.h"
 
 #include "actors/gateway/dispatch.h"
+#include "actors/gateway/gateway.h"
 #include "actors/gateway/login.h"
 #include "storage/catalog/catalog.h"
 
-#define USUAL_HEAD MIB
-/* Bounds a request's head when max_query_size does not. */
-#define LARGEST_HEAD (256 * MIB)
+/* What a request gathers while the gateway is short of memory. The rest waits in its socket. */
+#define SHORT_HEAD (16 * KIB)
 
 Request *request_create(const RequestEvents *events, void *owner)
 {
@@ -16,7 +16,7 @@ Request *request_create(const RequestEvents *events, void *owner)
     request->events = events;
     request->owner = owner;
     request->head.arena = arena;
-    request->last_output.arena = arena;
+    request->backlog.arena = arena;
     request->awaited_output = REQUEST_LONGEST_WAIT;
     request->query.default_format = STR(DEFAULT_FORMAT);
     request->query.session = session_initial();
@@ -90,6 +90,17 @@ NativeClient *request_native_client(Request *request)
     return &request->query.native;
 }
 
+Envelope *request_envelope(Request *request)
+{
+    return &request->query.envelope;
+}
+
+void request_add_bare_text(Request *request, Str text)
+{
+    buffer_add_str(&request->head, text);
+    request->query.envelope.bare_size = request->head.size;
+}
+
 Settings *request_settings(Request *request)
 {
     return &request->query.settings;
@@ -127,13 +138,6 @@ void request_end_session(const Session *session)
     submit(request, false);
 }
 
-/* The parser must see past the longest statement that it accepts. */
-static size_t head_capacity(const Request *request)
-{
-    u64 longest = request->query.settings.max_query_size;
-    return longest && longest < LARGEST_HEAD ? MAX(USUAL_HEAD, longest + 1) : LARGEST_HEAD;
-}
-
 static void wake_reader(Attempt *attempt)
 {
     if (ring_reader_is_due(&attempt->input))
@@ -154,8 +158,10 @@ size_t request_write(Request *request, Str bytes)
 {
     size_t taken = 0;
     if (request->stage == REQUEST_GATHERING) {
-        taken = MIN(bytes.size, head_capacity(request) - request->head.size);
+        size_t capacity = gateway_is_short_of_memory() ? SHORT_HEAD : JOB_USUAL_TEXT;
+        taken = MIN(bytes.size, capacity - MIN(capacity, request->head.size));
         buffer_add(&request->head, bytes.data, taken);
+        request->query.envelope.is_cut_early = taken < bytes.size;
         if (taken < bytes.size)
             submit(request, true);
     }
@@ -176,6 +182,8 @@ void request_end_input(Request *request)
 
 bool request_await_output(Request *request, size_t size)
 {
+    if (request->holds_output)
+        return request->stage == REQUEST_ENDED;
     request->awaited_output = size;
     if (request->stage != REQUEST_RUNNING)
         return request->stage == REQUEST_ENDED;
@@ -186,21 +194,32 @@ Str request_peek(Request *request)
 {
     if (request->stage == REQUEST_RUNNING)
         return ring_peek(&request->job->attempt.output);
-    Str output = buffer_finish(&request->last_output);
-    return str_slice(output, request->last_output_consumed, output.size - request->last_output_consumed);
+    return request->backlog.unread.size ? request->backlog.unread : STR("");
 }
 
 void request_consume(Request *request, size_t size)
 {
     if (request->stage != REQUEST_RUNNING) {
-        request->last_output_consumed += size;
+        backlog_consume(&request->backlog, size);
         return;
     }
     Attempt *attempt = &request->job->attempt;
-    request->has_consumed |= size > 0;
+    request->may_retry &= !size;
     ring_consume(&attempt->output, size);
     if (ring_writer_is_due(&attempt->output))
         event_notify(&attempt->query.changed);
+}
+
+void request_hold_output(Request *request)
+{
+    request->holds_output = true;
+    if (request->stage == REQUEST_RUNNING)
+        job_tell_gateway(request->job);
+}
+
+void request_forbid_retry(Request *request)
+{
+    request->may_retry = false;
 }
 
 const RequestStatus *request_status(Request *request)

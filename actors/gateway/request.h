@@ -19,9 +19,6 @@ typedef struct {
     /* There may be room for input, or output to read, or the request has ended. It is called from the gateway's loop,
      * never from inside a call below, and may close the request. */
     void (*changed)(void *owner);
-    /* Optional. Asked before the request runs again although output was consumed: forget that output and return
-     * true, or return false if any has reached the client. */
-    bool (*take_back_output)(void *owner);
 } RequestEvents;
 
 /* Never fails. */
@@ -61,6 +58,10 @@ void request_set_database(Request *request, Str database);
 void request_set_default_format(Request *request, Str format);
 void request_add_parameter(Request *request, Str name, Str value);
 NativeClient *request_native_client(Request *request);
+/* What it points at must be in the request's arena. */
+Envelope *request_envelope(Request *request);
+/* The start of the statement, which comes outside the envelope. */
+void request_add_bare_text(Request *request, Str text);
 /* Change them with settings_change(). */
 Settings *request_settings(Request *request);
 /* Ends it with that error, such as one that a call above failed with. If it is running it is cancelled, and may yet
@@ -70,7 +71,8 @@ void request_fail(Request *request, const Error *error);
 /* Running it. These never fail. */
 
 /* The statement's text, then an INSERT's data. Returns how much was taken. The request starts when its input ends, or
- * once about a megabyte is written; only one that fits in that can run a second time. */
+ * once about a megabyte is written, or less if the gateway is short of memory. Only one whose input had ended by then
+ * can run a second time. */
 size_t request_write(Request *request, Str bytes);
 void request_end_input(Request *request);
 
@@ -81,6 +83,10 @@ bool request_await_output(Request *request, size_t size);
 /* The next output: all that is left if the request has ended. Valid until the caller returns to the loop. */
 Str request_peek(Request *request);
 void request_consume(Request *request, size_t size);
+/* From now on its output is set aside, on disk if there is much, and none is ready until it has ended. */
+void request_hold_output(Request *request);
+/* Call it when the client is told something of output that has not been consumed. */
+void request_forbid_retry(Request *request);
 
 typedef struct {
     Str id;

@@ -1,9 +1,11 @@
 /* A parser turns one request's text into a tree in its region, and passes it on to a planner. */
 #include "actors/actor.h"
+#include "actors/envelope.h"
 #include "sql/syntax/parser.h"
 
 static void parse(Context *context)
 {
+    envelope_open(context);
     context->query->statement = parse_query(context);
 }
 

@@ -1,6 +1,7 @@
 /* A planner runs one statement from its tree to its commit, with executors for the heavy work, and decides how it
  * ended. If a planner dies during a write, the next one finds out from the catalog. */
 #include "actors/catalog/client.h"
+#include "actors/envelope.h"
 #include "actors/host.h"
 #include "actors/spill_files.h"
 #include "sql/statements/statement.h"
@@ -19,6 +20,7 @@ static void run(Context *context)
     const Statement *statement = context->query->statement;
     job->attempt.writes = !statement_only_reads(statement);
     statement_run(context);
+    envelope_close(context);
     host_publish_format(job);
     if (job->attempt.has_committed && frees_space(statement->kind))
         catalog_client_collect(context_actor(context));

@@ -35,6 +35,17 @@ static const Relation *format_function(Context *context, Exprs arguments)
     return format_relation(context, format_find(context, texts[0]), input, fields);
 }
 
+const Relation *open_external_table(Context *context, TableName name)
+{
+    FOR_EACH (table, context->query->external_tables) {
+        if (!name.database.size && str_equal(table->name, name.name))
+            return format_relation(context, format_find(context, table->format),
+                                   ARENA_NEW(context->shared, Input, .head = table->data),
+                                   fields_of_structure(context, table->structure));
+    }
+    return NULL;
+}
+
 FileArguments file_function_arguments(Context *context, Exprs arguments)
 {
     Str texts[3] = { 0 };

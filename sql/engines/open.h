@@ -7,3 +7,5 @@
  * Fails with UNKNOWN_FUNCTION. */
 TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source);
 bool is_table_function(Str name);
+/* The table of that name that came with the request, or NULL. */
+const Relation *open_external_table(Context *context, TableName name);

@@ -6,6 +6,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/open.h"
 #include "sql/engines/sampling.h"
 #include "sql/engines/system/system.h"
 
@@ -141,6 +142,9 @@ static const SystemTable *find_system_table(TableName name)
 
 TableRows read_table(Context *context, TableName name, const TableSource *source)
 {
+    const Relation *external = open_external_table(context, name);
+    if (external)
+        return read_relation(context, external, source);
     name = lookup_existing(context, name);
     const SystemTable *system = find_system_table(name);
     if (system)

@@ -8,6 +8,8 @@ libcore_a_SOURCES += \
 	sql/formats/file.c \
 	sql/formats/file.h \
 	sql/formats/file_settings.def \
+	sql/formats/form.c \
+	sql/formats/form.h \
 	sql/formats/format.c \
 	sql/formats/format.h \
 	sql/formats/frames.c \

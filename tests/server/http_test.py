@@ -68,13 +68,12 @@ def test_errors_have_a_status_a_code_and_a_name(server):
         ("SELECT 1", {"database": "nothing"}, 404, 81, "UNKNOWN_DATABASE"),
         ("SELECT 1", {"no_such_setting": 1}, 404, 115, "UNKNOWN_SETTING"),
         ("SELECT 1", {"query_id": "a\r\nSet-Cookie: b"}, 400, 36, "BAD_ARGUMENTS"),
-        ("SELECT 1", {"compress": 1}, 501, 48, "NOT_IMPLEMENTED"),
+        ("SELECT 1", {"dialect": "kusto"}, 501, 48, "NOT_IMPLEMENTED"),
         (ENDLESS, {"max_execution_time": 0.05}, 408, 159, "TIMEOUT_EXCEEDED"),
     ]:
         response = server.send(sql, **parameters)
         same((response.status, response.code), (status, code))
         assert re.match(rf"Code: {code}\. DB::Exception: .*\({name}\)", response.body.decode(), re.S), response.body
-    same(server.refusal("x", {"Content-Encoding": "gzip"}), (501, 48))
 
 
 def test_the_default_user_logs_in_three_ways(server):

@@ -2,6 +2,7 @@
 
 #include "runtime/io/io.h"
 #include "sql/formats/compression.h"
+#include "sql/formats/value/bytes.h"
 #include "sql/host.h"
 
 #define PIECE_BYTES MIB
@@ -44,7 +45,7 @@ static size_t read_raw(ByteReader *raw, char *into, size_t capacity)
 static PlaceReader *resume(Context *context, Arena *arena, const Structure *structure, Place *place)
 {
     PlaceReader *reader = ARENA_NEW(arena, PlaceReader, { read_raw }, .context = context, structure, place);
-    reader->decoded = &reader->raw;
+    reader->decoded = decompressor_reader(arena, place->decompressor, context->shared, &reader->raw);
     if (place->file)
         reader->file = (IoFile){ input_open(context, arena, place->file), str_copy(arena, place->file->path).data };
     return reader;
@@ -61,14 +62,29 @@ static void keep_rest(Arena *arena, Place *place, Str rest)
     place->rest.size = rest.size;
 }
 
-static PlaceReader *open_place(Context *context, Arena *arena, const Structure *structure, Place *place, u32 position)
+/* Where the first bytes can tell, they count for more than a file's name. */
+static Compression stated_compression(const Input *input, const InputFile *file)
+{
+    if (input->compression.size && !str_is_one_of(input->compression, "auto"))
+        return compression_of_name(input->compression);
+    Str path = file ? file->path : STR("");
+    Compression named = compression_of_path(&path);
+    return named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ ? named
+                                                                                                  : COMPRESSION_NONE;
+}
+
+/* A decompressor lives in `home`. */
+static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, const Structure *structure, Place *place,
+                               u32 position)
 {
     const InputFile *file = structure->input->file_count ? &structure->input->files[position] : NULL;
     const char *name = file ? str_format(context->shared, "file '%.*s'", STR_ARG(file->path)).data : "the data";
     *place = (Place){ file, name, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity };
     PlaceReader *reader = resume(context, arena, structure, place);
     Str start;
-    reader->decoded = byte_reader_decode(arena, &reader->raw, name, &start);
+    place->decompressor =
+        decompressor_detect(home, &reader->raw, stated_compression(structure->input, file), name, &start);
+    reader->decoded = decompressor_reader(arena, place->decompressor, home, &reader->raw);
     keep_rest(context->shared, place, start);
     return reader;
 }
@@ -142,7 +158,7 @@ static Piece next_piece(PlaceReader *reader, Arena *arena)
 
 Piece pieces_peek(Context *context, Arena *arena, const Structure *structure, u32 position)
 {
-    return next_piece(open_place(context, arena, structure, ARENA_NEW(arena, Place), position), arena);
+    return next_piece(open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position), arena);
 }
 
 static size_t task_bytes(Context *context, u64 task)
@@ -203,10 +219,11 @@ bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTa
         return false;
     }
     Arena *arena = arena_child(context->arena);
-    PlaceReader *reader = pieces->is_open
-                              ? resume(context, arena, structure, &pieces->place)
-                              : open_place(context, arena, structure, &pieces->place, pieces->files_opened++);
-    if (reader->decoded == &reader->raw)
+    bool is_shared = structure->input->file_count < context_executors(context);
+    PlaceReader *reader = pieces->is_open ? resume(context, arena, structure, &pieces->place)
+                                          : open_place(context, arena, is_shared ? context->shared : arena, structure,
+                                                       &pieces->place, pieces->files_opened++);
+    if (is_shared || !pieces->place.decompressor)
         take_share(pieces, reader, arena, task, pipe, take, state);
     else
         take_alone(pieces, reader, arena, pipe, take, state);

@@ -1,7 +1,7 @@
 /* Cuts an input into pieces of whole rows, for executors to parse side by side.
  *
  * An executor takes its turn, reads as many pieces as its task should have, passes the turn, and then parses them.
- * A compressed file's decoder cannot move between processes, so all of such a file is one task. */
+ * They also take turns at a compressed file, unless there are enough files for each to be one task. */
 #pragma once
 
 #include "sql/formats/read/shape.h"
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const InputFile *file;
     const char *name;
+    Decompressor *decompressor; /* NULL if it is plain */
     const Shape *shape;
     u64 offset;
     u64 line;

@@ -1,0 +1,22 @@
+/* Inside dispatch.h: which request goes next. Each user's requests keep their order, and the user who has the fewest
+ * running goes first. */
+#pragma once
+
+#include "actors/gateway/request.h"
+
+typedef struct Party Party;
+
+/* Counts the request as its user's, and waiting. False, with `refusal` filled in, if it may not even wait.
+ * Urgent requests, and the server's own, always may. */
+bool queue_enter(Request *request, bool is_urgent, Error *refusal);
+/* It no longer waits, and counts as running. */
+void queue_admit(Request *request);
+/* At its end, whether or not it has entered. */
+void queue_leave(Request *request);
+
+/* NULL if none waits. */
+Request *queue_next(void);
+u32 queue_length(void);
+bool queue_has_id(Str id);
+/* How many requests of this one's user are running. */
+u32 queue_running_beside(const Request *request);
