@@ -19,23 +19,37 @@ libcore_a_SOURCES += \
 	sql/formats/paths.c \
 	sql/formats/paths.h \
 	sql/formats/read/bracketed.c \
+	sql/formats/read/cells.c \
 	sql/formats/read/delimited.c \
 	sql/formats/read/expression.c \
 	sql/formats/read/expression.h \
 	sql/formats/read/guess.c \
 	sql/formats/read/guess.h \
+	sql/formats/read/guesswork.c \
+	sql/formats/read/guesswork.h \
 	sql/formats/read/infer.c \
+	sql/formats/read/json_columns.c \
+	sql/formats/read/keys.c \
+	sql/formats/read/keys.h \
+	sql/formats/read/lines.c \
 	sql/formats/read/loader.c \
 	sql/formats/read/loader.h \
+	sql/formats/read/opening.c \
+	sql/formats/read/patterned.c \
 	sql/formats/read/pieces.c \
 	sql/formats/read/pieces.h \
 	sql/formats/read/shape.c \
 	sql/formats/read/shape.h \
 	sql/formats/read/source.c \
+	sql/formats/read/survey.c \
+	sql/formats/read/survey.h \
 	sql/formats/read/syntax.h \
 	sql/formats/read/tile.c \
 	sql/formats/settings.def \
+	sql/formats/template.c \
+	sql/formats/template.h \
 	sql/formats/text_format.h \
+	sql/formats/text_formats.def \
 	sql/formats/value/bytes.h \
 	sql/formats/value/clock_text.c \
 	sql/formats/value/clock_text.h \
@@ -55,15 +69,23 @@ libcore_a_SOURCES += \
 	sql/formats/value/time_text.h \
 	sql/formats/value/write.c \
 	sql/formats/value/write_integer.inc \
+	sql/formats/value/write_nested.c \
 	sql/formats/value/writer.h \
 	sql/formats/value_text.h \
+	sql/formats/write/custom_layouts.c \
+	sql/formats/write/json_columns.c \
+	sql/formats/write/json_layouts.c \
 	sql/formats/write/layouts.c \
 	sql/formats/write/layouts.h \
-	sql/formats/write/pretty.c \
+	sql/formats/write/line_layouts.c \
+	sql/formats/write/page.c \
+	sql/formats/write/page.h \
 	sql/formats/write/rows.c \
 	sql/formats/write/single_row.h \
+	sql/formats/write/table.c \
 	sql/formats/write/utf8.c \
-	sql/formats/write/utf8.h
+	sql/formats/write/utf8.h \
+	sql/formats/write/xml_layout.c
 
 check_PROGRAMS += tests/unit/value_text_test
 tests_unit_value_text_test_SOURCES = tests/unit/value_text_test.c

@@ -6,25 +6,6 @@
 #include "sql/formats/write/layouts.h"
 
 #define PLAIN_TEXT "text/plain; charset=UTF-8"
-#define TAB_SEPARATED_TEXT "text/tab-separated-values; charset=UTF-8"
-#define CSV_TEXT "text/csv; charset=UTF-8; header="
-#define JSON_TEXT "application/json; charset=UTF-8"
-
-/* The last arguments are a TextFormat's. */
-#define ROWS(name, aliases, extensions, content_type, style, header, lay_out, syntax)                          \
-    &(const Format)                                                                                            \
-    {                                                                                                          \
-        name, aliases, extensions, content_type, &(const TextFormat){ style, header, lay_out, syntax },        \
-            .can_append = (header) != HEADER_DOCUMENT, .tells_gaps = true, text_infer, text_source, rows_write \
-    }
-#define TAB_SEPARATED(suffix, more_aliases, extensions, style, header)                                    \
-    ROWS("TabSeparated" suffix, "TSV" suffix more_aliases, extensions, TAB_SEPARATED_TEXT, style, header, \
-         lay_out_tab_separated, &tab_separated_syntax)
-#define CSV(suffix, extensions, presence, header) \
-    ROWS("CSV" suffix, "", extensions, CSV_TEXT presence, TEXT_CSV, header, lay_out_csv, &csv_syntax)
-#define JSON_LISTS(suffix, header)                                                                          \
-    ROWS("JSONCompactEachRow" suffix, "", "", PLAIN_TEXT, TEXT_JSON, header, lay_out_json_compact_each_row, \
-         &json_array_syntax)
 
 typedef struct {
     Sink sink;
@@ -53,26 +34,7 @@ static Sink *null_write(Context *context, const Format *format, Fields fields, O
 }
 
 static const Format *const formats[] = {
-    TAB_SEPARATED("", "", "tsv tab", TEXT_ESCAPED, HEADER_NONE),
-    TAB_SEPARATED("WithNames", "", "", TEXT_ESCAPED, HEADER_NAMES),
-    TAB_SEPARATED("WithNamesAndTypes", "", "", TEXT_ESCAPED, HEADER_NAMES_AND_TYPES),
-    TAB_SEPARATED("Raw", " Raw", "", TEXT_PLAIN, HEADER_NONE),
-    TAB_SEPARATED("RawWithNames", " RawWithNames", "", TEXT_PLAIN, HEADER_NAMES),
-    TAB_SEPARATED("RawWithNamesAndTypes", " RawWithNamesAndTypes", "", TEXT_PLAIN, HEADER_NAMES_AND_TYPES),
-    CSV("", "csv txt", "absent", HEADER_NONE),
-    CSV("WithNames", "", "present", HEADER_NAMES),
-    CSV("WithNamesAndTypes", "", "present", HEADER_NAMES_AND_TYPES),
-    ROWS("Values", "", "", PLAIN_TEXT, TEXT_QUOTED, HEADER_NONE, lay_out_values, &values_syntax),
-    ROWS("JSONEachRow", "JSONLines JSONL NDJSON", "", "application/x-ndjson; charset=UTF-8", TEXT_JSON, HEADER_NONE,
-         lay_out_json_each_row, &json_object_syntax),
-    JSON_LISTS("", HEADER_NONE),
-    JSON_LISTS("WithNames", HEADER_NAMES),
-    JSON_LISTS("WithNamesAndTypes", HEADER_NAMES_AND_TYPES),
-    ROWS("JSON", "", "", JSON_TEXT, TEXT_JSON, HEADER_DOCUMENT, lay_out_json, &json_object_syntax),
-    ROWS("JSONCompact", "", "", JSON_TEXT, TEXT_JSON, HEADER_DOCUMENT, lay_out_json_compact, &json_array_syntax),
-    &(const Format){ "PrettyCompact", "PrettyCompactMonoBlock PrettyCompactNoEscapes PrettyCompactNoEscapesMonoBlock",
-                     "", PLAIN_TEXT, .can_append = true, .write = pretty_write },
-    &(const Format){ "Vertical", "", "", PLAIN_TEXT, .can_append = true, .write = vertical_write },
+#include "sql/formats/text_formats.def"
     &(const Format){ "Null", "", "", PLAIN_TEXT, .can_append = true, .write = null_write },
     &parquet_format,
     NULL,

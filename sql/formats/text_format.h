@@ -19,12 +19,19 @@ typedef struct {
     Header header;
     void (*lay_out)(RowLayout *layout); /* for rows_write() */
     const Syntax *syntax;               /* for text_infer() and text_source() */
+    bool has_strings;                   /* each value is a JSON string of its plain text */
 } TextFormat;
+
+/* The `data` of a Pretty format. */
+typedef struct {
+    enum { GRID_FULL, GRID_COMPACT, GRID_SPACES } grid;
+    bool has_no_escapes;
+} PrettyFormat;
 
 /* The callbacks of a Format. */
 Sink *rows_write(Context *context, const Format *format, Fields fields, Output *output);
-Sink *pretty_write(Context *context, const Format *format, Fields fields, Output *output);
-Sink *vertical_write(Context *context, const Format *format, Fields fields, Output *output);
+Sink *json_columns_write(Context *context, const Format *format, Fields fields, Output *output);
+Sink *page_write(Context *context, const Format *format, Fields fields, Output *output);
 Fields text_infer(Context *context, const Format *format, Input *input);
 Source *text_source(Context *context, const Format *format, const ReadRequest *request);
 
@@ -33,3 +40,9 @@ bool text_is_misnamed_csv(Context *context, const Input *input);
 
 /* CSV gives each field of a tuple a column, named like `point.1`. Each id is the position of the field it came from. */
 Fields csv_flatten_fields(Arena *arena, Fields fields);
+
+static inline bool text_is_right_aligned(const Type *type)
+{
+    return (type_is_number(type) && type->id != TYPE_BOOL) || type->id == TYPE_DECIMAL || type->id == TYPE_INTERVAL ||
+           type_is_date(type) || type_is_datetime(type);
+}

@@ -2,6 +2,7 @@
 
 #include "sql/exec/run.h"
 #include "sql/exec/tap.h"
+#include "sql/formats/read/guesswork.h"
 
 typedef struct {
     Tap tap;
@@ -90,5 +91,5 @@ void result_write(Context *context, Rel *plan, const Format *format, Output *out
         plan = break_off(context, plan);
     else if (settings->max_result_rows)
         sink = tap_sink(context, &ARENA_NEW(context->shared, RowCounter, { count_rows })->tap, sink);
-    plan_run(context, plan, sink);
+    plan_run(context, plan, guesswork_gate(context, sink));
 }

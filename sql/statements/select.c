@@ -3,6 +3,7 @@
 #include "sql/engines/words.h"
 #include "sql/exec/run.h"
 #include "sql/formats/format.h"
+#include "sql/formats/read/guesswork.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/result.h"
 #include "sql/syntax/parser.h"
@@ -46,11 +47,16 @@ Rel *plan_of_text(Context *context, Buffer *sql)
     return analyze_select(context, parse_statement(context->shared, buffer_finish(sql))->select);
 }
 
-void run_select(Context *context, const Statement *statement)
+static void select_once(Context *context)
 {
     Rel *totals;
-    Rel *plan = analyze_with_totals(context, statement->select, &totals);
+    Rel *plan = analyze_with_totals(context, context->query->statement->select, &totals);
     answer(context, plan, totals);
+}
+
+void run_select(Context *context, const Statement *statement)
+{
+    guesswork_run(context, select_once);
 }
 
 static Str explanation(Context *context, const Statement *statement)

@@ -30,6 +30,9 @@ static const Field keys[WIDTH] = { { 0, STR("a") }, { 1, STR("b") }, { 2, STR("c
 static const Settings settings = {
     .format_csv_null_representation = "\\N",
     .format_tsv_null_representation = "\\N",
+    .format_csv_allow_double_quotes = true,
+    .input_format_csv_trim_whitespaces = true,
+    .input_format_csv_empty_as_default = true,
     .input_format_skip_unknown_fields = true,
 };
 
@@ -64,10 +67,10 @@ static u32 check_piece(Arena *arena, const Form *form, const Dialect *dialect, S
             fail_msg("seed %lu: %s", seed, tile->problem.message);
         for (u32 i = 0; i < tile->rows * WIDTH; i++) {
             Str unwrapped[8];
-            form->syntax->unwrap(tile, i % WIDTH, type_of(TYPE_STRING), unwrapped);
+            cells_unwrap(tile, i % WIDTH, type_of(TYPE_STRING), unwrapped);
             Str fast = unwrapped[i / WIDTH];
             Str slow = tile->cells[i];
-            form->syntax->decode(tile, NULL, &slow);
+            cell_decode(tile, i % WIDTH, NULL, &slow);
             if (!str_equal(slow, expected[count + i]) || (fast.data && !str_equal(fast, slow)))
                 fail_msg("seed %lu: %.*s", seed, STR_ARG(tile->cells[i]));
         }
@@ -81,7 +84,8 @@ static void pieces_of_any_size_give_the_same_rows(void **state)
     for (u64 seed = 0; seed < 3000; seed++, arena_reset(arena)) {
         draws = seed << 32;
         const Form *form = &forms[seed % COUNT_OF(forms)];
-        Dialect dialect = { form->style, form->before[1][0], '\n', .is_in_array = form->style == TEXT_JSON && draw(2) };
+        Dialect dialect = { form->style, NULL, form->before[1][0], '\n',
+                            .is_in_array = form->style == TEXT_JSON && draw(2) };
         Str values[ROWS * WIDTH];
         Buffer out = { arena };
         for (u32 i = 0; i < ROWS * WIDTH; i++) {
@@ -121,13 +125,13 @@ static void any_bytes_are_split_to_their_end(void **state)
             buffer_add_byte(&out, bytes[draw(sizeof bytes)]);
         }
         Str text = buffer_finish(&out);
-        Tile *tile = tile_create(arena, &settings, &(Dialect){ form->style, ',', '\n' }, text, WIDTH, 2);
+        Tile *tile = tile_create(arena, &settings, &(Dialect){ form->style, NULL, ',', '\n' }, text, WIDTH, 2);
         tile->keys = keys;
         for (const char *before = tile->at; tile_next(tile, form->syntax); before = tile->at) {
             if (tile->at <= before || tile->at > tile->end)
                 fail_msg("seed %lu: %s", seed, text.data);
             for (u32 i = 0; i < tile->rows * WIDTH; i++)
-                form->syntax->decode(tile, NULL, &tile->cells[i]);
+                cell_decode(tile, i % WIDTH, NULL, &tile->cells[i]);
         }
         assert_ptr_equal(tile->at, tile->end);
     }

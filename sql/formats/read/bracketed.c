@@ -1,16 +1,10 @@
 /* Rows between brackets: JSON's objects and arrays, and the tuples of Values. */
-#include "runtime/base/hash.h"
-#include "sql/formats/read/syntax.h"
+#include "sql/formats/read/keys.h"
 #include "sql/formats/value/quoting.h"
 
-struct KeyIndex {
-    Str *names;
-    u32 *slots; /* cells, from 1, by the hash of their names */
-    u32 mask;
-    u32 *successors; /* the cell whose key last came after each cell's; the last entry is for the start of a row */
-};
+#define DEEPEST_IMPORT 64
 
-const char *json_skip_gap(const char *at, const char *end)
+INLINE const char *skip_commas(const char *at, const char *end)
 {
     while (at < end && (byte_is_space(*at) || *at == ',' || *at == ';'))
         at++;
@@ -19,9 +13,9 @@ const char *json_skip_gap(const char *at, const char *end)
 
 INLINE const char *skip_gap(const char *at, const char *end, TextStyle style)
 {
-    at = json_skip_gap(at, end);
+    at = skip_commas(at, end);
     while (style == TEXT_QUOTED && at < end && *at != '(') {
-        const char *after = json_skip_gap(quoting_skip_comments(at, end), end);
+        const char *after = skip_commas(quoting_skip_comments(at, end), end);
         if (after == at)
             break;
         at = after;
@@ -44,6 +38,22 @@ static bool cut_between_lines(Str text, size_t *size)
     return false;
 }
 
+/* Past "name": if that comes next, and NULL if it does not end. */
+static const char *skip_row_name(const char *at, const char *end)
+{
+    if (at == end || *at != '"')
+        return at;
+    at = quoting_skip_string(at, end);
+    return at && quoting_take(&at, end, ':') && at < end ? bytes_skip_spaces(at, end) : NULL;
+}
+
+static bool ends_array(const Dialect *dialect, Str rest)
+{
+    if (dialect->is_document)
+        return str_starts_with(rest, STR("]")) && str_ends_with(rest, STR("}"));
+    return str_is(rest, dialect->has_row_names ? "}" : "]");
+}
+
 static bool cut(const Dialect *dialect, Str text, bool is_last, size_t *size)
 {
     TextStyle style = dialect->style;
@@ -52,35 +62,20 @@ static bool cut(const Dialect *dialect, Str text, bool is_last, size_t *size)
         return true;
     const char *end = str_end(text);
     const char *at = text.data;
-    for (const char *after = at; after; after = quoting_skip_brackets(at, end, style)) {
+    for (const char *after = at; after;) {
         *size = after - text.data;
         at = skip_gap(after, end, style);
-        if (at == end || (*at != '(' && (*at | 0x20) != '{'))
+        const char *row = dialect->has_row_names ? skip_row_name(at, end) : at;
+        if (!row || row == end || (*row != '(' && (*row | 0x20) != '{'))
             break;
+        after = quoting_skip_brackets(row, end, style);
     }
-    if (is_last) {
-        Str rest = bytes_trim(str_between(at, end));
-        return dialect->is_document ? rest.size && *at == ']' && str_ends_with(rest, STR("}")) : str_is(rest, "]");
-    }
+    if (is_last)
+        return ends_array(dialect, bytes_trim(str_between(at, end)));
     /* Text that cannot start a row is handed on, for split() to report. */
-    if (!*size && end - at > 1 && !strchr("([{]-/", *at))
+    if (!*size && end - at > 1 && !strchr(dialect->has_row_names ? "\"}" : "([{]-/", *at))
         *size = text.size;
     return *size;
-}
-
-/* `at` is where the text stops making sense: NULL if the row never ends. Reading may go on at the next line. */
-static void report(Tile *tile, const char *start, const char *at, const char *expected)
-{
-    bool is_sql = tile->dialect.style == TEXT_QUOTED;
-    if (!at || at == tile->end) {
-        tile_report(tile, start, is_sql ? SYNTAX_ERROR : CANNOT_READ_ALL_DATA,
-                    "The data ends, with a quote or bracket still open, in the row %s",
-                    text_excerpt(tile->arena, str_between(start, tile->end)).data);
-    } else {
-        tile_report(tile, at, CANNOT_PARSE_INPUT_ASSERTION_FAILED, "Expected %s before %s", expected,
-                    text_excerpt(tile->arena, str_between(at, bytes_find(at, tile->end, '\n', '\r'))).data);
-    }
-    tile->at = bytes_find(start, tile->end, '\n', '\n');
 }
 
 /* Takes a value, or reports that there is none. */
@@ -94,7 +89,7 @@ INLINE bool take_cell(Tile *tile, const char *start, const char **at, Str *cell,
         after = quoting_skip_expression(first, end);
     }
     if (UNLIKELY(!after || after == first)) {
-        report(tile, start, first < end && strchr("\"'([{", *first) ? NULL : first, "a value");
+        tile_report_expected(tile, start, first < end && strchr("\"'([{", *first) ? NULL : first, "a value");
         return false;
     }
     *cell = style == TEXT_QUOTED ? bytes_trim_end(str_between(first, after)) : str_between(first, after);
@@ -112,7 +107,7 @@ INLINE const char *open_row(Tile *tile, const char *bracket, TextStyle style)
     if (is_last_comment)
         tile->at = tile->end;
     else if (start < tile->end)
-        report(tile, start, start, bracket);
+        tile_report_expected(tile, start, start, bracket);
     return NULL;
 }
 
@@ -123,7 +118,7 @@ INLINE void split_lists(Tile *tile, const char *open, char close, TextStyle styl
         u32 count = 0;
         for (bool more = true; !quoting_take(&at, tile->end, close); more = quoting_take(&at, tile->end, ',')) {
             if (!more) {
-                report(tile, start, at, "a comma or the end of the row");
+                tile_report_expected(tile, start, at, "a comma or the end of the row");
                 return;
             }
             if (!take_cell(tile, start, &at, tile_cell(tile, count++), style))
@@ -145,114 +140,177 @@ static void split_json_arrays(Tile *tile)
     split_lists(tile, "[", ']', TEXT_JSON);
 }
 
-static u32 *find_slot(const KeyIndex *index, Str name)
+/* A row whose members are being taken. */
+typedef struct {
+    Tile *tile;
+    const char *start;
+    const char *at;
+    Str *cells;
+    u32 previous; /* the cell of the last key, or the width */
+} Members;
+
+static bool take_any_member(Members *row, Str prefix, u32 depth);
+
+static bool end_member(Members *row, bool *more)
 {
-    for (u64 hash = hash_str(name);; hash++) {
-        u32 *slot = &index->slots[hash & index->mask];
-        if (!*slot || str_equal(index->names[*slot - 1], name))
-            return slot;
-    }
+    *more = quoting_take(&row->at, row->tile->end, ',');
+    if (*more || quoting_take(&row->at, row->tile->end, '}'))
+        return true;
+    tile_report_expected(row->tile, row->start, row->at, "a comma or }");
+    return false;
 }
 
-static KeyIndex *index_keys(const Tile *tile)
+/* After the brace of an object whose keys go on from `prefix`, with a dot. */
+static bool import_members(Members *row, Str prefix, u32 depth)
 {
-    Arena *arena = tile->arena;
-    u32 size = next_power_of_two(2 * tile->width + 1);
-    KeyIndex *index = ARENA_NEW(arena, KeyIndex, ARENA_ARRAY(arena, Str, tile->width), ARENA_ZEROED(arena, u32, size),
-                                size - 1, ARENA_ZEROED(arena, u32, tile->width + 1));
-    for (u32 i = 0; i < tile->width; i++) {
-        index->names[i] = str_copy(arena, tile->keys[i].name);
-        *find_slot(index, index->names[i]) = i + 1;
+    for (bool more = !quoting_take(&row->at, row->tile->end, '}'); more;) {
+        if (!take_any_member(row, prefix, depth) || !end_member(row, &more))
+            return false;
     }
-    return index;
+    return true;
 }
 
-/* The key's cell, which is the spare one if it has none, or -1 if there is no key. Rows mostly repeat one order. */
-INLINE i64 take_key(Tile *tile, const char *start, const char **at, u32 previous)
+static bool take_any_member(Members *row, Str prefix, u32 depth)
 {
-    KeyIndex *index = tile->index;
-    u32 cell = index->successors[previous];
-    if (quoting_take_expected_key(at, tile->end, index->names[cell]))
-        return cell;
+    Tile *tile = row->tile;
     Str key;
-    if (!quoting_take_key(tile->arena, at, tile->end, &key)) {
-        report(tile, start, *at, "a quoted key and a colon");
-        return -1;
+    if (!quoting_take_key(tile->arena, &row->at, tile->end, &key)) {
+        tile_report_expected(tile, row->start, row->at, "a quoted key and a colon");
+        return false;
     }
-    cell = *find_slot(index, key);
-    if (cell)
-        return index->successors[previous] = cell - 1;
-    if (tile->settings->input_format_skip_unknown_fields)
-        return tile->width;
-    tile_report(tile, *at, INCORRECT_DATA, "No column is named %s", text_excerpt(tile->arena, key).data);
-    tile->at = bytes_find(*at, tile->end, '\n', '\n');
-    return -1;
+    if (depth)
+        key = str_format(tile->arena, "%.*s.%.*s", STR_ARG(prefix), STR_ARG(key));
+    if (tile->settings->input_format_import_nested_json && !tile->stranger && depth < DEEPEST_IMPORT &&
+        keys_have_group(tile, key) && quoting_take(&row->at, tile->end, '{'))
+        return import_members(row, key, depth + 1);
+    Str value;
+    if (!take_cell(tile, row->start, &row->at, &value, TEXT_JSON))
+        return false;
+    return keys_store(tile, key, value, &row->previous) != KEY_REFUSED;
+}
+
+/* After the row's brace. Rows mostly repeat one order of keys. */
+INLINE bool take_members(Members *row)
+{
+    Tile *tile = row->tile;
+    const KeyIndex *index = tile->index;
+    const char *end = tile->end;
+    const char *at = row->at;
+    if (quoting_take(&at, end, '}')) {
+        row->at = at;
+        return true;
+    }
+    for (bool more = true; more;) {
+        u32 cell = index->successors[row->previous];
+        if (LIKELY(tile->width && !row->cells[cell].data && quoting_take_expected_key(&at, end, index->names[cell]))) {
+            if (!take_cell(tile, row->start, &at, &row->cells[cell], TEXT_JSON))
+                return false;
+            row->previous = cell;
+            if (LIKELY(at < end && *at == ',')) {
+                at++;
+                continue;
+            }
+            row->at = at;
+        } else {
+            row->at = at;
+            if (!take_any_member(row, STR(""), 0))
+                return false;
+        }
+        if (!end_member(row, &more))
+            return false;
+        at = row->at;
+    }
+    return true;
 }
 
 static void split_json_objects(Tile *tile)
 {
-    if (!tile->index)
-        tile->index = index_keys(tile);
-    const char *end = tile->end;
-    const u32 width = tile->width;
     for (const char *start; (start = open_row(tile, "{", TEXT_JSON));) {
-        Str *row = memset(tile_cell(tile, 0), 0, width * sizeof(Str));
-        const char *at = start + 1;
-        u32 previous = width;
-        for (bool more = !quoting_take(&at, end, '}'); more;) {
-            i64 cell = take_key(tile, start, &at, previous);
-            Str value;
-            if (cell < 0 || !take_cell(tile, start, &at, &value, TEXT_JSON))
-                return;
-            /* Of a repeated key, ClickHouse keeps the first value. */
-            if (cell < width && !row[cell].data)
-                row[previous = cell] = value;
-            more = quoting_take(&at, end, ',');
-            if (!more && !quoting_take(&at, end, '}')) {
-                report(tile, start, at, "a comma or }");
-                return;
-            }
-        }
-        tile->at = at;
-        if (!tile_end_row(tile, start, width))
+        Members row = { tile, start, start + 1, keys_start_row(tile), tile->width };
+        if (!take_members(&row))
+            return;
+        tile->at = row.at;
+        if (!tile_end_row(tile, start, tile->width))
             return;
     }
 }
 
-static void unwrap(const Tile *tile, u32 column, const Type *type, Str *texts)
+static void split_named_objects(Tile *tile)
 {
-    char quote = tile->dialect.style == TEXT_JSON ? '"' : '\'';
-    bool may_be_bare = type_is_number(type) || type->id == TYPE_DECIMAL;
-    const Str *cells = tile->cells + column;
-    for (u32 row = 0, rows = tile->rows, width = tile->width; row < rows; row++, cells += width) {
-        Str cell = *cells;
-        bool is_plain = may_be_bare;
-        if (cell.data && cell.data[0] == quote) {
-            cell = str_slice(cell, 1, cell.size - 2);
-            is_plain = bytes_find(cell.data, str_end(*cells), quote, '\\') == str_end(cell);
+    Str column = str_of(tile->settings->format_json_object_each_row_column_for_object_name);
+    while ((tile->at = skip_commas(tile->at, tile->end)) < tile->end) {
+        const char *start = tile->at;
+        Members row = { tile, start, skip_row_name(start, tile->end), keys_start_row(tile), tile->width };
+        if (!row.at || row.at == start || !quoting_take(&row.at, tile->end, '{')) {
+            tile_report_expected(tile, start, row.at, "a quoted name, a colon and {");
+            return;
         }
-        texts[row] = is_plain ? cell : (Str){ 0 };
+        Str name = str_between(start, quoting_skip_string(start, tile->end));
+        if ((column.size && keys_store(tile, column, name, &row.previous) == KEY_REFUSED) || !take_members(&row))
+            return;
+        tile->at = row.at;
+        if (!tile_end_row(tile, start, tile->width))
+            return;
     }
 }
 
-static CellKind decode(const Tile *tile, const Type *type, Str *cell)
+static void split_json_texts(Tile *tile)
 {
-    bool is_json = tile->dialect.style == TEXT_JSON;
-    if (!cell->data)
-        return CELL_MISSING;
-    const char *at = cell->data;
-    const char *end = str_end(*cell);
-    if (*at == (is_json ? '"' : '\'') && quoting_skip_string(at, end) == end)
-        return quoting_take_string(tile->arena, &at, end, cell) ? CELL_QUOTED : CELL_BROKEN;
-    if (!byte_is_letter(*at))
-        return CELL_BARE;
-    if (str_is_one_of(*cell, "null"))
-        return CELL_NULL;
-    if (is_json)
-        return str_is_one_of(*cell, "true false nan inf infinity") ? CELL_BARE : CELL_BROKEN;
-    return str_is_one_of(*cell, "default") ? CELL_MISSING : CELL_BARE;
+    for (const char *start; (start = open_row(tile, "{", TEXT_JSON));) {
+        const char *at = start;
+        if (!take_cell(tile, start, &at, tile_cell(tile, 0), TEXT_JSON))
+            return;
+        tile->at = at;
+        if (!tile_end_row(tile, start, 1))
+            return;
+    }
 }
 
-const Syntax json_object_syntax = { .has_keys = true, .cut = cut, split_json_objects, unwrap, decode };
-const Syntax json_array_syntax = { .cut = cut, split_json_arrays, unwrap, decode };
-const Syntax values_syntax = { .has_expressions = true, .cut = cut, split_values, unwrap, decode };
+static bool take_bracket(Opening *opening, char bracket)
+{
+    const char *at = opening->text.data;
+    if (!quoting_take(&at, str_end(opening->text), bracket))
+        return false;
+    opening->text = str_between(at, str_end(opening->text));
+    return opening->dialect->is_in_array = true;
+}
+
+static bool open_document(Opening *opening)
+{
+    if (!opening_take_document_head(opening))
+        return false;
+    if (!take_bracket(opening, '['))
+        fail(INCORRECT_DATA,
+             "The \"data\" of this document is no array of rows. For columns, use JSONColumnsWithMetadata");
+    return true;
+}
+
+static void open_json_objects(Opening *opening)
+{
+    if (!open_document(opening))
+        take_bracket(opening, '[');
+}
+
+static void open_named_objects(Opening *opening)
+{
+    opening->dialect->has_row_names = take_bracket(opening, '{');
+}
+
+static void open_json_texts(Opening *opening)
+{
+    opening_use_one_column(opening, "json", BAD_ARGUMENTS);
+    take_bracket(opening, '[');
+}
+
+static void open_json_arrays(Opening *opening)
+{
+    open_document(opening);
+    opening->dialect->may_be_uneven =
+        opening->context->settings->input_format_json_compact_allow_variable_number_of_columns;
+}
+
+const Syntax json_object_syntax = { .has_keys = true, .open = open_json_objects, cut, split_json_objects };
+const Syntax json_named_object_syntax = { .has_keys = true, .open = open_named_objects, cut, split_named_objects };
+const Syntax json_text_syntax = { .open = open_json_texts, cut, split_json_texts };
+const Syntax json_array_syntax = { .open = open_json_arrays, cut, split_json_arrays };
+const Syntax values_syntax = { .has_expressions = true, .cut = cut, split_values };

@@ -2,7 +2,14 @@
 #include "sql/formats/read/syntax.h"
 #include "sql/formats/value/quoting.h"
 
+#if HAVE_AVX2
+#include <immintrin.h>
+#endif
+
 #define STRIDE 64
+
+/* As bytes_equal_64(). */
+typedef u64 Finder(const char *at, char byte);
 
 /* It starts at the start of a row. */
 typedef struct {
@@ -11,6 +18,7 @@ typedef struct {
     const char *end;
     bool is_hidden; /* the next byte is inside quotes, or follows a backslash */
     bool may_open;  /* a quote there would open a field, or be the second of a pair */
+    char quote;     /* the last that opened, if the dialect `has_other_quotes` */
 } Scanner;
 
 typedef struct {
@@ -52,6 +60,25 @@ static u64 drop_stray_quotes(Scanner scanner, const char *at, u64 quotes)
     return kept;
 }
 
+static u64 find_quoted_slowly(Scanner *scanner, const char *at)
+{
+    u64 inside = 0;
+    for (u32 i = 0; i < MIN(scanner->end - at, STRIDE); i++) {
+        bool is_quote =
+            at[i] == '"' ? scanner->dialect.has_double_quotes : at[i] == '\'' && scanner->dialect.has_single_quotes;
+        bool is_same = is_quote && at[i] == scanner->quote;
+        bool toggles = scanner->is_hidden
+                           ? is_same
+                           : (is_same && scanner->may_open) || (is_quote && starts_field(scanner, at + i));
+        if (toggles)
+            scanner->quote = at[i];
+        scanner->is_hidden ^= toggles;
+        scanner->may_open = toggles;
+        inside |= (u64)scanner->is_hidden << i;
+    }
+    return inside;
+}
+
 INLINE u64 find_quoted(Scanner *scanner, const char *at, u64 quotes, u64 separators)
 {
     u64 inside = running_parity(quotes) ^ -(u64)scanner->is_hidden;
@@ -77,30 +104,33 @@ INLINE u64 find_escaped(Scanner *scanner, u64 backslashes)
     return escaped;
 }
 
-INLINE Marks scan(Scanner *scanner, const char *at, TextStyle style)
+INLINE Marks scan(Scanner *scanner, const char *at, TextStyle style, Finder *find)
 {
     u64 within = scanner->end - at >= STRIDE ? UINT64_MAX : ((u64)1 << (scanner->end - at)) - 1;
-    u64 newlines = bytes_equal_64(at, scanner->dialect.newline);
-    u64 separators = newlines | bytes_equal_64(at, scanner->dialect.delimiter);
-    if (style == TEXT_CSV)
-        within &= ~find_quoted(scanner, at, bytes_equal_64(at, '"') & within, separators);
-    else if (style == TEXT_ESCAPED)
-        within &= ~find_escaped(scanner, bytes_equal_64(at, '\\') & within);
+    u64 newlines = find(at, scanner->dialect.newline);
+    u64 separators = newlines | find(at, scanner->dialect.delimiter);
+    if (style == TEXT_CSV && UNLIKELY(scanner->dialect.has_other_quotes)) {
+        /* The copy lets the scanner stay in registers. */
+        Scanner copy = *scanner;
+        within &= ~find_quoted_slowly(&copy, at);
+        *scanner = copy;
+    } else if (style == TEXT_CSV) {
+        within &= ~find_quoted(scanner, at, find(at, '"') & within, separators);
+    } else if (style == TEXT_ESCAPED) {
+        within &= ~find_escaped(scanner, find(at, '\\') & within);
+    }
     return (Marks){ separators & within, newlines & within };
 }
 
-static bool cut_at_newline(const Dialect *dialect, Str text, bool is_last, size_t *size)
+bool cut_at_newline(const Dialect *dialect, Str text, bool is_last, size_t *size)
 {
     *size = text.size;
     while (!is_last) {
         const char *newline = memrchr(text.data, dialect->newline, *size);
         if (!newline)
             return false;
-        const char *before = newline;
-        while (dialect->style == TEXT_ESCAPED && before > text.data && before[-1] == '\\')
-            before--;
         *size = newline - text.data;
-        if ((newline - before) % 2 == 0) {
+        if (dialect->style != TEXT_ESCAPED || !quoting_is_escaped(text.data, newline)) {
             ++*size;
             break;
         }
@@ -108,18 +138,41 @@ static bool cut_at_newline(const Dialect *dialect, Str text, bool is_last, size_
     return true;
 }
 
-KERNEL bool cut_csv(const Dialect *dialect, Str text, bool is_last, size_t *size)
+/* The last quote that follows a delimiter or a line end and comes before a letter or a digit, or the text's start.
+ * It opens a field unless the text is malformed, and then the piece ends in a quote that never closes. */
+static size_t find_sure_start(const Dialect *dialect, Str text, size_t limit)
 {
-    if (is_last || !memchr(text.data, '"', text.size))
-        return cut_at_newline(dialect, text, is_last, size);
+    for (const char *quote; (quote = memrchr(text.data, '"', limit)) && quote > text.data;) {
+        limit = quote - text.data;
+        if ((quote[-1] == dialect->delimiter || quote[-1] == dialect->newline) && quote[1] != dialect->delimiter &&
+            (byte_is_letter(quote[1]) || byte_is_digit(quote[1])))
+            return limit;
+    }
+    return 0;
+}
+
+/* Where the last row ends, if a field starts at `start`; 0 if none does. */
+static size_t find_last_end(const Dialect *dialect, Str text, size_t start)
+{
     size_t end = 0;
-    Scanner scanner = { *dialect, text.data, str_end(text), .may_open = true };
-    for (size_t at = 0; at < text.size; at += STRIDE) {
-        u64 newlines = scan(&scanner, text.data + at, TEXT_CSV).newlines;
+    Scanner scanner = { *dialect, text.data + start, str_end(text), .may_open = true };
+    for (size_t at = start; at < text.size; at += STRIDE) {
+        u64 newlines = scan(&scanner, text.data + at, TEXT_CSV, bytes_equal_64).newlines;
         end = newlines ? at + bit_width(newlines) : end;
     }
-    *size = end;
     return end;
+}
+
+static bool cut_csv(const Dialect *dialect, Str text, bool is_last, size_t *size)
+{
+    if (is_last || (!dialect->has_other_quotes && !memchr(text.data, '"', text.size)))
+        return cut_at_newline(dialect, text, is_last, size);
+    const char *newline = memrchr(text.data, dialect->newline, text.size);
+    size_t start = newline && !dialect->has_other_quotes ? find_sure_start(dialect, text, newline - text.data) : 0;
+    *size = find_last_end(dialect, text, start);
+    if (!*size && start)
+        *size = find_last_end(dialect, text, 0);
+    return *size;
 }
 
 /* `last` is the row's last cell. A blank line is a row only where rows have one value. */
@@ -136,7 +189,7 @@ INLINE bool end_line(Tile *tile, Str *last, u32 count, const char *next)
     return tile_end_row(tile, start, count);
 }
 
-INLINE void split(Tile *tile, TextStyle style)
+INLINE void split(Tile *tile, TextStyle style, Finder *find)
 {
     Scanner scanner = { tile->dialect, tile->at, tile->end, .may_open = true };
     const char *field = tile->at;
@@ -144,7 +197,7 @@ INLINE void split(Tile *tile, TextStyle style)
     Str *row = tile_cell(tile, 0);
     u32 count = 0;
     for (const char *at = field; at < scanner.end; at += STRIDE) {
-        Marks marks = scan(&scanner, at, style);
+        Marks marks = scan(&scanner, at, style, find);
         for (u64 rest = marks.separators; rest; rest &= rest - 1) {
             u32 place = __builtin_ctzll(rest);
             Str *cell = row + MIN(count, width);
@@ -163,6 +216,7 @@ INLINE void split(Tile *tile, TextStyle style)
     *last = str_between(field, scanner.end);
     if (style == TEXT_CSV && scanner.is_hidden) {
         tile->at = scanner.end;
+        tile->is_problem_fatal = true;
         tile_report(tile, field, CANNOT_PARSE_QUOTED_STRING, "A quote opens value %u and never closes: %s", count + 1,
                     text_excerpt(tile->arena, *last).data);
     } else if (tile->at < scanner.end) {
@@ -170,105 +224,64 @@ INLINE void split(Tile *tile, TextStyle style)
     }
 }
 
-KERNEL void split_csv(Tile *tile)
+INLINE void split_by_style(Tile *tile, Finder *find)
 {
-    split(tile, TEXT_CSV);
-}
-
-KERNEL void split_tab_separated(Tile *tile)
-{
-    if (tile->dialect.style == TEXT_ESCAPED)
-        split(tile, TEXT_ESCAPED);
+    if (tile->dialect.style == TEXT_CSV)
+        split(tile, TEXT_CSV, find);
+    else if (tile->dialect.style == TEXT_ESCAPED)
+        split(tile, TEXT_ESCAPED, find);
     else
-        split(tile, TEXT_PLAIN);
+        split(tile, TEXT_PLAIN, find);
 }
 
-INLINE bool is_null(Str cell, Str null)
+#if HAVE_AVX2
+AVX2 static inline u64 find_with_avx2(const char *at, char byte)
 {
-    return cell.size == null.size && (!null.size || cell.data[0] == null.data[0]) && str_equal(cell, null);
+    __m256i wanted = _mm256_set1_epi8(byte);
+    u32 low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)at), wanted));
+    u32 high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)at + 1), wanted));
+    return low | (u64)high << 32;
 }
 
-static void unwrap_csv(const Tile *tile, u32 column, const Type *type, Str *texts)
+AVX2 static void split_with_avx2(Tile *tile)
 {
-    Str null = str_of(tile->settings->format_csv_null_representation);
-    const Str *cells = tile->cells + column;
-    for (u32 row = 0, rows = tile->rows, width = tile->width; row < rows; row++, cells += width) {
-        Str cell = *cells;
-        bool is_plain = cell.size;
-        if (is_plain && cell.data[0] == '"') {
-            cell = str_slice(cell, 1, cell.size - 2);
-            is_plain = cells->size >= 2 && bytes_find(cell.data, str_end(*cells), '"', '"') == str_end(cell);
-        } else if (is_plain) {
-            is_plain = (u8)cell.data[0] > ' ' && (u8)cell.data[cell.size - 1] > ' ' && !is_null(cell, null);
-        }
-        texts[row] = is_plain ? cell : (Str){ 0 };
+    split_by_style(tile, find_with_avx2);
+}
+#endif
+
+static void split_any(Tile *tile)
+{
+#if HAVE_AVX2
+    if (cpu_has_avx2()) {
+        split_with_avx2(tile);
+        return;
     }
+#endif
+    split_by_style(tile, bytes_equal_64);
 }
 
-static CellKind decode_csv(const Tile *tile, const Type *type, Str *cell)
+static void open_csv(Opening *opening)
 {
-    if (!cell->data)
-        return CELL_MISSING;
-    Str text = *cell = bytes_trim(*cell);
-    if (str_is(text, tile->settings->format_csv_null_representation))
-        return CELL_NULL;
-    if (!text.size || text.data[0] != '"')
-        return text.size ? CELL_BARE : CELL_MISSING;
-    const char *at = text.data + 1;
-    const char *last = str_end(text) - 1;
-    if (text.size < 2 || *last != '"')
-        return CELL_BROKEN;
-    const char *quote = bytes_find(at, last, '"', '"');
-    char *start = quote < last ? arena_alloc(tile->arena, text.size) : NULL;
-    char *out = start;
-    for (; quote < last; quote = bytes_find(at, last, '"', '"')) {
-        if (quote + 1 == last || quote[1] != '"')
-            return CELL_BROKEN;
-        out = mempcpy(out, at, quote + 1 - at);
-        at = quote + 2;
-    }
-    *cell = start ? str_between(start, mempcpy(out, at, last - at)) : str_between(at, last);
-    return CELL_QUOTED;
+    const Settings *settings = opening->context->settings;
+    Dialect *dialect = opening->dialect;
+    dialect->delimiter = text_csv_delimiter(settings);
+    dialect->may_have_header = settings->input_format_csv_detect_header;
+    dialect->may_be_uneven = settings->input_format_csv_allow_variable_number_of_columns;
+    dialect->ignores_last_blanks = settings->input_format_csv_skip_trailing_empty_lines;
+    dialect->has_double_quotes = settings->format_csv_allow_double_quotes;
+    dialect->has_single_quotes = settings->format_csv_allow_single_quotes;
+    dialect->has_other_quotes = !dialect->has_double_quotes || dialect->has_single_quotes;
 }
 
-/* An array's text has escapes only inside its strings, where they are the array's own. */
-static bool has_escapes(const Tile *tile, const Type *type)
+static void open_tab_separated(Opening *opening)
 {
-    return tile->dialect.style == TEXT_ESCAPED && !(type && type->layout >= LAYOUT_ARRAY);
+    const Settings *settings = opening->context->settings;
+    Dialect *dialect = opening->dialect;
+    dialect->delimiter = '\t';
+    dialect->may_have_header = settings->input_format_tsv_detect_header;
+    dialect->may_be_uneven = settings->input_format_tsv_allow_variable_number_of_columns;
+    dialect->ignores_last_blanks = settings->input_format_tsv_skip_trailing_empty_lines;
 }
 
-static void unwrap_tab_separated(const Tile *tile, u32 column, const Type *type, Str *texts)
-{
-    Str null = str_of(tile->settings->format_tsv_null_representation);
-    bool may_hide_escapes = has_escapes(tile, type) && (type->layout == LAYOUT_STRING || type->id == TYPE_ENUM);
-    const Str *cells = tile->cells + column;
-    for (u32 row = 0, rows = tile->rows, width = tile->width; row < rows; row++, cells += width) {
-        bool is_plain = cells->data && !is_null(*cells, null) && !(may_hide_escapes && bytes_contain(*cells, '\\'));
-        texts[row] = is_plain ? *cells : (Str){ 0 };
-    }
-}
-
-static CellKind decode_tab_separated(const Tile *tile, const Type *type, Str *cell)
-{
-    if (!cell->data)
-        return CELL_MISSING;
-    if (str_is(*cell, tile->settings->format_tsv_null_representation))
-        return CELL_NULL;
-    return !has_escapes(tile, type) || quoting_unescape(tile->arena, cell, 0) ? CELL_BARE : CELL_BROKEN;
-}
-
-const Syntax csv_syntax = {
-    .is_delimited = true,
-    .cut = cut_csv,
-    .split = split_csv,
-    .unwrap = unwrap_csv,
-    .decode = decode_csv,
-};
-
-const Syntax tab_separated_syntax = {
-    .is_delimited = true,
-    .cut = cut_at_newline,
-    .split = split_tab_separated,
-    .unwrap = unwrap_tab_separated,
-    .decode = decode_tab_separated,
-};
+const Syntax csv_syntax = { .is_delimited = true, .open = open_csv, cut_csv, split_any };
+const Syntax tab_separated_syntax = { .is_delimited = true, .open = open_tab_separated, cut_at_newline, split_any };

@@ -11,6 +11,8 @@
 #define DEEPEST_NESTING 64
 #define MOST_NESTED_KEYS 1000
 #define MOST_COLUMNS 10000
+/* Of schema_inference_make_columns_nullable. */
+#define NULLABLE_IF_SEEN 2
 
 enum {
     SEEN_TEXT = 1 << 0,
@@ -39,6 +41,8 @@ enum {
     SEEN_MAP = 1 << 23,
     SEEN_OBJECT = 1 << 24,
     SEEN_EITHER_POINT = 1 << 25, /* 1.250 */
+    SEEN_EXPONENT = 1 << 26,
+    SEEN_NULL = 1 << 27,
 
     SEEN_NUMBER = SEEN_INTEGER | SEEN_FLOAT,
     SEEN_KINDS = SEEN_TEXT | SEEN_BOOL | SEEN_JSON_BOOL | SEEN_NUMBER | SEEN_DATE | SEEN_ARRAY | SEEN_TUPLE | SEEN_MAP |
@@ -83,7 +87,9 @@ static u32 class_number(Str text, bool is_literal)
     bool is_code =
         !is_literal && !has_point && at > start && byte_is_digit(end[-1]) && after + 1 < end && byte_is_digit(after[1]);
     f64 value;
-    return !is_code && number_parse_float(type_of(TYPE_FLOAT64), 0, text, &value) == TEXT_OK ? seen : 0;
+    return !is_code && number_parse_float(type_of(TYPE_FLOAT64), 0, text, &value) == TEXT_OK
+               ? seen | (is_literal || !byte_is_digit(end[-1]) ? 0 : SEEN_EXPONENT)
+               : 0;
 }
 
 static u32 class_local_number(Str text)
@@ -105,8 +111,8 @@ static u32 class_time(const Guesser *guesser, Str text)
     static const u32 orders[] = { [SPELLING_DAY_FIRST] = SEEN_DAY_FIRST,
                                   [SPELLING_MONTH_FIRST] = SEEN_MONTH_FIRST,
                                   [SPELLING_EITHER] = SEEN_EITHER_ORDER };
-    TimeText time = { SPELLING_ISO, .has_time = text.size > strlen("2024-03-09") };
-    if (!time_text_parse_plain(text, &time.seconds) && time_text_parse(text, 0, &time) == TEXT_MALFORMED)
+    TimeText time;
+    if (!time_text_parse_plain(text, &time) && time_text_parse(text, 0, &time) == TEXT_MALFORMED)
         return 0;
     if (time.spelling != SPELLING_ISO && (!guesser->knows_locales || time.spelling == SPELLING_DIGITS))
         return 0;
@@ -146,8 +152,17 @@ static u32 find_key(const Guesser *guesser, Guess *object, Str name)
         if (str_equal(object->fields.items[i]->name, name))
             return i;
     }
+    if (object->fields.count == MOST_COLUMNS)
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The data has more than %d keys. Give its structure", MOST_COLUMNS);
     guess_field(guesser, object, object->fields.count)->name = str_copy(guesser->arena, name);
     return object->fields.count - 1;
+}
+
+Guess *guess_key(const Guesser *guesser, Guess *object, Str name, u32 *hint)
+{
+    if (*hint >= object->fields.count || !str_equal(object->fields.items[*hint]->name, name))
+        *hint = find_key(guesser, object, name);
+    return object->fields.items[*hint];
 }
 
 typedef struct {
@@ -174,8 +189,6 @@ static bool take_member(Literal *literal, Guess *object, u32 **expected)
         if (!quoting_take_key(guesser->scratch, &literal->at, literal->end, &key))
             return false;
         **expected = find_key(guesser, object, key);
-        if (object->fields.count > MOST_COLUMNS)
-            fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The data has more than %d keys. Give its structure", MOST_COLUMNS);
     }
     Guess *field = object->fields.items[**expected];
     *expected = &field->successor;
@@ -195,14 +208,20 @@ static bool take_items(Literal *literal, Guess *guess, u32 kind, char close)
         bool is_whole = kind == SEEN_OBJECT  ? take_member(literal, guess, &expected)
                         : kind == SEEN_TUPLE ? take_literal(literal, guess_field(guesser, guess, count))
                                              : take_literal(literal, child(guesser, &guess->element));
-        if (!is_whole)
+        if (!is_whole || guess->fields.count > MOST_NESTED_KEYS)
             return false;
     }
     guess->seen |= kind;
-    if (kind == SEEN_TUPLE ? count < 2 || (earlier_count && count != earlier_count)
-                           : literal->depth && guess->fields.count > MOST_NESTED_KEYS)
+    if (kind == SEEN_TUPLE && (count < 2 || (earlier_count && count != earlier_count)))
         guess->seen |= SEEN_TEXT;
     return true;
+}
+
+static u32 object_kind(const Settings *settings)
+{
+    if (settings->input_format_json_try_infer_named_tuples_from_objects)
+        return SEEN_OBJECT;
+    return settings->input_format_json_read_objects_as_strings ? SEEN_TEXT : SEEN_MAP;
 }
 
 static bool take_literal(Literal *literal, Guess *guess)
@@ -214,42 +233,40 @@ static bool take_literal(Literal *literal, Guess *guess)
     u32 kind = *start == '['   ? SEEN_ARRAY
                : *start == '(' ? SEEN_TUPLE
                : *start != '{' ? 0
-               : is_json       ? SEEN_OBJECT
+               : is_json       ? object_kind(literal->guesser->settings)
                                : SEEN_MAP;
-    if (kind && literal->depth == DEEPEST_NESTING)
+    if (kind == SEEN_TEXT || (kind && literal->depth == DEEPEST_NESTING))
         guess->seen |= SEEN_TEXT;
     if (kind && !(guess->seen & SEEN_TEXT)) {
         literal->at++;
         literal->depth++;
         bool is_whole = take_items(literal, guess, kind, kind == SEEN_TUPLE ? ')' : kind == SEEN_ARRAY ? ']' : '}');
         literal->depth--;
-        return is_whole;
+        if (guess->fields.count <= MOST_NESTED_KEYS)
+            return is_whole;
+        guess->seen |= SEEN_TEXT;
     }
     literal->at = quoting_skip_value(start, literal->end, literal->style);
-    if (!literal->at || (is_json && (guess->seen & SEEN_TEXT)))
+    if (!literal->at || kind)
         return literal->at;
     Str word = str_between(start, literal->at);
     if (*start == (is_json ? '"' : '\'')) {
-        guess->seen |= class_string(literal->guesser, str_slice(word, 1, word.size - 2));
+        Str text = str_slice(word, 1, word.size - 2);
+        bool may_be_number =
+            is_json && text.size && literal->guesser->settings->input_format_json_try_infer_numbers_from_strings;
+        u32 seen = may_be_number ? class_number(text, true) : 0;
+        guess->seen |= seen || (guess->seen & SEEN_TEXT) ? seen : class_string(literal->guesser, text);
         return true;
     }
     u32 seen = class_integer(word, false);
     if (!seen)
         seen = class_number(word, true);
     if (!seen && str_is_one_of(word, "null"))
-        return true;
+        seen = SEEN_NULL;
     if (!seen && str_is_one_of(word, "true false"))
         seen = SEEN_JSON_BOOL;
     guess->seen |= seen ? seen : SEEN_TEXT;
     return is_json || seen;
-}
-
-bool guess_json_row(const Guesser *guesser, Guess *guess, const char **at, const char *end)
-{
-    Literal literal = { guesser, TEXT_JSON, *at, end };
-    bool is_whole = take(&literal, '{') && take_items(&literal, guess, SEEN_OBJECT, '}');
-    *at = is_whole ? literal.at : *at;
-    return is_whole;
 }
 
 static void guess_literal(const Guesser *guesser, Guess *guess, Str text, TextStyle style)
@@ -261,7 +278,8 @@ static void guess_literal(const Guesser *guesser, Guess *guess, Str text, TextSt
 
 static u32 class_field(const Guesser *guesser, Str text, bool is_quoted)
 {
-    bool may_be_number = !is_quoted || guesser->ignores_quotes;
+    bool may_be_number =
+        !is_quoted || guesser->ignores_quotes || guesser->settings->input_format_csv_try_infer_numbers_from_strings;
     bool is_time = text.size > 8 && text.data[4] == '-' && text.data[7] == '-';
     u32 seen = may_be_number && text.size && !is_time ? class_number(text, false) : 0;
     if (!seen && text.size && byte_is_digit(text.data[0]))
@@ -275,17 +293,29 @@ static u32 class_field(const Guesser *guesser, Str text, bool is_quoted)
     return may_be_number && str_is_one_of(text, "true false") ? SEEN_BOOL : SEEN_TEXT;
 }
 
-void guess_cell(const Guesser *guesser, Guess *guess, const Tile *tile, Str cell)
+static bool is_all_text(const Settings *settings, TextStyle style)
 {
-    if (!guesser->syntax->is_delimited) {
+    if (style == TEXT_CSV)
+        return !settings->input_format_csv_use_best_effort_in_schema_inference;
+    return !style_is_literal(style) && !settings->input_format_tsv_use_best_effort_in_schema_inference;
+}
+
+void guess_cell(const Guesser *guesser, Guess *guess, const Tile *tile, u32 column, Str cell)
+{
+    TextStyle style = tile_style(tile, column);
+    if (style_is_literal(style)) {
         if (cell.data)
-            guess_literal(guesser, guess, cell, tile->dialect.style);
+            guess_literal(guesser, guess, cell, style);
         return;
     }
     /* As for an array, so that TabSeparated's escapes stay. */
-    CellKind kind = guesser->syntax->decode(tile, &(Type){ .layout = LAYOUT_ARRAY }, &cell);
-    if (kind == CELL_MISSING || kind == CELL_NULL)
+    static const Type array = { .layout = LAYOUT_ARRAY };
+    CellKind kind = cell_decode(tile, column, &array, &cell);
+    if (kind == CELL_MISSING || kind == CELL_NULL) {
+        guess->seen |= cell.data ? SEEN_NULL : 0;
         return;
+    }
+    guess->seen |= is_all_text(guesser->settings, style) ? SEEN_TEXT : 0;
     cell = bytes_trim(cell);
     if (cell.size && (cell.data[0] == '(' || (cell.data[0] | 0x20) == '{'))
         guess_literal(guesser, guess, cell, TEXT_QUOTED);
@@ -293,16 +323,72 @@ void guess_cell(const Guesser *guesser, Guess *guess, const Tile *tile, Str cell
         guess->seen |= class_field(guesser, cell, kind == CELL_QUOTED);
 }
 
+/* 12 or -1.5, in at most 16 bytes; else 0. */
+INLINE u32 class_short_number(Str cell)
+{
+    if (cell.size - 1 >= sizeof(Bytes16) - 1)
+        return class_integer(cell, false);
+    Bytes16 bytes = bytes_load(cell.data);
+    bool negative = cell.data[0] == '-';
+    u32 others = ~bytes_mask((Bytes16)((Bytes16)(bytes - '0') < 10)) & ((1U << cell.size) - 1 - negative);
+    u32 point = __builtin_ctz(others | 1U << cell.size);
+    u32 whole = point - negative;
+    bool starts_with_zero = cell.data[negative] == '0';
+    if (!whole || (starts_with_zero && whole > 1))
+        return 0;
+    if (!others)
+        return SEEN_INTEGER | (negative ? SEEN_NEGATIVE : 0);
+    if ((others & (others - 1)) || cell.data[point] != '.')
+        return 0;
+    return SEEN_FLOAT |
+           (cell.size - point == 4 && whole <= 3 && !starts_with_zero ? SEEN_EITHER_POINT : SEEN_DECIMAL_POINT);
+}
+
+/* Whether it is a plain date or time that says nothing which `known`, another of those, has not said. */
+INLINE bool is_like_time(Str cell, Str known, u32 quotes)
+{
+    const size_t day_size = strlen("2024-03-09");
+    if (cell.size != known.size || load_u64(cell.data) != load_u64(known.data) ||
+        load_u32(cell.data + quotes + day_size - 3) != load_u32(known.data + quotes + day_size - 3))
+        return false;
+    return (!quotes || str_end(cell)[-1] == cell.data[0]) &&
+           time_text_has_plain_clock(str_slice(cell, quotes, cell.size - 2 * quotes));
+}
+
+/* Sorted or not, most files have many rows for each day. */
+static u32 skip_like_times(const Tile *tile, const Str *cell, u32 rows)
+{
+    Str known = *cell;
+    u32 quotes = known.size && !byte_is_digit(known.data[0]);
+    TimeText time;
+    if (known.size < 2 || !time_text_parse_plain(str_slice(known, quotes, known.size - 2 * quotes), &time) ||
+        !time.has_time || time.seconds < 0 || time.seconds > UINT32_MAX - SECONDS_PER_DAY)
+        return 0;
+    u32 skipped = 0;
+    while (skipped + 1 < rows && is_like_time(cell[(size_t)(skipped + 1) * tile->width], known, quotes))
+        skipped++;
+    return skipped;
+}
+
 void guess_column(const Guesser *guesser, Guess *guess, const Tile *tile, u32 column)
 {
-    const Str *cell = tile->cells + column;
-    for (u32 row = 0; row < tile->rows && !(guess->seen & SEEN_TEXT); row++, cell += tile->width) {
-        u32 seen = class_integer(*cell, false);
+    const Settings *settings = guesser->settings;
+    bool needs_nulls = settings->schema_inference_make_columns_nullable == NULLABLE_IF_SEEN;
+    bool has_numbers = !is_all_text(settings, tile_style(tile, column));
+    bool has_runs = true;
+    u32 numbers = 0;
+    for (u32 row = 0; row < tile->rows && (needs_nulls || !(guess->seen & SEEN_TEXT)); row++) {
+        const Str *cell = tile->cells + (size_t)row * tile->width + column;
+        u32 seen = has_numbers ? class_short_number(*cell) : 0;
+        numbers |= seen;
         if (seen)
-            guess->seen |= seen;
-        else
-            guess_cell(guesser, guess, tile, *cell);
+            continue;
+        guess_cell(guesser, guess, tile, column, *cell);
+        u32 skipped = has_runs && (guess->seen & SEEN_TIME) ? skip_like_times(tile, cell, tile->rows - row) : 0;
+        has_runs = skipped || row < 2;
+        row += skipped;
     }
+    guess->seen |= numbers;
 }
 
 void guess_merge(const Guesser *guesser, Guess *into, const Guess *other)
@@ -409,8 +495,25 @@ void guess_sort(Guess **guesses, u32 count)
     qsort(guesses, count, sizeof *guesses, compare_names);
 }
 
+/* What the settings leave of the type. */
+static TypeId allowed_id(const Settings *settings, const Guess *guess)
+{
+    TypeId id = guess_id(guess);
+    if ((id == TYPE_INT64 || id == TYPE_UINT64) && !settings->input_format_try_infer_integers)
+        return TYPE_FLOAT64;
+    if ((guess->seen & SEEN_EXPONENT) && !settings->input_format_try_infer_exponent_floats)
+        return TYPE_STRING;
+    if ((id == TYPE_DATE || id == TYPE_DATE32) && !settings->input_format_try_infer_dates)
+        id = time_id(guess->seen | SEEN_TIME);
+    if (id != TYPE_DATETIME && id != TYPE_DATETIME64)
+        return id;
+    if (!settings->input_format_try_infer_datetimes)
+        return TYPE_STRING;
+    return settings->input_format_try_infer_datetimes_only_datetime64 ? TYPE_DATETIME64 : id;
+}
+
 /* An object's keys come in order of their names, as in ClickHouse. */
-static const Type *tuple_of(Arena *arena, const Guess *guess, bool nullable)
+static const Type *tuple_of(Arena *arena, const Settings *settings, const Guess *guess)
 {
     u32 count = guess->fields.count;
     Guess **fields = arena_copy(arena, guess->fields.items, count * sizeof *fields);
@@ -420,22 +523,33 @@ static const Type *tuple_of(Arena *arena, const Guess *guess, bool nullable)
     const Type **types = ARENA_ARRAY(arena, const Type *, count);
     Str *names = ARENA_ARRAY(arena, Str, count);
     for (u32 i = 0; i < count; i++) {
-        types[i] = guess_type(arena, fields[i], nullable);
+        types[i] = guess_type(arena, settings, fields[i]);
         names[i] = fields[i]->name;
     }
     return type_tuple(arena, types, is_named ? names : NULL, count);
 }
 
-const Type *guess_type(Arena *arena, const Guess *guess, bool nullable)
+static const Type *type_without_nulls(Arena *arena, const Settings *settings, const Guess *guess)
 {
-    TypeId id = guess ? guess_id(guess) : TYPE_STRING;
+    TypeId id = allowed_id(settings, guess);
     if (id == TYPE_ARRAY)
-        return type_array(arena, guess_type(arena, guess->element, nullable));
+        return type_array(arena, guess_type(arena, settings, guess->element));
     if (id == TYPE_MAP)
-        return type_map(arena, guess_type(arena, guess->key, false), guess_type(arena, guess->element, nullable));
+        return type_map(arena, type_without_nulls(arena, settings, guess->key),
+                        guess_type(arena, settings, guess->element));
     if (id == TYPE_TUPLE)
-        return tuple_of(arena, guess, nullable);
-    const Type *type =
-        id == TYPE_DATETIME64 ? type_datetime64(arena, guess->seen & SEEN_PAST_NANOSECONDS ? 6 : 9, NULL) : type_of(id);
-    return nullable || (id != TYPE_STRING && (guess->seen & SEEN_NULL_WORD)) ? type_nullable(arena, type) : type;
+        return tuple_of(arena, settings, guess);
+    return id == TYPE_DATETIME64 ? type_datetime64(arena, guess->seen & SEEN_PAST_NANOSECONDS ? 6 : 9, NULL)
+                                 : type_of(id);
+}
+
+const Type *guess_type(Arena *arena, const Settings *settings, const Guess *guess)
+{
+    static const Guess nothing;
+    guess = guess ? guess : &nothing;
+    const Type *type = type_without_nulls(arena, settings, guess);
+    u64 rule = settings->schema_inference_make_columns_nullable;
+    bool nullable = rule == NULLABLE_IF_SEEN ? guess->seen & SEEN_NULL : rule;
+    nullable |= type->id != TYPE_STRING && (guess->seen & SEEN_NULL_WORD);
+    return nullable && type->layout < LAYOUT_ARRAY ? type_nullable(arena, type) : type;
 }

@@ -1,91 +1,11 @@
-/* Infers the structure of text. A type must hold every value, however late it comes, so executors go through all of
- * a long input. Malformed rows are left for the reader to report. */
-#include "sql/exec/program.h"
-#include "sql/formats/read/guess.h"
-#include "sql/formats/read/pieces.h"
+/* Infers the structure of text. A type must hold every value, however late it comes, so all of a long input is gone
+ * through: now, or by the scan of a SELECT that can start again. Malformed rows are left for the reader to report. */
+#include "sql/analysis/analyze.h"
+#include "sql/formats/read/guesswork.h"
 #include "sql/host.h"
 
 /* A request cannot be read twice, so only this much of it is held and looked at. */
 #define REQUEST_SAMPLE_BYTES (8 * MIB)
-
-typedef struct {
-    Source source;
-    Pieces pieces;
-    Links findings;
-} Survey;
-
-/* One process's guesses, in the region. */
-typedef struct {
-    Link link;
-    Guess row;
-    Context *context;
-    Survey *survey;
-} Findings;
-
-static Guesser make_guesser(Context *context, Arena *scratch, const Structure *structure)
-{
-    const Syntax *syntax = structure->format->syntax;
-    return (Guesser){ context->shared, scratch, syntax,
-                      .knows_locales = syntax->is_delimited && structure->input->file_count };
-}
-
-static void guess_piece(Context *context, const Structure *structure, const Piece *piece, Guess *row)
-{
-    const Shape *shape = piece->shape;
-    Arena *arena = arena_child(context->arena);
-    Guesser guesser = make_guesser(context, arena, structure);
-    guesser.ignores_quotes = shape->ignores_quotes;
-    if (guesser.syntax->has_keys) {
-        const char *end = str_end(piece->text);
-        for (const char *at = piece->text.data; (at = json_skip_gap(at, end)) < end;) {
-            if (!guess_json_row(&guesser, row, &at, end))
-                at = bytes_find(at, end, '\n', '\n');
-        }
-    } else {
-        for (Tile *tile = shape_tile(context, arena, shape, piece->text); tile_next(tile, guesser.syntax);) {
-            for (u32 i = 0; i < shape->slots.count; i++) {
-                Guess *guess = guess_field(&guesser, row, i);
-                if (shape->cells[i] != NO_CELL)
-                    guess_column(&guesser, guess, tile, shape->cells[i]);
-            }
-        }
-    }
-    arena_destroy(arena);
-}
-
-static bool take_piece(void *state, Pipe *pipe, const Piece *piece)
-{
-    Findings *findings = state;
-    guess_piece(findings->context, &findings->survey->pieces.structure, piece, &findings->row);
-    return true;
-}
-
-static bool read_task(void *state, u64 task, Pipe *pipe)
-{
-    Findings *findings = state;
-    return pieces_read(findings->context, &findings->survey->pieces, task, pipe, take_piece, findings);
-}
-
-static void *open_findings(Context *context, Source *source)
-{
-    Findings *findings = ARENA_NEW(context->shared, Findings, .context = context, .survey = (Survey *)source);
-    links_add(&findings->survey->findings, &findings->link);
-    return findings;
-}
-
-static void survey_all(Context *context, const Structure *structure, Guess *row)
-{
-    Survey *survey =
-        ARENA_NEW(context->shared, Survey, { NULL, open_findings, read_task, TASKS_UNKNOWN }, { *structure });
-    program_run_pipeline(context, &survey->source, 0, ARENA_NEW(context->shared, Sink));
-    Guesser guesser = make_guesser(context, context->arena, structure);
-    u32 early = row->fields.count;
-    for (const Link *link = survey->findings; link; link = link->next)
-        guess_merge(&guesser, row, &((const Findings *)link)->row);
-    /* Which executor met a late key first is chance. */
-    if (guesser.syntax->has_keys && row->fields.count > early)
-        guess_sort(row->fields.items + early, row->fields.count - early);
-}
 
 static void extend_head(Context *context, Input *input)
 {
@@ -112,13 +32,55 @@ static Fields name_columns(Context *context, const Shape *shape)
     return fields;
 }
 
-static void guess_input(Context *context, Arena *arena, const Structure *structure, u32 first_file, Guess *row)
+/* Their names come from the keys, and their types are not known. */
+static Fields add_keys(Context *context, Fields fields, const Guess *row)
 {
-    Piece piece = pieces_peek(context, arena, structure, first_file);
-    guess_piece(context, structure, &piece, row);
-    if (!piece.is_last || first_file + 1 < structure->input->file_count)
-        survey_all(context, structure, row);
-    guess_share_decimal_comma(row);
+    for (u32 i = fields.count; i < row->fields.count; i++)
+        LIST_ADD(context->shared, &fields, (Field){ i, row->fields.items[i]->name, type_of(TYPE_STRING) });
+    return fields;
+}
+
+/* Returns whether `row` is only a guess from the first piece. */
+static bool guess_input(Context *context, Structure *structure, u32 first_file, Guess *row)
+{
+    const Settings *settings = context->settings;
+    if (settings->input_format_max_rows_to_read_for_schema_inference ||
+        settings->input_format_max_bytes_to_read_for_schema_inference) {
+        survey_sample(context, structure, row);
+        return false;
+    }
+    bool is_whole = survey_first_piece(context, structure, first_file, row);
+    structure->fields = add_keys(context, structure->fields, row);
+    if (is_whole)
+        return false;
+    if (structure->fields.count && guesswork_is_allowed(context, structure))
+        return true;
+    survey_all(context, structure, row);
+    return false;
+}
+
+static void rename_columns(Context *context, Fields fields)
+{
+    Str names = str_copy(context->shared, str_of(context->settings->column_names_for_schema_inference));
+    u32 count = 0;
+    for (; names.size; count++) {
+        Str name = str_copy(context->shared, bytes_trim(str_take_until(&names, ',')));
+        if (count < fields.count)
+            fields.items[count].name = name;
+    }
+    if (count && count != fields.count)
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE,
+             "column_names_for_schema_inference has %u names, but the data has %u columns", count, fields.count);
+}
+
+static void apply_hints(Context *context, Fields fields)
+{
+    Str text = str_of(context->settings->schema_inference_hints);
+    Fields hints = text.size ? structure_parse(context->shared, str_copy(context->shared, text)) : (Fields){ 0 };
+    FOR_EACH (hint, hints) {
+        FOR_EACH (field, fields)
+            field->type = str_equal(field->name, hint->name) ? hint->type : field->type;
+    }
 }
 
 bool text_is_misnamed_csv(Context *context, const Input *input)
@@ -150,15 +112,13 @@ Fields text_infer(Context *context, const Format *format, Input *input)
     const Shape *shape = pieces_peek(context, arena, &structure, 0).shape;
     for (; !has_keys && !shape->width && first_file + 1 < input->file_count; arena_reset(arena))
         shape = pieces_peek(context, arena, &structure, ++first_file).shape;
-    Fields fields = structure.fields = name_columns(context, shape);
+    structure.fields = name_columns(context, shape);
+    arena_destroy(arena);
 
     Guess row = { 0 };
     bool has_types = shape->header.count && shape->header.items[0].type;
-    if (!has_types)
-        guess_input(context, arena, &structure, first_file, &row);
-    arena_destroy(arena);
-    for (u32 i = fields.count; i < row.fields.count; i++)
-        LIST_ADD(shared, &fields, (Field){ i, row.fields.items[i]->name });
+    bool is_guess = !has_types && guess_input(context, &structure, first_file, &row);
+    Fields fields = add_keys(context, structure.fields, &row);
     if (!fields.count)
         fail(CANNOT_EXTRACT_TABLE_STRUCTURE,
              "Cannot infer a structure: the data is empty, or does not start with a "
@@ -166,12 +126,14 @@ Fields text_infer(Context *context, const Format *format, Input *input)
              format->name);
 
     u32 *flags = ARENA_ZEROED(shared, u32, fields.count);
-    bool nullable = context->settings->schema_inference_make_columns_nullable;
-    for (u32 i = 0; i < fields.count && !has_types; i++) {
-        const Guess *guess = i < row.fields.count ? row.fields.items[i] : NULL;
-        fields.items[i].type = guess_type(shared, guess, nullable);
-        flags[i] = guess ? guess_flags(guess) : 0;
-    }
+    if (is_guess)
+        guesswork_add(context, sample, flags, &row);
+    if (!has_types)
+        survey_conclude(context, shared, &row, fields, flags);
+    if (!has_keys && !shape->header.count)
+        rename_columns(context, fields);
+    if (!has_types)
+        apply_hints(context, fields);
     input->inferred_flags = flags;
     return fields;
 }

@@ -21,6 +21,9 @@ struct Loader {
     const Syntax *syntax;
     const Piece *piece;
     _Atomic u64 *errors;
+    Findings *findings;
+    u64 earlier_rows; /* of the piece, before the tile */
+    u64 bad_rows;
     Tile *tile;
     Str *texts;
     Column **slots;   /* NULL for one that is not wanted */
@@ -46,11 +49,17 @@ static void want_field(Loader *loader, Arena *arena, u32 position, bool tells_ga
             loader->slots[i] = ARENA_NEW(arena, Column, shape->cells[i], field,
                                          text_reader(arena, settings, field->type, TEXT_PLAIN, shape->flags[i]));
         }
-        if (!loader->syntax->is_delimited && !loader->slots[i]->literal)
-            loader->slots[i]->literal =
-                text_reader(arena, settings, field->type, shape->dialect.style, shape->flags[i]);
+        TextStyle style = shape->cells[i] == NO_CELL ? TEXT_PLAIN : tile_style(loader->tile, shape->cells[i]);
+        if (style_is_literal(style) && !loader->slots[i]->literal)
+            loader->slots[i]->literal = text_reader(arena, settings, field->type, style, shape->flags[i]);
         loader->slots[i]->tells_gaps |= tells_gaps;
     }
+}
+
+static Str without_last_blanks(Str text)
+{
+    const char *end = bytes_find(str_end(bytes_trim_end(text)), str_end(text), '\n', '\r');
+    return str_between(text.data, end + (end > text.data && end < str_end(text)));
 }
 
 Loader *loader_create(Context *context, Arena *arena, const ReadRequest *request, const Syntax *syntax,
@@ -58,10 +67,11 @@ Loader *loader_create(Context *context, Arena *arena, const ReadRequest *request
 {
     Fields slots = piece->shape->slots;
     /* Blank lines that end a file are not rows, even of one column, unless that holds text. */
-    bool ignores_last_blanks = piece->is_last && slots.count == 1 && !type_is_string(slots.items[0].type);
-    Str text = ignores_last_blanks ? bytes_trim_end(piece->text) : piece->text;
+    bool ignores_last_blanks = piece->shape->dialect.ignores_last_blanks ||
+                               (syntax->is_delimited && slots.count == 1 && !type_is_string(slots.items[0].type));
+    Str text = piece->is_last && ignores_last_blanks ? without_last_blanks(piece->text) : piece->text;
     Tile *tile = shape_tile(context, arena, piece->shape, text);
-    Loader *loader = ARENA_NEW(arena, Loader, context, pipe, request, syntax, piece, errors, tile,
+    Loader *loader = ARENA_NEW(arena, Loader, context, pipe, request, syntax, piece, errors, .tile = tile,
                                ARENA_ARRAY(arena, Str, tile->capacity), ARENA_ZEROED(arena, Column *, slots.count),
                                ARENA_ZEROED(arena, u32, request->fields.count + 1));
     for (u32 i = 0; i < slots.count; i++)
@@ -77,9 +87,18 @@ Loader *loader_create(Context *context, Arena *arena, const ReadRequest *request
     return loader;
 }
 
-static bool may_skip_row(const Loader *loader)
+void loader_check_guess(Loader *loader, Findings *findings)
 {
-    return ++*loader->errors <= loader->context->settings->input_format_allow_errors_num;
+    loader->findings = findings;
+    findings_attach(findings, loader->tile);
+}
+
+static bool may_skip_row(Loader *loader)
+{
+    const Settings *settings = loader->context->settings;
+    f64 rows = (f64)(loader->earlier_rows + loader->tile->rows + !!loader->tile->problem_at);
+    bool is_rare = (f64)++loader->bad_rows <= settings->input_format_allow_errors_ratio * rows;
+    return ++*loader->errors <= settings->input_format_allow_errors_num || is_rare;
 }
 
 static _Noreturn void fail_at(const Loader *loader, const Error *error, const char *at, const Column *column)
@@ -155,7 +174,7 @@ static bool read_cell(Loader *loader, Column *column, Str cell, Error *error)
 {
     const Type *type = column->field->type;
     Str text = cell;
-    CellKind kind = loader->syntax->decode(loader->tile, type, &text);
+    CellKind kind = cell_decode(loader->tile, column->cell, type, &text);
     if (kind == CELL_QUOTED && needs_quotes(column))
         return read_text(loader, column, cell, true, error);
     if (kind == CELL_BARE || kind == CELL_QUOTED)
@@ -185,7 +204,7 @@ static void load_column(Loader *loader, Column *column)
             add_gap(column);
         return;
     }
-    loader->syntax->unwrap(tile, column->cell, column->field->type, loader->texts);
+    cells_unwrap(tile, column->cell, column->field->type, loader->texts);
     u32 rows = loader->failed_row;
     for (u32 row = 0; row < rows; row++) {
         if (loader->texts[row].data && !needs_quotes(column))
@@ -193,6 +212,10 @@ static void load_column(Loader *loader, Column *column)
         Error error;
         if (row == rows || read_cell(loader, column, tile->cells[(size_t)row * tile->width + column->cell], &error))
             continue;
+        if (tile_style(tile, column->cell) == TEXT_CSV && tile->settings->input_format_csv_use_default_on_bad_values) {
+            add_gap(column);
+            continue;
+        }
         u8 *is_good = &loader->is_good[loader->rows + row];
         if (*is_good && !may_skip_row(loader)) {
             loader->failed_row = row;
@@ -206,7 +229,8 @@ static void load_column(Loader *loader, Column *column)
     }
 }
 
-static void load_tile(Loader *loader)
+/* False if a guess has turned out wrong. */
+static bool load_tile(Loader *loader)
 {
     const Tile *tile = loader->tile;
     memset(loader->is_good + loader->rows, 1, tile->rows);
@@ -216,11 +240,19 @@ static void load_tile(Loader *loader)
         if (loader->slots[i])
             load_column(loader, loader->slots[i]);
     }
+    if (loader->findings && (loader->failed_column || tile->problem_at)) {
+        loader->findings->is_wrong = true;
+        return false;
+    }
+    if (loader->findings)
+        findings_add_tile(loader->findings, loader->piece->shape, tile);
     if (loader->failed_column)
         fail_at(loader, &loader->failure, tile->row_starts[loader->failed_row], loader->failed_column);
-    if (tile->problem_at && (tile->problem.code == CANNOT_PARSE_QUOTED_STRING || !may_skip_row(loader)))
+    if (tile->problem_at && (tile->is_problem_fatal || !may_skip_row(loader)))
         fail_at(loader, &tile->problem, tile->problem_at, NULL);
     loader->rows += tile->rows;
+    loader->earlier_rows += tile->rows + !!tile->problem_at;
+    return true;
 }
 
 /* Takes slots from `*slot` on, more than one for a tuple that was taken apart. */
@@ -244,6 +276,8 @@ static const Vector *finish_column(const Loader *loader, Arena *arena, u32 posit
         return assemble(loader, arena, fields.items[position].type, &(u32){ loader->first_slots[position] });
     if (position >= FORMAT_GAPS(fields, 0)) {
         const Column *column = loader->slots[loader->first_slots[position - FORMAT_GAPS(fields, 0)]];
+        if (!loader->context->settings->input_format_defaults_for_omitted_fields)
+            memset(column->gaps, 0, loader->rows);
         return vector_over(arena, type_of(TYPE_UINT8), column->gaps, NULL, loader->rows);
     }
     return input_file_column(arena, loader->piece->file, position - fields.count, loader->rows);
@@ -256,7 +290,7 @@ bool loader_next(Loader *loader, Arena *arena, Block *block)
     if (!tile_next(tile, loader->syntax))
         return false;
     /* The first tile tells how long rows are. */
-    size_t row_size = tile->rows ? (tile->at - tile->row_starts[0]) / tile->rows : 0;
+    size_t row_size = tile->rows && tile->at > tile->row_starts[0] ? (tile->at - tile->row_starts[0]) / tile->rows : 0;
     u32 most_rows = MIN(BLOCK_ROWS, piece->text.size + 1) + tile->capacity;
     u32 expected = MIN(most_rows, tile->rows + (tile->end - tile->at) / MAX(row_size, 1) * 9 / 8);
     for (u32 i = 0; i < piece->shape->slots.count; i++) {
@@ -268,9 +302,10 @@ bool loader_next(Loader *loader, Arena *arena, Block *block)
     }
     loader->is_good = ARENA_ARRAY(arena, u8, most_rows);
     loader->rows = loader->good_rows = 0;
-    do
-        load_tile(loader);
-    while (loader->rows + tile->capacity <= BLOCK_ROWS && tile_next(tile, loader->syntax));
+    do {
+        if (!load_tile(loader))
+            return false;
+    } while (loader->rows + tile->capacity <= BLOCK_ROWS && tile_next(tile, loader->syntax));
 
     const ScanRequest *scan = loader->request->scan;
     *block = block_new(arena, scan->column_count, loader->rows);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/formats/read/pieces.h"
+#include "sql/formats/read/survey.h"
 
 typedef struct Loader Loader;
 
@@ -9,5 +10,8 @@ typedef struct Loader Loader;
  * Only a loader in the planner, which has no `pipe`, can run the subqueries that Values may hold. */
 Loader *loader_create(Context *context, Arena *arena, const ReadRequest *request, const Syntax *syntax,
                       const Piece *piece, _Atomic u64 *errors, Pipe *pipe);
+/* For a structure that is only a guess: notes every value in `findings`, and at a bad row marks them as wrong and ends.
+ */
+void loader_check_guess(Loader *loader, Findings *findings);
 /* The next block, in `arena`; its strings may be views of the piece. False when no rows are left. */
 bool loader_next(Loader *loader, Arena *arena, Block *block);

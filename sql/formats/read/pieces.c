@@ -147,7 +147,7 @@ static Piece next_piece(PlaceReader *reader, Arena *arena)
             return piece;
         }
         if (is_last)
-            fail(CANNOT_READ_ALL_DATA, "The array of rows in %s is cut short, or holds something other than rows",
+            fail(CANNOT_READ_ALL_DATA, "The rows of %s are cut short, or something other than rows lies among them",
                  place->name);
         if (buffer.size >= LONGEST_ROW_BYTES)
             fail(INCORRECT_DATA,
@@ -159,6 +159,21 @@ static Piece next_piece(PlaceReader *reader, Arena *arena)
 Piece pieces_peek(Context *context, Arena *arena, const Structure *structure, u32 position)
 {
     return next_piece(open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position), arena);
+}
+
+void pieces_walk(Context *context, const Structure *structure, PieceTaker *take, void *state)
+{
+    bool wants_more = true;
+    for (u32 position = 0; wants_more && position < MAX(structure->input->file_count, 1); position++) {
+        Arena *arena = arena_child(context->arena);
+        PlaceReader *reader = open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position);
+        Piece piece = { 0 };
+        for (Arena *text = arena_child(arena); wants_more && !piece.is_last; arena_reset(text)) {
+            piece = next_piece(reader, text);
+            wants_more = take(state, NULL, &piece);
+        }
+        arena_destroy(arena);
+    }
 }
 
 static size_t task_bytes(Context *context, u64 task)
@@ -229,4 +244,10 @@ bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTa
         take_alone(pieces, reader, arena, pipe, take, state);
     arena_destroy(arena);
     return true;
+}
+
+void pieces_pass(Context *context, Pieces *pieces, u64 task)
+{
+    turn_wait(context, &pieces->turn, task);
+    turn_pass(context, &pieces->turn);
 }

@@ -43,7 +43,11 @@ typedef bool PieceTaker(void *state, Pipe *pipe, const Piece *piece);
 
 /* A source's read(), for TASKS_UNKNOWN. */
 bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTaker *take, void *state);
+/* Takes the task's turn without reading. */
+void pieces_pass(Context *context, Pieces *pieces, u64 task);
 /* The first piece of the input's file at `position`, or of the request's head. It lives in `arena`. */
 Piece pieces_peek(Context *context, Arena *arena, const Structure *structure, u32 position);
+/* Gives `take` the pieces in order, with no pipe, in this process. */
+void pieces_walk(Context *context, const Structure *structure, PieceTaker *take, void *state);
 /* The line on which `at` lies. */
 u64 piece_line(const Piece *piece, const char *at);

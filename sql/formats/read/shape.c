@@ -2,11 +2,10 @@
 
 #include "sql/analysis/analyze.h"
 #include "sql/formats/read/guess.h"
-#include "sql/formats/value/quoting.h"
 
 #define SAMPLE_RECORDS 64
-/* How much text is searched for a column's way with dates and numbers, unless it leaves that open. */
-#define SAMPLE_BYTES (64 * KIB)
+/* How many rows are searched for a column's way with dates and numbers, unless they leave that open. */
+#define SAMPLE_ROWS 2000
 
 typedef struct {
     const char *start;
@@ -62,7 +61,7 @@ static void take_records(Sample *sample, u32 most)
 static Str cell_text(const Sample *sample, const Record *record, u32 position)
 {
     Str cell = record->cells[position];
-    sample->syntax->decode(sample->tile, NULL, &cell);
+    cell_decode(sample->tile, position, NULL, &cell);
     return cell;
 }
 
@@ -127,19 +126,19 @@ static bool names_types(const Sample *sample, u32 position)
 /* Text, above at least one column of something else. */
 static bool looks_like_header(const Sample *sample, u32 position)
 {
-    Guesser guesser = { sample->arena, sample->arena, sample->syntax, sample->structure->input->file_count,
-                        sample->ignores_quotes };
+    Guesser guesser = { sample->arena, sample->arena, sample->context->settings,
+                        sample->syntax->is_delimited && sample->structure->input->file_count, sample->ignores_quotes };
     const Record *first = &sample->records.items[position];
     bool has_typed_column = false;
     for (u32 i = 0; i < first->count; i++) {
         Guess name = { 0 };
         Guess values = { 0 };
-        guess_cell(&guesser, &name, sample->tile, first->cells[i]);
+        guess_cell(&guesser, &name, sample->tile, i, first->cells[i]);
         if (guess_is_typed(&name))
             return false;
         for (const Record *record = first + 1; record < sample->records.items + sample->records.count; record++) {
             if (record->count == first->count)
-                guess_cell(&guesser, &values, sample->tile, record->cells[i]);
+                guess_cell(&guesser, &values, sample->tile, i, record->cells[i]);
         }
         Str text = cell_text(sample, first, i);
         bool is_name = !text_means_null(text) && !str_is(text, "\\N");
@@ -241,9 +240,6 @@ static bool sniff_delimited(Sample *sample, bool is_whole)
     Dialect *dialect = &sample->dialect;
     bool is_csv = dialect->style == TEXT_CSV;
     dialect->newline = find_newline(sample->text, is_csv);
-    dialect->delimiter = is_csv ? text_csv_delimiter(settings) : '\t';
-    dialect->may_be_uneven = is_csv ? settings->input_format_csv_allow_variable_number_of_columns
-                                    : settings->input_format_tsv_allow_variable_number_of_columns;
     u64 lines = is_csv ? settings->input_format_csv_skip_first_lines : settings->input_format_tsv_skip_first_lines;
     for (; lines; lines--) {
         if (!skip_line(sample))
@@ -261,61 +257,6 @@ static bool sniff_delimited(Sample *sample, bool is_whole)
     return true;
 }
 
-/* Takes "name": and leaves `at` on its value. */
-static bool take_named_key(const Sample *sample, const char **at, const char *name)
-{
-    Str key;
-    const char *end = str_end(sample->text);
-    if (!quoting_take_key(sample->arena, at, end, &key) || !str_is(key, name))
-        return false;
-    *at = bytes_skip_spaces(*at, end);
-    return *at < end;
-}
-
-static bool take_named_string(const Sample *sample, const char **at, const char *name, Str *text)
-{
-    return take_named_key(sample, at, name) && **at == '"' &&
-           quoting_take_string(sample->arena, at, str_end(sample->text), text);
-}
-
-/* {"meta": [{"name": "a", "type": "UInt8"}], "data": [ */
-static bool take_document_head(Sample *sample, Fields *header)
-{
-    Arena *shared = sample->context->shared;
-    const char *at = sample->text.data;
-    const char *end = str_end(sample->text);
-    if (!quoting_take(&at, end, '{') || !take_named_key(sample, &at, "meta") || !quoting_take(&at, end, '['))
-        return false;
-    Fields fields = { 0 };
-    do {
-        Str name;
-        Str type;
-        if (!quoting_take(&at, end, '{') || !take_named_string(sample, &at, "name", &name) ||
-            !quoting_take(&at, end, ',') || !take_named_string(sample, &at, "type", &type) ||
-            !quoting_take(&at, end, '}'))
-            return false;
-        LIST_ADD(shared, &fields, (Field){ fields.count, str_copy(shared, name), type_parse(shared, type) });
-    } while (quoting_take(&at, end, ','));
-    if (!quoting_take(&at, end, ']') || !quoting_take(&at, end, ',') || !take_named_key(sample, &at, "data") ||
-        !quoting_take(&at, end, '['))
-        return false;
-    *header = fields;
-    skip_to(sample, at);
-    return true;
-}
-
-static void sniff_json(Sample *sample, Shape *shape)
-{
-    Dialect *dialect = &sample->dialect;
-    const char *at = sample->text.data;
-    if (sample->structure->format->header == HEADER_DOCUMENT && take_document_head(sample, &shape->header)) {
-        dialect->is_in_array = dialect->is_document = true;
-    } else if (sample->syntax->has_keys && quoting_take(&at, str_end(sample->text), '[')) {
-        dialect->is_in_array = true;
-        skip_to(sample, at);
-    }
-}
-
 /* A program that quotes every value says nothing by it. */
 static bool quotes_everything(const Sample *sample)
 {
@@ -325,7 +266,7 @@ static bool quotes_everything(const Sample *sample)
                 return false;
         }
     }
-    return sample->dialect.style == TEXT_CSV && sample->structure->input->file_count;
+    return sample->syntax == &csv_syntax && sample->structure->input->file_count;
 }
 
 /* A delimiter that ends every line makes no column. */
@@ -335,7 +276,7 @@ static bool last_column_is_blank(const Sample *sample, const Record *first)
         if (record->count >= first->count && record->cells[first->count - 1].size)
             return false;
     }
-    return first->count > 1 && sample->dialect.style == TEXT_CSV;
+    return first->count > 1 && sample->syntax == &csv_syntax;
 }
 
 static void read_header(Sample *sample, Shape *shape, u32 position, bool has_types)
@@ -362,18 +303,16 @@ static void read_header(Sample *sample, Shape *shape, u32 position, bool has_typ
 
 static void find_header(Sample *sample, Shape *shape)
 {
-    const Settings *settings = sample->context->settings;
     const Structure *structure = sample->structure;
     Header header = structure->format->header;
     bool is_delimited = sample->syntax->is_delimited;
-    take_records(sample, is_delimited ? SAMPLE_RECORDS : 2);
+    bool may_detect = sample->dialect.may_have_header;
+    take_records(sample, is_delimited || may_detect ? SAMPLE_RECORDS : 2);
     if (!sample->records.count)
         return;
     shape->ignores_quotes = sample->ignores_quotes = quotes_everything(sample);
     shape->width = sample->records.items[0].count;
-    bool may_detect = is_delimited && (sample->dialect.style == TEXT_CSV ? settings->input_format_csv_detect_header
-                                                                         : settings->input_format_tsv_detect_header);
-    u32 titles = may_detect ? count_titles(sample) : 0;
+    u32 titles = is_delimited && may_detect ? count_titles(sample) : 0;
     if (header == HEADER_NAMES || header == HEADER_NAMES_AND_TYPES)
         read_header(sample, shape, titles, header == HEADER_NAMES_AND_TYPES);
     else if (may_detect && is_header(sample, titles))
@@ -387,6 +326,21 @@ static const char *list_names(Arena *arena, Fields fields)
         buffer_printf(&out, "%s%s", i ? ", " : "", text_excerpt(arena, fields.items[i].name).data);
     buffer_add_text(&out, fields.count > 8 ? ", ..." : "");
     return buffer_finish(&out).data;
+}
+
+static void check_types(const Sample *sample, const Shape *shape, bool by_name)
+{
+    const Settings *settings = sample->context->settings;
+    Arena *arena = sample->arena;
+    bool is_checked = shape->dialect.is_document ? settings->input_format_json_validate_types_from_metadata
+                                                 : settings->input_format_with_types_use_header;
+    FOR_EACH (name, shape->header) {
+        const Field *slot = by_name || sample->syntax->has_keys ? find_field(shape->slots, name->name) : NULL;
+        if (is_checked && slot && name->type && str_equal(slot->name, name->name) &&
+            !type_equal(name->type, slot->type))
+            fail(INCORRECT_DATA, "The header of %s gives %s the type %s, but the column is %s", sample->name,
+                 text_excerpt(arena, name->name).data, type_name(arena, name->type), type_name(arena, slot->type));
+    }
 }
 
 static void match_names(const Sample *sample, Shape *shape)
@@ -406,9 +360,6 @@ static void match_names(const Sample *sample, Shape *shape)
         u32 *cell = &shape->cells[slot - shape->slots.items];
         if (*cell != NO_CELL)
             fail(INCORRECT_DATA, "The header of %s names %s twice", sample->name, text_excerpt(arena, name->name).data);
-        if (name->type && !type_equal(name->type, slot->type) && !shape->dialect.is_document)
-            fail(INCORRECT_DATA, "The header of %s gives %s the type %s, but the column is %s", sample->name,
-                 text_excerpt(arena, name->name).data, type_name(arena, name->type), type_name(arena, slot->type));
         *cell = name->id;
         has_match = true;
     }
@@ -423,18 +374,20 @@ static void assign_cells(const Sample *sample, Shape *shape)
 {
     Arena *shared = sample->context->shared;
     const Structure *structure = sample->structure;
+    const Settings *settings = sample->context->settings;
     shape->slots = structure->fields;
-    if (shape->dialect.style == TEXT_CSV) {
+    if (shape->dialect.style == TEXT_CSV && settings->input_format_csv_deserialize_separate_columns_into_tuple) {
         Fields leaves = csv_flatten_fields(shared, structure->fields);
         if (shape->width == leaves.count || shape->width != structure->fields.count)
             shape->slots = leaves;
     }
     bool by_name = shape->header.count && !sample->syntax->has_keys &&
-                   sample->context->settings->input_format_with_names_use_header;
+                   (settings->input_format_with_names_use_header || shape->dialect.styles);
     shape->cells = ARENA_ARRAY(shared, u32, shape->slots.count);
     shape->flags = ARENA_ZEROED(shared, u32, shape->slots.count);
     for (u32 i = 0; i < shape->slots.count; i++)
         shape->cells[i] = by_name ? NO_CELL : i;
+    check_types(sample, shape, by_name);
     if (by_name)
         match_names(sample, shape);
     else
@@ -456,11 +409,12 @@ static bool has_conventions(const Type *type)
 /* Day and month order and the decimal mark are settled once for each column, by its first values. */
 static void settle_conventions(const Sample *sample, Shape *shape)
 {
-    Guesser guesser = { sample->arena, sample->arena, sample->syntax, .knows_locales = true, .ignores_quotes = true };
+    Guesser guesser = { sample->arena, sample->arena, &default_settings, .knows_locales = true,
+                        .ignores_quotes = true };
     Guess row = { 0 };
     Tile *tile = shape_tile(sample->context, sample->arena, shape, sample->text);
     bool is_open = false;
-    while ((is_open || (size_t)(tile->at - sample->text.data) < SAMPLE_BYTES) && tile_next(tile, sample->syntax)) {
+    for (u64 rows = 0; (is_open || rows < SAMPLE_ROWS) && tile_next(tile, sample->syntax); rows += tile->rows + 1) {
         is_open = false;
         for (u32 i = 0; i < shape->slots.count; i++) {
             Guess *guess = guess_field(&guesser, &row, i);
@@ -476,13 +430,21 @@ static void settle_conventions(const Sample *sample, Shape *shape)
 
 static void choose_flags(const Sample *sample, Shape *shape)
 {
+    const Settings *settings = sample->context->settings;
     const u32 *inferred = sample->structure->input->inferred_flags;
-    if (!sample->structure->is_inferred && !sample->syntax->has_expressions)
+    bool may_differ = false;
+    FOR_EACH (slot, shape->slots)
+        may_differ |= has_conventions(slot->type);
+    if (may_differ && !sample->structure->is_inferred && !sample->syntax->has_expressions)
         settle_conventions(sample, shape);
     for (u32 i = 0; i < shape->slots.count; i++) {
         if (inferred)
             shape->flags[i] = inferred[shape->slots.items[i].id];
-        if (sample->context->settings->date_time_input_format[0])
+        if (shape->dialect.style == TEXT_CSV
+                ? settings->input_format_csv_enum_as_number
+                : !style_is_literal(shape->dialect.style) && settings->input_format_tsv_enum_as_number)
+            shape->flags[i] |= TEXT_ENUM_AS_NUMBER;
+        if (settings->date_time_input_format[0])
             shape->flags[i] &= ~(TEXT_BEST_EFFORT | TEXT_MONTH_FIRST);
     }
 }
@@ -493,24 +455,30 @@ const Shape *shape_find(Context *context, const Structure *structure, const char
     const TextFormat *format = structure->format;
     Sample sample = { context,     arena_child(context->arena),
                       structure,   format->syntax,
-                      name,        .dialect = { format->style, .newline = '\n' },
+                      name,        .dialect = { format->style, .newline = '\n', .has_strings = format->has_strings },
                       .text = text };
     Shape *shape = ARENA_NEW(context->shared, Shape);
-    if (str_starts_with(text, STR("\xef\xbb\xbf")))
+    if (str_starts_with(text, STR("\xef\xbb\xbf")) && !sample.syntax->has_no_mark)
         skip_to(&sample, text.data + 3);
-    if (format->style == TEXT_JSON)
-        sniff_json(&sample, shape);
+    Opening opening = {
+        context, sample.arena, format, structure->fields, sample.text, &sample.dialect, &shape->header
+    };
+    if (sample.syntax->open)
+        sample.syntax->open(&opening);
+    sample.text = opening.text;
+    shape->width = shape->header.count;
     size_t size;
     bool has_rows = !sample.syntax->is_delimited || sniff_delimited(&sample, is_whole);
     if (!is_whole && !(has_rows && sample.syntax->cut(&sample.dialect, sample.text, false, &size))) {
         arena_destroy(sample.arena);
         return NULL;
     }
-    if (!is_whole)
+    if (!is_whole || (sample.dialect.pattern && sample.syntax->cut(&sample.dialect, sample.text, true, &size)))
         sample.text.size = size;
     shape->dialect = sample.dialect;
-    bool is_given_as_is = sample.syntax->has_expressions && structure->fields.count;
-    if (!sample.syntax->has_keys && !is_given_as_is)
+    bool is_given_as_is = structure->fields.count && !sample.syntax->is_delimited && !sample.dialect.may_have_header &&
+                          format->header == HEADER_NONE;
+    if (!sample.syntax->has_keys && !shape->header.count && !is_given_as_is)
         find_header(&sample, shape);
     if (structure->fields.count) {
         assign_cells(&sample, shape);

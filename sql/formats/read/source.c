@@ -1,4 +1,5 @@
 /* The source of every format made of text. */
+#include "sql/formats/read/guesswork.h"
 #include "sql/formats/read/loader.h"
 
 typedef struct {
@@ -6,6 +7,7 @@ typedef struct {
     ReadRequest request;
     Pieces pieces;
     _Atomic u64 errors;
+    Proof *proof;       /* if the structure is only a guess */
     LIST(Block) blocks; /* if the planner has read them */
 } TextSource;
 
@@ -13,6 +15,7 @@ typedef struct {
     Context *context;
     TextSource *source;
     Arena *piece_arena;
+    Findings *findings;
 } TextScan;
 
 static Loader *start_loader(Context *context, Arena *arena, TextSource *source, const Piece *piece, Pipe *pipe)
@@ -26,17 +29,31 @@ static bool push_piece(void *state, Pipe *pipe, const Piece *piece)
     TextScan *scan = state;
     arena_reset(scan->piece_arena);
     Loader *loader = start_loader(scan->context, scan->piece_arena, scan->source, piece, pipe);
+    if (scan->findings)
+        loader_check_guess(loader, scan->findings);
     for (Block block; loader_next(loader, pipe_arena(pipe), &block);) {
-        if (!pipe_push(pipe, &block))
+        if (!pipe_push(pipe, &block)) {
+            proof_give_up(scan->source->proof);
             return false;
+        }
     }
-    return true;
+    if (scan->findings && scan->findings->is_wrong)
+        guesswork_reject(scan->context);
+    return !scan->findings || !guesswork_is_rejected(scan->context);
 }
 
 static bool read_task(void *state, u64 task, Pipe *pipe)
 {
     TextScan *scan = state;
-    return pieces_read(scan->context, &scan->source->pieces, task, pipe, push_piece, scan);
+    TextSource *source = scan->source;
+    if (source->proof && guesswork_is_rejected(scan->context)) {
+        pieces_pass(scan->context, &source->pieces, task);
+        return false;
+    }
+    proof_begin_task(source->proof);
+    bool has_read = pieces_read(scan->context, &source->pieces, task, pipe, push_piece, scan);
+    proof_end_task(source->proof, has_read);
+    return has_read;
 }
 
 static bool push_block(void *state, u64 task, Pipe *pipe)
@@ -44,9 +61,11 @@ static bool push_block(void *state, u64 task, Pipe *pipe)
     return pipe_push(pipe, &((TextScan *)state)->source->blocks.items[task]);
 }
 
-static void *open_scan(Context *context, Source *source)
+static void *open_scan(Context *context, Source *base)
 {
-    return ARENA_NEW(context->arena, TextScan, context, (TextSource *)source, arena_child(context->arena));
+    TextSource *source = (TextSource *)base;
+    return ARENA_NEW(context->arena, TextScan, context, source, arena_child(context->arena),
+                     source->proof ? survey_join(context, &source->proof->survey) : NULL);
 }
 
 /* Whether it may hold a subquery or a call. */
@@ -85,6 +104,7 @@ Source *text_source(Context *context, const Format *format, const ReadRequest *r
     TextSource *source =
         ARENA_NEW(context->shared, TextSource, { NULL, open_scan, read_task, TASKS_UNKNOWN }, *request, { structure });
     source->request.scan = arena_copy(context->shared, request->scan, sizeof *request->scan);
+    source->proof = guesswork_proof(context, &structure);
     if (structure.format->syntax->has_expressions && !input->streams && may_need_catalog(input->head))
         read_in_planner(context, source);
     return &source->source;

@@ -33,9 +33,23 @@ void tile_report(Tile *tile, const char *at, ErrorCode code, const char *format,
     tile->problem_at = at;
 }
 
+void tile_report_expected(Tile *tile, const char *start, const char *at, const char *expected)
+{
+    bool is_sql = tile->dialect.style == TEXT_QUOTED && !tile->dialect.pattern;
+    if (!at || at == tile->end) {
+        tile_report(tile, start, is_sql ? SYNTAX_ERROR : CANNOT_READ_ALL_DATA,
+                    "The data ends, with a quote or bracket still open, in the row %s",
+                    text_excerpt(tile->arena, str_between(start, tile->end)).data);
+    } else {
+        tile_report(tile, at, CANNOT_PARSE_INPUT_ASSERTION_FAILED, "Expected %s before %s", expected,
+                    text_excerpt(tile->arena, str_between(at, bytes_find(at, tile->end, '\n', '\r'))).data);
+    }
+    tile->at = bytes_find(start, tile->end, '\n', '\n');
+}
+
 bool tile_end_uneven_row(Tile *tile, const char *start, u32 count)
 {
-    TextStyle style = tile->dialect.style;
+    TextStyle style = tile->dialect.pattern ? TEXT_PLAIN : tile->dialect.style;
     bool ends_in_delimiter = style == TEXT_CSV && count == tile->width + 1 && !tile_cell(tile, count)->size;
     if (tile->dialect.may_be_uneven || ends_in_delimiter) {
         for (u32 i = count; i < tile->width; i++)

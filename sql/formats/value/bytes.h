@@ -35,11 +35,15 @@ INLINE u32 bytes_equal(Bytes16 bytes, char byte)
     return bytes_mask((Bytes16)(bytes == (u8)byte));
 }
 
-/* Where `byte` is among the 64 at `at`. */
+/* Where `byte` is among the 32 at `at`. */
+INLINE u32 bytes_equal_32(const char *at, char byte)
+{
+    return bytes_equal(bytes_load(at), byte) | bytes_equal(bytes_load(at + 16), byte) << 16;
+}
+
 INLINE u64 bytes_equal_64(const char *at, char byte)
 {
-    return bytes_equal(bytes_load(at), byte) | (u64)bytes_equal(bytes_load(at + 16), byte) << 16 |
-           (u64)bytes_equal(bytes_load(at + 32), byte) << 32 | (u64)bytes_equal(bytes_load(at + 48), byte) << 48;
+    return bytes_equal_32(at, byte) | (u64)bytes_equal_32(at + 32, byte) << 32;
 }
 
 /* The first `a` or `b`, or else `end`. */

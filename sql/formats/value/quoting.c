@@ -9,9 +9,11 @@ INLINE u32 find_special(Bytes16 bytes, TextStyle style)
 {
     if (style == TEXT_CSV)
         return bytes_equal(bytes, '"');
+    if (style == TEXT_XML)
+        return bytes_mask((Bytes16)((bytes == '<') | (bytes == '&') | (bytes == '>')));
     Bytes16 common = (Bytes16)((bytes < ' ') | (bytes == '\\'));
     if (style == TEXT_JSON)
-        return bytes_mask(common | (Bytes16)((bytes == '"') | (bytes == '/') | (bytes == 0xe2)));
+        return bytes_mask(common | (Bytes16)((bytes == '"') | (bytes == 0xe2)));
     return bytes_mask(common | (Bytes16)(bytes == '\''));
 }
 
@@ -23,64 +25,108 @@ INLINE char *put_pair(char *out, char first, char second)
 }
 
 /* Takes one special byte, or the character that it starts. */
-INLINE char *put_special(char *out, const char **at, const char *end, TextStyle style, bool keep_slashes)
+INLINE char *put_special(char *out, const char **at, Str text, TextStyle style, u32 options)
 {
     u8 byte = *(*at)++;
     if (style == TEXT_CSV)
         return put_pair(out, '"', '"');
+    if (style == TEXT_XML && byte != '>')
+        return stpcpy(out, byte == '<' ? "&lt;" : "&amp;");
+    if (style == TEXT_XML)
+        return stpcpy(out, str_ends_with(str_between(text.data, *at), STR("]]>")) ? "&gt;" : ">");
     if (byte < ' ' && escape_letters[byte])
         return put_pair(out, '\\', escape_letters[byte]);
     if (byte < ' ' && style == TEXT_JSON)
         return put_pair(stpcpy(out, "\\u00"), (char)('0' + byte / 16), "0123456789ABCDEF"[byte % 16]);
-    if (byte == 0xe2 && end - *at >= 2 && (u8)(*at)[0] == 0x80 && ((u8)(*at)[1] | 1) == 0xa9) {
+    if (byte == 0xe2 && str_end(text) - *at >= 2 && (u8)(*at)[0] == 0x80 && ((u8)(*at)[1] | 1) == 0xa9) {
         *at += 2;
         return put_pair(stpcpy(out, "\\u20"), '2', (*at)[-1] & 1 ? '9' : '8');
     }
-    if (!byte || (byte >= ' ' && byte != 0xe2 && !(byte == '/' && keep_slashes)))
+    if (style == TEXT_QUOTED && (options & QUOTING_DOUBLE_QUOTES) && byte >= ' ')
+        return put_pair(out, (char)byte, (char)byte) - (byte == '\\');
+    if (!byte || (byte >= ' ' && byte != 0xe2))
         return put_pair(out, '\\', byte ? (char)byte : '0');
     *out = (char)byte;
     return out + 1;
 }
 
-INLINE void write_escaped(Buffer *buffer, Str text, TextStyle style, char quote, bool keep_slashes)
+/* Copies `size` bytes, at most 32, with a backslash before each that has a bit in `slashes`. Addresses are full of
+ * them. */
+INLINE char *put_with_slashes(char *out, const char *at, u32 size, u32 slashes)
+{
+    memcpy(out, at, 2 * sizeof(Bytes16));
+    for (; slashes; slashes &= slashes - 1) {
+        u32 place = __builtin_ctz(slashes);
+        out++[place] = '\\';
+        memcpy(out + place, at + place, 2 * sizeof(Bytes16));
+    }
+    return out + size;
+}
+
+INLINE void write_escaped(Buffer *buffer, Str text, TextStyle style, char quote, u32 options)
 {
     const char *at = text.data;
     const char *end = str_end(text);
-    char *out = buffer_reserve(buffer, (style == TEXT_JSON ? LONGEST_ESCAPE : 2) * text.size + 2 * sizeof(Bytes16));
+    size_t growth = style == TEXT_JSON || style == TEXT_XML ? LONGEST_ESCAPE : 2;
+    char *out = buffer_reserve(buffer, growth * text.size + 4 * sizeof(Bytes16));
+    u32 slash_bits = style == TEXT_JSON && !(options & QUOTING_KEEP_SLASHES) ? UINT32_MAX : 0;
     *out = quote;
     out += quote != 0;
     while (at < end) {
-        Bytes16 bytes = bytes_load(at);
-        memcpy(out, &bytes, sizeof bytes);
-        u32 size = MIN((size_t)(end - at), sizeof bytes);
-        u32 plain = __builtin_ctz(find_special(bytes, style) | 1U << size);
+        Bytes16 low = bytes_load(at);
+        Bytes16 high = bytes_load(at + sizeof low);
+        u32 size = MIN((size_t)(end - at), 2 * sizeof low);
+        u32 plain = __builtin_ctzll(find_special(low, style) | find_special(high, style) << 16 | (u64)1 << size);
+        u32 slashes = (bytes_equal(low, '/') | bytes_equal(high, '/') << 16) & slash_bits;
+        out = put_with_slashes(out, at, plain, slashes & (((u64)1 << plain) - 1));
         at += plain;
-        out += plain;
         if (plain < size)
-            out = put_special(out, &at, end, style, keep_slashes);
+            out = put_special(out, &at, text, style, options);
     }
     *out = quote;
     buffer->size = out + (quote != 0) - buffer->data;
 }
 
-void quoting_write(Buffer *out, Str text, TextStyle style, bool keep_slashes)
+static void write_markdown(Buffer *out, Str text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        char byte = text.data[i];
+        if (byte > ' ' && byte <= '~' && !byte_is_letter(byte) && !byte_is_digit(byte))
+            buffer_add_byte(out, '\\');
+        buffer_add_byte(out, byte);
+    }
+}
+
+u32 quoting_options(const Settings *settings)
+{
+    return (settings->output_format_json_escape_forward_slashes ? 0 : QUOTING_KEEP_SLASHES) |
+           (settings->output_format_values_escape_quote_with_quote ? QUOTING_DOUBLE_QUOTES : 0);
+}
+
+void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
 {
     switch (style) {
     case TEXT_PLAIN:
+    case TEXT_BYTES:
         buffer_add_str(out, text);
         break;
     case TEXT_ESCAPED:
+        write_escaped(out, text, TEXT_ESCAPED, 0, 0);
+        break;
     case TEXT_QUOTED:
-        write_escaped(out, text, TEXT_ESCAPED, style == TEXT_QUOTED ? '\'' : 0, false);
+        write_escaped(out, text, TEXT_QUOTED, '\'', options);
         break;
     case TEXT_CSV:
-        write_escaped(out, text, TEXT_CSV, '"', false);
+        write_escaped(out, text, TEXT_CSV, '"', 0);
         break;
     case TEXT_JSON:
-        write_escaped(out, text, TEXT_JSON, '"', keep_slashes);
+        write_escaped(out, text, TEXT_JSON, '"', options);
         break;
-    default:
-        buffer_add_str(out, text);
+    case TEXT_XML:
+        write_escaped(out, text, TEXT_XML, 0, 0);
+        break;
+    case TEXT_MARKDOWN:
+        write_markdown(out, text);
         break;
     }
 }
@@ -165,31 +211,50 @@ static bool take_code_point(const char **at, const char *end, u32 *code)
     return true;
 }
 
+static bool take_json_escape(const char **at, const char *end, char **out)
+{
+    if (*at + 1 == end)
+        return false;
+    u32 code = (u8)(*at)[1];
+    *at += 2;
+    if (code == 'u') {
+        if (!take_code_point(at, end, &code))
+            return false;
+        *out = put_utf8(*out, code);
+    } else {
+        int control = control_of((char)code);
+        *(*out)++ = (char)(control < 0 ? (int)code : control);
+    }
+    return true;
+}
+
 bool quoting_unescape_json(Arena *arena, Str *text)
 {
     const char *end = str_end(*text);
     const char *at = text->data;
-    const char *escape = bytes_find(at, end, '\\', '\\');
-    if (escape == end)
+    if (!bytes_contain(*text, '\\'))
         return true;
-    char *start = arena_alloc(arena, text->size);
+    char *start = arena_alloc(arena, text->size + 2 * sizeof(Bytes16));
     char *out = start;
-    for (; escape < end; escape = bytes_find(at, end, '\\', '\\')) {
-        if (escape + 1 == end)
-            return false;
-        out = mempcpy(out, at, escape - at);
-        at = escape + 2;
-        u32 code = (u8)escape[1];
-        if (code == 'u') {
-            if (!take_code_point(&at, end, &code))
-                return false;
-            out = put_utf8(out, code);
-        } else {
-            int control = code == '/' ? -1 : control_of((char)code);
-            *out++ = (char)(control < 0 ? (int)code : control);
+    while (at < end) {
+        u32 size = MIN((size_t)(end - at), 2 * sizeof(Bytes16));
+        u64 within = ((u64)1 << size) - 1;
+        u64 escapes = bytes_equal_32(at, '\\') & within;
+        /* The common escapes only lose their backslash. */
+        u64 simple = escapes & (bytes_equal_32(at, '/') | bytes_equal_32(at, '"')) >> 1 & within >> 1;
+        u32 plain = __builtin_ctzll((escapes & ~simple) | (within + 1));
+        memcpy(out, at, 2 * sizeof(Bytes16));
+        size_t dropped = 0;
+        for (simple &= ((u64)1 << plain) - 1; simple; simple &= simple - 1) {
+            u32 place = __builtin_ctzll(simple);
+            memcpy(out + place - dropped++, at + place + 1, 2 * sizeof(Bytes16));
         }
+        out += plain - dropped;
+        at += plain;
+        if (plain < size && !take_json_escape(&at, end, &out))
+            return false;
     }
-    *text = str_between(start, mempcpy(out, at, end - at));
+    *text = str_between(start, out);
     return true;
 }
 

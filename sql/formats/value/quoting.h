@@ -4,23 +4,41 @@
 #include "sql/formats/value/bytes.h"
 #include "sql/formats/value_text.h"
 
-/* Writes a string in a style. JSON escapes / unless `keep_slashes`. */
-void quoting_write(Buffer *out, Str text, TextStyle style, bool keep_slashes);
+enum {
+    QUOTING_KEEP_SLASHES = 1,  /* in JSON */
+    QUOTING_DOUBLE_QUOTES = 2, /* in SQL, where a backslash is then an ordinary byte */
+};
+
+u32 quoting_options(const Settings *settings);
+/* Writes a string in a style. */
+void quoting_write(Buffer *out, Str text, TextStyle style, u32 options);
 
 /* Undoes SQL's and TabSeparated's backslash escapes, and the doubling of `quote` unless that is 0.
  * Both leave a text without escapes in place, and return false for a broken escape. */
 bool quoting_unescape(Arena *arena, Str *text, char quote);
 bool quoting_unescape_json(Arena *arena, Str *text);
 
+/* Whether an odd number of backslashes, from `start` on, comes before `at`. */
+INLINE bool quoting_is_escaped(const char *start, const char *at)
+{
+    const char *first = at;
+    while (first > start && first[-1] == '\\')
+        first--;
+    return (at - first) % 2;
+}
+
 /* Past the quote that closes the one at `at`, or NULL if none does. */
 INLINE const char *quoting_skip_string(const char *at, const char *end)
 {
     char quote = *at++;
-    while ((at = bytes_find(at, end, quote, '\\')) < end) {
-        bool is_doubled = quote == '\'' && at + 1 < end && at[1] == quote;
-        if (*at == quote && !is_doubled)
-            return at + 1;
-        at += 2;
+    for (const char *start = at; at < end;) {
+        u32 quotes = bytes_equal_32(at, quote);
+        at += quotes ? __builtin_ctz(quotes) + 1 : 32;
+        if (!quotes || at > end || quoting_is_escaped(start, at - 1))
+            continue;
+        if (quote != '\'' || at == end || *at != quote)
+            return at;
+        at++;
     }
     return NULL;
 }

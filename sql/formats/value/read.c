@@ -14,7 +14,8 @@ struct TextReader {
     NumberRun *run;
     TimeReader *time;
     const TextReader **children;
-    u32 *members; /* an Enum's, from 1, by the hash of their names */
+    const Str *keys; /* of a tuple that JSON may write as an object */
+    u32 *members;    /* an Enum's, from 1, by the hash of their names */
     u32 member_mask;
     u8 *tags; /* a Variant's, in the order in which to try them */
     Arena *arena;
@@ -51,7 +52,7 @@ static u32 *find_member(const TextReader *reader, Str name)
 
 static bool parse_enum(const TextReader *reader, Str text, void *value)
 {
-    u32 found = *find_member(reader, text);
+    u32 found = reader->flags & TEXT_ENUM_AS_NUMBER ? 0 : *find_member(reader, text);
     i16 number;
     if (found)
         number = reader->type->members[found - 1].value;
@@ -61,8 +62,11 @@ static bool parse_enum(const TextReader *reader, Str text, void *value)
     return true;
 }
 
-static bool parse_bool(Str text, u8 *value)
+static bool parse_bool(const Settings *settings, Str text, u8 *value)
 {
+    *value = str_is(text, settings->bool_true_representation);
+    if (*value || str_is(text, settings->bool_false_representation))
+        return true;
     *value = str_is_one_of(text, "true 1 t yes y on enable enabled");
     return *value || str_is_one_of(text, "false 0 f no n off disable disabled");
 }
@@ -111,6 +115,15 @@ INLINE u32 parse_run(const TextReader *reader, const Str *texts, u32 count, void
     return reader->time ? time_read_run(reader->time, texts, count, values) : 0;
 }
 
+static TextStatus zero_address(const TextReader *reader, void *value)
+{
+    const Settings *settings = reader->settings;
+    memset(value, 0, reader->type->width);
+    bool is_allowed = reader->type->id == TYPE_IPV4 ? settings->input_format_ipv4_default_on_conversion_error
+                                                    : settings->input_format_ipv6_default_on_conversion_error;
+    return status_of(is_allowed && !(reader->flags & TEXT_AS_CAST));
+}
+
 static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text, void *value)
 {
     switch (reader->type->id) {
@@ -119,7 +132,7 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     case TYPE_STATE:
         return parse_string(reader->type, arena, text, value);
     case TYPE_BOOL:
-        return status_of(parse_bool(text, value));
+        return status_of(parse_bool(reader->settings, text, value));
     case TYPE_NOTHING:
         return TEXT_MALFORMED;
     case TYPE_DATE:
@@ -133,9 +146,9 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     case TYPE_UUID:
         return status_of(uuid_parse(text, value));
     case TYPE_IPV4:
-        return status_of(ipv4_parse(text, false, value));
+        return ipv4_parse(text, false, value) ? TEXT_OK : zero_address(reader, value);
     case TYPE_IPV6:
-        return status_of(ipv6_parse(text, value));
+        return ipv6_parse(text, value) ? TEXT_OK : zero_address(reader, value);
     case TYPE_ENUM:
         return status_of(parse_enum(reader, text, value));
     default:
@@ -177,7 +190,8 @@ static TextStatus take_map_entry(const TextReader *entry, Rest *rest, Builder *o
 
 static TextStatus take_items(const TextReader *reader, Rest *rest, Builder *out)
 {
-    bool is_map = reader->type->id == TYPE_MAP;
+    bool is_map = reader->type->id == TYPE_MAP &&
+                  !(reader->style == TEXT_JSON && reader->settings->input_format_json_map_as_array_of_tuples);
     char close = is_map ? '}' : ']';
     if (!take(rest, is_map ? '{' : '['))
         return TEXT_MALFORMED;
@@ -193,7 +207,7 @@ static TextStatus take_items(const TextReader *reader, Rest *rest, Builder *out)
 }
 
 /* Fields that the object leaves out get their defaults. */
-static TextStatus take_object(const TextReader *reader, Rest *rest, Builder *out)
+static TextStatus take_object(const TextReader *reader, const Str *names, Rest *rest, Builder *out)
 {
     const Type *type = reader->type;
     for (bool more = true; !take(rest, '}'); more = take(rest, ',')) {
@@ -201,12 +215,12 @@ static TextStatus take_object(const TextReader *reader, Rest *rest, Builder *out
         if (!more || !quoting_take_key(out->arena, &rest->at, rest->end, &key))
             return TEXT_MALFORMED;
         u32 field = 0;
-        while (field < type->child_count && !str_equal(type->child_names[field], key))
+        while (field < type->child_count && !str_equal(names[field], key))
             field++;
         TextStatus status;
         if (field == type->child_count) {
             rest->at = quoting_skip_value(bytes_skip_spaces(rest->at, rest->end), rest->end, TEXT_JSON);
-            status = status_of(rest->at && reader->settings->input_format_skip_unknown_fields);
+            status = status_of(rest->at && reader->settings->input_format_json_ignore_unknown_keys_in_named_tuple);
         } else if (out->children[field].rows == out->rows) {
             status = TEXT_MALFORMED;
         } else {
@@ -216,8 +230,11 @@ static TextStatus take_object(const TextReader *reader, Rest *rest, Builder *out
             return status;
     }
     for (u32 i = 0; i < type->child_count; i++) {
-        if (out->children[i].rows < out->rows)
-            builder_add_default(&out->children[i]);
+        if (out->children[i].rows == out->rows)
+            continue;
+        if (!reader->settings->input_format_json_defaults_for_missing_elements_in_named_tuple)
+            return TEXT_MALFORMED;
+        builder_add_default(&out->children[i]);
     }
     return TEXT_OK;
 }
@@ -226,8 +243,8 @@ static TextStatus take_tuple(const TextReader *reader, Rest *rest, Builder *out)
 {
     bool is_json = reader->style == TEXT_JSON;
     builder_add(out);
-    if (is_json && reader->type->child_names && take(rest, '{'))
-        return take_object(reader, rest, out);
+    if (is_json && reader->keys && take(rest, '{'))
+        return take_object(reader, reader->keys, rest, out);
     if (!take(rest, is_json ? '[' : '('))
         return TEXT_MALFORMED;
     for (u32 i = 0; i < reader->type->child_count; i++) {
@@ -240,6 +257,21 @@ static TextStatus take_tuple(const TextReader *reader, Rest *rest, Builder *out)
     return status_of(take(rest, is_json ? ']' : ')'));
 }
 
+static bool may_be_string(const Settings *settings, Str json)
+{
+    switch (json.data[0]) {
+    case '[':
+        return settings->input_format_json_read_arrays_as_strings;
+    case '{':
+        return settings->input_format_json_read_objects_as_strings;
+    case 't':
+    case 'f':
+        return settings->input_format_json_read_bools_as_strings;
+    default:
+        return settings->input_format_json_read_numbers_as_strings;
+    }
+}
+
 /* A value without quotes. JSON's may go into a String as they are written. */
 static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
 {
@@ -250,9 +282,10 @@ static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
         Type seconds = { TYPE_DECIMAL, type->layout, type->width, .precision = 9 + type->scale, .scale = type->scale };
         return number_parse_decimal(&seconds, reader->flags, word, builder_add(out));
     }
-    if (type->layout == LAYOUT_STRING && reader->style != TEXT_JSON)
+    if (type->layout == LAYOUT_STRING && (reader->style != TEXT_JSON || !may_be_string(reader->settings, word)))
         return TEXT_MALFORMED;
-    if (type_is_number(type) && byte_is_letter(word.data[0]) && str_is_one_of(word, "true false"))
+    bool takes_bools = reader->style != TEXT_JSON || reader->settings->input_format_json_read_bools_as_numbers;
+    if (type_is_number(type) && takes_bools && byte_is_letter(word.data[0]) && str_is_one_of(word, "true false"))
         word = str_copy(out->arena, word.size == strlen("true") ? STR("1") : STR("0"));
     return read_scalar(reader, word, out);
 }
@@ -449,6 +482,11 @@ const TextReader *text_reader(Arena *arena, const Settings *settings, const Type
     reader->children = ARENA_ARRAY(arena, const TextReader *, type->child_count);
     for (u32 i = 0; i < type->child_count; i++)
         reader->children[i] = text_reader(arena, settings, type->children[i], style, flags);
+    static const Str entry_keys[] = { STR("keys"), STR("values") };
+    if (type->id == TYPE_MAP)
+        ((TextReader *)reader->children[0])->keys = entry_keys;
+    else if (type->id == TYPE_TUPLE && settings->input_format_json_named_tuples_as_objects)
+        reader->keys = type->child_names;
     return reader;
 }
 
@@ -497,11 +535,21 @@ Str text_excerpt(Arena *arena, Str text)
     return buffer_finish(&out);
 }
 
+static bool takes_any_keys(const Settings *settings)
+{
+    return settings->input_format_json_ignore_unknown_keys_in_named_tuple &&
+           settings->input_format_json_defaults_for_missing_elements_in_named_tuple;
+}
+
 void text_describe_failure(const TextReader *reader, Str text, TextStatus status, Error *error)
 {
     const Type *type = reader->type;
     ErrorCode code = code_of_malformed(type, text);
     const char *reason = "";
+    if (reader->style == TEXT_JSON && type_is_string(type))
+        code = CANNOT_PARSE_QUOTED_STRING;
+    if (reader->style == TEXT_JSON && reader->keys && !takes_any_keys(reader->settings))
+        code = INCORRECT_DATA;
     if (status == TEXT_OUT_OF_RANGE) {
         code = type->id == TYPE_DECIMAL        ? ARGUMENT_OUT_OF_BOUND
                : type->id == TYPE_FIXED_STRING ? TOO_LARGE_STRING_SIZE

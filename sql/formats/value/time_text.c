@@ -286,28 +286,44 @@ INLINE bool read_plain_date(const char *at, i32 *days)
     return true;
 }
 
-INLINE bool read_plain_time(Str text, i64 *seconds)
+/* What follows the date. */
+INLINE bool read_plain_clock(Str text, TimeText *time)
 {
-    i32 days;
-    if ((text.size != PLAIN_DATE_SIZE && text.size != PLAIN_TIME_SIZE) || !read_plain_date(text.data, &days))
-        return false;
-    *seconds = (i64)days * SECONDS_PER_DAY;
-    if (text.size == PLAIN_DATE_SIZE)
-        return true;
     u64 numbers;
     char between = text.data[PLAIN_DATE_SIZE];
-    if ((between != ' ' && between != 'T') || !read_triple(text.data + PLAIN_DATE_SIZE + 1, ':', &numbers))
+    if (text.size < PLAIN_TIME_SIZE || (between != ' ' && between != 'T') ||
+        !read_triple(text.data + PLAIN_DATE_SIZE + 1, ':', &numbers))
         return false;
     u32 hour = (u8)numbers;
     u32 minute = (u8)(numbers >> 24);
     u32 second = (u8)(numbers >> 48);
-    *seconds += hour * SECONDS_PER_HOUR + minute * SECONDS_PER_MINUTE + second;
+    time->seconds += hour * SECONDS_PER_HOUR + minute * SECONDS_PER_MINUTE + second;
+    time->has_time = true;
+    time->has_offset = str_end(text)[-1] == 'Z';
+    size_t rest = text.size - PLAIN_TIME_SIZE - time->has_offset;
+    if (rest) {
+        u64 digits;
+        if (rest > 10 || text.data[PLAIN_TIME_SIZE] != '.' ||
+            !digits_read(text.data + PLAIN_TIME_SIZE + 1, rest - 1, &digits))
+            return false;
+        time->nanoseconds = digits * powers_of_ten[10 - rest];
+        time->has_fraction = true;
+    }
     return hour < 24 && minute < 60 && second < 60;
 }
 
-bool time_text_parse_plain(Str text, i64 *seconds)
+bool time_text_parse_plain(Str text, TimeText *time)
 {
-    return read_plain_time(text, seconds);
+    i32 days;
+    if (text.size < PLAIN_DATE_SIZE || !read_plain_date(text.data, &days))
+        return false;
+    *time = (TimeText){ SPELLING_ISO, (i64)days * SECONDS_PER_DAY };
+    return text.size == PLAIN_DATE_SIZE || read_plain_clock(text, time);
+}
+
+bool time_text_has_plain_clock(Str text)
+{
+    return read_plain_clock(text, &(TimeText){ 0 });
 }
 
 /* Stores the nearest value that the type holds. `count` is days for a date, else seconds. */
@@ -390,19 +406,25 @@ TextStatus time_read_number(TimeReader *reader, Str text, void *value)
 u32 time_read_run(TimeReader *reader, const Str *texts, u32 count, void *values)
 {
     const Type type = *reader->type;
+    const char *known = NULL; /* the last date that was read */
+    i32 days = 0;
     for (u32 i = 0; i < count; i++) {
-        i64 number;
-        if (type_is_date(&type)) {
-            i32 days;
-            if (texts[i].size != PLAIN_DATE_SIZE || !read_plain_date(texts[i].data, &days))
-                return i;
-            number = days;
-        } else {
-            if (!read_plain_time(texts[i], &number))
-                return i;
-            number = zone_to_utc_near(reader->zone, &reader->period, number);
-        }
-        if (store(&type, number, 0, (char *)values + (size_t)i * type.width) != TEXT_OK)
+        Str text = texts[i];
+        if (text.size < PLAIN_DATE_SIZE)
+            return i;
+        bool is_known = known && memcmp(text.data, known, PLAIN_DATE_SIZE) == 0;
+        if (!is_known && !read_plain_date(text.data, &days))
+            return i;
+        known = text.data;
+        TimeText time = { .seconds = (i64)days * SECONDS_PER_DAY };
+        bool has_clock = text.size > PLAIN_DATE_SIZE;
+        if (has_clock &&
+            (type_is_date(&type) || !read_plain_clock(text, &time) || (time.has_offset && reader->iso_only)))
+            return i;
+        i64 number = type_is_date(&type) ? days
+                     : time.has_offset   ? time.seconds
+                                         : zone_to_utc_near(reader->zone, &reader->period, time.seconds);
+        if (store(&type, number, time.nanoseconds, (char *)values + (size_t)i * type.width) != TEXT_OK)
             return i;
     }
     return count;

@@ -44,7 +44,10 @@ typedef struct {
 TextStatus time_read(TimeReader *reader, Str text, void *value);
 /* A bare number: days for a date, and seconds for a time. */
 TextStatus time_read_number(TimeReader *reader, Str text, void *value);
-/* A fast loop for 2024-03-09 and 2024-03-09 10:20:30. It stops at any other text, and returns how many it stored. */
+/* A fast loop for 2024-03-09 and 2024-03-09 10:20:30, which may have a fraction or a Z.
+ * It stops at any other text, and returns how many it stored. */
 u32 time_read_run(TimeReader *reader, const Str *texts, u32 count, void *values);
-/* Whether the text is a real day, or a time on one, in one of those two spellings. */
-bool time_text_parse_plain(Str text, i64 *seconds);
+/* Whether the text is a real day, or a time on one, in one of those spellings. */
+bool time_text_parse_plain(Str text, TimeText *time);
+/* Whether all that follows the first 10 bytes is as in such a time. */
+bool time_text_has_plain_clock(Str text);

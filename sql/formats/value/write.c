@@ -58,14 +58,18 @@ WRITER(real)
     if (UNLIKELY(writer->style == TEXT_JSON && !isfinite(number))) {
         if (!writer->settings->output_format_json_quote_denormals)
             return stpcpy(out, "null");
-        return stpcpy(text_put_f64(stpcpy(out, "\""), number), "\"");
+        const char *quote = writer->quote ? "" : "\"";
+        return stpcpy(text_put_f64(stpcpy(out, quote), number), quote);
     }
     return writer->width == 4 ? number_put_f32(out, (f32)number) : text_put_f64(out, number);
 }
 
 WRITER(boolean)
 {
-    return *(const u8 *)value ? stpcpy(out, "true") : stpcpy(out, "false");
+    bool is_literal = writer->style == TEXT_JSON || writer->style == TEXT_QUOTED;
+    if (*(const u8 *)value)
+        return stpcpy(out, is_literal ? "true" : writer->settings->bool_true_representation);
+    return stpcpy(out, is_literal ? "false" : writer->settings->bool_false_representation);
 }
 
 /* Three numbers of two digits around two separators, as in 10:20:30. */
@@ -104,6 +108,16 @@ INLINE char *put_moment(TextWriter *writer, char *out, i64 utc)
     return put_triple(out, seconds / SECONDS_PER_HOUR, seconds / SECONDS_PER_MINUTE % 60, seconds % 60, ':');
 }
 
+/* Leaves a fraction the fewest groups of three digits that hold it. */
+static char *end_at_thousands(char *point, char *end)
+{
+    while (end[-1] == '0')
+        end--;
+    while ((end - point - 1) % 3)
+        *end++ = '0';
+    return end == point + 1 ? point : end;
+}
+
 WRITER(time)
 {
     u32 scale = writer->type->scale;
@@ -114,6 +128,8 @@ WRITER(time)
         /* A leading 1 keeps the fraction's zeros, and makes way for the point. */
         out = digits_put(point, one + floor_modulo(ticks, one));
         *point = '.';
+        if (UNLIKELY(writer->settings->date_time_64_output_format_cut_trailing_zeros_align_to_groups_of_thousands))
+            out = end_at_thousands(point, out);
     } else {
         out = put_moment(writer, out, ticks);
     }
@@ -203,8 +219,20 @@ static void write_nothing(TextWriter *writer, Buffer *out, const Vector *flat, u
 
 static void write_string(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
 {
-    quoting_write(out, ((const Str *)flat->data)[row], writer->style,
-                  !writer->settings->output_format_json_escape_forward_slashes);
+    quoting_write(out, ((const Str *)flat->data)[row], writer->style, writer->quoting);
+}
+
+static void write_trimmed(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
+{
+    Str text = ((const Str *)flat->data)[row];
+    while (text.size && !text.data[text.size - 1])
+        text.size--;
+    quoting_write(out, text, writer->style, writer->quoting);
+}
+
+static void write_bytes(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
+{
+    buffer_add(out, vector_value(flat, row), writer->width);
 }
 
 static void write_enum(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
@@ -216,158 +244,25 @@ static void write_enum(TextWriter *writer, Buffer *out, const Vector *flat, u32 
     buffer_add_str(out, writer->names[member - writer->type->members]);
 }
 
-/* Starts a line at the writer's depth and `more`, if it indents. */
-static void break_line(const TextWriter *writer, Buffer *out, u32 more)
+TextWriter *writer_new(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent)
 {
-    if (!writer->depth)
-        return;
-    buffer_add_byte(out, '\n');
-    for (u32 i = 0; i < writer->depth + more; i++)
-        buffer_add_byte(out, '\t');
-}
-
-static void start_item(const TextWriter *writer, Buffer *out, u32 index)
-{
-    if (index)
-        buffer_add_byte(out, writer->comma);
-    break_line(writer, out, 1);
-}
-
-static void write_items(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
-{
-    Span span = ((const Span *)flat->data)[row];
-    buffer_add_byte(out, writer->brackets[0]);
-    for (u32 i = 0; i < span.size; i++) {
-        start_item(writer, out, i);
-        writer_write(writer->children[0], out, flat->children[0], span.start + i);
-    }
-    if (span.size)
-        break_line(writer, out, 0);
-    buffer_add_byte(out, writer->brackets[1]);
-}
-
-static void write_tuple(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
-{
-    buffer_add(out, writer->brackets, writer->brackets[0] != 0);
-    for (u32 i = 0; i < writer->type->child_count; i++) {
-        start_item(writer, out, i);
-        if (writer->names) {
-            buffer_add_str(out, writer->names[i]);
-            buffer_add_text(out, writer->depth ? ": " : ":");
-        }
-        writer_write(writer->children[i], out, flat->children[i], row);
-    }
-    break_line(writer, out, 0);
-    buffer_add(out, writer->brackets + 1, writer->brackets[0] != 0);
-}
-
-static void write_variant(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
-{
-    u32 tag = *(const u8 *)vector_value(flat->children[0], row);
-    if (tag >= writer->type->child_count)
-        fail(INCORRECT_DATA, "%s has no type number %u", type_name(out->arena, writer->type), tag);
-    if (tag)
-        writer_write(writer->children[tag], out, flat->children[tag], row);
-    else
-        buffer_add_str(out, writer->null);
-}
-
-/* Another style's text, as a string of this one. */
-static void write_as_string(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
-{
-    writer->scratch.size = 0;
-    writer_write(writer->children[0], &writer->scratch, flat, row);
-    quoting_write(out, buffer_finish(&writer->scratch), writer->style, false);
-}
-
-static void write_map_entry(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
-{
-    writer_write(writer->children[0], out, flat->children[0], row);
-    buffer_add_text(out, writer->depth ? ": " : ":");
-    writer_write(writer->children[1], out, flat->children[1], row);
-}
-
-static TextWriter *writer_new(Arena *arena, const Settings *settings, const Type *type, TextStyle style, u32 depth)
-{
-    const char *null = style == TEXT_ESCAPED ? settings->format_tsv_null_representation
-                       : style == TEXT_CSV   ? settings->format_csv_null_representation
-                       : style == TEXT_JSON  ? "null"
-                       : style == TEXT_PLAIN ? "ᴺᵁᴸᴸ"
-                                             : "NULL";
+    const char *null = style == TEXT_CSV      ? settings->format_csv_null_representation
+                       : style == TEXT_JSON   ? "null"
+                       : style == TEXT_PLAIN  ? "ᴺᵁᴸᴸ"
+                       : style == TEXT_QUOTED ? "NULL"
+                       : style == TEXT_XML    ? "\\N"
+                       : style == TEXT_BYTES  ? ""
+                                              : settings->format_tsv_null_representation;
     return ARENA_NEW(arena, TextWriter, .settings = settings, .type = type, .width = type->width, .style = style,
-                     .null = str_of(null), .depth = depth, .comma = ',', .scratch = { arena },
+                     .quoting = quoting_options(settings), .null = str_of(null), .indent = indent, .scratch = { arena },
                      .children = ARENA_ARRAY(arena, TextWriter *, MAX(type->child_count, 1)));
 }
 
-static void use_strings(Arena *arena, TextWriter *writer, TextStyle inner)
-{
-    writer->write = write_as_string;
-    writer->children[0] = writer_create(arena, writer->settings, writer->type, inner, 0);
-}
-
-static Str quote_name(Arena *arena, const TextWriter *writer, Str name)
+Str writer_quote_name(Arena *arena, const TextWriter *writer, Str name)
 {
     Buffer out = { arena };
-    quoting_write(&out, str_copy(arena, name), writer->style,
-                  !writer->settings->output_format_json_escape_forward_slashes);
+    quoting_write(&out, str_copy(arena, name), writer->style, writer->quoting);
     return buffer_finish(&out);
-}
-
-static TextWriter *create_entry_writer(Arena *arena, const TextWriter *map, TextStyle style)
-{
-    const Type *pair = map->type->children[0];
-    TextWriter *entry = writer_new(arena, map->settings, pair, style, map->depth);
-    entry->write = write_map_entry;
-    for (u32 i = 0; i < 2; i++)
-        entry->children[i] = writer_create(arena, map->settings, pair->children[i], style, map->depth + !!map->depth);
-    if (style == TEXT_JSON && !type_is_string(pair->children[0]))
-        use_strings(arena, entry->children[0], TEXT_PLAIN);
-    return entry;
-}
-
-static void choose_nested(Arena *arena, TextWriter *writer)
-{
-    const Type *type = writer->type;
-    const Settings *settings = writer->settings;
-    bool is_json = writer->style == TEXT_JSON;
-    TextStyle style = is_json || writer->style == TEXT_CSV ? writer->style : TEXT_QUOTED;
-    writer->write = type->id == TYPE_TUPLE ? write_tuple : write_items;
-    writer->brackets = type->id == TYPE_MAP ? "{}" : type->id == TYPE_ARRAY || is_json ? "[]" : "()";
-    if (style == TEXT_CSV && type->id != TYPE_TUPLE) {
-        use_strings(arena, writer, TEXT_QUOTED);
-        return;
-    }
-    if (type->id == TYPE_MAP) {
-        writer->children[0] = create_entry_writer(arena, writer, style);
-        return;
-    }
-    for (u32 i = 0; i < type->child_count; i++)
-        writer->children[i] = writer_create(arena, settings, type->children[i], style, writer->depth + !!writer->depth);
-    if (type->id == TYPE_ARRAY && !type->children[0]->child_count)
-        writer->depth = 0;
-    if (style == TEXT_CSV) {
-        writer->brackets = "";
-        writer->comma = text_csv_delimiter(settings);
-    }
-    if (is_json && type->child_names && settings->output_format_json_named_tuples_as_objects) {
-        writer->brackets = "{}";
-        writer->names = ARENA_ARRAY(arena, Str, type->child_count);
-        for (u32 i = 0; i < type->child_count; i++)
-            writer->names[i] = quote_name(arena, writer, type->child_names[i]);
-    }
-}
-
-static void choose_variant(Arena *arena, TextWriter *writer)
-{
-    const Type *type = writer->type;
-    writer->write = write_variant;
-    for (u32 tag = 1; tag < type->child_count; tag++) {
-        writer->children[tag] =
-            writer_create(arena, writer->settings, type->children[tag], writer->style, writer->depth);
-        /* A Variant is one field, where a tuple would be several. */
-        if (writer->style == TEXT_CSV && type->children[tag]->id == TYPE_TUPLE)
-            use_strings(arena, writer->children[tag], TEXT_QUOTED);
-    }
 }
 
 static void choose_number(TextWriter *writer)
@@ -380,6 +275,7 @@ static void choose_number(TextWriter *writer)
         is_quoted = writer->settings->output_format_json_quote_decimals;
     } else if (type_is_float(type)) {
         writer->write = write_real;
+        is_quoted = type->width == 8 && writer->settings->output_format_json_quote_64bit_floats;
     } else {
         writer->write = type->width <= 8 ? integers[type->layout] : write_wide_integer;
         is_quoted = type->width >= 8 && writer->settings->output_format_json_quote_64bit_integers;
@@ -397,7 +293,7 @@ static void choose_time(TextWriter *writer)
     writer->write = str_is_one_of(str_of(form), "unix_timestamp") ? write_timestamp : write_time;
 }
 
-TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, u32 depth)
+TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent)
 {
     static WriteRow *const simple[TYPE_STATE + 1] = {
         [TYPE_STRING] = write_string,   [TYPE_FIXED_STRING] = write_string, [TYPE_BOOL] = write_boolean,
@@ -406,14 +302,16 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
         [TYPE_ENUM] = write_enum,       [TYPE_STATE] = write_string,        [TYPE_TIME] = write_clock,
         [TYPE_TIME64] = write_clock,
     };
-    TextWriter *writer = writer_new(arena, settings, type, style, depth);
+    TextWriter *writer = writer_new(arena, settings, type, style, indent);
     writer->write = simple[type->id];
-    if (type->id != TYPE_BOOL && style >= TEXT_QUOTED)
-        writer->quote = style == TEXT_QUOTED ? '\'' : '"';
-    if (type->id == TYPE_VARIANT)
-        choose_variant(arena, writer);
-    else if (type->layout >= LAYOUT_ARRAY)
-        choose_nested(arena, writer);
+    if (type->id != TYPE_BOOL)
+        writer->quote = style == TEXT_QUOTED ? '\'' : style == TEXT_CSV || style == TEXT_JSON ? '"' : 0;
+    if (type->layout >= LAYOUT_ARRAY)
+        writer_choose_nested(arena, writer);
+    else if (style == TEXT_BYTES)
+        writer->write = type->layout == LAYOUT_STRING ? write_string : write_bytes;
+    else if (type->id == TYPE_FIXED_STRING && settings->output_format_trim_fixed_string)
+        writer->write = write_trimmed;
     else if (type_is_datetime(type))
         choose_time(writer);
     else if (!writer->write)
@@ -421,7 +319,7 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
     if (type->id == TYPE_ENUM) {
         writer->names = ARENA_ARRAY(arena, Str, type->length);
         for (u32 i = 0; i < type->length; i++)
-            writer->names[i] = quote_name(arena, writer, type->members[i].name);
+            writer->names[i] = writer_quote_name(arena, writer, type->members[i].name);
     }
     return writer;
 }
@@ -436,7 +334,7 @@ char text_csv_delimiter(const Settings *settings)
 
 const TextWriter *text_writer(Arena *arena, const Settings *settings, const Type *type, TextStyle style)
 {
-    return writer_create(arena, settings, type, style, 0);
+    return writer_create(arena, settings, type, style, (Indent){ 0 });
 }
 
 void text_write(const TextWriter *writer, Buffer *out, const Vector *vector, u32 row)

@@ -7,11 +7,19 @@
 /* The row is not NULL. */
 typedef void WriteRow(TextWriter *writer, Buffer *out, const Vector *flat, u32 row);
 
+/* With a `step`, JSON's objects and nested arrays take a line an item, and their brackets are `depth` steps in.
+ * In other styles it makes named tuples JSON. */
+typedef struct {
+    const char *step;
+    u32 depth;
+} Indent;
+
 struct TextWriter {
     WriteRow *write;
     u32 width;
     char quote; /* around a value that is not a string, or 0 */
     TextStyle style;
+    u32 quoting; /* quoting_options() */
     const Type *type;
     const Settings *settings;
     Str null;
@@ -22,14 +30,19 @@ struct TextWriter {
     ZonePeriod period;
 
     TextWriter **children;
-    const char *brackets;
-    char comma;
-    u32 depth;
+    Str open, comma, close;
+    Indent indent;
     Buffer scratch;
 };
 
-/* With a `depth`, JSON's objects and nested arrays take a line an item, indented by more than that many tabs. */
-TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, u32 depth);
+TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
+/* Makes each value's text in the `inner` style a string of the writer's own. */
+void writer_use_strings(Arena *arena, TextWriter *writer, TextStyle inner);
+
+/* For write.c and write_nested.c. */
+TextWriter *writer_new(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
+void writer_choose_nested(Arena *arena, TextWriter *writer);
+Str writer_quote_name(Arena *arena, const TextWriter *writer, Str name);
 
 INLINE void writer_write(TextWriter *writer, Buffer *out, const Vector *vector, u32 row)
 {

@@ -2,187 +2,125 @@
 
 #include "runtime/base/clock.h"
 #include "sql/formats/value/quoting.h"
+#include "sql/formats/write/utf8.h"
 
-static void add_leaves(Arena *arena, Fields *leaves, Field field)
+RowLayout layout_create(Context *context, const Format *format, Fields fields)
 {
-    if (field.type->id != TYPE_TUPLE) {
-        LIST_ADD(arena, leaves, field);
-        return;
-    }
-    for (u32 i = 0; i < field.type->child_count; i++) {
-        Str part = field.type->child_names ? field.type->child_names[i] : str_format(arena, "%u", i + 1);
-        Str name = str_format(arena, "%.*s.%.*s", STR_ARG(field.name), STR_ARG(part));
-        add_leaves(arena, leaves, (Field){ field.id, name, field.type->children[i] });
-    }
-}
-
-Fields csv_flatten_fields(Arena *arena, Fields fields)
-{
-    Fields leaves = { 0 };
+    Arena *shared = context->shared;
+    const TextFormat *text = format->data;
+    RowLayout layout = { context, text, fields, .head = { shared }, .between_rows = STR("") };
+    layout.repairs_utf8 = text->style == TEXT_JSON && context->settings->output_format_json_validate_utf8;
     for (u32 i = 0; i < fields.count; i++)
-        add_leaves(arena, &leaves, (Field){ i, fields.items[i].name, fields.items[i].type });
-    return leaves;
+        LIST_ADD(shared, &layout.slots, (Slot){ STR(""), i, text->style });
+    text->lay_out(&layout);
+    /* Sinks read a little past each text. */
+    FOR_EACH (slot, layout.slots)
+        slot->before = str_copy(shared, slot->before);
+    layout.after_row = str_copy(shared, layout.after_row);
+    return layout;
 }
 
-static const char *quote(const RowLayout *layout, Str text)
+TextWriter *layout_writer(Context *context, const RowLayout *layout, const Slot *slot, Indent indent)
 {
-    Buffer out = { layout->context->arena };
-    quoting_write(&out, str_copy(out.arena, text), layout->format->style,
-                  !layout->context->settings->output_format_json_escape_forward_slashes);
+    const Type *type = layout->fields.items[slot->column].type;
+    TextWriter *writer = writer_create(context->arena, context->settings, type, slot->style, indent);
+    if (layout->format->has_strings)
+        writer_use_strings(context->arena, writer, TEXT_PLAIN);
+    /* Raw TabSeparated spells NULL as the escaped kind does. */
+    if (slot->style == TEXT_PLAIN)
+        writer->null = str_of(context->settings->format_tsv_null_representation);
+    return writer;
+}
+
+static const Str *write_extra_row(Context *context, const RowLayout *layout, const Block *block, u32 row)
+{
+    if (!block->rows)
+        return NULL;
+    Str *values = ARENA_ARRAY(context->arena, Str, layout->slots.count);
+    for (u32 i = 0; i < layout->slots.count; i++) {
+        const Slot *slot = &layout->slots.items[i];
+        Buffer text = { context->arena };
+        writer_write(layout_writer(context, layout, slot, (Indent){ 0 }), &text, block->columns[slot->column], row);
+        values[i] = buffer_finish(&text);
+    }
+    return values;
+}
+
+void layout_write_foot(Context *context, const RowLayout *layout, Buffer *out, u64 rows, const OutputExtras *extras)
+{
+    if (layout->write_foot) {
+        layout->write_foot(&(Foot){ context, layout, out, rows, write_extra_row(context, layout, &extras->totals, 0),
+                                    write_extra_row(context, layout, &extras->extremes, 0),
+                                    write_extra_row(context, layout, &extras->extremes, 1) });
+    }
+    buffer_add_str(out, layout->end);
+}
+
+void layout_emit(Context *context, const RowLayout *layout, Output *output, Buffer *scratch, Str text)
+{
+    if (layout->repairs_utf8 && !utf8_is_ascii(text)) {
+        scratch->size = 0;
+        utf8_repair(scratch, text);
+        text = buffer_finish(scratch);
+    }
+    if (text.size)
+        output_write(context, output, text);
+}
+
+const char *layout_quote(Context *context, TextStyle style, Str text)
+{
+    Buffer out = { context->arena };
+    quoting_write(&out, str_copy(out.arena, text), style, quoting_options(context->settings));
     return buffer_finish(&out).data;
 }
 
-static const char *quote_type(const RowLayout *layout, const Type *type)
+const char *layout_quote_type(Context *context, TextStyle style, const Type *type)
 {
-    return quote(layout, str_of(type_name(layout->context->arena, type)));
+    return layout_quote(context, style, str_of(type_name(context->arena, type)));
 }
 
-static void separate_values(RowLayout *layout, const char *start, const char *separator, const char *end)
+void layout_separate(RowLayout *layout, const char *start, const char *separator, const char *end)
 {
-    for (u32 i = 0; i < layout->fields.count; i++)
-        layout->before[i] = str_of(i ? separator : start);
-    layout->after_row = end;
+    FOR_EACH (slot, layout->slots)
+        slot->before = str_of(slot == layout->slots.items ? start : separator);
+    layout->after_row = str_of(end);
 }
 
-/* Rows of values, after those of names and types that the format asks for. */
-static void lay_out_table(RowLayout *layout, Fields named, const char *start, const char *separator, const char *end)
+void layout_table(RowLayout *layout, Fields named, const char *start, const char *separator, const char *end)
 {
-    separate_values(layout, start, separator, end);
+    Context *context = layout->context;
+    TextStyle style = layout->slots.items[0].style;
+    layout_separate(layout, start, separator, end);
     for (Header row = HEADER_NAMES; row <= layout->format->header; row++) {
         FOR_EACH (field, named) {
             buffer_add_text(&layout->head, field == named.items ? start : separator);
-            buffer_add_text(&layout->head,
-                            row == HEADER_NAMES ? quote(layout, field->name) : quote_type(layout, field->type));
+            buffer_add_text(&layout->head, row == HEADER_NAMES ? layout_quote(context, style, field->name)
+                                                               : layout_quote_type(context, style, field->type));
         }
         buffer_add_text(&layout->head, end);
+        buffer_add_str(&layout->head, layout->between_rows);
     }
 }
 
-static void write_table_foot(Context *context, Buffer *out, const Foot *foot)
+void foot_add_row(const Foot *foot, const Str *values, size_t skipped)
 {
-    if (foot->totals.size) {
-        buffer_add_byte(out, '\n');
-        buffer_add_str(out, foot->totals);
+    const RowLayout *layout = foot->layout;
+    for (u32 i = 0; i < layout->slots.count; i++, skipped = 0) {
+        Str before = layout->slots.items[i].before;
+        buffer_add_str(foot->out, str_slice(before, skipped, before.size - skipped));
+        buffer_add_str(foot->out, values[i]);
     }
-    if (foot->least.size) {
-        buffer_add_byte(out, '\n');
-        buffer_add_str(out, foot->least);
-        buffer_add_str(out, foot->greatest);
-    }
+    buffer_add_str(foot->out, layout->after_row);
 }
 
-void lay_out_tab_separated(RowLayout *layout)
+u64 foot_rows_before_limit(const Foot *foot)
 {
-    bool crlf = layout->context->settings->output_format_tsv_crlf_end_of_line;
-    lay_out_table(layout, layout->fields, "", "\t", crlf ? "\r\n" : "\n");
-    layout->write_foot = write_table_foot;
+    return MAX(foot->context->query->progress.rows_before_limit, foot->rows);
 }
 
-void lay_out_csv(RowLayout *layout)
+const char *foot_elapsed(const Foot *foot)
 {
-    Context *context = layout->context;
-    Str delimiter = str_format(context->arena, "%c", text_csv_delimiter(context->settings));
-    lay_out_table(layout, csv_flatten_fields(context->arena, layout->fields), "", delimiter.data,
-                  context->settings->output_format_csv_crlf_end_of_line ? "\r\n" : "\n");
-    layout->write_foot = write_table_foot;
-}
-
-void lay_out_values(RowLayout *layout)
-{
-    separate_values(layout, "(", ",", ")");
-    layout->between_rows = ",";
-}
-
-void lay_out_json_compact_each_row(RowLayout *layout)
-{
-    lay_out_table(layout, layout->fields, "[", ", ", "]\n");
-}
-
-static void put_keys(RowLayout *layout, const char *colon)
-{
-    for (u32 i = 0; i < layout->fields.count; i++) {
-        const char *key = quote(layout, layout->fields.items[i].name);
-        layout->before[i] = str_format(layout->context->arena, "%.*s%s%s", STR_ARG(layout->before[i]), key, colon);
-    }
-}
-
-void lay_out_json_each_row(RowLayout *layout)
-{
-    separate_values(layout, "{", ",", "}\n");
-    put_keys(layout, ":");
-}
-
-/* A row is indented by two tabs. An array follows its key on the same line, and an object starts on the next. */
-static void add_member(Buffer *out, const char *key, Str row, u32 tabs)
-{
-    bool is_array = row.data[2] == '[';
-    buffer_printf(out, "%.*s\"%s\":", (int)tabs, "\t\t", key);
-    while (row.size) {
-        Str line = str_take_until(&row, '\n');
-        u32 cut = is_array ? 2 : 2 - tabs;
-        buffer_add_byte(out, is_array ? ' ' : '\n');
-        buffer_add_str(out, str_slice(line, MIN(cut, line.size), line.size - MIN(cut, line.size)));
-    }
-}
-
-static void add_extra_members(Buffer *out, const Foot *foot)
-{
-    if (foot->totals.size) {
-        add_member(out, "totals", foot->totals, 1);
-        buffer_add_text(out, ",\n\n");
-    }
-    if (foot->least.size) {
-        buffer_add_text(out, "\t\"extremes\":\n\t{\n");
-        add_member(out, "min", foot->least, 2);
-        buffer_add_text(out, ",\n");
-        add_member(out, "max", foot->greatest, 2);
-        buffer_add_text(out, "\n\t},\n\n");
-    }
-}
-
-static void write_document_foot(Context *context, Buffer *out, const Foot *foot)
-{
-    const Progress *progress = &context->query->progress;
-    u64 rows = foot->rows;
-    buffer_add_text(out, "\n\t],\n\n");
-    add_extra_members(out, foot);
-    buffer_printf(out, "\t\"rows\": %lu", rows);
-    if (progress->has_limit)
-        buffer_printf(out, ",\n\n\t\"rows_before_limit_at_least\": %lu", MAX(progress->rows_before_limit, rows));
-    if (context->settings->output_format_write_statistics) {
-        char elapsed[NUMBER_TEXT_SIZE];
-        *text_put_f64(elapsed, (f64)(clock_now_ns() - context->query->started_ns) / NS_PER_SECOND) = 0;
-        buffer_printf(out, ",\n\n\t\"statistics\":\n\t{\n\t\t\"elapsed\": %s,\n", elapsed);
-        buffer_printf(out, "\t\t\"rows_read\": %lu,\n\t\t\"bytes_read\": %lu\n\t}", progress->read_rows,
-                      progress->read_bytes);
-    }
-    buffer_add_text(out, "\n}\n");
-}
-
-static void lay_out_document(RowLayout *layout)
-{
-    buffer_add_text(&layout->head, "{\n\t\"meta\":\n\t[");
-    FOR_EACH (field, layout->fields) {
-        buffer_printf(&layout->head, "%s\n\t\t{\n\t\t\t\"name\": %s,\n\t\t\t\"type\": %s\n\t\t}",
-                      field == layout->fields.items ? "" : ",", quote(layout, field->name),
-                      quote_type(layout, field->type));
-    }
-    buffer_add_text(&layout->head, "\n\t],\n\n\t\"data\":\n\t[\n");
-    layout->between_rows = ",\n";
-    layout->repairs_utf8 = true;
-    layout->write_foot = write_document_foot;
-}
-
-void lay_out_json(RowLayout *layout)
-{
-    lay_out_document(layout);
-    separate_values(layout, "\t\t{\n\t\t\t", ",\n\t\t\t", "\n\t\t}");
-    put_keys(layout, ": ");
-    layout->depth = 3;
-}
-
-void lay_out_json_compact(RowLayout *layout)
-{
-    lay_out_document(layout);
-    separate_values(layout, "\t\t[", ", ", "]");
+    char *text = arena_alloc(foot->context->arena, NUMBER_TEXT_SIZE);
+    *text_put_f64(text, (f64)(clock_now_ns() - foot->context->query->started_ns) / NS_PER_SECOND) = 0;
+    return text;
 }

@@ -1,5 +1,6 @@
 /* The sink of every format that writes row after row. Executors format their batches at once, each into its own
  * buffer, and write them in turn. */
+#include "runtime/base/clock.h"
 #include "runtime/column/selection.h"
 #include "sql/formats/value/writer.h"
 #include "sql/formats/write/layouts.h"
@@ -9,15 +10,15 @@
 /* With the turn, text goes out while it is still in the cache. Without it, an executor works this far ahead. */
 #define FLUSH_BYTES (256 * KIB)
 #define LONGEST_LEAD_BYTES (16 * MIB)
+#define NEWS_INTERVAL_NS (100 * NS_PER_MS)
 
 typedef struct {
     Sink sink;
     RowLayout layout;
     Output *output;
-    Str after_row;
-    size_t between_size; /* every row starts with what goes between rows, and the first has it cut off */
     bool has_started;
-    _Atomic u64 rows;
+    u64 rows; /* that have been written */
+    u64 news_ns;
     _Atomic u64 batches_ended;
 } RowSink;
 
@@ -33,19 +34,16 @@ typedef struct {
     RowSink *sink;
     ColumnWriter *columns;
     Arena *block_arena;
-    Buffer text;
+    Buffer text; /* every row starts with what goes between rows, and the first has that cut off */
+    u32 rows;
+    LIST(size_t) row_ends; /* if the layout numbers its rows */
+    Buffer numbered;
     Buffer repaired;
 } RowWriter;
 
 static void emit(Context *context, const RowSink *sink, Buffer *scratch, Str text)
 {
-    if (sink->layout.repairs_utf8) {
-        scratch->size = 0;
-        utf8_repair(scratch, text);
-        text = buffer_finish(scratch);
-    }
-    if (text.size)
-        output_write(context, sink->output, text);
+    layout_emit(context, &sink->layout, sink->output, scratch, text);
 }
 
 static void start(Context *context, RowSink *sink, Buffer *scratch)
@@ -55,19 +53,49 @@ static void start(Context *context, RowSink *sink, Buffer *scratch)
         emit(context, sink, scratch, (Str){ sink->layout.head.data, sink->layout.head.size });
 }
 
+/* The text of the writer's rows, once it is known how many come before them. */
+static Str take_text(RowWriter *writer, u64 earlier_rows)
+{
+    const RowLayout *layout = &writer->sink->layout;
+    Str text = buffer_finish(&writer->text);
+    size_t start = earlier_rows ? 0 : layout->between_rows.size;
+    if (layout->write_lead) {
+        writer->numbered.size = 0;
+        FOR_EACH (end, writer->row_ends) {
+            layout->write_lead(layout, &writer->numbered, earlier_rows++);
+            buffer_add_str(&writer->numbered, str_slice(text, start, *end - start));
+            start = *end;
+        }
+    }
+    writer->text.size = writer->rows = writer->row_ends.count = 0;
+    return layout->write_lead ? buffer_finish(&writer->numbered) : str_slice(text, start, text.size - start);
+}
+
+static void tell_news(RowWriter *writer)
+{
+    RowSink *sink = writer->sink;
+    u64 now_ns = clock_now_ns();
+    if (now_ns - MAX(sink->news_ns, writer->context->query->started_ns) < NEWS_INTERVAL_NS)
+        return;
+    sink->news_ns = now_ns;
+    writer->numbered.size = 0;
+    sink->layout.write_news(writer->context, &writer->numbered);
+    emit(writer->context, sink, &writer->repaired, buffer_finish(&writer->numbered));
+}
+
 static void flush(RowWriter *writer, Pipe *pipe)
 {
     RowSink *sink = writer->sink;
-    if (!writer->text.size)
+    if (!writer->rows)
         return;
     pipe_wait_turn(pipe);
-    Str text = buffer_finish(&writer->text);
-    if (!sink->has_started) {
+    if (!sink->has_started)
         start(writer->context, sink, &writer->repaired);
-        text = str_slice(text, sink->between_size, text.size - sink->between_size);
-    }
-    emit(writer->context, sink, &writer->repaired, text);
-    writer->text.size = 0;
+    u64 earlier_rows = sink->rows;
+    sink->rows += writer->rows;
+    emit(writer->context, sink, &writer->repaired, take_text(writer, earlier_rows));
+    if (sink->layout.write_news)
+        tell_news(writer);
 }
 
 /* A guess, which only decides when to flush. */
@@ -86,9 +114,11 @@ INLINE void add_padded(Buffer *out, Str text)
     out->size += text.size;
 }
 
-INLINE void write_row(const ColumnWriter *columns, u32 count, Buffer *out, u32 row)
+INLINE void write_row(RowWriter *writer, u32 row)
 {
-    for (const ColumnWriter *column = columns; column < columns + count; column++) {
+    const RowLayout *layout = &writer->sink->layout;
+    Buffer *out = &writer->text;
+    for (const ColumnWriter *column = writer->columns, *end = column + layout->slots.count; column < end; column++) {
         add_padded(out, column->before);
         if (column->entries) {
             u32 entry = row;
@@ -98,6 +128,10 @@ INLINE void write_row(const ColumnWriter *columns, u32 count, Buffer *out, u32 r
             writer_write(column->writer, out, column->vector, row);
         }
     }
+    add_padded(out, layout->after_row);
+    writer->rows++;
+    if (layout->write_lead)
+        LIST_ADD(out->arena, &writer->row_ends, out->size);
 }
 
 static void write_block(void *state, Pipe *pipe, const Block *block)
@@ -105,17 +139,15 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
     RowWriter *writer = state;
     RowSink *sink = writer->sink;
     output_count(writer->context, sink->output, block);
-    sink->rows += block->rows;
     arena_reset(writer->block_arena);
-    for (u32 i = 0; i < block->count; i++) {
+    for (u32 i = 0; i < sink->layout.slots.count; i++) {
         ColumnWriter *column = &writer->columns[i];
-        const Vector *vector = column->vector = block->columns[i];
+        const Vector *vector = column->vector = block->columns[sink->layout.slots.items[i].column];
         bool repeats = vector->form != VECTOR_FLAT && vector->entries->rows <= block->rows / 2;
         column->entries = repeats ? text_write_all(writer->block_arena, column->writer, vector->entries) : NULL;
     }
     for (u32 row = 0; row < block->rows; row++) {
-        write_row(writer->columns, block->count, &writer->text, row);
-        add_padded(&writer->text, sink->after_row);
+        write_row(writer, row);
         if (writer->text.size >= FLUSH_BYTES && (writer->text.size >= LONGEST_LEAD_BYTES || is_next(writer, pipe)))
             flush(writer, pipe);
     }
@@ -130,87 +162,47 @@ static void end_batch(void *state, Pipe *pipe)
     writer->sink->batches_ended++;
 }
 
-static RowWriter *row_writer(Context *context, RowSink *sink, u32 depth)
-{
-    const RowLayout *layout = &sink->layout;
-    Arena *arena = context->arena;
-    ColumnWriter *columns = ARENA_ZEROED(arena, ColumnWriter, layout->fields.count);
-    for (u32 i = 0; i < layout->fields.count; i++) {
-        columns[i].before = layout->before[i];
-        columns[i].writer =
-            writer_create(arena, context->settings, layout->fields.items[i].type, layout->format->style, depth);
-        /* Raw TabSeparated spells NULL as the escaped kind does. */
-        if (layout->format->style == TEXT_PLAIN)
-            columns[i].writer->null = str_of(context->settings->format_tsv_null_representation);
-    }
-    return ARENA_NEW(arena, RowWriter, context, sink, columns, arena_child(arena), { arena }, { arena });
-}
-
 static void *open_writer(Context *context, Sink *base)
 {
     RowSink *sink = (RowSink *)base;
-    return row_writer(context, sink, sink->layout.depth);
-}
-
-static Str extra_row(Context *context, RowSink *sink, const Block *block, u32 row)
-{
-    if (!block->rows)
-        return (Str){ 0 };
-    RowWriter *writer = row_writer(context, sink, 0);
-    for (u32 i = 0; i < block->count; i++)
-        writer->columns[i].vector = block->columns[i];
-    write_row(writer->columns, block->count, &writer->text, row);
-    add_padded(&writer->text, sink->after_row);
-    return str_slice(buffer_finish(&writer->text), sink->between_size, writer->text.size - sink->between_size);
+    const RowLayout *layout = &sink->layout;
+    Arena *arena = context->arena;
+    ColumnWriter *columns = ARENA_ZEROED(arena, ColumnWriter, layout->slots.count);
+    for (u32 i = 0; i < layout->slots.count; i++) {
+        const Slot *slot = &layout->slots.items[i];
+        columns[i].before = i ? slot->before : str_format(arena, "%s%s", layout->between_rows.data, slot->before.data);
+        columns[i].writer = layout_writer(context, layout, slot, layout->indent);
+    }
+    return ARENA_NEW(arena, RowWriter, context, sink, columns, arena_child(arena), .text = { arena },
+                     .numbered = { arena }, .repaired = { arena });
 }
 
 static void finish(Context *context, Sink *base)
 {
     RowSink *sink = (RowSink *)base;
-    Buffer out = { context->arena };
+    Buffer scratch = { context->arena };
     if (!sink->has_started)
-        start(context, sink, &out);
-    if (sink->layout.write_foot) {
-        out.size = 0;
-        const OutputExtras *extras = output_extras(sink->output);
-        Foot foot = { sink->rows, extra_row(context, sink, &extras->totals, 0),
-                      extra_row(context, sink, &extras->extremes, 0), extra_row(context, sink, &extras->extremes, 1) };
-        sink->layout.write_foot(context, &out, &foot);
-        emit(context, sink, &(Buffer){ context->arena }, buffer_finish(&out));
-    }
+        start(context, sink, &scratch);
+    Buffer foot = { context->arena };
+    layout_write_foot(context, &sink->layout, &foot, sink->rows, output_extras(sink->output));
+    emit(context, sink, &scratch, buffer_finish(&foot));
 }
 
 void rows_write_single(void *state, Buffer *out, const Vector *const *columns, u32 row)
 {
     RowWriter *writer = state;
     const RowLayout *layout = &writer->sink->layout;
-    size_t between_size = writer->sink->between_size;
-    for (u32 i = 0; i < layout->fields.count; i++)
-        writer->columns[i].vector = columns[i];
-    writer->text.size = 0;
-    write_row(writer->columns, layout->fields.count, &writer->text, row);
-    add_padded(&writer->text, writer->sink->after_row);
-    if (layout->write_foot)
-        layout->write_foot(writer->context, &writer->text, &(Foot){ .rows = 1 });
+    for (u32 i = 0; i < layout->slots.count; i++)
+        writer->columns[i].vector = columns[layout->slots.items[i].column];
     void (*add)(Buffer *, Str) = layout->repairs_utf8 ? utf8_repair : buffer_add_str;
     add(out, (Str){ layout->head.data, layout->head.size });
-    add(out, (Str){ writer->text.data + between_size, writer->text.size - between_size });
+    write_row(writer, row);
+    add(out, take_text(writer, 0));
+    layout_write_foot(writer->context, layout, out, 1, &(OutputExtras){ 0 });
 }
 
 Sink *rows_write(Context *context, const Format *format, Fields fields, Output *output)
 {
-    Arena *shared = context->shared;
-    RowSink *sink =
-        ARENA_NEW(shared, RowSink, { open_writer, write_block, end_batch, .finish = finish }, .output = output);
-    RowLayout *layout = &sink->layout;
-    *layout = (RowLayout){
-        context,           format->data, fields, .head = { shared }, .before = ARENA_ARRAY(shared, Str, fields.count),
-        .between_rows = ""
-    };
-    layout->format->lay_out(layout);
-    for (u32 i = 0; i < fields.count; i++)
-        layout->before[i] = str_format(shared, "%s%.*s", i ? "" : layout->between_rows, STR_ARG(layout->before[i]));
-    sink->after_row = str_copy(shared, str_of(layout->after_row));
-    sink->between_size = strlen(layout->between_rows);
-    return &sink->sink;
+    return (Sink *)ARENA_NEW(context->shared, RowSink, { open_writer, write_block, end_batch, .finish = finish },
+                             layout_create(context, format, fields), output);
 }

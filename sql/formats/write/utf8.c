@@ -24,6 +24,19 @@ static u32 decode(const u8 *at, size_t left, u32 *code)
     return *code >= lowest[size] && *code <= 0x10ffff && *code >> 11 != 0xd800 >> 11 ? size : 0;
 }
 
+KERNEL u8 join_bits(Str text)
+{
+    u8 bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        bits |= text.data[i];
+    return bits;
+}
+
+bool utf8_is_ascii(Str text)
+{
+    return join_bits(text) < 0x80;
+}
+
 void utf8_repair(Buffer *out, Str text)
 {
     size_t start = 0;

@@ -315,14 +315,14 @@ static const Vector *run_to_julian(const Batch *batch)
     Vector *result = start_julian_result(batch);
     for (u32 row = 0; row < batch->rows; row++) {
         Str text = vector_str(batch->arguments[0], row);
-        i64 seconds = 0;
-        if (text.size != DATE_TEXT_SIZE || !time_text_parse_plain(text, &seconds)) {
+        TimeText time = { 0 };
+        if (text.size != DATE_TEXT_SIZE || !time_text_parse_plain(text, &time)) {
             if (!result->nulls)
                 fail(text.size == DATE_TEXT_SIZE ? CANNOT_PARSE_DATE : CANNOT_PARSE_INPUT_ASSERTION_FAILED,
                      "Cannot read %s as a date in the form YYYY-MM-DD", text_excerpt(batch->arena, text).data);
             result->nulls[row] = 1;
         }
-        store(result, row, seconds / SECONDS_PER_DAY + JULIAN_DAY_OF_1970);
+        store(result, row, time.seconds / SECONDS_PER_DAY + JULIAN_DAY_OF_1970);
     }
     return result;
 }

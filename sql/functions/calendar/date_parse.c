@@ -247,7 +247,7 @@ static bool read_best_effort(const Batch *batch, Str text, TimeText *time)
 {
     const Parser *parser = batch->call->data;
     *time = (TimeText){ 0 };
-    if (time_text_parse_plain(text, &time->seconds))
+    if (time_text_parse_plain(text, time))
         return true;
     text = bytes_trim(text);
     if (!time_text_starts_well(text))
