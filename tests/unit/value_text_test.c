@@ -18,6 +18,9 @@ static const Settings settings = {
     .format_tsv_null_representation = "\\N",
     .date_time_output_format = "simple",
     .session_timezone = "UTC",
+    .bool_true_representation = "true",
+    .bool_false_representation = "false",
+    .input_format_json_named_tuples_as_objects = true,
     .output_format_json_quote_denormals = true,
     .output_format_json_named_tuples_as_objects = true,
 };
