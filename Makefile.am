@@ -51,4 +51,5 @@ include sql/syntax/automake.mk
 include actors/automake.mk
 include tools/automake.mk
 include tools/libstoa/automake.mk
+include tests/fuzz/automake.mk
 include tests/automake.mk
