@@ -48,6 +48,8 @@ libcore_a_SOURCES += \
 	actors/gateway/sessions.h \
 	actors/gateway/tls.c \
 	actors/gateway/tls.h \
+	actors/gateway/verifier.c \
+	actors/gateway/verifier.h \
 	actors/host.c \
 	actors/host.h \
 	actors/job.c \

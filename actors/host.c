@@ -192,6 +192,11 @@ static void announce_merge(Context *context, const MergeSubject *subject)
     attempt->is_merge = true;
 }
 
+static u64 access_epoch(void)
+{
+    return board->access_epoch;
+}
+
 Host host_make(const char *data_folder, const char *files_folder, u64 memory_limit)
 {
     return (Host){
@@ -205,6 +210,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .read_input = read_input,
         .write_output = write_output,
         .catalog = catalog,
+        .access_epoch = access_epoch,
         .commit = commit,
         .forbid_retry = forbid_retry,
         .run_aside = run_aside,

@@ -4,8 +4,8 @@
 
 #include "actors/board.h"
 #include "runtime/base/clock.h"
+#include "sql/access/directory.h"
 
-#define DEFAULT_USER "default"
 #define DEFAULT_FORMAT "TabSeparated"
 
 #define JOB_RING_SIZE (2 * MIB)

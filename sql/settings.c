@@ -258,13 +258,86 @@ static bool differs(const Settings *a, const Settings *b, const Definition *sett
     return memcmp((const char *)a + offset, (const char *)b + offset, value_sizes[setting->kind]) != 0;
 }
 
+static f64 number_of(const Settings *settings, const Definition *setting)
+{
+    const void *field = (const char *)settings + setting->offset;
+    return setting->kind == KIND_BOOL     ? *(const SettingBOOL *)field
+           : setting->kind == KIND_NUMBER ? (f64) * (const SettingNUMBER *)field
+                                          : *(const f64 *)field;
+}
+
+/* For most maximums 0 is none at all, which must not pass for a small one. */
+static f64 size_of(const Settings *settings, const Definition *setting)
+{
+    f64 value = number_of(settings, setting);
+    return value == 0 && str_starts_with(str_of(setting->name), STR("max_")) ? INFINITY : value;
+}
+
+/* settings->limit_count if it has none. */
+static u32 find_limit(const Settings *settings, const Definition *setting)
+{
+    u32 place = 0;
+    while (place < settings->limit_count && settings->limits[place].number != setting - definitions)
+        place++;
+    return place;
+}
+
+/* Also brings the setting's value within it. */
+static f64 take_bound(Settings *settings, const Definition *setting, Str text, bool is_max)
+{
+    if (setting->kind >= KIND_TEXT)
+        fail(BAD_ARGUMENTS, "The setting %s is not a number, so it has no MIN or MAX", setting->name);
+    Settings bounded = *settings;
+    set_value(&bounded, setting, text);
+    f64 bound = is_max ? size_of(&bounded, setting) : number_of(&bounded, setting);
+    if (is_max ? size_of(settings, setting) > bound : size_of(settings, setting) < bound)
+        *settings = bounded;
+    return bound;
+}
+
+void settings_limit(Settings *settings, Str name, Str min, Str max, Writability writability, bool is_said)
+{
+    const Definition *setting = &definitions[settings_find(name)];
+    if (!value_sizes[setting->kind])
+        return;
+    u32 place = find_limit(settings, setting);
+    if (place == MOST_SETTING_LIMITS)
+        fail(BAD_ARGUMENTS, "A user can have limits on %d settings", MOST_SETTING_LIMITS);
+    SettingLimit limit =
+        place < settings->limit_count ? settings->limits[place] : (SettingLimit){ .number = setting - definitions };
+    limit.writability = is_said ? writability : limit.writability;
+    limit.has_min |= min.size > 0;
+    limit.has_max |= max.size > 0;
+    limit.min = min.size ? take_bound(settings, setting, min, false) : limit.min;
+    limit.max = max.size ? take_bound(settings, setting, max, true) : limit.max;
+    settings->limits[place] = limit;
+    settings->limit_count = MAX(settings->limit_count, place + 1);
+}
+
+static void check_limit(const SettingLimit *limit, const Settings *after, const Definition *setting)
+{
+    if (limit->writability == SETTING_CONSTANT)
+        fail(SETTING_CONSTRAINT_VIOLATION, "This user cannot change the setting %s", setting->name);
+    if (limit->has_min && size_of(after, setting) < limit->min)
+        fail(SETTING_CONSTRAINT_VIOLATION, "This user's %s must be at least %.15g", setting->name, limit->min);
+    if (limit->has_max && size_of(after, setting) > limit->max)
+        fail(SETTING_CONSTRAINT_VIOLATION, "This user's %s must be limited to %.15g or less", setting->name,
+             limit->max);
+}
+
 /* Setting something to the value that it has is no change. */
 static void check_allowed(const Settings *before, const Settings *after, const Definition *setting)
 {
     if (!differs(before, after, setting))
         return;
-    if (before->readonly == 1 || (before->readonly && setting->offset == offsetof(Settings, readonly)))
+    u32 place = find_limit(before, setting);
+    SettingLimit limit = place < before->limit_count ? before->limits[place] : (SettingLimit){ 0 };
+    bool is_frozen = before->readonly == 1 && limit.writability != SETTING_CHANGEABLE_IN_READONLY;
+    if (is_frozen || (before->readonly && setting->offset == offsetof(Settings, readonly)))
         fail(READONLY, "Cannot change the setting %s while readonly is %lu", setting->name, before->readonly);
+    if (setting->offset == offsetof(Settings, allow_ddl) && !before->allow_ddl)
+        fail(QUERY_IS_PROHIBITED, "Cannot change the setting allow_ddl while it is 0");
+    check_limit(&limit, after, setting);
 }
 
 void settings_apply(Settings *settings, SettingChanges changes)

@@ -2,6 +2,7 @@
 
 #include "actors/gateway/gateway.h"
 #include "runtime/base/memory.h"
+#include "sql/access/rights.h"
 
 /* Only so many requests for each core may be in their first tick. A storm of short queries then keeps to a few warm
  * processes, and long queries hold nobody up. */
@@ -162,7 +163,9 @@ static void keep_session(Request *request)
 {
     const Session *changed = &request->job->attempt.query.session;
     request->session->settings = changed->settings;
-    /* A database that was named for this request alone does not stick. */
+    /* Roles or a database that were named for this request alone do not stick. */
+    if (!role_choices_equal(&changed->roles, &request->query.session.roles))
+        request->session->roles = changed->roles;
     if (strncmp(changed->database, request->query.session.database, LONGEST_DATABASE_NAME) != 0)
         memcpy(request->session->database, changed->database, LONGEST_DATABASE_NAME);
 }

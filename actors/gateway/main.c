@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "actors/gateway/dispatch.h"
+#include "actors/gateway/login.h"
 #include "actors/gateway/peer.h"
 
 #define EVENTS_PER_TURN 64
@@ -78,6 +79,7 @@ void gateway_main(Actor *self)
     watch_for_stop();
     gateway_watch(board->gateway.descriptor, EPOLLIN | EPOLLET, NULL);
     dispatch_start(self->host->data_folder);
+    login_start(self->host);
     for (size_t i = 0; i < COUNT_OF(endpoints); i++)
         endpoints[i]->start(self);
     for (;;) {

@@ -112,6 +112,7 @@ Host solo_host(const char *data_folder, const char *files_folder, u64 memory_lim
     Host host = host_make(data_folder, files_folder, memory_limit);
     host.run = run;
     host.catalog = catalog;
+    host.access_epoch = NULL;
     host.commit = commit;
     host.run_aside = run_aside;
     host.run_mutation = run_mutation;

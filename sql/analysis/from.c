@@ -1,5 +1,7 @@
 /* FROM: tables, table functions, subqueries and the queries that WITH names. */
+#include "sql/access/access.h"
 #include "sql/analysis/derived.h"
+#include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
 #include "sql/engines/read.h"
 #include "sql/syntax/print.h"
@@ -61,6 +63,14 @@ static const Select *subquery_of(const TableSource *source)
     return source->subquery;
 }
 
+static TableRows read_stand_in(Context *context, const Table *table, const TableSource *source)
+{
+    /* A projection reads its own table under a name there. */
+    if (!database_is_built_in(table->stored.database))
+        access_need(context, PRIVILEGE_SELECT, table_name(table));
+    return read_stored(context, table, source);
+}
+
 static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *table)
 {
     Context *context = scope->context;
@@ -72,7 +82,7 @@ static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *tabl
     if (source->function)
         read = open_function(scope, source);
     else if (stand_in && table_names_equal(name, table_name(stand_in)))
-        read = read_stored(context, stand_in, source);
+        read = read_stand_in(context, stand_in, source);
     else
         read = read_table(context, name, source);
     table->name.database = read.database;

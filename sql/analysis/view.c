@@ -1,4 +1,5 @@
 /* A view in FROM becomes its SELECT, which sees no name of the query around it. */
+#include "sql/access/access.h"
 #include "sql/analysis/derived.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
@@ -22,6 +23,18 @@ static Parameter resolve_argument(Scope *scope, const Node *argument)
                         text_of_value(context->shared, context->settings, value->value, 0, TEXT_ESCAPED) };
 }
 
+typedef struct {
+    Analysis *analysis;
+    const Select *select;
+    Rel *plan;
+} Expansion;
+
+static void expand(void *data)
+{
+    Expansion *expansion = data;
+    expansion->plan = plan_query(expansion->analysis, NULL, expansion->select);
+}
+
 static Rel *plan_definition(Scope *scope, const Table *view, Nodes arguments)
 {
     Analysis *analysis = scope->analysis;
@@ -36,10 +49,11 @@ static Rel *plan_definition(Scope *scope, const Table *view, Nodes arguments)
     Str database = analysis->database;
     analysis->database = view->definition->target.database;
     query->parameters = own;
-    Rel *plan = plan_query(analysis, NULL, view->definition->select);
+    Expansion expansion = { analysis, view->definition->select };
+    access_run_as_definer(scope->context, view->definition, expand, &expansion);
     query->parameters = outer;
     analysis->database = database;
-    return plan;
+    return expansion.plan;
 }
 
 /* The view keeps the columns that it was created with, even if its tables have since been replaced. */
@@ -73,6 +87,7 @@ Rel *plan_view(Scope *scope, const TableSource *source, ScopeTable *table)
     const Table *view = lookup_view(scope->context, name);
     if (!view)
         return NULL;
+    access_need(scope->context, PRIVILEGE_SELECT, table_name(view));
     table->name = view->definition->target;
     Rel *rows = plan_definition(scope, view, call ? call->arguments : (Nodes){ 0 });
     return view->fields.count ? plan_declared_columns(scope, view, rows) : rows;

@@ -53,6 +53,7 @@ libcore_a_SOURCES += \
 	sql/engines/sampling.c \
 	sql/engines/sampling.h \
 	sql/engines/settings.def \
+	sql/engines/system/access.c \
 	sql/engines/system/activity.c \
 	sql/engines/system/changes.c \
 	sql/engines/system/each_table.c \

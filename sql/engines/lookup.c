@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/base/suggest.h"
+#include "sql/access/access.h"
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "sql/syntax/parser.h"
@@ -19,6 +20,8 @@ bool lookup_is_foreign(const Context *context, Str database)
 
 TableName lookup_qualify(const Context *context, TableName name)
 {
+    if (!name.database.size)
+        name.database = access_borrowed_database(context);
     if (!name.database.size)
         name.database = str_of(context->query->session.database);
     if (!name.database.size)
@@ -39,7 +42,7 @@ static const CatalogTable *find_stored(Context *context, Arena *arena, TableName
 
 TableName lookup_existing(Context *context, TableName name)
 {
-    if (!name.database.size && context->query->session.temporary_id) {
+    if (!name.database.size && context->query->session.temporary_id && !access_borrowed_database(context).size) {
         TableName temporary = { lookup_temporary_database(context), name.name };
         if (find_stored(context, context->arena, temporary, WITHOUT_PARTS))
             return temporary;
@@ -66,7 +69,11 @@ CatalogNames lookup_databases(Context *context)
     LIST_ADD(context->arena, &names, STR("information_schema"));
     LIST_ADD(context->arena, &names, STR("INFORMATION_SCHEMA"));
     qsort(names.items, names.count, sizeof(Str), compare_names);
-    return names;
+    CatalogNames shown = { 0 };
+    FOR_EACH (name, names)
+        if (access_shows(context, (TableName){ *name }))
+            LIST_ADD(context->arena, &shown, *name);
+    return shown;
 }
 
 void lookup_need_database(Context *context, Str database)
@@ -105,6 +112,8 @@ void lookup_fail_no_table(Context *context, TableName name, ErrorCode code)
             suggestion_offer(&nearest, str_of((*table)->name));
     CatalogTables tables = catalog_list_tables(context->host->catalog(context), context->arena);
     FOR_EACH (table, tables) {
+        if (!access_shows(context, (TableName){ table->database, table->name }))
+            continue;
         if (str_equal(table->database, name.database))
             suggestion_offer(&nearest, table->name);
         else if (str_equal(table->name, name.name) && !database_is_temporary(table->database))
@@ -131,14 +140,49 @@ const Table *lookup_table(Context *context, TableName name, PartsWanted parts)
     lookup_fail_no_table(context, name, UNKNOWN_TABLE);
 }
 
+static void check_chain(const Table *view, u32 depth)
+{
+    if (depth > DEEPEST_VIEW_CHAIN)
+        fail(INFINITE_LOOP, "The view `%s` writes to itself", view->stored.name.data);
+}
+
 const Table *lookup_storage(Context *context, const Table *table, PartsWanted parts)
 {
     for (u32 depth = 0; table->definition->create.to.name.size; depth++) {
-        if (depth > DEEPEST_VIEW_CHAIN)
-            fail(INFINITE_LOOP, "The view `%s` writes to itself", table->stored.name.data);
+        check_chain(table, depth);
         table = lookup_table(context, table->definition->create.to, parts);
     }
     return table;
+}
+
+const Table *lookup_for(Context *context, Privilege privilege, TableName name, PartsWanted parts)
+{
+    name = lookup_existing(context, name);
+    access_need(context, privilege, name);
+    return lookup_table(context, name, parts);
+}
+
+typedef struct {
+    Context *context;
+    Privilege privilege;
+    const Table *table;
+    PartsWanted parts;
+} Step;
+
+static void step_to_target(void *data)
+{
+    Step *step = data;
+    step->table = lookup_for(step->context, step->privilege, step->table->definition->create.to, step->parts);
+}
+
+const Table *lookup_storage_for(Context *context, Privilege privilege, const Table *table, PartsWanted parts)
+{
+    Step step = { context, privilege, table, parts };
+    for (u32 depth = 0; step.table->definition->create.to.name.size; depth++) {
+        check_chain(step.table, depth);
+        access_run_as_definer(context, step.table->definition, step_to_target, &step);
+    }
+    return step.table;
 }
 
 Tables lookup_dependent_views(Context *context, TableName source)

@@ -1,6 +1,7 @@
 /* Finds databases and stored tables by name, with errors that suggest a near one. */
 #pragma once
 
+#include "sql/access/privileges.h"
 #include "sql/engines/table.h"
 #include "storage/catalog/reader.h"
 
@@ -33,7 +34,7 @@ bool lookup_is_foreign(const Context *context, Str database);
 bool lookup_has_database(Context *context, Str database);
 /* Fails with UNKNOWN_DATABASE. */
 void lookup_need_database(Context *context, Str database);
-/* All of them, the system's included, in order. */
+/* Those that the user may see, the system's included, in order. */
 CatalogNames lookup_databases(Context *context);
 
 /* Stored or system. */
@@ -46,6 +47,10 @@ const Table *lookup_table(Context *context, TableName name, PartsWanted parts);
 const Table *lookup_optional(Context *context, TableName name, PartsWanted parts);
 /* The table that holds its rows: itself, or the one that a materialized view writes TO. */
 const Table *lookup_storage(Context *context, const Table *table, PartsWanted parts);
+/* lookup_table(), once the user is known to hold the privilege on that name. */
+const Table *lookup_for(Context *context, Privilege privilege, TableName name, PartsWanted parts);
+/* lookup_storage(), where each view's definer must hold the privilege on the table that it writes TO. */
+const Table *lookup_storage_for(Context *context, Privilege privilege, const Table *table, PartsWanted parts);
 /* The materialized views that an insert into `source` feeds; with an empty name, all of them. */
 Tables lookup_dependent_views(Context *context, TableName source);
 /* NULL unless that is a plain view. */

@@ -1,6 +1,7 @@
 #include "sql/engines/merge_engine.h"
 
 #include "runtime/column/builder.h"
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/analysis/scope.h"
 #include "sql/engines/lookup.h"
@@ -40,7 +41,8 @@ static Tables find_tables(Context *context, MergedTables merged)
         const CatalogTable *stored = &all.items[i];
         bool is_placed = placed ? vector_integer(placed, i) && !database_is_temporary(stored->database)
                                 : str_equal(stored->database, merged.database);
-        if (!is_placed || !vector_integer(named, i) || stored->id == merged.own_id)
+        if (!is_placed || !vector_integer(named, i) || stored->id == merged.own_id ||
+            !access_shows(context, (TableName){ stored->database, stored->name }))
             continue;
         const Table *table = table_reload(context, stored->id, false);
         if (table && table->declared.count)

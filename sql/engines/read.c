@@ -1,5 +1,6 @@
 #include "sql/engines/read.h"
 
+#include "sql/access/access.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/keyed/join_table.h"
 #include "sql/engines/keyed/keyed.h"
@@ -146,11 +147,12 @@ TableRows read_table(Context *context, TableName name, const TableSource *source
     if (external)
         return read_relation(context, external, source);
     name = lookup_existing(context, name);
+    access_need(context, PRIVILEGE_SELECT, name);
     const SystemTable *system = find_system_table(name);
     if (system)
         return read_relation(context, system_table_open(context, system), source);
     const Table *face = lookup_table(context, name, WITH_PARTS);
-    const Table *table = lookup_storage(context, face, WITH_PARTS);
+    const Table *table = lookup_storage_for(context, PRIVILEGE_SELECT, face, WITH_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(INCORRECT_QUERY, "`%.*s` is a view, and a table is needed here", STR_ARG(table->stored.name));
     if (table->engine == ENGINE_SET && !source->is_set)
@@ -160,13 +162,15 @@ TableRows read_table(Context *context, TableName name, const TableSource *source
     if (table->stored.last_mutation && context->settings->apply_mutations_on_fly) {
         mutations_await_pending(context, table);
         face = lookup_table(context, name, WITH_PARTS);
-        table = lookup_storage(context, face, WITH_PARTS);
+        table = lookup_storage_for(context, PRIVILEGE_SELECT, face, WITH_PARTS);
     }
     return read_as(context, table, face, source);
 }
 
 Fields read_column_list(Context *context, TableName name)
 {
+    name = lookup_existing(context, name);
+    access_need(context, PRIVILEGE_SHOW_COLUMNS, name);
     const SystemTable *system = find_system_table(name);
     return system ? system_table_open(context, system)->fields : lookup_table(context, name, WITHOUT_PARTS)->declared;
 }

@@ -42,6 +42,7 @@ static bool describes_the_query(const Node *node)
     if (function && keyed_function_names_table(node->name))
         return true;
     return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
+                                                             "currentRoles enabledRoles defaultRoles "
                                                              "queryID getSetting timezone version randConstant");
 }
 

@@ -1,5 +1,6 @@
 #include "sql/formats/file.h"
 
+#include "sql/access/access.h"
 #include "sql/formats/compression.h"
 #include "sql/formats/output.h"
 #include "sql/formats/paths.h"
@@ -44,6 +45,7 @@ static Source *scan_nothing(Context *context, const Relation *relation, const Sc
 
 const Relation *file_relation(Context *context, Str path, Str format, Fields fields)
 {
+    access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
     InputFiles files = path_list_files(context, path);
     if (!files.count && !fields.count)
         fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "Cannot infer a structure: no file matches '%.*s'", STR_ARG(path));
@@ -75,6 +77,7 @@ static void finish(Context *context, Sink *base)
 
 Sink *file_sink(Context *context, Str path, Str format, Fields fields)
 {
+    access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
     if (path_has_glob(path))
         fail(DATABASE_ACCESS_DENIED, "Cannot write to '%.*s': a path with a glob can only be read", STR_ARG(path));
     const Format *chosen = choose_format(context, path, format);

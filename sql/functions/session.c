@@ -3,6 +3,9 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/version.h"
+#include "runtime/column/builder.h"
+#include "sql/access/access.h"
+#include "sql/access/rights.h"
 #include "sql/exec/mask.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
@@ -16,12 +19,29 @@ static void bind_version(Context *context, Call *call)
 
 static void bind_database(Context *context, Call *call)
 {
-    call->replacement = expr_string(context, str_of(context->query->session.database));
+    Str borrowed = access_borrowed_database(context);
+    call->replacement = expr_string(context, borrowed.size ? borrowed : str_of(context->query->session.database));
 }
 
 static void bind_user(Context *context, Call *call)
 {
     call->replacement = expr_string(context, context->query->user);
+}
+
+typedef enum { ROLES_CURRENT, ROLES_ENABLED, ROLES_DEFAULT } RolesWanted;
+
+static void bind_roles(Context *context, Call *call)
+{
+    RolesWanted wanted = *(const RolesWanted *)call->function->data;
+    const Rights *rights = context->query->rights;
+    Builder array = builder_start(context->arena, type_array(context->shared, type_of(TYPE_STRING)), 1);
+    for (u32 i = 0; rights && wanted != ROLES_DEFAULT && i < rights->roles.count; i++)
+        if (wanted == ROLES_ENABLED || rights->roles.items[i].is_current)
+            builder_add_str(array.children, rights->roles.items[i].name);
+    for (u32 i = 0; rights && wanted == ROLES_DEFAULT && i < rights->default_roles.count; i++)
+        builder_add_str(array.children, rights->default_roles.items[i]);
+    builder_end_array(&array);
+    call->replacement = EXPR_CALL_OF(context, "arraySort", expr_constant(context, builder_finish(&array)));
 }
 
 static void bind_query_id(Context *context, Call *call)
@@ -136,6 +156,12 @@ const Function session_functions[] = {
       .doc = "The session's database.", .example = { "currentDatabase()", "default" } },
     { "currentUser", 0, 0, bind_user, .aliases = "user current_user session_user",
       .doc = "The user who sent the query.", .example = { "currentUser()", "default" } },
+    { "currentRoles", 0, 0, bind_roles, .data = &(const RolesWanted){ ROLES_CURRENT },
+      .doc = "The roles that the session has on.", .example = { "currentRoles()", "[]" } },
+    { "enabledRoles", 0, 0, bind_roles, .data = &(const RolesWanted){ ROLES_ENABLED },
+      .doc = "The roles that the session has on, and those that they hold.", .example = { "enabledRoles()", "[]" } },
+    { "defaultRoles", 0, 0, bind_roles, .data = &(const RolesWanted){ ROLES_DEFAULT },
+      .doc = "The roles that the user's sessions start with.", .example = { "defaultRoles()", "[]" } },
     { "queryID", 0, 0, bind_query_id,
       .aliases = "query_id initialQueryID initial_query_id currentQueryID current_query_id",
       .doc = "The query's id.", .example = { "notEmpty(queryID())", "1" } },

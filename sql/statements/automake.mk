@@ -9,6 +9,11 @@ libcore_a_SOURCES += \
 	sql/exec/fill.h \
 	sql/exec/tap.c \
 	sql/exec/tap.h \
+	sql/statements/access/draft.c \
+	sql/statements/access/draft.h \
+	sql/statements/access/entity.c \
+	sql/statements/access/grant.c \
+	sql/statements/access/show.c \
 	sql/statements/alter/alter.c \
 	sql/statements/alter/alteration.c \
 	sql/statements/alter/alteration.h \
@@ -30,6 +35,8 @@ libcore_a_SOURCES += \
 	sql/statements/alter/redefine.h \
 	sql/statements/alter/rows.c \
 	sql/statements/alter/rows.h \
+	sql/statements/authorize.c \
+	sql/statements/authorize.h \
 	sql/statements/check.c \
 	sql/statements/checks.c \
 	sql/statements/checks.h \

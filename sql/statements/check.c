@@ -5,6 +5,7 @@
 #include "sql/engines/merge_tree/columns.h"
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/summary.h"
+#include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 
 typedef struct {
@@ -79,6 +80,7 @@ static Str find_damage(Context *context, const Table *table, const CatalogPart *
 void run_check(Context *context, const Statement *statement)
 {
     const Table *table = lookup_storage(context, lookup_table(context, statement->target, WITH_PARTS), WITH_PARTS);
+    authorize_on_rows(context, statement, table_name(table));
     if (!engine_has_parts(table->engine) || table->engine == ENGINE_MEMORY)
         fail(NOT_IMPLEMENTED, "CHECK TABLE does not apply to the engine %s", engine_name(table->engine));
     PartitionName wanted = statement->optimize.partition;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/lookup.h"
@@ -228,6 +229,8 @@ static void check_engine_arguments(Context *context, const Table *table)
             if (!node_is_literal(*argument, LITERAL_STRING))
                 fail(BAD_ARGUMENTS, "File takes a format, and then perhaps a path");
         format_find(context, engine->arguments.items[0]->literal.string);
+        if (table->engine == ENGINE_FILE_AT_PATH)
+            access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {
@@ -357,5 +360,6 @@ Str definition_write_view(Context *context, const Statement *statement)
     definition.create.materialized = create->materialized;
     definition.create.refresh = create->refresh;
     definition.select = select;
+    access_settle_definer(context, &definition.create, create);
     return definition_text(context, &definition);
 }

@@ -1,5 +1,6 @@
 #include "sql/statements/dictionary.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/keyed/keyed.h"
@@ -16,7 +17,9 @@ static DictionaryClause fix_options(Context *context, DictionaryClause written)
 {
     DictionaryClause fixed = { written.name, written.is_bare };
     FOR_EACH (option, written.options) {
-        const Node *value = option->value;
+        /* The source is read with its definer's rights, so a password serves nothing, and is not kept. */
+        const Node *value =
+            str_is(option->name, "PASSWORD") ? node_string(context->arena, STR("[HIDDEN]")) : option->value;
         bool is_computed = value->kind != NODE_LITERAL && value->kind != NODE_NAME;
         if (is_computed && !word_is_among(option->name, "HOST PORT")) {
             const Vector *text = analyze_constant(context, node_call(context->arena, STR("toString"), &value, 1));
@@ -35,6 +38,7 @@ Str dictionary_write_definition(Context *context, const Create *create)
     definition.create = (Create){ .columns = definition_complete_columns(context, create->columns, (Fields){ 0 }),
                                   .comment = create->comment,
                                   .dictionary = &dictionary };
+    access_settle_definer(context, &definition.create, create);
     return definition_text(context, &definition);
 }
 

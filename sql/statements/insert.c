@@ -116,7 +116,7 @@ static void insert_into_file_table(Context *context, const Statement *statement,
 static void insert_into_table(Context *context, const Statement *statement)
 {
     const Table *face = lookup_table(context, statement->target, WITHOUT_PARTS);
-    const Table *table = lookup_storage(context, face, WITHOUT_PARTS);
+    const Table *table = lookup_storage_for(context, PRIVILEGE_INSERT, face, WITHOUT_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%.*s` is a view, and can only be read", STR_ARG(table->stored.name));
     if (table->engine == ENGINE_FILE_AT_PATH) {

@@ -1,6 +1,7 @@
 #include "sql/statements/insertion.h"
 
 #include "runtime/base/clock.h"
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
 #include "sql/engines/merge_tree/merge_tree.h"
@@ -113,16 +114,22 @@ typedef struct {
     Write *write;
 } Feeding;
 
-static void feed_view(void *data)
+static void run_view(void *data)
 {
     Feeding *feeding = data;
     Context *context = feeding->context;
-    const Table *target = lookup_storage(context, feeding->view, WITHOUT_PARTS);
+    const Table *target = lookup_storage_for(context, PRIVILEGE_INSERT, feeding->view, WITHOUT_PARTS);
     if (target->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%s` is a view, and can only be read", target->stored.name.data);
     Rel *select = analyze_view_over(context, feeding->view->definition->select, feeding->rows);
     feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view,
                                 &(Insertion){ context });
+}
+
+static void feed_view(void *data)
+{
+    Feeding *feeding = data;
+    access_run_as_definer(feeding->context, feeding->view->definition, run_view, feeding);
 }
 
 static bool is_passed_over(Context *context, const Table *view)

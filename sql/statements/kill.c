@@ -1,4 +1,5 @@
 /* KILL QUERY and KILL MUTATION, whose WHERE is over system.processes and system.mutations. */
+#include "sql/access/access.h"
 #include "sql/exec/run.h"
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
@@ -24,6 +25,10 @@ static Blocks find_matches(Context *context, const char *select, const Node *whe
 void run_kill_query(Context *context, const Statement *statement)
 {
     Blocks matches = find_matches(context, "SELECT query_id, user, query FROM system.processes", statement->where);
+    FOR_EACH (block, matches)
+        for (u32 row = 0; row < block->rows; row++)
+            if (!str_equal(vector_str(block->columns[1], row), context->query->user))
+                access_need(context, PRIVILEGE_KILL_QUERY, EVERYTHING);
     Listing rows = listing_start(context, "kill_status String, query_id String, user String, query String");
     FOR_EACH (block, matches) {
         for (u32 row = 0; row < block->rows; row++) {
@@ -52,6 +57,8 @@ void run_kill_mutation(Context *context, const Statement *statement)
     FOR_EACH (block, matches) {
         for (u32 row = 0; row < block->rows; row++) {
             TableName name = { vector_str(block->columns[0], row), vector_str(block->columns[1], row) };
+            access_need(context, PRIVILEGE_ALTER_UPDATE, name);
+            access_need(context, PRIVILEGE_ALTER_DELETE, name);
             CatalogMutation killed = { .number = vector_integer(block->columns[4], row), .state = MUTATION_KILLED };
             if (!is_test)
                 change_add(&change, (Operation){ CHANGE_END_MUTATION, .optional = true, .mutation = killed,

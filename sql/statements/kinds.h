@@ -24,6 +24,8 @@ StatementRunner run_show;                                  /* show.c */
 StatementRunner run_check;                                 /* check.c */
 StatementRunner run_system;                                /* system.c */
 StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
+StatementRunner run_change_access, run_set_role;           /* access/draft.c */
+StatementRunner run_show_access;                           /* access/show.c */
 
 /* select.c: sends rows to the client, in the statement's format. */
 void answer_with_plan(Context *context, Rel *plan);

@@ -1,5 +1,6 @@
 #include "sql/statements/materialized.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
 #include "sql/host.h"
@@ -79,7 +80,7 @@ static void refuse_modifiers(void *view, const TableSource *source, bool is_name
 void view_check(Context *context, const Table *view)
 {
     walk_select(&(Visitor){ .source = refuse_modifiers, .data = (void *)view }, view->definition->select);
-    const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
+    const Table *target = lookup_storage_for(context, PRIVILEGE_INSERT, view, WITHOUT_PARTS);
     if (target->engine == ENGINE_VIEW || target->engine == ENGINE_DICTIONARY || engine_is_indirect(target->engine))
         fail(BAD_ARGUMENTS, "`%s` has no rows of its own, so a materialized view cannot write to it",
              target->stored.name.data);
@@ -112,7 +113,7 @@ static const Table *parts_after(Context *context, const Table *table, u64 done_b
  * and from the third time on has inserts wait meanwhile. */
 void view_populate(Context *context, const Table *view, const Change *creation)
 {
-    const Table *target = lookup_storage(context, view, WITHOUT_PARTS);
+    const Table *target = lookup_storage_for(context, PRIVILEGE_INSERT, view, WITHOUT_PARTS);
     const Select *select = view->definition->select;
     Insertion insertion = { context };
     const Table *source = stored_source(context, view);
@@ -169,7 +170,7 @@ static bool writes_to(const Table *view, const Table *table)
     return to.name.size ? table_names_equal(to, table_name(table)) : view->stored.id == table->stored.id;
 }
 
-static void try_view(void *data)
+static void rehearse_view(void *data)
 {
     Trial *trial = data;
     Context *context = trial->context;
@@ -180,6 +181,12 @@ static void try_view(void *data)
     NewRows rows = rows_by_name(context, select, target, trial->renames);
     FOR_EACH (field, target->declared)
         trial->filled += rows.given[field->id].value != NULL;
+}
+
+static void try_view(void *data)
+{
+    Trial *trial = data;
+    access_run_as_definer(trial->context, trial->view->definition, rehearse_view, trial);
 }
 
 void views_check_alteration(Context *context, const Table *old, const Table *altered, bool renames)

@@ -2,6 +2,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/partition.h"
+#include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 
 static Positions distinct_columns(Context *context, const Table *table, Nodes listed)
@@ -35,6 +36,7 @@ void run_optimize(Context *context, const Statement *statement)
     const Optimize *optimize = &statement->optimize;
     const Table *table =
         lookup_storage(context, lookup_table(context, statement->target, WITHOUT_PARTS), WITHOUT_PARTS);
+    authorize_on_rows(context, statement, table_name(table));
     if (!engine_is_merge_tree(table->engine))
         fail(NOT_IMPLEMENTED, "OPTIMIZE does not apply to the engine %s", engine_name(table->engine));
     if (optimize->cleanup && table->engine != ENGINE_REPLACING)

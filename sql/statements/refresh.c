@@ -3,6 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/hash.h"
 #include "runtime/time/calendar.h"
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
 #include "sql/engines/indirect.h"
@@ -98,15 +99,27 @@ static void write_rows(Insertion *insertion, const Table *table, const Table *ta
     insertion_add(insertion, target, rows_by_name(context, select, target, false));
 }
 
-/* `is_forced` reads even a source that has not changed. */
-static void replace_rows(Context *context, const Table *table, const CatalogRefresh *before, bool is_forced)
+typedef struct {
+    Context *context;
+    const Table *table;
+    const CatalogRefresh *before;
+    bool is_forced; /* reads even a source that has not changed */
+} Replacement;
+
+static void replace_rows(void *data)
 {
+    const Replacement *replacement = data;
+    Context *context = replacement->context;
+    const Table *table = replacement->table;
+    const CatalogRefresh *before = replacement->before;
     CatalogRefresh ended = { .requests = before->requests, .started_ns = clock_now_ns() };
     const Create *create = &table->definition->create;
     ended.stamp = create->dictionary ? dictionary_source_stamp(context, table) : 0;
-    bool is_unchanged = ended.stamp && ended.stamp == before->stamp && !is_forced;
+    bool is_unchanged = ended.stamp && ended.stamp == before->stamp && !replacement->is_forced;
     bool keeps_rows = is_unchanged || (create->refresh && create->refresh->appends);
-    const Table *target = lookup_storage(context, table, WITHOUT_PARTS);
+    const Table *target = lookup_storage_for(context, PRIVILEGE_INSERT, table, WITHOUT_PARTS);
+    if (!keeps_rows && target != table)
+        access_need(context, PRIVILEGE_TRUNCATE, table_name(target));
     Insertion insertion = { context, .skips_views = !keeps_rows };
     if (!is_unchanged)
         write_rows(&insertion, table, target);
@@ -169,7 +182,8 @@ static void run_errand(Context *context, void *data)
     if (!refresh || !table || (!errand->is_forced && !needs_loading(context, table, refresh)))
         return;
     use_own_settings(context, table);
-    replace_rows(context, table, refresh, errand->is_forced);
+    access_run_as_definer(context, table->definition, replace_rows,
+                          &(Replacement){ context, table, refresh, errand->is_forced });
 }
 
 static void step_aside(void *data)
@@ -266,7 +280,7 @@ void refresh_run(Context *context, const CatalogRefresh *chosen)
     if (!refresh || !table || !refresh_is_wanted(&table->stored, refresh))
         return;
     use_own_settings(context, table);
-    replace_rows(context, table, refresh, false);
+    access_run_as_definer(context, table->definition, replace_rows, &(Replacement){ context, table, refresh });
 }
 
 void refresh_give_up(Context *context, const CatalogRefresh *chosen, const Error *error)

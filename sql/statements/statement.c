@@ -1,5 +1,7 @@
 #include "sql/statements/statement.h"
 
+#include "sql/access/access.h"
+#include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 
 static const struct {
@@ -35,11 +37,21 @@ static const struct {
     [STATEMENT_START_MERGES] = { run_switch_merges },
     [STATEMENT_CHECK] = { run_check, .only_reads = true },
     [STATEMENT_SYSTEM] = { run_system },
+    [STATEMENT_CHANGE_ACCESS] = { run_change_access },
+    [STATEMENT_SHOW_ACCESS] = { run_show_access, .only_reads = true },
+    [STATEMENT_SET_ROLE] = { run_set_role, .only_reads = true },
 };
 
 bool statement_only_reads(const Statement *statement)
 {
     return kinds[statement->kind].only_reads;
+}
+
+static bool is_ddl(const Statement *statement)
+{
+    StatementKind kind = statement->kind;
+    return !statement_only_reads(statement) && kind != STATEMENT_INSERT && kind != STATEMENT_KILL_QUERY &&
+           kind != STATEMENT_OPTIMIZE && kind != STATEMENT_SYSTEM;
 }
 
 void statement_run(Context *context)
@@ -49,6 +61,10 @@ void statement_run(Context *context)
     if (context->settings->readonly && !statement_only_reads(statement))
         fail(READONLY, "This statement changes something, and the setting `readonly` is %lu. Over HTTP, GET implies it",
              context->settings->readonly);
+    if (!context->settings->allow_ddl && is_ddl(statement))
+        fail(QUERY_IS_PROHIBITED, "This statement creates, changes or drops something, and `allow_ddl` is 0");
+    access_begin(context);
+    authorize(context, statement);
     if (statement->cluster.size)
         fail(CLUSTER_DOESNT_EXIST, "There is no cluster `%.*s`", STR_ARG(statement->cluster));
     if (kinds[statement->kind].needs_database)

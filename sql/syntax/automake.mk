@@ -1,4 +1,5 @@
 libcore_a_SOURCES += \
+	sql/syntax/access_tree.h \
 	sql/syntax/ast.c \
 	sql/syntax/ast.h \
 	sql/syntax/column_name.c \
@@ -15,12 +16,15 @@ libcore_a_SOURCES += \
 	sql/syntax/print_expression.c \
 	sql/syntax/print_select.c \
 	sql/syntax/printer.h \
+	sql/syntax/read_access.h \
 	sql/syntax/read_alter.c \
 	sql/syntax/read_call.c \
 	sql/syntax/read_create.c \
 	sql/syntax/read_dictionary.c \
+	sql/syntax/read_entity.c \
 	sql/syntax/read_expression.c \
 	sql/syntax/read_from.c \
+	sql/syntax/read_grant.c \
 	sql/syntax/read_operand.c \
 	sql/syntax/read_refresh.c \
 	sql/syntax/read_select.c \

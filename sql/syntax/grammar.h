@@ -53,6 +53,9 @@ Str read_alias(Parser *parser, bool needs_as);
 TableName read_table_name(Parser *parser);
 /* False, with nothing consumed, if no number, string, NULL, true or false comes next. */
 bool take_literal(Parser *parser, Literal *literal);
+/* {name:Type} where the tree has no place for a parameter. */
+Str read_parameter_value(Parser *parser);
+void read_setting_value(Parser *parser, SettingChange *change);
 void read_setting_changes(Parser *parser, SettingChanges *changes);
 
 /* Around every recursion. */

@@ -1,4 +1,5 @@
 /* CREATE and ALTER as SQL: the stored form of a definition, and what SHOW CREATE and system.mutations give. */
+#include "sql/syntax/lexer.h"
 #include "sql/syntax/printer.h"
 
 static void put_option(Printer *printer, const char *words, const Node *node)
@@ -192,6 +193,23 @@ static void put_heading(Printer *printer, const Statement *statement)
     }
 }
 
+static void put_security(Printer *printer, const Create *create)
+{
+    static const char *const kinds[] = { NULL, "DEFINER", "INVOKER", "NONE" };
+    if (!create->security)
+        return;
+    put_break(printer, " ");
+    if (create->definer.size) {
+        put(printer, "DEFINER = ");
+        if (word_is_any(create->definer, "CURRENT_USER currentUser"))
+            buffer_add_quoted(printer->out, create->definer, '`');
+        else
+            print_name(printer->out, create->definer);
+        put(printer, " ");
+    }
+    buffer_printf(printer->out, "SQL SECURITY %s", kinds[create->security]);
+}
+
 void print_create(Buffer *out, const Statement *statement, PrintStyle style)
 {
     Printer *printer = &(Printer){ out, style };
@@ -211,6 +229,7 @@ void print_create(Buffer *out, const Statement *statement, PrintStyle style)
     put_engine_clauses(printer, &create->storage);
     if (create->dictionary)
         put_dictionary(printer, create->dictionary);
+    put_security(printer, create);
     if (create->comment.size) {
         put_break(printer, " ");
         put(printer, "COMMENT ");

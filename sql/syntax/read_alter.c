@@ -1,5 +1,6 @@
 /* ALTER TABLE, and DELETE, UPDATE, CREATE INDEX and DROP INDEX, which are ALTERs of one command. */
 #include "sql/syntax/grammar.h"
+#include "sql/syntax/read_access.h"
 
 #define COMMAND_KEYWORDS                                                                                           \
     "ADD ALTER APPLY ATTACH CLEAR COMMENT DELETE DETACH DROP MATERIALIZE MODIFY MOVE REMOVE RENAME REPLACE RESET " \
@@ -278,8 +279,10 @@ static AlterCommand read_command(Parser *parser)
 
 void read_alter(Parser *parser, Statement *statement)
 {
+    if (take_entity_statement(parser, statement, ACCESS_ALTER))
+        return;
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "DATABASE USER ROLE ROW POLICY QUOTA SETTINGS PROFILE NAMED"))
+    if (token_is_any(parser->token, "DATABASE NAMED"))
         fail_unsupported(parser, "ALTER ");
     expect(parser, "TABLE");
     read_target(parser, statement);

@@ -1,5 +1,6 @@
 /* CREATE: tables with their columns and engines, views, databases and functions. */
 #include "sql/syntax/grammar.h"
+#include "sql/syntax/read_access.h"
 
 /* MergeTree, ZSTD(3) or set(100). */
 static const Node *read_named_with_arguments(Parser *parser, const char *what)
@@ -247,6 +248,19 @@ static void read_as(Parser *parser, Statement *statement)
     read_engine_clauses(parser, create);
 }
 
+/* ClickHouse has printed these in several orders. */
+static void read_view_options(Parser *parser, Create *create)
+{
+    for (size_t before = 0; before != parser->consumed;) {
+        before = parser->consumed;
+        read_security(parser, create);
+        if (!create->comment.data && take(parser, "COMMENT"))
+            create->comment = read_string(parser, "a comment in quotes");
+        create->populate = create->populate || (create->materialized && take(parser, "POPULATE"));
+        create->empty = create->empty || take(parser, "EMPTY");
+    }
+}
+
 static void read_table_or_view(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
@@ -261,10 +275,9 @@ static void read_table_or_view(Parser *parser, Statement *statement)
         read_table_elements(parser, create);
     if (!is_view || create->materialized)
         read_engine_clauses(parser, create);
-    else if (take(parser, "COMMENT"))
-        create->comment = read_string(parser, "a comment in quotes");
-    create->populate = create->materialized && take(parser, "POPULATE");
-    create->empty = take(parser, "EMPTY");
+    if (is_view)
+        read_view_options(parser, create);
+    create->empty |= take(parser, "EMPTY");
     create->clone = !is_view && take(parser, "CLONE");
     if (take(parser, "AS"))
         read_as(parser, statement);
@@ -280,13 +293,17 @@ void read_create(Parser *parser, Statement *statement)
         return;
     }
     create->or_replace = create->only_replace || take(parser, "OR REPLACE");
+    if (!create->only_replace && take_entity_statement(parser, statement, ACCESS_CREATE))
+        return;
+    read_security(parser, create);
     statement->temporary = take(parser, "TEMPORARY");
     create->materialized = looking_at(parser, "MATERIALIZED VIEW") && take(parser, "MATERIALIZED");
-    if (token_is_any(parser->token, "USER ROLE ROW POLICY QUOTA SETTINGS PROFILE UNIQUE NAMED LIVE "
-                                    "WINDOW WORKLOAD RESOURCE"))
+    if (token_is_any(parser->token, "UNIQUE NAMED LIVE WINDOW WORKLOAD RESOURCE"))
         fail_unsupported(parser, "CREATE ");
     if (!take_object_kind(parser, statement))
         fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");
+    if (create->security && statement->object != OBJECT_VIEW && statement->object != OBJECT_DICTIONARY)
+        fail_syntax(parser, "only a view or a dictionary has a DEFINER or SQL SECURITY");
     statement->if_not_exists = take(parser, "IF NOT EXISTS");
     read_target(parser, statement);
 

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "sql/syntax/grammar.h"
+#include "sql/syntax/read_access.h"
 #include "sql/syntax/words.h"
 
 static ColumnDefinition read_attribute(Parser *parser)
@@ -120,6 +121,7 @@ void read_dictionary(Parser *parser, Create *create)
     while (take_clause(parser, dictionary))
         continue;
     create->dictionary = dictionary;
+    read_security(parser, create);
     if (take(parser, "COMMENT"))
         create->comment = read_string(parser, "a comment in quotes");
 }

@@ -1,5 +1,6 @@
 /* Whole statements. CREATE and SELECT have files of their own. */
 #include "sql/syntax/grammar.h"
+#include "sql/syntax/read_access.h"
 
 void fail_unsupported(const Parser *parser, const char *before)
 {
@@ -176,8 +177,10 @@ static void read_drop(Parser *parser, Statement *statement)
         read_drop_index(parser, statement);
         return;
     }
+    if (take_entity_statement(parser, statement, ACCESS_DROP))
+        return;
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "USER ROLE ROW POLICY QUOTA SETTINGS PROFILE NAMED"))
+    if (looking_at(parser, "NAMED"))
         fail_unsupported(parser, "DROP ");
     if (!take_object_kind(parser, statement))
         fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");
@@ -245,7 +248,9 @@ static void read_use(Parser *parser, Statement *statement)
 
 static void read_set(Parser *parser, Statement *statement)
 {
-    if (token_is_any(parser->token, "ROLE DEFAULT TRANSACTION"))
+    if (take_set_role(parser, statement))
+        return;
+    if (token_is_any(parser->token, "TRANSACTION profile"))
         fail_unsupported(parser, "SET ");
     read_setting_changes(parser, &statement->changes);
 }
@@ -276,9 +281,6 @@ static void read_describe(Parser *parser, Statement *statement)
 static void read_any_object(Parser *parser, Statement *statement)
 {
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "USER ROLE QUOTA") && token_is_name(peek(parser, 1)) &&
-        !token_is_reserved(peek(parser, 1)))
-        fail_unsupported(parser, "A ");
     take_object_kind(parser, statement);
     read_target(parser, statement);
 }
@@ -302,6 +304,8 @@ static void read_show(Parser *parser, Statement *statement)
                                          "SETTINGS", "FUNCTIONS", "DICTIONARIES", "INDEXES",
                                          "CLUSTERS", "MERGES",    "ENGINES" };
     Show *show = &statement->show;
+    if (take_show_access(parser, statement))
+        return;
     if (take(parser, "CREATE") || token_is_any(parser->token, "TABLE VIEW DATABASE DICTIONARY")) {
         statement->kind = STATEMENT_SHOW_CREATE;
         read_any_object(parser, statement);
@@ -314,9 +318,7 @@ static void read_show(Parser *parser, Statement *statement)
     int kind = take(parser, "FIELDS") ? SHOW_COLUMNS : take_one_of(parser, kinds, COUNT_OF(kinds));
     if (kind < 0 && (take(parser, "INDEX") || take(parser, "INDICES") || take(parser, "KEYS")))
         kind = SHOW_INDEXES;
-    if (kind < 0 && token_is_any(parser->token, "ACCESS CLUSTER CURRENT ENABLED "
-                                                "FILESYSTEM GRANTS POLICIES "
-                                                "PRIVILEGES PROFILES QUOTA QUOTAS ROLES ROW SETTING USERS"))
+    if (kind < 0 && token_is_any(parser->token, "CLUSTER CURRENT FILESYSTEM SETTING"))
         fail_unsupported(parser, "SHOW ");
     if (kind < 0)
         fail_expected(parser, "TABLES, DATABASES, COLUMNS, PROCESSLIST, SETTINGS, FUNCTIONS or CREATE");
@@ -351,6 +353,8 @@ static void read_kill(Parser *parser, Statement *statement)
 
 static void read_check(Parser *parser, Statement *statement)
 {
+    if (take_check_grant(parser, statement))
+        return;
     if (!take(parser, "TABLE"))
         fail_unsupported(parser, "CHECK ");
     statement->target = read_table_name(parser);
@@ -389,6 +393,8 @@ static const struct {
     { "EXISTS", STATEMENT_EXISTS, read_any_object },
     { "KILL", STATEMENT_KILL_QUERY, read_kill },
     { "CHECK", STATEMENT_CHECK, read_check },
+    { "GRANT", STATEMENT_CHANGE_ACCESS, read_grant },
+    { "REVOKE", STATEMENT_CHANGE_ACCESS, read_revoke },
     { "SYSTEM", STATEMENT_SYSTEM, read_system },
 };
 
@@ -405,7 +411,7 @@ static void read_body(Parser *parser, Statement *statement)
             return;
         }
     }
-    if (token_is_any(parser->token, "BACKUP BEGIN COMMIT GRANT MOVE RESTORE REVOKE ROLLBACK START UNDROP WATCH"))
+    if (token_is_any(parser->token, "BACKUP BEGIN COMMIT MOVE RESTORE ROLLBACK START UNDROP WATCH"))
         fail_unsupported(parser, "");
     fail_expected(parser, "a statement, such as SELECT, INSERT or CREATE");
 }

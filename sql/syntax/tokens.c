@@ -5,6 +5,7 @@
 #include "sql/syntax/grammar.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 #define SHOWN_BYTES 60
 
@@ -50,6 +51,8 @@ void fail_syntax(const Parser *parser, const char *problem)
         }
     }
     size_t column = count_characters(str_slice(text, line_start, position - line_start)) + 1;
+    if (secrets_are_in(text))
+        fail(SYNTAX_ERROR, "Syntax error at line %zu, column %zu: %s", line, column, problem);
     size_t start = position - MIN(position - line_start, SHOWN_BYTES);
     while (start < position && continues_character(text.data[start]))
         start++;
@@ -66,6 +69,8 @@ void fail_expected(const Parser *parser, const char *what)
     Token token = parser->token;
     if (token.kind == TOKEN_UNCLOSED)
         fail_syntax(parser, token.text.data[0] == '/' ? "this comment is never closed" : "this quote is never closed");
+    if (secrets_are_in(parser->text))
+        fail_syntax(parser, str_format(parser->arena, "expected %s", what).data);
     Buffer problem = { parser->arena };
     buffer_printf(&problem, "expected %s, found %s", what, token.kind == TOKEN_END ? "the end of the text" : "");
     add_visible(&problem, excerpt(token.text, 0));
@@ -178,8 +183,7 @@ bool at_name_parameter(const Parser *parser)
     return looking_at(parser, "{") && token_is(peek(parser, 2), ":") && str_is(peek(parser, 3).text, "Identifier");
 }
 
-/* {name:Type} where the tree has no place for a parameter. */
-static Str read_parameter_value(Parser *parser)
+Str read_parameter_value(Parser *parser)
 {
     if (!parser->context)
         fail_syntax(parser, "a query parameter cannot stand here");
@@ -297,7 +301,7 @@ static Str read_map_text(Parser *parser)
     return str_copy(parser->arena, str_slice(parser->text, start, parser->consumed - start));
 }
 
-static void read_setting_value(Parser *parser, SettingChange *change)
+void read_setting_value(Parser *parser, SettingChange *change)
 {
     Literal literal;
     if (take(parser, "DEFAULT")) {

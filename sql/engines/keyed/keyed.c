@@ -1,5 +1,6 @@
 #include "sql/engines/keyed/keyed.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/scope.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/lookup.h"
@@ -52,7 +53,8 @@ static const Table *find_table(Context *context, TableName name, Engine engine)
 {
     if (engine == ENGINE_DICTIONARY)
         return refresh_loaded_dictionary(context, dictionary_lookup(context, name));
-    const Table *table = lookup_storage(context, lookup_table(context, name, WITH_PARTS), WITH_PARTS);
+    const Table *table =
+        lookup_storage_for(context, PRIVILEGE_SELECT, lookup_table(context, name, WITH_PARTS), WITH_PARTS);
     if (table->engine != ENGINE_JOIN)
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "`%.*s` does not have the engine Join", STR_ARG(name.name));
     return table;
@@ -61,6 +63,8 @@ static const Table *find_table(Context *context, TableName name, Engine engine)
 const Keyed *keyed_named(Context *context, TableName name, Engine engine)
 {
     name = lookup_existing(context, name);
+    if (!access_allows(context, PRIVILEGE_SELECT, name))
+        access_need(context, engine == ENGINE_DICTIONARY ? PRIVILEGE_dictGet : PRIVILEGE_SELECT, name);
     for (const Known *each = known; each; each = each->next)
         if (each->region == context->shared && table_names_equal(each->name, name) &&
             each->keyed->table->engine == engine)

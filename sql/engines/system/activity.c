@@ -1,5 +1,6 @@
 /* System tables that show what is running. */
 #include "runtime/base/clock.h"
+#include "sql/access/access.h"
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
@@ -60,7 +61,11 @@ const SystemTable system_crash_log = {
 static void fill_processes(Context *context, Listing *rows)
 {
     QueryInfos queries = context->host->list_queries(context);
+    bool sees_all = access_allows(context, PRIVILEGE_SELECT, (TableName){ STR(SYSTEM_DATABASE), STR("processes") }) ||
+                    access_allows(context, PRIVILEGE_KILL_QUERY, EVERYTHING);
     FOR_EACH (query, queries) {
+        if (!sees_all && !str_equal(query->user, context->query->user))
+            continue;
         listing_add_integer(rows, true);
         listing_add_str(rows, query->user);
         listing_add_str(rows, query->id);
@@ -92,7 +97,7 @@ static void fill_merges(Context *context, Listing *rows)
     FOR_EACH (merge, merges) {
         const CatalogTable *table =
             catalog_get_table(context->host->catalog(context), context->arena, merge->subject.table_id, WITHOUT_PARTS);
-        if (!table)
+        if (!table || !is_shown(context, table))
             continue;
         const QueryInfo *work = &merge->work;
         const char *part = merge->subject.result_part;

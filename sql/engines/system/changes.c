@@ -57,7 +57,7 @@ static void fill_mutations(Context *context, Listing *rows)
     FOR_EACH (mutation, mutations) {
         if (!table || table->id != mutation->table)
             table = catalog_get_table(catalog, context->arena, mutation->table, WITH_PARTS);
-        if (!table || table->attachment != ATTACHED || lookup_is_foreign(context, table->database))
+        if (!table || table->attachment != ATTACHED || !is_shown(context, table))
             continue;
         bool has_failed = mutation->state == MUTATION_FAILED;
         listing_add_str(rows, table->database);
@@ -111,6 +111,8 @@ static void fill_detached_parts(Context *context, Listing *rows)
     CatalogReader *catalog = context->host->catalog(context);
     CatalogTables tables = catalog_list_tables(catalog, context->arena);
     FOR_EACH (table, tables) {
+        if (!is_shown(context, table))
+            continue;
         CatalogTables shelves = catalog_list_shelves(catalog, context->arena, table->id);
         FOR_EACH (shelf, shelves) {
             FOR_EACH (part, shelf->parts)

@@ -1,4 +1,5 @@
 /* Goes through the stored tables for a system table, and passes over those that the scan's condition rules out. */
+#include "sql/access/access.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/system/system.h"
 #include "sql/engines/words.h"
@@ -40,6 +41,12 @@ static const u8 *tables_that_may_pass(Context *context, const Listing *rows, Cat
     return passes;
 }
 
+bool is_shown(const Context *context, const CatalogTable *table)
+{
+    return !lookup_is_foreign(context, table->database) &&
+           access_shows(context, (TableName){ table->database, table->name });
+}
+
 void add_each_table(Context *context, Listing *rows, PartsWanted parts,
                     void add(Listing *rows, Arena *scratch, const Table *table))
 {
@@ -53,8 +60,7 @@ void add_each_table(Context *context, Listing *rows, PartsWanted parts,
     for (u32 i = 0; i < tables.count; i++) {
         const CatalogTable *stored = &tables.items[i];
         /* A temporary table is shown in no database. */
-        if (database_is_temporary(stored->database) ? lookup_is_foreign(context, stored->database)
-                                                    : passes && !passes[i])
+        if ((passes && !passes[i] && !database_is_temporary(stored->database)) || !is_shown(context, stored))
             continue;
         context_check(context);
         if (parts == WITH_PARTS)

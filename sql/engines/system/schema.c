@@ -1,4 +1,5 @@
 /* System tables that describe what is stored. */
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/summary.h"
@@ -49,7 +50,8 @@ static void add_dependents(Listing *rows, Arena *scratch, const Table *table)
         Names databases = { 0 };
         Names names = { 0 };
         FOR_EACH (dependent, dependents) {
-            if (str_starts_with(dependent->definition, STR("CREATE MATERIALIZED VIEW ")) != (turn == 0))
+            if (str_starts_with(dependent->definition, STR("CREATE MATERIALIZED VIEW ")) != (turn == 0) ||
+                !is_shown(rows->context, dependent))
                 continue;
             LIST_ADD(scratch, &databases, dependent->database);
             LIST_ADD(scratch, &names, dependent->name);
@@ -114,6 +116,8 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
 
 static void add_built_in(Listing *rows, const char *database, Str name, const char *engine, const char *comment)
 {
+    if (!access_shows(rows->context, (TableName){ str_of(database), name }))
+        return;
     listing_add_text(rows, database);
     listing_add_str(rows, name);
     listing_add_text(rows, engine);
@@ -193,6 +197,8 @@ static void add_field(Listing *rows, Arena *scratch, Str database, Str table, co
 
 static void add_columns(Listing *rows, Arena *scratch, const Table *table)
 {
+    if (!access_allows(rows->context, PRIVILEGE_SHOW_COLUMNS, table_name(table)))
+        return;
     for (u32 place = 0; place < table->order.count; place++) {
         u32 i = table->order.items[place];
         Field field = { place, table->declared.items[i].name, table->declared.items[i].type };
@@ -217,6 +223,8 @@ static void fill_columns(Context *context, Listing *rows)
     bool needs_parts = is_any_scanned(rows, "data_compressed_bytes data_uncompressed_bytes");
     add_each_table(context, rows, needs_parts ? WITH_PARTS : WITHOUT_PARTS, add_columns);
     for (const SystemTable *const *table = system_tables; *table; table++) {
+        if (!access_shows(context, (TableName){ STR(SYSTEM_DATABASE), str_of((*table)->name) }))
+            continue;
         Fields fields = structure_parse(context->arena, str_of((*table)->structure));
         FOR_EACH (field, fields) {
             add_field(rows, context->arena, STR(SYSTEM_DATABASE), str_of((*table)->name), field);

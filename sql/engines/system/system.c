@@ -1,5 +1,6 @@
 #include "sql/engines/system/system.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/table_functions.h"
@@ -38,13 +39,16 @@ const SystemTable *const system_tables[] = {
     &clusters,
     &system_columns,
     &system_crash_log,
+    &system_current_roles,
     &system_data_skipping_indices,
     &system_data_type_families,
     &system_databases,
     &system_detached_parts,
     &system_dictionaries,
+    &system_enabled_roles,
     &system_formats,
     &system_functions,
+    &system_grants,
     &system_merges,
     &system_mutations,
     &numbers,
@@ -52,11 +56,17 @@ const SystemTable *const system_tables[] = {
     &one,
     &system_parts,
     &system_parts_columns,
+    &system_privileges,
     &system_processes,
     &system_projections,
+    &system_role_grants,
+    &system_roles,
     &system_settings,
+    &system_settings_profile_elements,
+    &system_settings_profiles,
     &system_table_engines,
     &system_tables_table,
+    &system_users,
     &system_view_refreshes,
     &zeros,
     &zeros_mt,
@@ -74,21 +84,34 @@ const SystemTable *system_table_find(Str name)
 typedef struct {
     Relation relation;
     const SystemTable *table;
+    const Rights *rights; /* of whoever named it, who may be a view's definer */
 } SystemRelation;
 
-static const Relation *make_rows(Context *context, const SystemTable *table, const ScanRequest *request)
+typedef struct {
+    const SystemTable *table;
+    Listing *rows;
+} Filling;
+
+static void fill(void *data)
 {
+    const Filling *filling = data;
+    filling->table->fill(filling->rows->context, filling->rows);
+}
+
+static const Relation *make_rows(Context *context, const SystemRelation *relation, const ScanRequest *request)
+{
+    const SystemTable *table = relation->table;
     if (table->function)
         return table->function(context, (Exprs){ 0 });
     Listing listing = listing_start(context, table->structure);
     listing.request = request;
-    table->fill(context, &listing);
+    access_run_with(context, relation->rights, fill, &(Filling){ table, &listing });
     return listing_finish(&listing, str_of(table->name));
 }
 
 static Source *scan_system_table(Context *context, const Relation *relation, const ScanRequest *request)
 {
-    const Relation *rows = make_rows(context, ((const SystemRelation *)relation)->table, request);
+    const Relation *rows = make_rows(context, (const SystemRelation *)relation, request);
     return rows->scan(context, rows, request);
 }
 
@@ -97,5 +120,5 @@ const Relation *system_table_open(Context *context, const SystemTable *table)
     Relation relation = { STR(SYSTEM_DATABASE), str_of(table->name),
                           structure_parse(context->shared, str_of(table->structure)), table->hidden_count,
                           .scan = scan_system_table };
-    return &ARENA_NEW(context->shared, SystemRelation, relation, table)->relation;
+    return &ARENA_NEW(context->shared, SystemRelation, relation, table, context->query->rights)->relation;
 }

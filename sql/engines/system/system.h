@@ -23,7 +23,9 @@ const SystemTable *system_table_find(Str name);
 const Relation *system_table_open(Context *context, const SystemTable *table);
 
 /* each_table.c, for a fill() */
-/* Calls `add` for each stored table that the scan may want. What it takes from `scratch` ends with the call. */
+/* Whether the user and the session may see it. */
+bool is_shown(const Context *context, const CatalogTable *table);
+/* Calls `add` for each such table that the scan may want. What it takes from `scratch` ends with the call. */
 void add_each_table(Context *context, Listing *rows, PartsWanted parts,
                     void add(Listing *rows, Arena *scratch, const Table *table));
 /* Whether the scan reads any of these columns, which spaces separate. The others may be left empty. */
@@ -59,3 +61,6 @@ extern const SystemTable system_detached_parts, system_mutations;
 /* features.c: what SQL can use. */
 extern const SystemTable system_data_type_families, system_table_engines, system_formats, system_functions,
     system_settings;
+/* access.c: who may do what. */
+extern const SystemTable system_users, system_roles, system_settings_profiles, system_settings_profile_elements,
+    system_grants, system_role_grants, system_current_roles, system_enabled_roles, system_privileges;

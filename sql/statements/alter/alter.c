@@ -6,6 +6,7 @@
 #include "sql/statements/alter/alteration.h"
 #include "sql/statements/alter/mutation.h"
 #include "sql/statements/alter/partitions.h"
+#include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 #include "sql/syntax/print.h"
 
@@ -106,7 +107,9 @@ static const Table *altered_table(Context *context, const Statement *statement)
     FOR_EACH (command, statement->commands)
         if (command->kind < FIRST_ROW_COMMAND)
             return table;
-    return lookup_storage(context, table, WITHOUT_PARTS);
+    table = lookup_storage(context, table, WITHOUT_PARTS);
+    authorize_on_rows(context, statement, table_name(table));
+    return table;
 }
 
 static bool moves_partitions(AlterCommands commands)

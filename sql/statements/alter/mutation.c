@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "runtime/base/cursor.h"
+#include "sql/access/access.h"
+#include "sql/access/rights.h"
 #include "sql/engines/commit.h"
 #include "sql/host.h"
 #include "sql/statements/alter/alteration.h"
@@ -13,6 +15,18 @@
 /* No table has this id. */
 #define TURN_TO_CHOOSE UINT64_MAX
 
+static void add_user(Buffer *out, const Query *query)
+{
+    const RoleChoice *roles = &query->session.roles;
+    buffer_add_sized(out, query->user);
+    buffer_add_varint(out, query->session.identity.user_id);
+    buffer_add_byte(out, roles->is_made);
+    buffer_add_byte(out, roles->is_all_except);
+    buffer_add_varint(out, roles->count);
+    for (u32 i = 0; i < roles->count; i++)
+        buffer_add_varint(out, roles->ids[i]);
+}
+
 Str mutation_request(Context *context, const Statement *statement)
 {
     const Query *query = context->query;
@@ -21,6 +35,7 @@ Str mutation_request(Context *context, const Statement *statement)
     buffer_add_sized(&out, statement->text);
     buffer_add_sized(&out, str_of(query->session.database));
     buffer_add_varint(&out, query->session.temporary_id);
+    add_user(&out, query);
     buffer_add_varint(&out, query->start_time);
     buffer_add_varint(&out, query->parameters.count);
     FOR_EACH (parameter, query->parameters) {
@@ -40,6 +55,20 @@ static Str take_text(Context *context, Cursor *in)
     return str_copy(context->shared, cursor_sized(in));
 }
 
+/* Its subqueries read what that user may read now. */
+static void adopt_user(Context *context, Cursor *in)
+{
+    Query *query = context->query;
+    query->user = take_text(context, in);
+    query->session.identity.user_id = cursor_varint(in);
+    RoleChoice roles = { cursor_u8(in) };
+    roles.is_all_except = cursor_u8(in);
+    for (u64 left = cursor_varint(in); left > 0; left--)
+        role_choice_add(&roles, cursor_varint(in));
+    query->session.roles = roles;
+    access_begin(context);
+}
+
 static const Statement *adopt_request(Context *context, Str request)
 {
     Query *query = context->query;
@@ -51,6 +80,7 @@ static const Statement *adopt_request(Context *context, Str request)
     cursor_expect(&in, database.size <= LONGEST_DATABASE_NAME, "its database's name is too long");
     memcpy(query->session.database, database.data, database.size + 1);
     query->session.temporary_id = cursor_varint(&in);
+    adopt_user(context, &in);
     query->start_time = (i64)cursor_varint(&in);
     query->parameters.count = query->parameters.capacity = 0;
     for (u64 left = cursor_varint(&in); left > 0; left--) {

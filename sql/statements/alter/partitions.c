@@ -1,5 +1,6 @@
 #include "sql/statements/alter/partitions.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
 #include "sql/engines/lookup.h"
@@ -36,8 +37,9 @@ static const Table *load(Context *context, const Table *table, bool awaits_mutat
 static const Table *other_table(const Mover *mover)
 {
     Context *context = mover->context;
-    const Table *named = lookup_table(context, mover->command->table, WITHOUT_PARTS);
-    return load(context, lookup_storage(context, named, WITHOUT_PARTS), true);
+    Privilege needed = mover->command->kind == ALTER_MOVE_PARTITION ? PRIVILEGE_INSERT : PRIVILEGE_SELECT;
+    const Table *named = lookup_for(context, needed, mover->command->table, WITHOUT_PARTS);
+    return load(context, lookup_storage_for(context, needed, named, WITHOUT_PARTS), true);
 }
 
 /* A copy of the table that holds only the parts that the command names. */

@@ -1,5 +1,6 @@
 #include "sql/statements/alter/redefine.h"
 
+#include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/statements/definition.h"
 #include "sql/statements/materialized.h"
@@ -157,6 +158,8 @@ const Table *alter_definition(Context *context, const Table *first, const Table 
     bool is_keyed = table->engine == ENGINE_DICTIONARY || table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
     if (is_keyed && kind != ALTER_MODIFY_COMMENT)
         fail(NOT_IMPLEMENTED, "Only the comment of a %s can be altered", engine_name(table->engine));
+    if (kind == ALTER_MODIFY_QUERY)
+        access_need_definer(context, &table->definition->create);
     Redefinition change = { context, first, table, command, definition_read(context, table) };
     commands[kind](&change);
     if (!change.definition->create.columns.count && table->engine != ENGINE_VIEW)
