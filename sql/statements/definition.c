@@ -240,6 +240,33 @@ static void check_engine_arguments(Context *context, const Table *table)
     }
 }
 
+typedef struct {
+    Context *context;
+    const CatalogTable *stored;
+} Unattended;
+
+static void resolve_for_merges(void *data)
+{
+    const Unattended *unattended = data;
+    expiry_check(unattended->context, table_resolve(unattended->context, unattended->stored));
+}
+
+static void resolve_without_rights(void *data)
+{
+    access_run_with(((Unattended *)data)->context, NULL, resolve_for_merges, data);
+}
+
+/* Merges run for no user, so they may read nothing but their own table. */
+static void check_unattended(Context *context, const CatalogTable *stored)
+{
+    Error error;
+    if (guard(resolve_without_rights, &(Unattended){ context, stored }, &error))
+        return;
+    if (error.code == ACCESS_DENIED)
+        fail(NOT_IMPLEMENTED, "A key, index, projection or TTL cannot read another table, a dictionary or a file");
+    fail_with(&error);
+}
+
 const Table *definition_check(Context *context, const CatalogTable *stored)
 {
     const Table *table = table_resolve(context, stored);
@@ -253,7 +280,7 @@ const Table *definition_check(Context *context, const CatalogTable *stored)
     defaults_check(context, table);
     checks_validate(context, table);
     refuse_lookups_in_ttl(table);
-    expiry_check(context, table);
+    check_unattended(context, stored);
     folding_create(context, context->arena, table, NULL);
     return table;
 }

@@ -154,7 +154,6 @@ def test_no_side_door_reads_a_table_that_was_not_granted(server):
         "ALTER TABLE own.t ADD COLUMN c String DEFAULT dictGet('vault.d', 's', k)",
         f"ALTER TABLE own.t ADD COLUMN c String ALIAS {secret}",
         f"ALTER TABLE own.t ADD CONSTRAINT c CHECK s != {secret}",
-        f"ALTER TABLE own.t MODIFY TTL d WHERE s = {secret}",
         "ALTER TABLE own.t ATTACH PARTITION tuple() FROM vault.t", "RENAME TABLE vault.t TO own.x",
         "EXCHANGE TABLES own.t AND vault.t", "CREATE TABLE own.x AS vault.t",
         "CREATE TABLE own.x ENGINE = Log AS SELECT * FROM vault.t", "CREATE TABLE own.x AS merge(vault, '^t$')",
@@ -166,6 +165,10 @@ def test_no_side_door_reads_a_table_that_was_not_granted(server):
         "SELECT * FROM system.parts", "SELECT * FROM system.crash_log", "SELECT * FROM system.actors",
         "SELECT * FROM system.users", "SELECT * FROM system.grants", "GRANT SELECT ON own.t TO somebody",
     ], user="u", database="own")
+    codes(server, UNSUPPORTED, [f"ALTER TABLE own.t MODIFY TTL d WHERE s = {secret}",
+                                "ALTER TABLE own.t ADD INDEX i k IN vault.keys TYPE minmax"])
+    server.ask("""CREATE TABLE own.merged (k UInt64, a ALIAS dictGet('vault.d', 's', k),
+                  PROJECTION p (SELECT k ORDER BY k)) ORDER BY k""")
 
     server.ask("CREATE MATERIALIZED VIEW own.into TO vault.twin AS SELECT k FROM own.t", user="u")
     codes(server, DENIED, ["SELECT * FROM own.into", "DELETE FROM own.into WHERE 1", "OPTIMIZE TABLE own.into",

@@ -40,6 +40,11 @@ static const Rel *analyze(Context *context, const Table *table, const Projection
     /* Under a name that no view can have. */
     Table *rows = (Table *)table_with_parts(context, table, (CatalogParts){ 0 });
     rows->stored.database = STR(SYSTEM_DATABASE);
+    rows->order = (Positions){ 0 };
+    FOR_EACH (position, table->order)
+        if (table_default_kind(table, *position) != DEFAULT_ALIAS ||
+            node_depends_on_row_alone(table->columns[*position].definition->default_value))
+            LIST_ADD(context->arena, &rows->order, *position);
     Select select = *definition->select;
     select.from = &(TableSource){ table_name(rows) };
     select.columns.capacity = 0;
