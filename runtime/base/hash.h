@@ -21,6 +21,9 @@ INLINE u64 hash_u64(u64 value)
     return hash_combine(0, hash_combine(0, value));
 }
 
+/* Two strings of one size, up to this, have the same hash only if they are equal. */
+#define LONGEST_HASHED_EXACTLY 8
+
 u64 hash_str(Str str);
 void hash_strings(u64 *hashes, const Str *strings, size_t count);
 /* Wide enough to stand for the value, as in uniqExact. */

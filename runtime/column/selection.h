@@ -33,8 +33,27 @@ INLINE bool strings_equal(Str a, Str b)
     if (a.size != b.size)
         return false;
     if (a.size - 1 >= sizeof(u64))
-        return a.size == 0 || a.data == b.data || memcmp(a.data, b.data, a.size) == 0;
+        return a.size == 0 || a.data == b.data ||
+               (load_u64(a.data + a.size - sizeof(u64)) == load_u64(b.data + a.size - sizeof(u64)) &&
+                memcmp(a.data, b.data, a.size) == 0);
     return (load_u64(a.data) ^ load_u64(b.data)) << (64 - 8 * a.size) == 0;
+}
+
+/* str_compare() for the strings of vectors, with no call if their first words differ. */
+INLINE int strings_compare(Str a, Str b)
+{
+    if (MIN(a.size, b.size) >= sizeof(u64) && load_u64(a.data) != load_u64(b.data))
+        return __builtin_bswap64(load_u64(a.data)) < __builtin_bswap64(load_u64(b.data)) ? -1 : 1;
+    return str_compare(a, b);
+}
+
+/* Call it for each row of a pass over strings whose bytes may lie scattered, as after a sort. */
+INLINE void strings_prefetch(const Str *strings, size_t row, size_t rows)
+{
+    Str ahead = strings[MIN(row + 16, rows - 1)];
+    __builtin_prefetch(ahead.data);
+    __builtin_prefetch((const void *)((uintptr_t)ahead.data + ahead.size / 2));
+    __builtin_prefetch((const void *)((uintptr_t)ahead.data + ahead.size));
 }
 
 /* memcpy for a few whole words, with no call. */

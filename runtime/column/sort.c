@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     LIST(SortField) fields;
+    u32 rows;
     u32 row_bits;
     u64 row_mask;
     u64 *values;
@@ -161,6 +162,8 @@ static bool load_strings(const SortField *field, u64 *values, u32 count, size_t 
     u64 flip = direction_mask(field);
     size_t longest = 0;
     for (u32 i = 0; i < count; i++) {
+        __builtin_prefetch(&strings[values[MIN(i + 2 * PREFETCH_ROWS, count - 1)]]);
+        __builtin_prefetch(strings[values[MIN(i + PREFETCH_ROWS, count - 1)]].data + shared);
         Str string = strings[values[i]];
         size_t left = string.size - shared;
         u64 bytes = left ? __builtin_bswap64(load_u64(string.data + shared)) : 0;
@@ -244,7 +247,9 @@ static bool load_field(Sorter *sorter, SortField *field, Group group, size_t *st
     for (u32 i = 0; i < group.count; i++)
         values[i] = codes ? codes[group.words[i] & row_mask] : group.words[i] & row_mask;
     field->rows_seen += MIN(group.count, 16 * (u64)group.limit);
-    if (codes && field->kind >= FIELD_STRING && !field->ranks && field->rows_seen >= field->flat->rows)
+    /* Ranking as many strings as there are rows would be sorting them twice. */
+    bool repeats = field->kind == FIELD_ARRAY || (field->kind == FIELD_STRING && field->flat->rows <= sorter->rows / 2);
+    if (codes && repeats && !field->ranks && field->rows_seen >= field->flat->rows)
         field->ranks = rank_entries(sorter->arena, field);
 
     if (field->ranks)
@@ -372,7 +377,7 @@ u32 *sort_rows(Arena *arena, const Block *block, const SortKey *keys, u32 key_co
 {
     u32 rows = block->rows;
     u32 *order = ARENA_ARRAY(arena, u32, rows);
-    Sorter sorter = { arena_child(arena), .row_bits = bit_width(rows) };
+    Sorter sorter = { arena_child(arena), .rows = rows, .row_bits = bit_width(rows) };
     sorter.row_mask = ((u64)1 << sorter.row_bits) - 1;
     sorter.values = ARENA_ARRAY(sorter.arena, u64, rows);
     for (u32 i = 0; i < key_count; i++)

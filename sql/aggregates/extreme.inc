@@ -39,6 +39,16 @@ INLINE void TYPED(offer_rows)(States states, const T *values, size_t rows, bool 
         TYPED(offer_all)((Extreme *)states.base, values, rows, largest);
         return;
     }
+    /* Once groups have had many rows each, a new extreme is rare. */
+    if (states.id_count && states.id_count <= rows / 16) {
+        for (size_t row = 0; row < rows; row++) {
+            Extreme *extreme = (Extreme *)(states.base + states.ids[row] * states.stride);
+            T best = *(const T *)extreme->value;
+            if (UNLIKELY(!(largest ? values[row] <= best : values[row] >= best) || !extreme->seen))
+                TYPED(offer)(extreme, values[row], largest);
+        }
+        return;
+    }
     for (size_t row = 0; row < rows; row++)
         TYPED(offer)((Extreme *)(states.base + states.ids[row] * states.stride), values[row], largest);
 }

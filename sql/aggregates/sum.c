@@ -1,4 +1,5 @@
 /* count, sum and avg. A state is a total as wide as its type, and for some a count after that. */
+#include "runtime/column/selection.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/aggregates/wrappers.h"
 #include "sql/functions/number.h"
@@ -41,6 +42,22 @@ static void add_count(const AggregateOps *ops, const AggregateWork *work, States
 #pragma GCC unroll 4
     for (u32 row = 0; row < rows; row++)
         ++*(u64 *)(states.base + states.ids[row] * states.stride);
+}
+
+bool ops_only_count(const AggregateOps *ops)
+{
+    return ops->add == add_count;
+}
+
+void count_where(States states, const u8 *mask, u32 rows)
+{
+    if (!states.ids) {
+        *(u64 *)states.base += count_nonzero(mask, rows);
+        return;
+    }
+#pragma GCC unroll 4
+    for (u32 row = 0; row < rows; row++)
+        *(u64 *)(states.base + states.ids[row] * states.stride) += mask[row];
 }
 
 static bool keeps_count(const AggregateOps *ops)

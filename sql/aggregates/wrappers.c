@@ -29,6 +29,10 @@ static void add_inner(const AggregateOps *ops, const AggregateWork *work, States
 static void add_where(const Wrapper *wrapper, const AggregateWork *work, States states, const Vector *const *arguments,
                       u32 rows, const u8 *mask)
 {
+    if (mask && !wrapper->has_flag && ops_only_count(wrapper->inner)) {
+        count_where(states, mask, rows);
+        return;
+    }
     Selection kept = mask_select(work->arena, mask, rows);
     if (kept.count == 0)
         return;

@@ -3,6 +3,10 @@
 
 #include "sql/aggregates/ops.h"
 
+/* Whether these are the ops of count(), which count_where() can then stand in for. The mask is of 0 and 1. */
+bool ops_only_count(const AggregateOps *ops);
+void count_where(States states, const u8 *mask, u32 rows);
+
 /* Skips rows with a NULL argument. With `gives_null`, a state that saw no other row gives NULL. */
 const AggregateOps *ops_skipping_nulls(Context *context, const AggregateOps *inner, u32 argument_count,
                                        bool gives_null);

@@ -27,7 +27,7 @@ KERNEL void break_ties(i8 *restrict order, const i8 *next, size_t rows)
 static void order_strings(i8 *order, const Str *values, u32 rows, Str limit, i8 direction)
 {
     for (u32 i = 0; i < rows; i++) {
-        int sign = str_compare(values[i], limit);
+        int sign = strings_compare(values[i], limit);
         order[i] = ((sign > 0) - (sign < 0)) * direction;
     }
 }

@@ -136,8 +136,11 @@ static Flow lower_aggregate(Lowering *lowering, const Rel *rel)
             LIST_ADD(context->shared, &columns, *argument);
     }
     GroupBy *grouping = grouping_create(context, rel->exprs, rel->aggregates.items, rel->aggregates.count);
-    Flow flow = then_project(lowering, lower(lowering, input, NO_HINTS), input, columns);
-    end_in(lowering, flow, group_by_sink(context, grouping));
+    /* Pieces change the last bits of float sums, which for small inputs are ClickHouse's. */
+    bool in_pieces =
+        rel->exprs.count == 0 && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
+    Operator *project = (in_pieces ? project_in_pieces_create : project_create)(context, input->fields, columns);
+    end_in(lowering, then(lowering, lower(lowering, input, NO_HINTS), project), group_by_sink(context, grouping));
     return flow_from(lowering, group_by_source(context, grouping), rel, false);
 }
 

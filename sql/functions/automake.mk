@@ -22,6 +22,7 @@ libcore_a_SOURCES += \
 	sql/functions/disk.c \
 	sql/functions/division.c \
 	sql/functions/division.inc \
+	sql/functions/divisor.h \
 	sql/functions/families.def \
 	sql/functions/families.h \
 	sql/functions/function.h \

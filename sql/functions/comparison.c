@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "runtime/column/compare.h"
+#include "runtime/column/selection.h"
 #include "sql/formats/value_text.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
@@ -113,7 +114,7 @@ INLINE Order order_values(const Vector *a, const Vector *b, u32 row)
 
 INLINE Order order_strings(const Vector *a, const Vector *b, u32 row)
 {
-    return order_of_sign(str_compare(vector_str(a, row), vector_str(b, row)));
+    return order_of_sign(strings_compare(vector_str(a, row), vector_str(b, row)));
 }
 
 /* As if the shorter went on with zero bytes. */
@@ -158,7 +159,7 @@ static const Vector *run_string_equality(const Batch *batch)
             truths[row] = (OPERAND_AT(Str, a, row).size == 0) != negated;
     } else {
         for (size_t row = 0; row < rows; row++)
-            truths[row] = str_equal(OPERAND_AT(Str, a, row), OPERAND_AT(Str, b, row)) != negated;
+            truths[row] = strings_equal(OPERAND_AT(Str, a, row), OPERAND_AT(Str, b, row)) != negated;
     }
     return result;
 }

@@ -17,6 +17,8 @@ libcore_a_SOURCES += \
 	sql/plan/relation.c \
 	sql/plan/relation.h \
 	sql/plan/rewrite_distinct.c \
+	sql/plan/rewrite_order.c \
 	sql/plan/rewrite_projections.c \
+	sql/plan/rewrite_sums.c \
 	sql/plan/rewrite_top.c \
 	sql/plan/rewrites.h

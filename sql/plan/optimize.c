@@ -27,8 +27,10 @@ Rel *plan_optimize(Context *context, const Rel *plan)
     read_projections(context, rel);
     rel = bottom_up(context, rel, project_after_limit);
     rel = prune_columns(context, rel);
+    rel = use_stored_order(context, rel);
     rel = bottom_up(context, rel, fetch_after_top);
     rel = bottom_up(context, rel, inline_projection);
+    rel = bottom_up(context, rel, share_sums);
     rel = bottom_up(context, rel, scan_string_lengths);
     rel = bottom_up(context, rel, split_distinct_count);
     return prune_columns(context, rel);

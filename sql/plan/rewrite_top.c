@@ -1,7 +1,6 @@
 /* A top-N that carries many columns finds its rows by the sort keys alone, and then reads the rest of just those. */
 #include "sql/plan/rewrites.h"
 
-#define MOST_ROWS_WANTED 1000
 #define FEWEST_ROWS_SCANNED 200000
 /* The bytes a row, beside the keys, that make a second visit worth it. */
 #define FEWEST_BYTES_CARRIED 32
@@ -50,8 +49,9 @@ static const Expr *add_row_numbers(Context *context, Rel *rel)
 
 Rel *fetch_after_top(Context *context, Rel *rel)
 {
-    Rel *sort =
-        rel->kind == REL_LIMIT && rel->order.count == 0 && rel->limit <= MOST_ROWS_WANTED ? rel->inputs.items[0] : NULL;
+    Rel *sort = rel->kind == REL_LIMIT && rel->order.count == 0 && rel->limit <= MOST_TOP_ROWS_FETCHED
+                    ? rel->inputs.items[0]
+                    : NULL;
     const Rel *scan = sort && sort->kind == REL_SORT ? repeatable_scan(context, sort->inputs.items[0]) : NULL;
     if (!scan || scan->relation->estimated_rows < FEWEST_ROWS_SCANNED || bytes_carried(sort) < FEWEST_BYTES_CARRIED)
         return rel;

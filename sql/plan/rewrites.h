@@ -8,11 +8,18 @@ Rel *push_conditions(Context *context, Rel *rel, Exprs conditions);
 /* Drops the columns that nothing uses. */
 Rel *prune_columns(Context *context, Rel *rel);
 
+/* Starts from the plan's root. */
+Rel *use_stored_order(Context *context, Rel *rel);
+
+/* The longest top-N whose other columns are fetched afterwards. */
+#define MOST_TOP_ROWS_FETCHED 1000
+
 /* These look at one operator, whose inputs have been rewritten already. */
 Rel *inline_projection(Context *context, Rel *rel);
 Rel *project_after_limit(Context *context, Rel *rel);
 Rel *fetch_after_top(Context *context, Rel *rel);
 Rel *split_distinct_count(Context *context, Rel *rel);
+Rel *share_sums(Context *context, Rel *rel);
 Rel *scan_string_lengths(Context *context, Rel *rel);
 /* `needs_order`: whether what reads `rel` wants its first rows early or in order. */
 Rel *distinct_by_grouping(Context *context, Rel *rel, bool needs_order);

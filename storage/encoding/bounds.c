@@ -20,7 +20,7 @@ static const Vector *number_bounds(Arena *arena, const Vector *flat)
 INLINE bool comes_before(const Vector *flat, u32 a, u32 b)
 {
     const Str *strings = flat->data;
-    return (flat->type->layout == LAYOUT_STRING ? str_compare(strings[a], strings[b])
+    return (flat->type->layout == LAYOUT_STRING ? strings_compare(strings[a], strings[b])
                                                 : value_compare(flat, a, flat, b, false)) < 0;
 }
 
@@ -54,6 +54,8 @@ const Vector *bounds_of(Arena *arena, const Vector *flat)
         return NULL;
     u32 extremes[2] = { first, first };
     for (u32 row = first + 1; row < flat->rows; row++) {
+        if (type->layout == LAYOUT_STRING)
+            strings_prefetch(flat->data, row, flat->rows);
         if (flat->nulls && flat->nulls[row])
             continue;
         if (comes_before(flat, row, extremes[0]))

@@ -4,7 +4,6 @@
 #include "runtime/column/selection.h"
 
 #define BATCH 128
-#define PREFETCH_DISTANCE 16
 /* Hashing stops here if hardly a row has repeated. */
 #define TRIAL_ROWS 8192
 /* About what a row's code takes, in bytes of text before compression. */
@@ -69,11 +68,7 @@ static const Vector *number_rows(Arena *arena, const Vector *flat, u32 *codes, b
         size_t end = MIN(rows, start + BATCH);
         u64 hashes[BATCH];
         for (size_t row = start; row < end; row++) {
-            /* Sorting leaves the bytes scattered. */
-            Str ahead = values[MIN(row + PREFETCH_DISTANCE, rows - 1)];
-            __builtin_prefetch(ahead.data);
-            __builtin_prefetch((const void *)((uintptr_t)ahead.data + ahead.size / 2));
-            __builtin_prefetch((const void *)((uintptr_t)ahead.data + ahead.size));
+            strings_prefetch(values, row, rows);
             hashes[row - start] = hash_of(values[row]);
             __builtin_prefetch(&table.slots[hashes[row - start] & table.mask]);
         }

@@ -24,6 +24,7 @@ static Str join(Arena *arena, const Str *strings, u32 count)
     char *text = arena_alloc(arena, size + COPY_SLACK);
     char *next = text;
     for (u32 i = 0; i < count; i++) {
+        strings_prefetch(strings, i, count);
         copy_padded(next, strings[i].data, strings[i].size);
         next += strings[i].size;
     }

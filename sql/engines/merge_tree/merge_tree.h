@@ -12,6 +12,8 @@ const Relation *merge_tree_fold_only(Context *context, const Relation *relation,
 
 /* The table whose rows the relation gives as they are stored; NULL if it is another kind, or NULL. */
 const Table *merge_tree_scanned(const Relation *relation);
+/* Whether a scan gives the rows ascending by these columns, with NULL and NaN last. */
+bool merge_tree_is_ordered_by(Context *context, const Table *table, Positions columns);
 
 /* Takes blocks of all the table's fields, and writes them as parts. Waits a little if merges have fallen behind. */
 Sink *merge_tree_sink(Context *context, const Table *table, bool folds);

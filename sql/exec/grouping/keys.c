@@ -79,15 +79,28 @@ static void pack_strings(Arena *arena, const KeyColumn *column, const Vector *ke
     }
 }
 
+KERNEL void place_nulls_last(u32 *restrict places, const u8 *nulls, u32 rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        places[row] = nulls[row] ? rows : (u32)row;
+}
+
 static void pack_fixed(Arena *arena, const KeyColumn *column, const Vector *key, KeyRows rows)
 {
     size_t width = column->type->width;
     const Vector *flat = vector_flatten(arena, key);
-    copy_strided(rows.base + column->offset, rows.stride, flat->data, width, width, rows.count);
-    for (u32 row = 0; flat->nulls && row < rows.count; row++) {
-        if (flat->nulls[row])
-            memset(rows.base + row * rows.stride + column->offset, 0, width);
+    const void *values = flat->data;
+    if (flat->nulls) {
+        /* Row i takes value i, or if it is NULL the zeros that follow the values. */
+        u8 *padded = memcpy(arena_array(arena, rows.count + (size_t)1, width), values, rows.count * width);
+        memset(padded + rows.count * width, 0, width);
+        u32 *places = ARENA_ARRAY(arena, u32, rows.count);
+        place_nulls_last(places, flat->nulls, rows.count);
+        void *blanked = arena_array(arena, rows.count, width);
+        gather_values(blanked, padded, width, places, rows.count);
+        values = blanked;
     }
+    copy_strided(rows.base + column->offset, rows.stride, values, width, width, rows.count);
 }
 
 INLINE u64 hash_words(const u8 *key, u32 count)

@@ -1,6 +1,16 @@
 #include "sql/exec/grouping/repeats.h"
 
 #include "runtime/column/selection.h"
+#include "sql/functions/divisor.h"
+
+/* Modulo 2^64. Each round of Newton's method doubles the bits that are right. */
+static u64 inverse_of_odd(u64 odd)
+{
+    u64 inverse = odd;
+    for (u32 round = 0; round < 5; round++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
 
 #define TEMPLATE "sql/exec/grouping/repeats.inc"
 #include "runtime/column/each_number.h"
@@ -58,10 +68,44 @@ static bool to_whole(i32 *out, const Vector *key, u32 rows)
     return key->type->layout == LAYOUT_F32 ? to_whole_f32(out, key->data, rows) : to_whole_f64(out, key->data, rows);
 }
 
+static u64 (*const extents[])(const void *, size_t, u64 *) = PER_INTEGER(extent);
+
+/* The greatest common divisor of the first rows' distances from `smallest`. */
+static u64 sampled_step(const Vector *key, u32 rows, u64 smallest)
+{
+    u64 step = 0;
+    for (u32 row = 0; row < rows && step != 1; row++) {
+        u64 distance = (u64)vector_integer(key, row) - smallest;
+        step = step && distance ? greatest_divisor(step, distance) : step | distance;
+    }
+    return step;
+}
+
+/* For integers that lie far apart but evenly, such as the starts of hours. The digit has the sample's smallest. */
+static bool find_stepped_digit(Arena *arena, const Vector *key, u64 most, u64 sampled_extent, Digit *digit)
+{
+    static u64 (*const counters[])(u32 *, const void *, size_t, u64, u64, u32) = PER_INTEGER(count_steps);
+    u64 step = sampled_step(key, MIN(key->rows, SAMPLE_ROWS), digit->range.smallest);
+    if (step < 2 || sampled_extent / step >= most)
+        return false;
+    u64 smallest;
+    u64 extent = extents[digit->layout](key->data, key->rows, &smallest) / step;
+    i128 origin = layout_is_signed_integer(digit->layout) ? (i128)(i64)smallest : (i128)smallest;
+    u64 offset = (u64)((origin % step + step) % step);
+    digit->range =
+        (KeyRange){ (u64)((origin - offset) / step), extent + 1 + (key->type->nullable || key->nulls), step, offset };
+    u32 *steps = ARENA_ARRAY(arena, u32, key->rows);
+    if (digit->range.size > most ||
+        counters[digit->layout](steps, key->data, key->rows, smallest, step, (u32)digit->range.smallest) > extent)
+        return false;
+    digit->layout = LAYOUT_U32;
+    digit->values = steps;
+    return true;
+}
+
 /* Returns false unless the column takes at most `most` values. A sample goes first, so that most refusals are cheap. */
 static bool find_digit(Arena *arena, const Vector *key, u64 most, Digit *digit)
 {
-    static u64 (*const extents[])(const void *, size_t, u64 *) = PER_INTEGER(extent);
     if (key->form != VECTOR_FLAT) {
         *digit = (Digit){ LAYOUT_U32, key->codes, .range = { 0, key->entries->rows } };
         return digit->range.size <= most;
@@ -76,9 +120,11 @@ static bool find_digit(Arena *arena, const Vector *key, u64 most, Digit *digit)
         digit->values = whole;
     }
     KeyRange *range = &digit->range;
-    if (!layout_is_native_integer(digit->layout) ||
-        extents[digit->layout](digit->values, sample, &range->smallest) >= most)
+    if (!layout_is_native_integer(digit->layout))
         return false;
+    u64 sampled_extent = extents[digit->layout](digit->values, sample, &range->smallest);
+    if (sampled_extent >= most)
+        return digit->values == key->data && find_stepped_digit(arena, key, most, sampled_extent, digit);
     u64 extent = extents[digit->layout](digit->values, key->rows, &range->smallest);
     range->size = extent + 1 + (key->type->nullable || key->nulls);
     return extent < most && range->size <= most;
@@ -87,9 +133,11 @@ static bool find_digit(Arena *arena, const Vector *key, u64 most, Digit *digit)
 /* A range that holds both. Its size is past any limit if they lie far apart. */
 static KeyRange range_around(KeyRange a, KeyRange b)
 {
+    if (a.step != b.step || a.offset != b.offset || b.smallest - a.smallest == (u64)INT64_MIN)
+        return (KeyRange){ 0, MOST_CODES + 1 };
     if ((i64)(b.smallest - a.smallest) < 0)
-        return b.smallest - a.smallest == (u64)INT64_MIN ? (KeyRange){ 0, MOST_CODES + 1 } : range_around(b, a);
-    return (KeyRange){ a.smallest, MAX(a.size, MIN(b.smallest - a.smallest, MOST_CODES) + b.size) };
+        return range_around(b, a);
+    return (KeyRange){ a.smallest, MAX(a.size, MIN(b.smallest - a.smallest, MOST_CODES) + b.size), a.step, a.offset };
 }
 
 /* Widens the digits to the remembered ranges where that stays small, and returns the number of each code. */

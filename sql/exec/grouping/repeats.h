@@ -10,6 +10,8 @@ typedef enum { REPEATS_UNKNOWN, REPEATS_IN_RUNS, REPEATS_BY_CODE } RepeatKind;
 typedef struct {
     u64 smallest;
     u64 size;
+    u64 step; /* if not 0, the range counts steps: n stands for n * step + offset */
+    u64 offset;
 } KeyRange;
 
 /* Remembers the numbers of codes from block to block, while the keys stay within the same ranges. It starts as

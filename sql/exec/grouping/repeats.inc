@@ -2,13 +2,13 @@
 /* Whether every value is exactly a small whole number, bit for bit, as floor() and round() give. */
 KERNEL bool TYPED(to_whole)(i32 *restrict out, const T *values, size_t rows)
 {
-    u32 differs = 0;
+    u64 differs = 0;
     for (size_t i = 0; i < rows; i++) {
-        T clamped = values[i] > -1e6f ? values[i] : -1e6f;
-        clamped = clamped < 1e6f ? clamped : 1e6f;
-        out[i] = (i32)clamped;
-        T back = (T)out[i];
-        differs |= (back != values[i]) | (__builtin_copysign(1, back) != __builtin_copysign(1, values[i]));
+        f64 value = values[i];
+        /* The addition leaves a whole number in the low bits, where a cast would need a check of the range. */
+        i32 whole = (i32)load_u64(&(f64){ value + 0x1.8p52 });
+        differs |= load_u64(&(f64){ whole }) ^ load_u64(&value);
+        out[i] = whole;
     }
     return !differs;
 }
@@ -25,6 +25,24 @@ KERNEL u64 TYPED(extent)(const void *data, size_t rows, u64 *smallest)
     }
     *smallest = (u64)low;
     return (u64)high - (u64)low;
+}
+
+/* Each value's distance from `smallest` in steps, plus `first`. Returns the largest distance, which is past any true
+ * one if some value is not a whole number of steps away. */
+KERNEL u64 TYPED(count_steps)(u32 *restrict out, const void *data, size_t rows, u64 smallest, u64 step, u32 first)
+{
+    typedef typeof(__builtin_choose_expr(sizeof(T) > sizeof(u32), (u64)0, (u32)0)) Word;
+    const T *values = data;
+    u32 twos = __builtin_ctzll(step);
+    Word inverse = (Word)inverse_of_odd(step >> twos);
+    Word largest = 0;
+    for (size_t i = 0; i < rows; i++) {
+        Word product = ((Word)values[i] - (Word)smallest) * inverse;
+        Word steps = product >> twos | product << 1 << (8 * sizeof(Word) - 1 - twos);
+        largest = MAX(largest, steps);
+        out[i] = (u32)steps + first;
+    }
+    return largest;
 }
 
 /* Appends a digit of base `size` to each code, or starts the codes. The last digit stands for NULL. */

@@ -113,12 +113,17 @@ static bool strings_match(const KeyTable *table, KeyRows rows, const u32 *number
     const KeyShape *shape = table->shape;
     u32 found[256];
     bool match = true;
+    /* The first word of a lone string is its hash, with nothing mixed in. */
+    size_t longest_proved = shape->count == 1 && shape->word_count == 1 ? LONGEST_HASHED_EXACTLY : 0;
     for (u32 row = 0, next_new = first_new; match && row < rows.count;) {
         u32 count = 0;
         for (; row < rows.count && count < COUNT_OF(found); row++) {
             bool is_new = numbers[row] == next_new;
+            size_t size = key_strings(shape, rows.base + row * rows.stride)->size;
+            bool is_proved = size - 1 < longest_proved && !is_new &&
+                             size == key_strings(shape, table->entries.base + numbers[row] * rows.stride)->size;
             found[count] = row;
-            count += !is_new;
+            count += !is_new && !is_proved;
             next_new += is_new;
         }
         for (u32 i = 0; i < count + PREFETCH_DISTANCE; i++) {

@@ -15,8 +15,13 @@
 /* A direct table may have this many slots for each row, or else this many in all. */
 #define DIRECT_SLOTS_PER_ROW 32
 #define DIRECT_SLOTS_FREE 262144
+/* A small table has up to this many heads, so that few missing keys find a chain. */
+#define SPARSE_HEADS 8192
 /* A table this small has each key held against a block's bounds. */
 #define MOST_KEYS_JUDGED 1024
+
+static void (*const extremes_finders[])(void *, const void *, size_t) = PER_INTEGER(find_extremes);
+static void (*const slot_finders[])(u32 *, const void *, size_t, u64, u64) = PER_INTEGER(direct_slots);
 
 typedef struct {
     Source source;
@@ -46,13 +51,12 @@ static void count_rows(JoinTable *table)
 
 static void make_column(JoinTable *table, Arena *shared, Arena *scratch, u32 column)
 {
-    static void (*const find_extremes[])(void *, const void *, size_t) = PER_INTEGER(find_extremes);
     const Type *type = table->types[column];
     const Vector *whole = join_column(shared, scratch, type, table->right->blocks, column);
     table->columns.columns[column] = whole;
     if (column == 0 && table->shape.count == 1 && layout_is_native_integer(type->layout) && table->rows) {
         Vector *extremes = vector_new(shared, type, 2);
-        find_extremes[type->layout](extremes->data, whole->data, table->rows);
+        extremes_finders[type->layout](extremes->data, whole->data, table->rows);
         table->extremes = extremes;
     }
 }
@@ -60,7 +64,7 @@ static void make_column(JoinTable *table, Arena *shared, Arena *scratch, u32 col
 static void make_room_for_links(Context *context, JoinTable *table, Arena *shared)
 {
     const JoinSpec *join = table->join;
-    table->head_count = next_power_of_two(2 * (u64)table->rows);
+    table->head_count = next_power_of_two(MAX(2 * (u64)table->rows, MIN(16 * (u64)table->rows, SPARSE_HEADS)));
     if (table->extremes && !join->keys.items[0].nulls_match) {
         table->smallest = vector_integer(table->extremes, 0);
         u64 extent = (u64)vector_integer(table->extremes, 1) - table->smallest;
@@ -81,11 +85,10 @@ static void make_room_for_links(Context *context, JoinTable *table, Arena *share
 /* `packed` is filled in unless the table is direct. */
 static u32 *slots_of(const JoinTable *table, Arena *arena, const Block *keys, KeyRows packed, Arena *keeper)
 {
-    static void (*const direct_slots[])(u32 *, const void *, size_t, u64, u64) = PER_INTEGER(direct_slots);
     u32 *slots = ARENA_ARRAY(arena, u32, keys->rows);
     if (table->is_direct) {
         const Vector *key = vector_flatten(arena, keys->columns[0]);
-        direct_slots[key->type->layout](slots, key->data, key->rows, table->smallest, table->head_count - 1);
+        slot_finders[key->type->layout](slots, key->data, key->rows, table->smallest, table->head_count - 1);
         for (u32 row = 0; key->nulls && row < key->rows; row++)
             slots[row] = key->nulls[row] ? table->head_count - 1 : slots[row];
         return slots;
@@ -284,12 +287,37 @@ static Verdict judge(const RowHint *hint, Pipe *pipe, Bounds bounds)
     return NO_ROW_PASSES;
 }
 
+/* Exact, and without hashing. NULL unless the keys are few integers and the column's range is narrow. */
+static const u8 *mask_by_range(const JoinTable *table, Arena *arena, const Vector *column)
+{
+    if (table->is_direct || !table->extremes || table->rows > MOST_KEYS_JUDGED || column->form != VECTOR_FLAT)
+        return NULL;
+    Layout layout = column->type->layout;
+    Vector *ends = vector_new(arena, column->type, 2);
+    extremes_finders[layout](ends->data, column->data, column->rows);
+    u64 low = vector_integer(ends, 0);
+    u64 extent = (u64)vector_integer(ends, 1) - low;
+    if (extent >= DIRECT_SLOTS_FREE)
+        return NULL;
+    u8 *is_key = ARENA_ZEROED(arena, u8, extent + 2);
+    for (u32 row = 0; row < table->rows; row++)
+        is_key[MIN((u64)vector_integer(table->columns.columns[0], row) - low, extent + 1)] = 1;
+    u32 *slots = ARENA_ARRAY(arena, u32, column->rows);
+    slot_finders[layout](slots, column->data, column->rows, low, extent + 1);
+    u8 *mask = arena_alloc(arena, column->rows);
+    gather_values(mask, is_key, 1, slots, column->rows);
+    return mask;
+}
+
 static const u8 *mask_with_chain(const RowHint *hint, Pipe *pipe, const Vector *column)
 {
+    const JoinTable *table = ((const TableHint *)hint)->table;
     Arena *arena = pipe_arena(pipe);
+    const u8 *exact = mask_by_range(table, arena, column);
+    if (exact)
+        return exact;
     KeyRows packed;
-    const u32 *heads =
-        join_table_find(((const TableHint *)hint)->table, arena, &(Block){ column->rows, 1, &column }, &packed);
+    const u32 *heads = join_table_find(table, arena, &(Block){ column->rows, 1, &column }, &packed);
     return mask_of_true(arena, vector_over(arena, type_of(TYPE_UINT32), heads, NULL, column->rows));
 }
 

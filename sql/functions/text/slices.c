@@ -25,7 +25,25 @@ INLINE Str substring(const Batch *batch, u32 row, Str text)
     return slice(text, argument_i64(batch, 1, row, 1), argument_i64(batch, 2, row, INT64_MAX),
                  call_has(batch->call, UTF8));
 }
-VIEW_KERNEL(substring)
+
+static const Vector *run_substring(const Batch *batch)
+{
+    bool is_fixed = batch->arguments[0]->form == VECTOR_FLAT && !call_has(batch->call, UTF8);
+    for (u32 i = 1; i < batch->call->count; i++)
+        is_fixed = is_fixed && batch->arguments[i]->form == VECTOR_CONSTANT && argument_i64(batch, i, 0, 0) > 0;
+    if (!is_fixed)
+        return map_to_views(batch, substring);
+    size_t skipped = argument_i64(batch, 1, 0, 1) - 1;
+    size_t most = argument_i64(batch, 2, 0, INT64_MAX);
+    const Str *texts = batch->arguments[0]->data;
+    Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
+    Str *restrict pieces = result->data;
+    for (size_t row = 0, rows = batch->rows; row < rows; row++) {
+        size_t start = MIN(skipped, texts[row].size);
+        pieces[row] = str_slice(texts[row], start, MIN(most, texts[row].size - start));
+    }
+    return result;
+}
 
 INLINE Str side(const Batch *batch, u32 row, Str text)
 {
