@@ -161,7 +161,7 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
         return read_relation(context, random_relation(context, arguments, fields), source);
     Str format = text_argument(context, "File", arguments.items[0]);
     Str path = text_argument(context, "File", arguments.items[1]);
-    return read_relation(context, file_relation(context, path, format, fields), source);
+    return read_relation(context, file_relation(context, (FileArguments){ path, format, fields }), source);
 }
 
 Fields indirect_infer_fields(Context *context, Engine engine, const Create *create)

@@ -4,8 +4,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/table_functions.h"
-#include "sql/formats/file.h"
-#include "sql/formats/format.h"
+#include "sql/formats/detect.h"
 
 static void read_strings(Context *context, const char *function, Exprs arguments, Str *texts)
 {
@@ -18,21 +17,28 @@ static void read_strings(Context *context, const char *function, Exprs arguments
     }
 }
 
+static Str unless_auto(Str text)
+{
+    return str_equal_ignoring_case(text, STR("auto")) ? STR("") : text;
+}
+
 /* None if they are to be inferred. */
 static Fields fields_of_structure(Context *context, Str structure)
 {
-    return structure.size && !str_is(structure, "auto") ? structure_parse(context->shared, structure) : (Fields){ 0 };
+    return unless_auto(structure).size ? structure_parse(context->shared, structure) : (Fields){ 0 };
 }
 
 static const Relation *format_function(Context *context, Exprs arguments)
 {
     Str texts[3];
-    if (arguments.count < 2 || arguments.count > COUNT_OF(texts))
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "format() takes a format, perhaps a structure, and the data");
+    if (arguments.count == 0 || arguments.count > COUNT_OF(texts))
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "format() takes perhaps a format and a structure, and then the data");
     read_strings(context, "format", arguments, texts);
     Fields fields = fields_of_structure(context, arguments.count == 3 ? texts[1] : STR(""));
     Input *input = ARENA_NEW(context->shared, Input, .head = texts[arguments.count - 1]);
-    return format_relation(context, format_find(context, texts[0]), input, fields);
+    bool is_named = arguments.count > 1 && unless_auto(texts[0]).size;
+    return format_relation(context, is_named ? format_find(context, texts[0]) : format_detect(context, input), input,
+                           fields);
 }
 
 const Relation *open_external_table(Context *context, TableName name)
@@ -48,17 +54,18 @@ const Relation *open_external_table(Context *context, TableName name)
 
 FileArguments file_function_arguments(Context *context, Exprs arguments)
 {
-    Str texts[3] = { 0 };
+    Str texts[4] = { 0 };
     if (arguments.count == 0 || arguments.count > COUNT_OF(texts))
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "file() takes a path, and then perhaps a format and a structure");
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
+             "file() takes a path, and then perhaps a format, a structure and a compression");
     read_strings(context, "file", arguments, texts);
-    return (FileArguments){ texts[0], texts[1], fields_of_structure(context, texts[2]) };
+    return (FileArguments){ texts[0], unless_auto(texts[1]), fields_of_structure(context, texts[2]),
+                            unless_auto(texts[3]) };
 }
 
 static const Relation *file_function(Context *context, Exprs arguments)
 {
-    FileArguments file = file_function_arguments(context, arguments);
-    return file_relation(context, file.path, file.format, file.fields);
+    return file_relation(context, file_function_arguments(context, arguments));
 }
 
 static const struct {

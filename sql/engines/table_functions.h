@@ -1,7 +1,7 @@
 /* The table functions. Each takes constant arguments. */
 #pragma once
 
-#include "sql/plan/relation.h"
+#include "sql/formats/file.h"
 
 const Relation *numbers_function(Context *context, Exprs arguments);
 const Relation *series_function(Context *context, Exprs arguments);
@@ -11,12 +11,5 @@ const Relation *values_function(Context *context, Exprs arguments);
 
 /* A whole number from 0 up. */
 u64 count_argument(Context *context, const char *function, const Expr *argument);
-
-/* file(path [, format [, structure]]) */
-typedef struct {
-    Str path;
-    Str format;    /* empty if not given */
-    Fields fields; /* none if not given */
-} FileArguments;
 
 FileArguments file_function_arguments(Context *context, Exprs arguments);

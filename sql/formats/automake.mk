@@ -1,21 +1,76 @@
 libcore_a_SOURCES += \
+	sql/formats/arrow/arrow.c \
+	sql/formats/arrow/arrow.h \
+	sql/formats/arrow/batch.c \
+	sql/formats/arrow/batch.h \
+	sql/formats/arrow/decode.c \
+	sql/formats/arrow/decode.h \
+	sql/formats/arrow/encode.c \
+	sql/formats/arrow/encode.h \
+	sql/formats/arrow/flat.c \
+	sql/formats/arrow/flat.h \
+	sql/formats/arrow/scan.c \
+	sql/formats/arrow/scan.h \
+	sql/formats/arrow/scan_plan.c \
+	sql/formats/arrow/schema.h \
+	sql/formats/arrow/schema_read.c \
+	sql/formats/arrow/schema_write.c \
+	sql/formats/arrow/sink.c \
+	sql/formats/arrow/sink.h \
+	sql/formats/avro/avro.c \
+	sql/formats/avro/avro.h \
+	sql/formats/avro/decode.c \
+	sql/formats/avro/decode.h \
+	sql/formats/avro/header.c \
+	sql/formats/avro/header.h \
+	sql/formats/avro/scan.c \
+	sql/formats/avro/scan.h \
+	sql/formats/avro/schema.h \
+	sql/formats/avro/schema_read.c \
+	sql/formats/avro/schema_write.c \
+	sql/formats/avro/sink.c \
+	sql/formats/avro/sink.h \
 	sql/formats/binary/settings.def \
 	sql/formats/compression.c \
 	sql/formats/compression.h \
 	sql/formats/compression_kind.h \
 	sql/formats/compressor.c \
+	sql/formats/container/adapt.c \
+	sql/formats/container/adapt.h \
+	sql/formats/container/batch_sink.c \
+	sql/formats/container/batch_sink.h \
+	sql/formats/container/columns.c \
+	sql/formats/container/columns.h \
+	sql/formats/container/delivery.c \
+	sql/formats/container/delivery.h \
+	sql/formats/container/dictionary.c \
+	sql/formats/container/dictionary.h \
+	sql/formats/container/origin.c \
+	sql/formats/container/origin.h \
+	sql/formats/container/packer.c \
+	sql/formats/container/packer.h \
+	sql/formats/container/values.c \
+	sql/formats/container/values.h \
 	sql/formats/decompressor.c \
+	sql/formats/detect.c \
+	sql/formats/detect.h \
 	sql/formats/file.c \
 	sql/formats/file.h \
 	sql/formats/file_settings.def \
+	sql/formats/folders.c \
+	sql/formats/folders.h \
 	sql/formats/form.c \
 	sql/formats/form.h \
 	sql/formats/format.c \
 	sql/formats/format.h \
 	sql/formats/frames.c \
 	sql/formats/frames.h \
+	sql/formats/input.c \
+	sql/formats/input.h \
 	sql/formats/output.c \
 	sql/formats/output.h \
+	sql/formats/partitions.c \
+	sql/formats/partitions.h \
 	sql/formats/paths.c \
 	sql/formats/paths.h \
 	sql/formats/read/bracketed.c \
@@ -45,6 +100,7 @@ libcore_a_SOURCES += \
 	sql/formats/read/survey.h \
 	sql/formats/read/syntax.h \
 	sql/formats/read/tile.c \
+	sql/formats/relation.c \
 	sql/formats/settings.def \
 	sql/formats/template.c \
 	sql/formats/template.h \
@@ -92,3 +148,6 @@ tests_unit_value_text_test_SOURCES = tests/unit/value_text_test.c
 
 check_PROGRAMS += tests/unit/text_rows_test
 tests_unit_text_rows_test_SOURCES = tests/unit/text_rows_test.c
+
+check_PROGRAMS += tests/unit/container_test
+tests_unit_container_test_SOURCES = tests/unit/container_test.c tests/unit/format_rig.c tests/unit/format_rig.h

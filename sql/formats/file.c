@@ -1,7 +1,8 @@
 #include "sql/formats/file.h"
 
 #include "sql/access/access.h"
-#include "sql/formats/compression.h"
+#include "sql/formats/detect.h"
+#include "sql/formats/input.h"
 #include "sql/formats/output.h"
 #include "sql/formats/paths.h"
 #include "sql/formats/text_format.h"
@@ -15,47 +16,45 @@ typedef struct {
     Output *output;
 } FileSink;
 
-static bool is_named(Str format)
-{
-    return format.size && !str_is_one_of(format, "auto");
-}
-
-static const Format *choose_format(Context *context, Str path, Str name)
-{
-    Str plain = path;
-    compression_of_path(&plain);
-    if (is_named(name))
-        return format_find(context, name);
-    const char *dot = plain.size ? memrchr(plain.data, '.', plain.size) : NULL;
-    Str extension = str_between(dot ? dot + 1 : str_end(plain), str_end(plain));
-    for (const Format *const *each = format_list(); *each && extension.size; each++) {
-        const Format *format = *each;
-        if (str_is_one_of(extension, format->extensions) || str_is_one_of(extension, format->name) ||
-            str_is_one_of(extension, format->aliases))
-            return format;
-    }
-    fail(CANNOT_DETECT_FORMAT, "Cannot tell the format of '%.*s' from its extension. Name it, as in file(path, CSV)",
-         STR_ARG(path));
-}
-
 static Source *scan_nothing(Context *context, const Relation *relation, const ScanRequest *request)
 {
     return ARENA_NEW(context->shared, Source);
 }
 
-const Relation *file_relation(Context *context, Str path, Str format, Fields fields)
+static InputFiles list_files(Context *context, Str path)
+{
+    const Settings *settings = context->settings;
+    if (settings->engine_file_empty_if_not_exists && !path_has_glob(path) && !path_exists(context, path))
+        return (InputFiles){ 0 };
+    InputFiles listed = path_list_files(context, path);
+    InputFiles files = { listed.items };
+    FOR_EACH (file, listed) {
+        if (file->size || !settings->engine_file_skip_empty_files)
+            files.items[files.count++] = *file;
+    }
+    return files;
+}
+
+static const Format *format_to_read(Context *context, FileArguments file, Input *input)
+{
+    if (file.format.size)
+        return format_find(context, file.format);
+    if (!input->file_count)
+        return format_find(context, STR("CSV"));
+    const Format *format = format_detect(context, input);
+    bool is_misnamed =
+        !file.fields.count && format == format_find(context, STR("TSV")) && text_is_misnamed_csv(context, input);
+    return is_misnamed ? format_find(context, STR("CSV")) : format;
+}
+
+const Relation *file_relation(Context *context, FileArguments file)
 {
     access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
-    InputFiles files = path_list_files(context, path);
-    if (!files.count && !fields.count)
-        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "Cannot infer a structure: no file matches '%.*s'", STR_ARG(path));
-    Input *input = ARENA_NEW(context->shared, Input, files.items, files.count);
-    const Format *chosen = choose_format(context, files.count ? files.items[0].path : path, format);
-    bool may_be_misnamed =
-        files.count && !is_named(format) && !fields.count && chosen == format_find(context, STR("TSV"));
-    if (may_be_misnamed && text_is_misnamed_csv(context, input))
-        chosen = format_find(context, STR("CSV"));
-    Relation *relation = (Relation *)format_relation(context, chosen, input, fields);
+    InputFiles files = list_files(context, file.path);
+    if (!files.count && !file.fields.count)
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "Cannot infer a structure: no file matches '%.*s'", STR_ARG(file.path));
+    Input *input = ARENA_NEW(context->shared, Input, files.items, files.count, .compression = file.compression);
+    Relation *relation = (Relation *)format_relation(context, format_to_read(context, file, input), input, file.fields);
     if (!files.count)
         relation->scan = scan_nothing;
     return relation;
@@ -75,17 +74,37 @@ static void finish(Context *context, Sink *base)
     output_publish(context, sink->output);
 }
 
-Sink *file_sink(Context *context, Str path, Str format, Fields fields)
+/* The first of data.csv, data.1.csv and so on that is free. */
+static Str unused_path(Context *context, Str path)
+{
+    const char *slash = memrchr(path.data, '/', path.size);
+    Str stem = str_between(path.data, bytes_find(slash ? slash : path.data, str_end(path), '.', '.'));
+    Str extensions = str_between(str_end(stem), str_end(path));
+    for (u64 number = 1; path_exists(context, path); number++)
+        path = str_format(context->arena, "%.*s.%lu%.*s", STR_ARG(stem), number, STR_ARG(extensions));
+    return path;
+}
+
+Sink *file_sink(Context *context, FileArguments file)
 {
     access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
+    const Settings *settings = context->settings;
+    Str path = file.path;
     if (path_has_glob(path))
         fail(DATABASE_ACCESS_DENIED, "Cannot write to '%.*s': a path with a glob can only be read", STR_ARG(path));
-    const Format *chosen = choose_format(context, path, format);
-    if (!chosen->write)
-        fail(FORMAT_IS_NOT_SUITABLE_FOR_OUTPUT, "Format %s can only be read", chosen->name);
+    const Format *format = file.format.size ? format_find(context, file.format) : format_of_path(path);
+    if (!format)
+        fail(CANNOT_DETECT_FORMAT,
+             "Cannot tell the format of '%.*s' from its extension. Name it, as in file(path, CSV)", STR_ARG(path));
+    if (!format->write)
+        fail(FORMAT_IS_NOT_SUITABLE_FOR_OUTPUT, "Format %s can only be read", format->name);
+    if (settings->engine_file_allow_create_multiple_files && !settings->engine_file_truncate_on_insert &&
+        !format->can_append)
+        path = unused_path(context, path);
     context->host->forbid_retry(context);
-    Output *output = output_to_file(context, path, chosen);
-    Sink *inner = chosen->write(context, chosen, fields, output);
+    Compression compression = input_compression(&(Input){ .compression = file.compression }, &(InputFile){ path });
+    Output *output = output_to_file(context, path, format, compression);
+    Sink *inner = format->write(context, format, file.fields, output);
     FileSink *sink = ARENA_NEW(context->shared, FileSink, *inner, inner, output);
     sink->sink.open = open_inner;
     sink->sink.finish = finish;

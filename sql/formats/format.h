@@ -10,6 +10,8 @@ typedef struct {
     const Vector *const *folder_values; /* one-row constants, from folders named like key=value */
 } InputFile;
 
+typedef struct Origin Origin;
+
 /* Where bytes come from. It lives in the region. */
 typedef struct {
     const InputFile *files;
@@ -19,7 +21,8 @@ typedef struct {
     bool streams;
     /* Left by a text format's infer(): for each field, the flags of value_text.h that its values called for. */
     const u32 *inferred_flags;
-    Str compression; /* as file() names it; empty if a file's name or first bytes are to tell */
+    Str compression;       /* as file() names it; empty if a file's name or first bytes are to tell */
+    const Origin *request; /* left by the infer() of a format that had to take in all of the request */
 } Input;
 
 /* Opens a file for reading, inside the host's files folder. The descriptor closes with `arena`. */

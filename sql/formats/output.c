@@ -154,11 +154,10 @@ static struct stat examine_target(const Output *output, int folder)
     return status;
 }
 
-Output *output_to_file(Context *context, Str path, const Format *format)
+Output *output_to_file(Context *context, Str path, const Format *format, Compression compression)
 {
     Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format,
                                .replaces = context->settings->engine_file_truncate_on_insert);
-    Compression compression = compression_of_path(&path);
     if (compression)
         output->compressor = compressor_create(context->shared, compression, 0);
     int folder = locate(context, output);

@@ -94,6 +94,11 @@ static struct stat examine(Context *context, Str path)
     return status;
 }
 
+bool path_exists(Context *context, Str path)
+{
+    return examine(context, path).st_mode;
+}
+
 static void add_file(Search *search, Str path)
 {
     Arena *shared = search->context->shared;

@@ -10,6 +10,7 @@ typedef LIST(InputFile) InputFiles;
 
 /* As open(2) without O_CREAT, but fails with DATABASE_ACCESS_DENIED. The descriptor closes with `arena`. */
 int path_open(Context *context, Arena *arena, Str path, int flags);
+bool path_exists(Context *context, Str path);
 bool path_has_glob(Str path);
 /* The files that the path or glob names, in order of their paths, in the region. A folder stands for its files. */
 InputFiles path_list_files(Context *context, Str pattern);

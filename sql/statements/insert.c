@@ -5,6 +5,7 @@
 #include "sql/exec/run.h"
 #include "sql/formats/file.h"
 #include "sql/formats/format.h"
+#include "sql/formats/partitions.h"
 #include "sql/host.h"
 #include "sql/statements/insertion.h"
 #include "sql/statements/kinds.h"
@@ -94,12 +95,22 @@ static Rel *analyze_select_of(Context *context, const Statement *statement)
     return statement->select ? analyze_select(context, statement->select) : NULL;
 }
 
-static void write_file(Context *context, FileArguments file, const Table *table, NewRows rows)
+static void write_file(Context *context, FileArguments file, const Table *table, NewRows rows, const Node *partition_by)
 {
     Rel *plan = defaults_complete(context, table, rows.plan, rows.given, NULL);
     plan = rel_pass_on(context, plan, (Fields){ plan->fields.items, table->fields.count });
     context->host->forbid_retry(context);
-    plan_run(context, plan, file_sink(context, file.path, file.format, table->fields));
+    file.fields = table->fields;
+    if (!partition_by || !path_has_partition(file.path)) {
+        plan_run(context, plan, file_sink(context, file));
+        return;
+    }
+    const Expr *key = analyze_expression(context, partition_by, plan->fields);
+    plan = rel_pass_on(context, plan, plan->fields);
+    rel_add_expr(context, plan, STR("_partition_id"), EXPR_CALL_OF(context, "toString", key));
+    Sink *partitions = partitions_sink(context, file);
+    plan_run(context, plan, partitions);
+    partitions_write(context, partitions);
 }
 
 /* Views could not commit together with the file. */
@@ -110,7 +121,7 @@ static void insert_into_file_table(Context *context, const Statement *statement,
     Exprs written = indirect_arguments(context, table->definition->create.storage.engine);
     const Expr *arguments[] = { written.items[1], written.items[0] };
     write_file(context, file_function_arguments(context, (Exprs){ arguments, COUNT_OF(arguments) }), table,
-               new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face));
+               new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face), NULL);
 }
 
 static void insert_into_table(Context *context, const Statement *statement)
@@ -156,13 +167,12 @@ static void insert_into_file(Context *context, const Statement *statement)
         table.columns[i] = (TableColumn){ .definition = &plain };
         LIST_ADD(context->arena, &table.order, i);
     }
-    write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, &table));
+    write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, &table),
+               statement->insert.partition_by);
 }
 
 void run_insert(Context *context, const Statement *statement)
 {
-    if (statement->insert.partition_by)
-        fail(NOT_IMPLEMENTED, "INSERT ... PARTITION BY is not supported");
     if (statement->insert.function)
         insert_into_file(context, statement);
     else

@@ -127,8 +127,8 @@ Rel *dictionary_source_rows(Context *context, const Table *table)
     if (str_is(kind, "NULL"))
         return rel_scan(context, relation_of_blocks(context, table->stored.name, table->fields, NULL, 0));
     if (str_is(kind, "FILE")) {
-        Rel *rows = rel_scan(context, file_relation(context, option(context, table, "PATH"),
-                                                    option(context, table, "FORMAT"), table->fields));
+        FileArguments file = { option(context, table, "PATH"), option(context, table, "FORMAT"), table->fields };
+        Rel *rows = rel_scan(context, file_relation(context, file));
         return rel_pass_on(context, rows, (Fields){ rows->fields.items, table->fields.count });
     }
     TableName name = dictionary_source_table(context, table);

@@ -3,16 +3,10 @@ libcore_a_SOURCES += \
 	sql/formats/parquet/column_reader.h \
 	sql/formats/parquet/column_writer.c \
 	sql/formats/parquet/column_writer.h \
-	sql/formats/parquet/compression.c \
-	sql/formats/parquet/compression.h \
 	sql/formats/parquet/convert.c \
 	sql/formats/parquet/convert.h \
 	sql/formats/parquet/delta.c \
 	sql/formats/parquet/delta.h \
-	sql/formats/parquet/dictionary.c \
-	sql/formats/parquet/dictionary.h \
-	sql/formats/parquet/file.c \
-	sql/formats/parquet/file.h \
 	sql/formats/parquet/hybrid.c \
 	sql/formats/parquet/hybrid.h \
 	sql/formats/parquet/leaf_reader.c \
@@ -44,4 +38,4 @@ libcore_a_SOURCES += \
 	sql/formats/parquet/values.h
 
 check_PROGRAMS += tests/unit/parquet_test
-tests_unit_parquet_test_SOURCES = tests/unit/parquet_test.c
+tests_unit_parquet_test_SOURCES = tests/unit/parquet_test.c tests/unit/format_rig.c tests/unit/format_rig.h

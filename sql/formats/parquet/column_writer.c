@@ -3,13 +3,13 @@
 /* Few enough that a dictionary which does not pay is given up early. */
 #define MOST_ROWS_AT_ONCE 16384
 
-LeafWriter **column_writers_create(Arena *arena, PageCodecs *codecs, ParquetCodec codec, const ParquetNode *node,
+LeafWriter **column_writers_create(Arena *arena, const PageStyle *style, const ParquetNode *node,
                                    LeafWriter **leaves)
 {
     if (!node->children)
-        *leaves++ = leaf_writer_create(arena, codecs, codec, node);
+        *leaves++ = leaf_writer_create(arena, style, node);
     for (u32 i = 0; node->children && i < node->type->child_count; i++)
-        leaves = column_writers_create(arena, codecs, codec, &node->children[i], leaves);
+        leaves = column_writers_create(arena, style, &node->children[i], leaves);
     return leaves;
 }
 

@@ -1,28 +1,13 @@
 #include "sql/formats/parquet/convert.h"
 
-#include <math.h>
+#include "sql/formats/container/values.h"
 
 #define JULIAN_DAY_OF_1970 2440588
 #define NANOSECONDS_A_DAY (86400 * (i64)1000000000)
 
 void convert_big_endian(u8 *out, u32 width, Str bytes)
 {
-    const u8 *in = (const u8 *)bytes.data;
-    if (bytes.size && bytes.size <= width && width <= sizeof(i64)) {
-        i64 value = (i64)__builtin_bswap64(load_u64(in)) >> (64 - 8 * bytes.size);
-        if (width == sizeof(i64))
-            store_u64(out, value);
-        else
-            memcpy(out, &value, sizeof(i32));
-        return;
-    }
-    size_t kept = MIN(bytes.size, width);
-    size_t dropped = bytes.size - kept;
-    u8 sign = kept && in[dropped] >> 7 ? UINT8_MAX : 0;
-    for (size_t i = 0; i < dropped; i++)
-        parquet_expect(in[i] == sign, "a decimal is larger than its precision allows");
-    for (size_t i = 0; i < width; i++)
-        out[i] = i < kept ? in[bytes.size - 1 - i] : sign;
+    parquet_expect(integer_of_big_endian(out, width, bytes), "a decimal is larger than its precision allows");
 }
 
 KERNEL void narrow_to_u8(u8 *restrict out, const u8 *plain, size_t count)
@@ -61,16 +46,6 @@ static i64 int96_nanoseconds(const u8 *plain)
     return (i64)nanoseconds;
 }
 
-static f32 half_float(u16 bits)
-{
-    int exponent = bits >> 10 & 31;
-    int fraction = bits & 1023;
-    f32 magnitude = exponent ? ldexpf((f32)(1024 + fraction), exponent - 25) : ldexpf((f32)fraction, -24);
-    if (exponent == 31)
-        magnitude = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 static void convert_fixed_bytes(const Type *type, void *out, const char *plain, size_t length, size_t count)
 {
     switch (type->id) {
@@ -83,16 +58,11 @@ static void convert_fixed_bytes(const Type *type, void *out, const char *plain, 
             ((f32 *)out)[i] = half_float(load_u16(plain + i * length));
         break;
     case TYPE_UUID:
-        for (size_t i = 0; i < 2 * count; i++)
-            ((u64 *)out)[i] = __builtin_bswap64(load_u64(plain + i * sizeof(u64)));
-        break;
-    case TYPE_DECIMAL:
-    case TYPE_IPV6:
-        for (size_t i = 0; i < count; i++)
-            convert_big_endian((u8 *)out + i * type->width, type->width, (Str){ plain + i * length, length });
+        wide_swap_bytes(type, out, plain, count);
         break;
     default:
-        memcpy(out, plain, count * length);
+        for (size_t i = 0; i < count; i++)
+            convert_big_endian((u8 *)out + i * type->width, type->width, (Str){ plain + i * length, length });
     }
 }
 

@@ -4,6 +4,8 @@
 #include <immintrin.h>
 #endif
 
+#include "sql/formats/container/values.h"
+
 /* Values are packed in groups of eight, which end on a byte. */
 #define GROUP 8
 /* A shorter run is not worth its header, nor the branch that it costs a reader. */
@@ -110,13 +112,6 @@ void hybrid_read(HybridDecoder *decoder, u32 *out, u32 count)
             fill(out, decoder->value, taken);
         advance(decoder, taken);
     }
-}
-
-/* Eight bits as eight bytes: copy them to every byte, keep one in each, and carry it to the top. */
-INLINE u64 spread_bits(u8 bits)
-{
-    const u64 ones = 0x0101010101010101;
-    return ((bits * ones & 0x8040201008040201) + 0x7f * ones) >> 7 & ones;
 }
 
 static void unpack_bytes(u8 *out, const u8 *packed, u64 position, u32 count, u32 width)

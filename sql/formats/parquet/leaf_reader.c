@@ -11,7 +11,7 @@ struct LeafReader {
     Arena *arena;
     PageSource *source;
     const ParquetNode *leaf;
-    ParquetCodec codec;
+    Packing codec;
     u64 next_offset;
     u64 entries_ahead; /* in the pages from next_offset on */
 

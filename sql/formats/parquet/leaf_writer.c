@@ -1,19 +1,19 @@
 #include "sql/formats/parquet/leaf_writer.h"
 
 #include "runtime/column/selection.h"
-#include "sql/formats/parquet/dictionary.h"
+#include "sql/formats/container/dictionary.h"
+#include "sql/formats/container/values.h"
 #include "sql/formats/parquet/hybrid.h"
 #include "sql/formats/parquet/physical.h"
 #include "sql/formats/parquet/range.h"
 
 #define PAGE_ENTRIES BLOCK_ROWS
-#define LARGEST_DICTIONARY MIB
 /* A dictionary is given up if, after this many values, nearly all are distinct. */
 #define DICTIONARY_TRIAL 16384
 
 struct LeafWriter {
     Arena *arena;
-    PageCodecs *codecs;
+    const PageStyle *style;
     const ParquetNode *leaf;
     ColumnChunk chunk;
     u64 present;
@@ -37,12 +37,12 @@ static bool holds_bytes(const SchemaElement *element)
     return element->physical == PHYSICAL_BYTES || element->physical == PHYSICAL_FIXED_BYTES;
 }
 
-LeafWriter *leaf_writer_create(Arena *arena, PageCodecs *codecs, ParquetCodec codec, const ParquetNode *leaf)
+LeafWriter *leaf_writer_create(Arena *arena, const PageStyle *style, const ParquetNode *leaf)
 {
     const SchemaElement *element = &leaf->element;
     u32 width = holds_bytes(element) ? sizeof(Str) : physical_width(element);
-    return ARENA_NEW(arena, LeafWriter, arena, codecs, leaf, { codec }, .range = { element, { arena }, { arena } },
-                     .uses_dictionary = element->physical != PHYSICAL_BOOLEAN, .dictionary = { { arena }, width },
+    return ARENA_NEW(arena, LeafWriter, arena, style, leaf, { style->packing }, .range = { element, { arena }, { arena } },
+                     .uses_dictionary = style->largest_dictionary && element->physical != PHYSICAL_BOOLEAN, .dictionary = { { arena }, width },
                      .repetitions = { arena }, .definitions = { arena }, .codes = { arena }, .plain = { arena });
 }
 
@@ -71,11 +71,11 @@ static Str seal_page(LeafWriter *writer, PageHeader header, Str body)
 {
     if (body.size > LARGEST_PAGE)
         fail(TOO_LARGE_STRING_SIZE, "A Parquet page cannot hold more than 1 GiB");
-    Str packed = page_compress(writer->codecs, writer->chunk.codec, body);
+    Str packed = packer_pack(writer->style->packer, writer->chunk.codec, body);
     header.uncompressed_size = body.size;
     header.compressed_size = packed.size;
-    header.has_checksum = true;
-    header.checksum = page_checksum(packed);
+    header.has_checksum = writer->style->has_checksums;
+    header.checksum = header.has_checksum ? packer_checksum(packed) : 0;
     Buffer page = { writer->arena };
     page_header_write(&page, &header);
     writer->chunk.uncompressed_size += page.size + body.size;
@@ -95,16 +95,6 @@ static void write_levels(Buffer *out, Buffer *levels, u8 largest)
     levels->size = 0;
 }
 
-static void pack_booleans(Buffer *plain)
-{
-    u8 *bytes = (u8 *)plain->data;
-    for (size_t i = 0; i < plain->size; i++) {
-        u8 earlier = i % 8 ? bytes[i / 8] : 0;
-        bytes[i / 8] = earlier | (bytes[i] != 0) << i % 8;
-    }
-    plain->size = CEIL_DIV(plain->size, 8);
-}
-
 static void end_page(LeafWriter *writer)
 {
     Buffer body = { arena_child(writer->arena) };
@@ -118,8 +108,10 @@ static void end_page(LeafWriter *writer)
         buffer_add_byte(&body, (char)width);
         hybrid_write(&body, (const u32 *)writer->codes.data, writer->codes.size / sizeof(u32), width);
     }
-    if (writer->leaf->element.physical == PHYSICAL_BOOLEAN)
-        pack_booleans(&writer->plain);
+    if (writer->leaf->element.physical == PHYSICAL_BOOLEAN) {
+        pack_bits((u8 *)writer->plain.data, (const u8 *)writer->plain.data, writer->plain.size);
+        writer->plain.size = CEIL_DIV(writer->plain.size, 8);
+    }
     if (body.size)
         buffer_add(&body, writer->plain.data, writer->plain.size);
     LIST_ADD(writer->arena, &writer->pages,
@@ -159,7 +151,7 @@ static void add_codes(LeafWriter *writer, Arena *scratch, const Vector *values)
 static bool dictionary_pays(const LeafWriter *writer)
 {
     const ChunkDictionary *dictionary = &writer->dictionary;
-    if (dictionary->entries.size + dictionary->string_bytes > LARGEST_DICTIONARY)
+    if (dictionary->entries.size + dictionary->string_bytes > writer->style->largest_dictionary)
         return false;
     return writer->present < DICTIONARY_TRIAL || dictionary->count < writer->present - writer->present / 8;
 }

@@ -2,12 +2,19 @@
 #pragma once
 
 #include "runtime/column/vector.h"
-#include "sql/formats/parquet/compression.h"
+#include "sql/formats/container/packer.h"
 #include "sql/formats/parquet/schema.h"
 
 #define PAGE_BYTES MIB
 
 typedef struct LeafWriter LeafWriter;
+
+typedef struct {
+    Packer *packer;
+    Packing packing;
+    bool has_checksums;
+    u64 largest_dictionary; /* in bytes */
+} PageStyle;
 
 /* The entries of whole rows. */
 typedef struct {
@@ -19,7 +26,7 @@ typedef struct {
 
 typedef LIST(Str) Pieces;
 
-LeafWriter *leaf_writer_create(Arena *arena, PageCodecs *codecs, ParquetCodec codec, const ParquetNode *leaf);
+LeafWriter *leaf_writer_create(Arena *arena, const PageStyle *style, const ParquetNode *leaf);
 /* `values` has no NULL rows. */
 void leaf_writer_add(LeafWriter *writer, Arena *scratch, const Vector *values, Entries entries);
 /* Adds the chunk's bytes to `pieces`, a list in the writer's arena. Offsets count from the chunk's start, and the

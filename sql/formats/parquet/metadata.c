@@ -67,6 +67,8 @@ static Annotation parse_logical_parameters(ThriftReader field, Logical logical)
             annotation.is_signed = thrift_bool(&field);
         else if ((logical == LOGICAL_TIME || logical == LOGICAL_TIMESTAMP) && field.id == 2)
             annotation.scale = parse_time_scale(thrift_struct(&field));
+        else if (logical == LOGICAL_TIMESTAMP && field.id == 1)
+            annotation.is_local = !thrift_bool(&field);
         else
             thrift_skip(&field);
     }
@@ -154,6 +156,7 @@ static ColumnChunk parse_chunk_metadata(ThriftReader field)
         switch (field.id) {
         case 4:
             chunk.codec = thrift_u32(&field);
+            parquet_expect(chunk.codec <= PACKING_LZ4, "a column has an unknown codec");
             break;
         case 5:
             chunk.value_count = thrift_u64(&field);

@@ -4,6 +4,7 @@
 #include "runtime/base/buffer.h"
 #include "runtime/base/cursor.h"
 #include "runtime/base/list.h"
+#include "sql/formats/container/packer.h"
 
 #define PARQUET_MAGIC "PAR1"
 #define PARQUET_MAGIC_SIZE 4
@@ -51,17 +52,6 @@ typedef enum {
     PARQUET_BYTE_STREAM_SPLIT = 9,
 } ParquetEncoding;
 
-typedef enum {
-    PARQUET_UNCOMPRESSED,
-    PARQUET_SNAPPY,
-    PARQUET_GZIP,
-    PARQUET_LZO,
-    PARQUET_BROTLI,
-    PARQUET_LZ4_HADOOP,
-    PARQUET_ZSTD,
-    PARQUET_LZ4_RAW,
-} ParquetCodec;
-
 typedef enum { PAGE_DATA, PAGE_INDEX, PAGE_DICTIONARY, PAGE_DATA_V2 } PageKind;
 
 /* What stored values mean. Old files say it with a "converted type", which is translated. */
@@ -71,6 +61,7 @@ typedef struct {
     bool is_signed;
     u32 scale; /* digits after the point, of a decimal or of a time's seconds */
     u32 precision;
+    bool is_local; /* a time that is not adjusted to UTC */
 } Annotation;
 
 /* The schema is a tree of these, listed parents first. Its leaves are the columns that are stored. */
@@ -91,7 +82,7 @@ typedef struct {
 
 /* One leaf's pages in one row group. */
 typedef struct {
-    ParquetCodec codec;
+    Packing codec;
     u64 value_count;
     u64 offset;      /* of the first page */
     u64 data_offset; /* of the first page that is not the dictionary */

@@ -21,7 +21,7 @@ static void attempt_header(void *data)
 static Str read_to_scratch(PageSource *source, u64 offset, size_t size)
 {
     char *bytes = buffer_reserve(&source->scratch, size);
-    parquet_file_read(&source->file, bytes, offset, size);
+    origin_read(&source->file, bytes, offset, size);
     return (Str){ bytes, size };
 }
 
@@ -47,30 +47,32 @@ PageLocation page_locate(PageSource *source, u64 offset)
     }
 }
 
-static void verify(const PageHeader *header, Str stored)
+static void verify(const PageSource *source, const PageHeader *header, Str stored)
 {
-    bool is_intact = !header->has_checksum || page_checksum(stored) == header->checksum;
+    bool is_intact = !header->has_checksum || !source->context->settings->input_format_parquet_verify_checksums || packer_checksum(stored) == header->checksum;
     parquet_expect(is_intact || IS_FUZZING, "a page fails its checksum");
 }
 
-static Str load_body(PageSource *source, Arena *arena, const PageLocation *page, ParquetCodec codec)
+static Str load_body(PageSource *source, Arena *arena, const PageLocation *page, Packing codec)
 {
     const PageHeader *header = &page->header;
     parquet_expect(MAX(header->uncompressed_size, header->compressed_size) <= LARGEST_PAGE, "a page is over 1 GiB");
-    if (codec == PARQUET_UNCOMPRESSED || header->is_stored_raw) {
+    if (codec == PACKING_NONE || header->is_stored_raw) {
         char *bytes = arena_alloc(arena, header->compressed_size);
-        parquet_file_read(&source->file, bytes, page->body_offset, header->compressed_size);
-        verify(header, (Str){ bytes, header->compressed_size });
+        origin_read(&source->file, bytes, page->body_offset, header->compressed_size);
+        verify(source, header, (Str){ bytes, header->compressed_size });
         return (Str){ bytes, header->compressed_size };
     }
     Str stored = read_to_scratch(source, page->body_offset, header->compressed_size);
-    verify(header, stored);
+    verify(source, header, stored);
     size_t levels = (size_t)header->repetition_size + header->definition_size;
     parquet_expect(levels <= MIN(stored.size, header->uncompressed_size), "a page is smaller than its levels");
+    Str packed = str_slice(stored, levels, stored.size - levels);
+    size_t size = header->uncompressed_size - levels;
+    parquet_expect(packing_can_give(codec, packed.size, size), "a page claims more than it can hold");
     char *bytes = arena_alloc(arena, header->uncompressed_size);
     memcpy(bytes, stored.data, levels);
-    page_decompress(source->codecs, codec, str_slice(stored, levels, stored.size - levels), bytes + levels,
-                    header->uncompressed_size - levels);
+    parquet_expect(packer_unpack(source->packer, codec, packed, bytes + levels, size), "a page does not decompress");
     return (Str){ bytes, header->uncompressed_size };
 }
 
@@ -79,21 +81,35 @@ static HybridDecoder take_levels(Cursor *cursor, size_t size, u8 largest)
     return hybrid_start((Str){ cursor_take(cursor, size), size }, bit_width(largest));
 }
 
-static HybridDecoder take_sized_levels(Cursor *cursor, ParquetEncoding encoding, u8 largest)
+/* The oldest encoding packs them from the top bit down, with no runs and no size. */
+static HybridDecoder take_old_levels(Arena *arena, Cursor *cursor, size_t count, u32 width)
 {
-    if (largest && encoding != PARQUET_RLE)
-        fail(NOT_IMPLEMENTED, "Parquet levels in the encoding number %u are not supported", encoding);
+    size_t size = CEIL_DIV(count * width, 8);
+    const u8 *packed = cursor_take(cursor, size);
+    u8 *turned = ARENA_ZEROED(arena, u8, size);
+    for (size_t bit = 0; bit < count * width; bit++) {
+        size_t place = bit / width * width + width - 1 - bit % width;
+        turned[place / 8] |= (packed[bit / 8] >> (7 - bit % 8) & 1) << place % 8;
+    }
+    return hybrid_over_bits((Str){ (const char *)turned, size }, width);
+}
+
+static HybridDecoder take_sized_levels(Arena *arena, Cursor *cursor, ParquetEncoding encoding, u32 count, u8 largest)
+{
+    if (largest && encoding == PARQUET_BIT_PACKED)
+        return take_old_levels(arena, cursor, count, bit_width(largest));
+    parquet_expect(!largest || encoding == PARQUET_RLE, "a page's levels have an unknown encoding");
     return take_levels(cursor, largest ? cursor_u32(cursor) : 0, largest);
 }
 
-PageContent page_load(PageSource *source, Arena *arena, const PageLocation *page, ParquetCodec codec, Levels largest)
+PageContent page_load(PageSource *source, Arena *arena, const PageLocation *page, Packing codec, Levels largest)
 {
     const PageHeader *header = &page->header;
     Cursor cursor = parquet_cursor(load_body(source, arena, page, codec));
     PageContent content = { 0 };
     if (header->kind == PAGE_DATA) {
-        content.repetitions = take_sized_levels(&cursor, header->repetition_encoding, largest.repetition);
-        content.definitions = take_sized_levels(&cursor, header->definition_encoding, largest.definition);
+        content.repetitions = take_sized_levels(arena, &cursor, header->repetition_encoding, header->value_count, largest.repetition);
+        content.definitions = take_sized_levels(arena, &cursor, header->definition_encoding, header->value_count, largest.definition);
     } else if (header->kind == PAGE_DATA_V2) {
         content.repetitions = take_levels(&cursor, header->repetition_size, largest.repetition);
         content.definitions = take_levels(&cursor, header->definition_size, largest.definition);

@@ -1,16 +1,15 @@
 /* Finds, checks and decompresses the pages of a column chunk. */
 #pragma once
 
-#include "sql/formats/parquet/compression.h"
-#include "sql/formats/parquet/file.h"
+#include "sql/formats/container/origin.h"
 #include "sql/formats/parquet/hybrid.h"
 #include "sql/formats/parquet/schema.h"
 
 /* What the columns of one open file share. */
 typedef struct {
     Context *context;
-    ParquetFile file;
-    PageCodecs *codecs;
+    OriginReader file;
+    Packer *packer;
     Buffer scratch;
 } PageSource;
 
@@ -28,4 +27,4 @@ typedef struct {
 
 PageLocation page_locate(PageSource *source, u64 offset);
 /* The content lies in `arena`. A dictionary page has only values. */
-PageContent page_load(PageSource *source, Arena *arena, const PageLocation *page, ParquetCodec codec, Levels largest);
+PageContent page_load(PageSource *source, Arena *arena, const PageLocation *page, Packing codec, Levels largest);

@@ -8,6 +8,7 @@ const Format parquet_format = {
     .aliases = "",
     .extensions = "parquet",
     .content_type = "application/octet-stream",
+    .tells_gaps = true,
     .infer = parquet_infer,
     .read = parquet_plan_scan,
     .write = parquet_plan_sink,

@@ -1,5 +1,7 @@
 #include "sql/formats/parquet/physical.h"
 
+#include "sql/formats/container/values.h"
+
 static SchemaElement fixed_bytes(u32 length, Annotation annotation)
 {
     return (SchemaElement){ .physical = PHYSICAL_FIXED_BYTES, .length = length, .annotation = annotation };
@@ -13,8 +15,20 @@ static SchemaElement integer(const Type *type, Annotation annotation)
                             .annotation = annotation };
 }
 
-static SchemaElement leaf_element(Arena *arena, Str name, const Type *type)
+static bool is_written_as_number(const Settings *settings, const Type *type)
 {
+    return (type->id == TYPE_DATE && settings->output_format_parquet_date_as_uint16) ||
+           (type->id == TYPE_DATETIME && settings->output_format_parquet_datetime_as_uint32) ||
+           (type->id == TYPE_ENUM && !settings->output_format_parquet_enum_as_byte_array);
+}
+
+static SchemaElement leaf_element(Context *context, Str name, const Type *type)
+{
+    const Settings *settings = context->settings;
+    SchemaElement text = { .physical = PHYSICAL_BYTES,
+                           .annotation = { settings->output_format_parquet_string_as_string ? LOGICAL_STRING : LOGICAL_NONE } };
+    if (is_written_as_number(settings, type))
+        type = type_of_layout(type->layout);
     switch (type->id) {
     case TYPE_BOOL:
         return (SchemaElement){ .physical = PHYSICAL_BOOLEAN };
@@ -24,13 +38,13 @@ static SchemaElement leaf_element(Arena *arena, Str name, const Type *type)
     case TYPE_FLOAT64:
         return (SchemaElement){ .physical = PHYSICAL_DOUBLE };
     case TYPE_STRING:
-        return (SchemaElement){ .physical = PHYSICAL_BYTES, .annotation = { LOGICAL_STRING } };
+        return text;
     case TYPE_STATE:
         return (SchemaElement){ .physical = PHYSICAL_BYTES };
     case TYPE_ENUM:
         return (SchemaElement){ .physical = PHYSICAL_BYTES, .annotation = { LOGICAL_ENUM } };
     case TYPE_FIXED_STRING:
-        return fixed_bytes(type->length, (Annotation){ 0 });
+        return settings->output_format_parquet_fixed_string_as_fixed_byte_array ? fixed_bytes(type->length, (Annotation){ 0 }) : text;
     case TYPE_UUID:
         return fixed_bytes(type->width, (Annotation){ LOGICAL_UUID });
     case TYPE_DATE:
@@ -49,7 +63,7 @@ static SchemaElement leaf_element(Arena *arena, Str name, const Type *type)
     case TYPE_TIME64:
     case TYPE_TUPLE:
     case TYPE_VARIANT:
-        fail(UNKNOWN_TYPE, "Parquet cannot hold the type %s, of column `%.*s`", type_name(arena, type), STR_ARG(name));
+        fail(UNKNOWN_TYPE, "Parquet cannot hold the type %s, of column `%.*s`", type_name(context->arena, type), STR_ARG(name));
     default:
         if (type->width > sizeof(u64) || type->layout == LAYOUT_I32 || type->layout == LAYOUT_I64)
             return integer(type, (Annotation){ 0 });
@@ -62,36 +76,37 @@ static void add_group(Arena *arena, SchemaElements *schema, Str name, Repetition
     LIST_ADD(arena, schema, (SchemaElement){ name, PHYSICAL_NONE, 0, repetition, count, { logical } });
 }
 
-static void add_field(Arena *arena, SchemaElements *schema, Str name, const Type *type)
+static void add_field(Context *context, SchemaElements *schema, Str name, const Type *type)
 {
+    Arena *arena = context->shared;
     if (type->id == TYPE_ARRAY) {
         add_group(arena, schema, name, FIELD_REQUIRED, 1, LOGICAL_LIST);
         add_group(arena, schema, STR("list"), FIELD_REPEATED, 1, LOGICAL_NONE);
-        add_field(arena, schema, STR("element"), type->children[0]);
+        add_field(context, schema, STR("element"), type->children[0]);
     } else if (type->id == TYPE_MAP) {
         add_group(arena, schema, name, FIELD_REQUIRED, 1, LOGICAL_MAP);
         add_group(arena, schema, STR("key_value"), FIELD_REPEATED, 2, LOGICAL_NONE);
-        add_field(arena, schema, STR("key"), type->children[0]->children[0]);
-        add_field(arena, schema, STR("value"), type->children[0]->children[1]);
+        add_field(context, schema, STR("key"), type->children[0]->children[0]);
+        add_field(context, schema, STR("value"), type->children[0]->children[1]);
     } else if (type->child_count && type->id != TYPE_VARIANT) {
         add_group(arena, schema, name, FIELD_REQUIRED, type->child_count, LOGICAL_NONE);
         for (u32 i = 0; i < type->child_count; i++)
-            add_field(arena, schema, type->child_names ? type->child_names[i] : str_format(arena, "%u", i + 1),
+            add_field(context, schema, type->child_names ? type->child_names[i] : str_format(arena, "%u", i + 1),
                       type->children[i]);
     } else {
-        SchemaElement element = leaf_element(arena, name, type);
+        SchemaElement element = leaf_element(context, name, type);
         element.name = name;
         element.repetition = type->nullable ? FIELD_OPTIONAL : FIELD_REQUIRED;
         LIST_ADD(arena, schema, element);
     }
 }
 
-SchemaElements physical_schema(Arena *arena, Fields fields)
+SchemaElements physical_schema(Context *context, Fields fields)
 {
     SchemaElements schema = { 0 };
-    add_group(arena, &schema, STR("schema"), FIELD_REQUIRED, fields.count, LOGICAL_NONE);
+    add_group(context->shared, &schema, STR("schema"), FIELD_REQUIRED, fields.count, LOGICAL_NONE);
     FOR_EACH (field, fields)
-        add_field(arena, &schema, field->name, field->type);
+        add_field(context, &schema, field->name, field->type);
     return schema;
 }
 
@@ -107,63 +122,24 @@ KERNEL void widen(i32 *restrict out, const void *values, Layout layout, size_t r
         out[i] = ((const i16 *)values)[i];
 }
 
-static const i64 *timestamps(Arena *arena, const Vector *flat, u32 scale)
-{
-    i64 factor = 1;
-    for (u32 digits = flat->type->scale; digits < scale; digits++)
-        factor *= 10;
-    if (factor == 1)
-        return flat->data;
-    i64 *out = ARENA_ARRAY(arena, i64, flat->rows);
-    bool is_seconds = flat->type->id == TYPE_DATETIME;
-    for (u32 i = 0; i < flat->rows; i++) {
-        i64 ticks = is_seconds ? ((const u32 *)flat->data)[i] : ((const i64 *)flat->data)[i];
-        if (__builtin_mul_overflow(ticks, factor, &out[i]))
-            fail(VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE, "A time does not fit in a Parquet timestamp of scale %u", scale);
-    }
-    return out;
-}
-
-static const Str *enum_names(Arena *arena, const Vector *flat)
-{
-    const Type *type = flat->type;
-    Str *names = ARENA_ARRAY(arena, Str, flat->rows);
-    for (u32 i = 0; i < flat->rows; i++) {
-        i64 value = vector_integer(flat, i);
-        u32 low = 0;
-        for (u32 size = type->length; size > 1; size -= size / 2)
-            low += type->members[low + size / 2].value <= value ? size / 2 : 0;
-        if (type->members[low].value != value)
-            fail(BAD_ARGUMENTS, "%s has no member with the value %d", type_name(arena, type), (int)value);
-        names[i] = type->members[low].name;
-    }
-    return names;
-}
-
-/* Decimals, addresses and each half of a UUID are big-endian. Wide integers keep their bytes. */
 static const Str *wide_values(Arena *arena, const Vector *flat)
 {
-    const Type *type = flat->type;
-    size_t words = type->width / sizeof(u64);
-    u64 *stored = ARENA_ARRAY(arena, u64, words * flat->rows);
+    size_t width = flat->type->width;
+    char *stored = arena_array(arena, flat->rows, width);
+    wide_swap_bytes(flat->type, stored, flat->data, flat->rows);
     Str *views = ARENA_ARRAY(arena, Str, flat->rows);
-    const u64 *value = flat->data;
-    for (u32 row = 0; row < flat->rows; row++, value += words, stored += words) {
-        for (size_t i = 0; i < words; i++)
-            stored[i] =
-                type_is_integer(type) ? value[i] : __builtin_bswap64(value[type->id == TYPE_UUID ? i : words - 1 - i]);
-        views[row] = (Str){ (const char *)stored, type->width };
-    }
+    for (size_t row = 0; row < flat->rows; row++)
+        views[row] = (Str){ stored + row * width, width };
     return views;
 }
 
 const void *physical_values(Arena *arena, const SchemaElement *element, const Vector *flat)
 {
     const Type *type = flat->type;
-    if (type->id == TYPE_ENUM)
+    if (element->annotation.logical == LOGICAL_ENUM)
         return enum_names(arena, flat);
-    if (type_is_datetime(type))
-        return timestamps(arena, flat, element->annotation.scale);
+    if (element->annotation.logical == LOGICAL_TIMESTAMP)
+        return time_ticks(arena, flat, element->annotation.scale);
     if (element->physical == PHYSICAL_FIXED_BYTES && !type_is_string(type))
         return wide_values(arena, flat);
     if (type->width >= physical_width(element) || type_is_string(type))

@@ -1,21 +1,18 @@
 /* A read of Parquet files: planned once from their footers, then run by every executor. It lives in the region. */
 #pragma once
 
-#include "sql/formats/parquet/file.h"
+#include "sql/formats/container/columns.h"
 #include "sql/formats/parquet/schema.h"
 
-/* How one file gives one column of the scan. */
+/* A stored column that is needed. */
 typedef struct {
-    Str name;
-    const Vector *constant; /* for _path, _file and a column that the file lacks; then nothing below is set */
     const ParquetNode *node;
-    const Expr *cast; /* over column 0; NULL if the type is right already */
-    u32 first_chunk;  /* among a ScanGroup's */
-} ScanField;
+    u32 first_chunk; /* among a ScanGroup's */
+} ScanSlot;
 
 typedef struct {
-    ParquetOrigin origin;
-    const ScanField *fields;
+    const Matches *matches;
+    const ScanSlot *slots;
 } ScanFile;
 
 typedef struct {
@@ -33,7 +30,6 @@ typedef struct {
 
 typedef struct {
     Source source;
-    u32 column_count;
     const ScanTask *tasks;
 } ParquetScan;
 
@@ -42,6 +38,3 @@ Source *parquet_plan_scan(Context *context, const Format *format, const ReadRequ
 
 void *parquet_scan_open(Context *context, Source *source);
 bool parquet_scan_read(void *state, u64 task, Pipe *pipe);
-
-/* Runs body(data). If it fails, the message also names the file and, unless it is NULL, the column. */
-void parquet_run_in(const ParquetOrigin *origin, const Str *column, void body(void *), void *data);

@@ -1,9 +1,8 @@
 /* The planner's side of a scan: reads footers, matches columns by name, and cuts row groups into tasks. */
-#include <stdlib.h>
-
 #include "sql/formats/parquet/scan.h"
-#include "sql/functions/cast.h"
 
+#define LARGEST_FOOTER (256 * MIB)
+#define ENCRYPTED_MAGIC "PARE"
 /* Wide rows come in shorter blocks. */
 #define BLOCK_BYTES (32 * MIB)
 /* A task that starts inside a row group decodes its dictionaries and one page of each column again. */
@@ -17,111 +16,80 @@ typedef struct {
     Context *context;
     Arena *scratch; /* for one file */
     const ReadRequest *request;
+    const Origin *origin;
     ScanFile *file;
     Footer footer;
     ParquetColumns columns;
+    const ParquetNode **nodes; /* by column, once its type has been asked for */
     Fields inferred;
     LIST(const ScanGroup *) groups;
     u64 rows;
 } Planning;
 
-static void read_footer(Planning *planning)
+static Footer read_footer(const OriginReader *file, Arena *arena)
 {
-    ParquetFile file = parquet_file_open(planning->context, planning->scratch, &planning->file->origin);
-    planning->footer = parquet_file_footer(&file, planning->scratch);
+    struct {
+        u32 footer_size;
+        char magic[PARQUET_MAGIC_SIZE];
+    } tail = { 0 };
+    u64 size = file->origin->size;
+    if (size >= PARQUET_MAGIC_SIZE + sizeof tail)
+        origin_read(file, &tail, size - sizeof tail, sizeof tail);
+    if (memcmp(tail.magic, ENCRYPTED_MAGIC, PARQUET_MAGIC_SIZE) == 0)
+        fail(NOT_IMPLEMENTED, "Encrypted Parquet files are not supported");
+    if (memcmp(tail.magic, PARQUET_MAGIC, PARQUET_MAGIC_SIZE) != 0)
+        fail(INCORRECT_DATA, "The data is not Parquet, or is cut short: it does not end with '" PARQUET_MAGIC "'");
+    parquet_expect(tail.footer_size <= size - sizeof tail, "its footer is larger than the whole");
+    parquet_expect(tail.footer_size <= LARGEST_FOOTER, "its footer is over 256 MiB");
+    return footer_parse(arena, origin_load(file, arena, size - sizeof tail - tail.footer_size, tail.footer_size));
+}
+
+static const Type *column_type(void *state, u32 column)
+{
+    Planning *planning = state;
+    Context *context = planning->context;
+    if (!planning->nodes[column])
+        planning->nodes[column] = schema_node(context->shared, &planning->columns.items[column],
+                                              context->settings->input_format_parquet_local_time_as_utc);
+    return planning->nodes[column]->type;
+}
+
+static StoredColumns read_columns(Planning *planning)
+{
+    const Settings *settings = planning->context->settings;
+    OriginReader file = origin_open(planning->context, planning->scratch, planning->origin);
+    planning->footer = read_footer(&file, planning->scratch);
     planning->columns = schema_columns(planning->scratch, planning->footer);
-}
-
-static ParquetOrigin origin_of(Context *context, const Input *input, u32 file)
-{
-    if (!input->file_count)
-        return parquet_spool_request(context, input);
-    return (ParquetOrigin){ &input->files[file], .size = input->files[file].size };
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return str_compare(((const ParquetColumn *)a)->element->name, ((const ParquetColumn *)b)->element->name);
-}
-
-/* Orders the columns by name, for find_column(). */
-static void index_columns(Planning *planning)
-{
-    ParquetColumn *columns = planning->columns.items;
-    qsort(columns, planning->columns.count, sizeof *columns, compare_names);
-    for (u32 i = 1; i < planning->columns.count; i++) {
-        if (compare_names(&columns[i - 1], &columns[i]) == 0)
-            fail(DUPLICATE_COLUMN, "Two Parquet columns are named `%.*s`", STR_ARG(columns[i].element->name));
-    }
+    u32 count = planning->columns.count;
+    planning->nodes = ARENA_ZEROED(planning->scratch, const ParquetNode *, count);
+    Str *names = ARENA_ARRAY(planning->scratch, Str, count);
+    for (u32 i = 0; i < count; i++)
+        names[i] = planning->columns.items[i].element->name;
+    return (StoredColumns){
+        "Parquet",
+        { settings->input_format_parquet_case_insensitive_column_matching, !settings->input_format_null_as_default },
+        settings->input_format_parquet_allow_missing_columns,
+        settings->input_format_parquet_skip_columns_with_unsupported_types_in_schema_inference,
+        count, names, column_type, planning,
+    };
 }
 
 static void infer_fields(void *data)
 {
     Planning *planning = data;
-    Arena *shared = planning->context->shared;
-    read_footer(planning);
-    FOR_EACH (column, planning->columns) {
-        Field field = { planning->inferred.count, str_copy(shared, column->element->name),
-                        schema_node(shared, column, NULL)->type };
-        LIST_ADD(shared, &planning->inferred, field);
-    }
-    index_columns(planning);
+    StoredColumns stored = read_columns(planning);
+    planning->inferred = stored_infer(planning->context, &stored);
 }
 
 Fields parquet_infer(Context *context, const Format *format, Input *input)
 {
-    if (!input->file_count)
-        parquet_hold_request(context, input);
-    ScanFile file = { origin_of(context, input, 0) };
-    Planning planning = { context, arena_child(context->arena), .file = &file };
-    parquet_run_in(&file.origin, NULL, infer_fields, &planning);
+    Planning planning = { context, arena_child(context->arena), .origin = origin_of_first(context, input) };
+    origin_run(planning.origin, NULL, infer_fields, &planning);
     arena_destroy(planning.scratch);
-    return planning.inferred;
-}
-
-static const ParquetColumn *find_column(Planning *planning, Str name)
-{
-    ParquetColumn key = { &(SchemaElement){ name } };
-    const ParquetColumn *found =
-        bsearch(&key, planning->columns.items, planning->columns.count, sizeof key, compare_names);
-    const Settings *settings = planning->context->settings;
-    if (!found && settings->input_format_parquet_case_insensitive_column_matching) {
-        FOR_EACH (column, planning->columns) {
-            if (!str_equal_ignoring_case(column->element->name, name))
-                continue;
-            if (found)
-                fail(DUPLICATE_COLUMN, "Several Parquet columns match `%.*s` when case is ignored", STR_ARG(name));
-            found = column;
-        }
-    }
-    if (!found && !settings->input_format_parquet_allow_missing_columns)
-        fail(THERE_IS_NO_COLUMN, "The Parquet data has no column `%.*s`", STR_ARG(name));
-    return found;
+    return stored_apply_nullability(context, planning.inferred);
 }
 
 typedef LIST(u32) Leaves;
-
-/* Adds the leaves that the column needs. */
-static ScanField plan_field(Planning *planning, u32 position, Leaves *leaves)
-{
-    Context *context = planning->context;
-    const Fields *fields = &planning->request->fields;
-    if (position >= fields->count)
-        return (ScanField){ .constant = input_file_column(context->shared, planning->file->origin.file,
-                                                          position - fields->count, 1) };
-    const Field *wanted = &fields->items[position];
-    const ParquetColumn *column = find_column(planning, wanted->name);
-    if (!column)
-        return (ScanField){ .constant = vector_defaults(context->shared, wanted->type, 1) };
-
-    ScanField field = { wanted->name, .node = schema_node(context->shared, column, wanted->type),
-                        .first_chunk = leaves->count };
-    if (!type_equal(field.node->type, wanted->type))
-        field.cast = expr_cast(context, expr_column(context, 0, field.node->type), wanted->type, CAST_EXACT);
-    for (u32 i = 0; i < column->leaf_count; i++)
-        LIST_ADD(planning->scratch, leaves, column->first_leaf + i);
-    return field;
-}
 
 static Str keep_bound(Arena *arena, Str bound)
 {
@@ -147,14 +115,18 @@ static const ScanGroup *plan_group(Planning *planning, const RowGroup *group, Le
 static void plan_file(void *data)
 {
     Planning *planning = data;
-    const ScanRequest *scan = planning->request->scan;
-    read_footer(planning);
-    index_columns(planning);
+    Context *context = planning->context;
+    StoredColumns stored = read_columns(planning);
+    const Matches *matches = stored_match(context, &stored, planning->request, planning->origin);
     Leaves leaves = { 0 };
-    ScanField *fields = ARENA_ARRAY(planning->context->shared, ScanField, scan->column_count);
-    for (u32 i = 0; i < scan->column_count; i++)
-        fields[i] = plan_field(planning, scan->columns[i].position, &leaves);
-    planning->file->fields = fields;
+    ScanSlot *slots = ARENA_ARRAY(context->shared, ScanSlot, matches->slots.count);
+    for (u32 slot = 0; slot < matches->slots.count; slot++) {
+        const ParquetColumn *column = &planning->columns.items[matches->slots.items[slot]];
+        slots[slot] = (ScanSlot){ planning->nodes[matches->slots.items[slot]], leaves.count };
+        for (u32 i = 0; i < column->leaf_count; i++)
+            LIST_ADD(planning->scratch, &leaves, column->first_leaf + i);
+    }
+    planning->file = ARENA_NEW(context->shared, ScanFile, matches, slots);
     FOR_EACH (group, planning->footer.groups) {
         LIST_ADD(planning->context->arena, &planning->groups, plan_group(planning, group, leaves));
         planning->rows += group->rows;
@@ -184,10 +156,9 @@ Source *parquet_plan_scan(Context *context, const Format *format, const ReadRequ
     Planning planning = { context, arena_child(context->arena), request };
     u32 file_count = MAX(1, request->input->file_count);
     for (u32 i = 0; i < file_count; i++) {
-        planning.file = ARENA_NEW(context->shared, ScanFile, origin_of(context, request->input, i));
-        /* A request without data has no rows, but an empty file is one that was cut short. */
-        if (planning.file->origin.size || planning.file->origin.file)
-            parquet_run_in(&planning.file->origin, NULL, plan_file, &planning);
+        planning.origin = origin_of(context, request->input, i);
+        if (!origin_is_absent(planning.origin))
+            origin_run(planning.origin, NULL, plan_file, &planning);
         arena_reset(planning.scratch);
     }
     arena_destroy(planning.scratch);
@@ -197,7 +168,7 @@ Source *parquet_plan_scan(Context *context, const Format *format, const ReadRequ
                       .read = parquet_scan_read,
                       .estimated_rows = planning.rows,
                       .description = description };
-    ParquetScan *scan = ARENA_NEW(context->shared, ParquetScan, source, request->scan->column_count);
+    ParquetScan *scan = ARENA_NEW(context->shared, ParquetScan, source);
     cut_tasks(&planning, scan);
     return &scan->source;
 }

@@ -48,7 +48,7 @@ static const Type *decimal_type(Arena *arena, const SchemaElement *element)
     return type_decimal(arena, annotation->precision, annotation->scale);
 }
 
-static const Type *integer_type(Arena *arena, const SchemaElement *element)
+static const Type *integer_type(Arena *arena, const SchemaElement *element, bool local_is_utc)
 {
     const Annotation *annotation = &element->annotation;
     u32 bits = annotation->bits;
@@ -63,13 +63,13 @@ static const Type *integer_type(Arena *arena, const SchemaElement *element)
         return type_of(TYPE_DATE32);
     case LOGICAL_TIME:
     case LOGICAL_TIMESTAMP:
-        return type_datetime64(arena, annotation->scale, "UTC");
+        return type_datetime64(arena, annotation->scale, annotation->is_local && !local_is_utc ? NULL : "UTC");
     default:
         return type_integer(true, physical_width(element));
     }
 }
 
-static const Type *fixed_bytes_type(Arena *arena, const SchemaElement *element, const Type *wanted)
+static const Type *fixed_bytes_type(Arena *arena, const SchemaElement *element)
 {
     Logical logical = element->annotation.logical;
     parquet_expect(element->length && element->length <= LONGEST_FIXED_STRING, "a fixed string has a bad length");
@@ -79,20 +79,17 @@ static const Type *fixed_bytes_type(Arena *arena, const SchemaElement *element, 
         return type_of(TYPE_UUID);
     if (logical == LOGICAL_FLOAT16 && element->length == sizeof(u16))
         return type_of(TYPE_FLOAT32);
-    bool is_wide = wanted && wanted->layout >= NATIVE_LAYOUTS && layout_is_fixed(wanted->layout);
-    if (is_wide && wanted->id != TYPE_DECIMAL && wanted->width == element->length)
-        return type_of(wanted->id);
     return type_fixed_string(arena, element->length);
 }
 
-static const Type *leaf_type(Arena *arena, const SchemaElement *element, const Type *wanted)
+static const Type *leaf_type(Arena *arena, const SchemaElement *element, bool local_is_utc)
 {
     switch (element->physical) {
     case PHYSICAL_BOOLEAN:
         return type_of(TYPE_BOOL);
     case PHYSICAL_INT32:
     case PHYSICAL_INT64:
-        return integer_type(arena, element);
+        return integer_type(arena, element, local_is_utc);
     case PHYSICAL_INT96:
         return type_datetime64(arena, 9, "UTC");
     case PHYSICAL_FLOAT:
@@ -102,7 +99,7 @@ static const Type *leaf_type(Arena *arena, const SchemaElement *element, const T
     case PHYSICAL_BYTES:
         return element->annotation.logical == LOGICAL_DECIMAL ? decimal_type(arena, element) : type_of(TYPE_STRING);
     case PHYSICAL_FIXED_BYTES:
-        return fixed_bytes_type(arena, element, wanted);
+        return fixed_bytes_type(arena, element);
     default:
         fail(NOT_IMPLEMENTED, "A Parquet group without fields is not supported");
     }
@@ -111,6 +108,7 @@ static const Type *leaf_type(Arena *arena, const SchemaElement *element, const T
 typedef struct {
     Arena *arena;
     const SchemaElement *next;
+    bool local_is_utc;
     u32 leaves;
 } Mapping;
 
@@ -118,20 +116,12 @@ typedef struct {
 typedef struct {
     Levels levels;
     Levels row;
-    const Type *wanted;
     bool is_key;
 } Place;
 
-static Place child_place(Place place, u32 child)
-{
-    place.wanted = place.wanted && child < place.wanted->child_count ? place.wanted->children[child] : NULL;
-    place.is_key = false;
-    return place;
-}
-
 static Place element_place(Place list)
 {
-    Place place = child_place(list, 0);
+    Place place = { list.levels };
     place.levels.definition++;
     place.levels.repetition++;
     place.row = place.levels;
@@ -142,7 +132,7 @@ static ParquetNode map_field(Mapping *mapping, Place place);
 
 static ParquetNode map_leaf(Mapping *mapping, const SchemaElement *element, Place place)
 {
-    const Type *type = leaf_type(mapping->arena, element, place.wanted);
+    const Type *type = leaf_type(mapping->arena, element, mapping->local_is_utc);
     if (place.levels.definition > place.row.definition && !place.is_key)
         type = type_nullable(mapping->arena, type);
     ParquetNode node = { type, NULL, place.row, place.levels, mapping->leaves++, *element };
@@ -156,7 +146,7 @@ static ParquetNode map_tuple(Mapping *mapping, u32 count, Place place, bool is_m
     const Type **types = ARENA_ARRAY(mapping->arena, const Type *, count);
     Str *names = ARENA_ARRAY(mapping->arena, Str, count);
     for (u32 i = 0; i < count; i++) {
-        Place child = child_place(place, i);
+        Place child = place;
         child.is_key = is_map_entry && i == 0;
         names[i] = mapping->next->name;
         children[i] = map_field(mapping, child);
@@ -216,8 +206,8 @@ static ParquetNode map_field(Mapping *mapping, Place place)
     return map_content(mapping, place);
 }
 
-const ParquetNode *schema_node(Arena *arena, const ParquetColumn *column, const Type *wanted)
+const ParquetNode *schema_node(Arena *arena, const ParquetColumn *column, bool local_is_utc)
 {
-    ParquetNode node = map_field(&(Mapping){ arena, column->element }, (Place){ .wanted = wanted });
+    ParquetNode node = map_field(&(Mapping){ arena, column->element, local_is_utc }, (Place){ 0 });
     return arena_copy(arena, &node, sizeof node);
 }

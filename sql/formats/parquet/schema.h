@@ -36,6 +36,5 @@ typedef LIST(ParquetColumn) ParquetColumns;
 
 /* Also checks that the schema is a tree, and that every row group has a chunk for each leaf. */
 ParquetColumns schema_columns(Arena *arena, Footer footer);
-/* The result does not point into the footer. Bytes without an annotation are read as the type `wanted` for them, if
- * that is an address or a wide integer of their size; `wanted` may be NULL. */
-const ParquetNode *schema_node(Arena *arena, const ParquetColumn *column, const Type *wanted);
+/* The result does not point into the footer. */
+const ParquetNode *schema_node(Arena *arena, const ParquetColumn *column, bool local_is_utc);

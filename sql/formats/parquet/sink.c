@@ -14,7 +14,7 @@ typedef struct WrittenGroup {
 typedef struct {
     Sink sink;
     Output *output;
-    ParquetCodec codec;
+    Packing codec;
     u64 group_rows;
     SchemaElements schema;
     ParquetColumns columns;
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Context *context;
     ParquetSink *sink;
-    PageCodecs *codecs;
+    PageStyle style;
     LeafWriter **leaves;
     Arena *group_arena;
     u64 rows;
@@ -52,7 +52,9 @@ static void *open_writer(Context *context, Sink *base)
 {
     ParquetSink *sink = (ParquetSink *)base;
     Arena *arena = context->arena;
-    return ARENA_NEW(arena, GroupWriter, context, sink, page_codecs_create(arena),
+    PageStyle style = { packer_create(arena), sink->codec, context->settings->output_format_parquet_write_checksums,
+                        MIN(context->settings->output_format_parquet_max_dictionary_size, LARGEST_GROUP) };
+    return ARENA_NEW(arena, GroupWriter, context, sink, style,
                      ARENA_ARRAY(arena, LeafWriter *, sink->leaf_count), arena_child(arena));
 }
 
@@ -61,7 +63,7 @@ static void start_group(GroupWriter *writer)
     const ParquetSink *sink = writer->sink;
     LeafWriter **next = writer->leaves;
     for (u32 i = 0; i < sink->columns.count; i++)
-        next = column_writers_create(writer->group_arena, writer->codecs, sink->codec, sink->nodes[i], next);
+        next = column_writers_create(writer->group_arena, &writer->style, sink->nodes[i], next);
 }
 
 static void end_group(void *state, Pipe *pipe)
@@ -134,6 +136,19 @@ static void finish_file(Context *context, Sink *base)
     write_bytes(context, sink, buffer_finish(&out));
 }
 
+static Packing packing_named(const char *name)
+{
+    static const char *const names[] = {
+        [PACKING_NONE] = "none", [PACKING_SNAPPY] = "snappy", [PACKING_GZIP] = "gzip",
+        [PACKING_BROTLI] = "brotli", [PACKING_ZSTD] = "zstd", [PACKING_LZ4] = "lz4",
+    };
+    for (u32 packing = 0; packing < COUNT_OF(names); packing++) {
+        if (names[packing] && strcmp(names[packing], name) == 0)
+            return packing;
+    }
+    fail(BAD_ARGUMENTS, "Parquet has no compression method '%s': use zstd, lz4, snappy, gzip, brotli or none", name);
+}
+
 Sink *parquet_plan_sink(Context *context, const Format *format, Fields fields, Output *output)
 {
     Arena *shared = context->shared;
@@ -144,12 +159,12 @@ Sink *parquet_plan_sink(Context *context, const Format *format, Fields fields, O
     Sink base = { open_writer, write_block, end_group, .finish = finish_file,
                   .batch_rows = group_rows - group_rows / 8 };
     ParquetSink *sink = ARENA_NEW(shared, ParquetSink, base, output,
-                                  page_codec_named(context->settings->output_format_parquet_compression_method),
-                                  group_rows, physical_schema(shared, fields));
+                                  packing_named(context->settings->output_format_parquet_compression_method),
+                                  group_rows, physical_schema(context, fields));
     sink->columns = schema_columns(shared, (Footer){ sink->schema });
     sink->nodes = ARENA_ARRAY(shared, const ParquetNode *, fields.count);
     for (u32 i = 0; i < fields.count; i++) {
-        sink->nodes[i] = schema_node(shared, &sink->columns.items[i], NULL);
+        sink->nodes[i] = schema_node(shared, &sink->columns.items[i], true);
         sink->leaf_count += sink->columns.items[i].leaf_count;
     }
     return &sink->sink;

@@ -3,6 +3,7 @@
 
 #include "runtime/base/buffer.h"
 #include "runtime/base/cursor.h"
+#include "sql/formats/container/values.h"
 
 typedef enum {
     THRIFT_STOP,
@@ -57,13 +58,3 @@ void thrift_put_empty_struct(ThriftWriter *writer, u32 id);
 /* The elements follow, written straight to `out`. */
 void thrift_put_list(ThriftWriter *writer, u32 id, ThriftKind element, u32 count);
 void thrift_end(ThriftWriter *writer);
-
-INLINE u64 zigzag_from_signed(i64 value)
-{
-    return (u64)value << 1 ^ (u64)(value >> 63);
-}
-
-INLINE i64 zigzag_to_signed(u64 value)
-{
-    return (i64)(value >> 1 ^ -(value & 1));
-}

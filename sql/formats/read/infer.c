@@ -1,23 +1,12 @@
 /* Infers the structure of text. A type must hold every value, however late it comes, so all of a long input is gone
  * through: now, or by the scan of a SELECT that can start again. Malformed rows are left for the reader to report. */
 #include "sql/analysis/analyze.h"
+#include "sql/formats/input.h"
 #include "sql/formats/read/guesswork.h"
 #include "sql/host.h"
 
 /* A request cannot be read twice, so only this much of it is held and looked at. */
 #define REQUEST_SAMPLE_BYTES (8 * MIB)
-
-static void extend_head(Context *context, Input *input)
-{
-    Buffer head = { context->shared };
-    buffer_add_str(&head, input->head);
-    while (input->streams && head.size < REQUEST_SAMPLE_BYTES) {
-        size_t size = context->host->read_input(context, buffer_reserve(&head, MIB), MIB);
-        head.size += size;
-        input->streams = size;
-    }
-    input->head = buffer_finish(&head);
-}
 
 /* The columns of a file that gives them by position, with String for types that it does not name. */
 static Fields name_columns(Context *context, const Shape *shape)
@@ -97,8 +86,7 @@ bool text_is_misnamed_csv(Context *context, const Input *input)
 Fields text_infer(Context *context, const Format *format, Input *input)
 {
     Arena *shared = context->shared;
-    if (input->streams)
-        extend_head(context, input);
+    input_extend_head(context, input, REQUEST_SAMPLE_BYTES);
     Input *sample = arena_copy(shared, input, sizeof *input);
     sample->streams = false;
     const char *line_end = input->streams ? memrchr(input->head.data, '\n', input->head.size) : NULL;

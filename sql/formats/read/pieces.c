@@ -65,7 +65,7 @@ static void keep_rest(Arena *arena, Place *place, Str rest)
 /* Where the first bytes can tell, they count for more than a file's name. */
 static Compression stated_compression(const Input *input, const InputFile *file)
 {
-    if (input->compression.size && !str_is_one_of(input->compression, "auto"))
+    if (input->compression.size)
         return compression_of_name(input->compression);
     Str path = file ? file->path : STR("");
     Compression named = compression_of_path(&path);
@@ -81,9 +81,10 @@ static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, cons
     const char *name = file ? str_format(context->shared, "file '%.*s'", STR_ARG(file->path)).data : "the data";
     *place = (Place){ file, name, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity };
     PlaceReader *reader = resume(context, arena, structure, place);
-    Str start;
-    place->decompressor =
-        decompressor_detect(home, &reader->raw, stated_compression(structure->input, file), name, &start);
+    Str start = { 0 };
+    if (!str_is_one_of(structure->input->compression, "none"))
+        place->decompressor =
+            decompressor_detect(home, &reader->raw, stated_compression(structure->input, file), name, &start);
     reader->decoded = decompressor_reader(arena, place->decompressor, home, &reader->raw);
     keep_rest(context->shared, place, start);
     return reader;

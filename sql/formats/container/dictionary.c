@@ -1,4 +1,4 @@
-#include "sql/formats/parquet/dictionary.h"
+#include "sql/formats/container/dictionary.h"
 
 #include "runtime/base/hash.h"
 

@@ -1,0 +1,6 @@
+/* Apache Avro's container files. */
+#pragma once
+
+#include "sql/formats/format.h"
+
+extern const Format avro_format;

@@ -1,0 +1,116 @@
+#include "sql/formats/container/origin.h"
+
+#include "sql/formats/input.h"
+#include "sql/host.h"
+
+#define LARGEST_IN_MEMORY (8 * MIB)
+
+static IoFile spill_file(Context *context)
+{
+    return (IoFile){ context->host->spill_file(context), "the file to which the query spills" };
+}
+
+/* No executor runs while the planner does, so the pieces lie end to end. */
+static void spill(Context *context, Origin *origin, Str bytes)
+{
+    u64 offset = atomic_fetch_add(&context->query->spilled_bytes, bytes.size);
+    if (!origin->is_spilled)
+        origin->start = offset;
+    ENSURE(offset == origin->start + origin->size);
+    io_write(spill_file(context), bytes.data, bytes.size, offset);
+    origin->is_spilled = true;
+    origin->size += bytes.size;
+}
+
+static const Origin *take_in(Context *context, const Input *input, const InputFile *file)
+{
+    Origin *origin = ARENA_NEW(context->shared, Origin, file);
+    Arena *arena = arena_child(context->arena);
+    ByteReader *reader = input_bytes(context, arena, input, file);
+    Buffer held = { arena };
+    for (size_t size = MIB; size == MIB;) {
+        context_check(context);
+        size = byte_reader_fill(reader, buffer_reserve(&held, MIB), MIB);
+        held.size += size;
+        if (held.size && (origin->is_spilled || held.size > LARGEST_IN_MEMORY)) {
+            spill(context, origin, buffer_finish(&held));
+            held.size = 0;
+        }
+    }
+    if (!origin->is_spilled) {
+        origin->memory = arena_copy(context->shared, held.data, held.size);
+        origin->size = held.size;
+    }
+    arena_destroy(arena);
+    return origin;
+}
+
+const Origin *origin_of(Context *context, const Input *input, u32 position)
+{
+    if (input->request)
+        return input->request;
+    const InputFile *file = input->file_count ? &input->files[position] : NULL;
+    if (input_compression(input, file) || (!file && input->streams))
+        return take_in(context, input, file);
+    if (file)
+        return ARENA_NEW(context->shared, Origin, file, file->size);
+    return ARENA_NEW(context->shared, Origin, NULL, input->head.size, input->head.size ? input->head.data : "");
+}
+
+const Origin *origin_of_first(Context *context, Input *input)
+{
+    const Origin *origin = origin_of(context, input, 0);
+    if (!input->file_count)
+        input->request = origin;
+    return origin;
+}
+
+bool origin_is_absent(const Origin *origin)
+{
+    return !origin->size && !origin->file;
+}
+
+void origin_run(const Origin *origin, const Str *column, void body(void *), void *data)
+{
+    Error error;
+    if (guard(body, data, &error))
+        return;
+    Str place = origin->file ? origin->file->path : STR("the request");
+    if (column)
+        fail(error.code, "%s (in column `%.*s` of %.*s)", error.message, STR_ARG(*column), STR_ARG(place));
+    fail(error.code, "%s (in %.*s)", error.message, STR_ARG(place));
+}
+
+OriginReader origin_open(Context *context, Arena *arena, const Origin *origin)
+{
+    OriginReader reader = { origin };
+    if (origin->is_spilled)
+        reader.io = spill_file(context);
+    else if (!origin->memory)
+        reader.io = (IoFile){ input_open(context, arena, origin->file), str_copy(arena, origin->file->path).data };
+    return reader;
+}
+
+static void expect_within(const Origin *origin, u64 offset, size_t size)
+{
+    if (offset > origin->size || size > origin->size - offset)
+        fail(INCORRECT_DATA, "The data is damaged or cut short: it points past its own end");
+}
+
+void origin_read(const OriginReader *reader, void *out, u64 offset, size_t size)
+{
+    const Origin *origin = reader->origin;
+    expect_within(origin, offset, size);
+    if (size && reader->io.path)
+        io_read(reader->io, out, size, origin->start + offset);
+    else if (size)
+        memcpy(out, origin->memory + offset, size);
+}
+
+Str origin_load(const OriginReader *reader, Arena *arena, u64 offset, size_t size)
+{
+    expect_within(reader->origin, offset, size);
+    char *bytes = arena_alloc(arena, size);
+    origin_read(reader, bytes, offset, size);
+    return (Str){ bytes, size };
+}

@@ -1,0 +1,34 @@
+/* The bytes of one file, or of the request, read at any offset. */
+#pragma once
+
+#include "runtime/io/io.h"
+#include "sql/formats/format.h"
+
+/* Where the bytes are. It lives in the region. */
+struct Origin {
+    const InputFile *file; /* NULL for the request */
+    u64 size;
+    const char *memory; /* if they were few, and came as a stream or compressed */
+    bool is_spilled;    /* if they were many: they lie in the query's spill file, from `start` */
+    u64 start;
+};
+
+/* For the planner. It takes in the whole of the request, or of a compressed file. */
+const Origin *origin_of(Context *context, const Input *input, u32 file);
+/* The same for infer(): the input remembers its request. */
+const Origin *origin_of_first(Context *context, Input *input);
+/* A request without data has no rows, but an empty file is one that was cut short. */
+bool origin_is_absent(const Origin *origin);
+/* Runs body(data). If it fails, the message also names the file and, unless it is NULL, the column. */
+void origin_run(const Origin *origin, const Str *column, void body(void *), void *data);
+
+typedef struct {
+    const Origin *origin;
+    IoFile io; /* no path if the bytes are in memory */
+} OriginReader;
+
+/* It closes with `arena`. */
+OriginReader origin_open(Context *context, Arena *arena, const Origin *origin);
+/* Both fail with INCORRECT_DATA past the end. */
+void origin_read(const OriginReader *reader, void *out, u64 offset, size_t size);
+Str origin_load(const OriginReader *reader, Arena *arena, u64 offset, size_t size);
