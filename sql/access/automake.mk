@@ -16,3 +16,6 @@ libcore_a_SOURCES += \
 	sql/access/privileges.h \
 	sql/access/rights.c \
 	sql/access/rights.h
+
+check_PROGRAMS += tests/unit/grants_test
+tests_unit_grants_test_SOURCES = tests/unit/grants_test.c

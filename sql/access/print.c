@@ -45,6 +45,8 @@ void print_privileges(Buffer *out, GrantStep step)
 Names entity_names(Arena *arena, const Directory *directory, EntityIds ids)
 {
     Names names = { 0 };
+    if (!ids.count)
+        return names;
     FOR_EACH (entity, directory->entities)
         if (entity_set_has((EntitySet){ .ids = ids }, entity->id))
             LIST_ADD(arena, &names, entity->name);

@@ -1,4 +1,5 @@
 /* PREWHERE is a WHERE, except under FINAL: there it chooses the rows that are folded. */
+#include "sql/access/access.h"
 #include "sql/analysis/scope.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 
@@ -31,7 +32,9 @@ bool plan_prewhere_under_final(Scope *scope, const Expr *condition)
     for (; rel->inputs.count; rel = rel->inputs.items[0])
         if (rel->kind == REL_PROJECT)
             condition = expr_rewrite(context, condition, one_step_down, &(Descent){ context, rel });
-    if (rel->kind != REL_SCAN)
+    /* The condition must not see rows that a definer's view leaves out. */
+    if (rel->kind != REL_SCAN ||
+        !access_allows(context, PRIVILEGE_SELECT, (TableName){ rel->relation->database, rel->relation->name }))
         return false;
     Descent descent = { context, rel };
     condition = expr_rewrite(context, condition, one_step_down, &descent);

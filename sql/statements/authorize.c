@@ -145,13 +145,28 @@ static void need_to_move(Context *context, ObjectKind object, TableName from, Ta
     access_need(context, PRIVILEGE_INSERT, to);
 }
 
+static void need_its_definer(Context *context, TableName name)
+{
+    const Table *table =
+        kind_of(context, name, OBJECT_TABLE) == OBJECT_TABLE ? NULL : lookup_optional(context, name, WITHOUT_PARTS);
+    if (table)
+        access_need_definer(context, &table->definition->create);
+}
+
 static void authorize_renamings(Context *context, const Statement *statement)
 {
+    bool changes_database = false;
     FOR_EACH (renaming, statement->renamings) {
         TableName first = lookup_qualify(context, renaming->from), second = lookup_qualify(context, renaming->to);
         need_to_move(context, statement->object, first, second);
         if (statement->kind == STATEMENT_EXCHANGE)
             need_to_move(context, statement->object, second, first);
+        changes_database |= first.name.size && !str_equal(first.database, second.database);
+    }
+    /* In another database, a view or dictionary may come to read other tables with its definer's rights. */
+    for (u32 i = 0; changes_database && i < statement->renamings.count; i++) {
+        need_its_definer(context, lookup_qualify(context, statement->renamings.items[i].from));
+        need_its_definer(context, lookup_qualify(context, statement->renamings.items[i].to));
     }
 }
 

@@ -226,9 +226,23 @@ def test_views_and_dictionaries_run_as_their_definer(server):
     same(server.ask("SELECT * FROM own.near", user="u", database="vault"), "open")
     same(server.ask("SELECT * FROM own.names", user="u"), "keys")
 
+    run(server, "GRANT DROP ON own.* TO u; GRANT CREATE, INSERT ON vault.spare TO u")
+    same(code(server, "RENAME TABLE own.near TO vault.spare", user="u"), DENIED)
+
     server.ask("REVOKE SELECT ON vault.t FROM author")
     codes(server, DENIED, ["SELECT * FROM own.v", "INSERT INTO vault.t VALUES (3, '')"], user="u")
     same(server.ask("SELECT count() FROM vault.t"), "2")
+
+
+def test_a_reader_cannot_run_conditions_on_rows_that_a_view_hides(server):
+    run(server, """CREATE USER u; GRANT SELECT ON v TO u;
+        CREATE TABLE t (k UInt8, s String) ENGINE = ReplacingMergeTree PARTITION BY s ORDER BY (s, k);
+        INSERT INTO t VALUES (1, '1'), (2, 'secret');
+        CREATE VIEW v SQL SECURITY DEFINER AS SELECT * FROM t WHERE cityHash64(toString(k)) = cityHash64('1')""")
+    for rest in ["v WHERE toInt8(s) = 1", "merge('^v$') PREWHERE toInt8(s) = 1", "v WHERE NOT throwIf(k = 2)",
+                 "v WHERE intDiv(1, 2 - k)", "v JOIN numbers(2) AS n ON toUInt64(s) = number"]:
+        for final in (0, 1):
+            same((rest, server.ask(f"SELECT s FROM {rest}", user="u", final=final)), (rest, "1"))
 
 
 def test_grants_are_shown_merged_and_with_their_partial_revokes(server):
@@ -290,6 +304,8 @@ def test_settings_limits_hold_wherever_a_setting_can_be_changed(server):
     same(server.ask(values, user="u"), "system\t5\t1")
     same(server.ask(values, user="u", max_result_rows=10), "system\t10\t1")
     same(code(server, "SELECT 1", user="u", max_result_rows=11), VIOLATION)
+    same(server.ask("SELECT min, max, readonly FROM settings WHERE min != '' OR readonly ORDER BY name", user="u"),
+         "\\N\t\\N\t1\n2\t10\t0")
     codes(server, VIOLATION, ["SET max_result_rows = 1", "SET max_result_rows = 0", "SET max_result_rows = DEFAULT",
                               "SELECT 1 SETTINGS max_threads = 2", "SELECT * FROM (SELECT 1 SETTINGS join_use_nulls)"],
           user="u")

@@ -6,6 +6,25 @@
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
 
+static void add_bound(Listing *rows, bool is_known, f64 bound)
+{
+    if (is_known)
+        listing_add_str(rows, str_format(rows->context->arena, "%.15g", bound));
+    else
+        listing_skip(rows, 1);
+}
+
+static void add_limit(Listing *rows, const Settings *settings, u32 number)
+{
+    SettingLimit limit = { 0 };
+    for (u32 i = 0; i < settings->limit_count; i++)
+        limit = settings->limits[i].number == number ? settings->limits[i] : limit;
+    add_bound(rows, limit.has_min, limit.min);
+    add_bound(rows, limit.has_max, limit.max);
+    listing_add_integer(rows, limit.writability == SETTING_CONSTANT ||
+                                  (settings->readonly == 1 && limit.writability != SETTING_CHANGEABLE_IN_READONLY));
+}
+
 static void fill_settings(Context *context, Listing *rows)
 {
     for (u32 i = 0; i < settings_count(); i++) {
@@ -14,8 +33,7 @@ static void fill_settings(Context *context, Listing *rows)
         listing_add_str(rows, setting.value);
         listing_add_integer(rows, !str_equal(setting.value, setting.initial));
         listing_add_text(rows, setting.description);
-        listing_skip(rows, 2);
-        listing_add_integer(rows, context->settings->readonly == 1);
+        add_limit(rows, context->settings, i);
         listing_add_text(rows, setting.type);
         listing_add_str(rows, setting.initial);
     }
