@@ -28,12 +28,17 @@ typedef struct {
     Host *host;
 } Opening;
 
+static Addresses plain_addresses(const ServerOptions *options)
+{
+    return options->requires_tls ? (Addresses){ 0 } : options->addresses;
+}
+
 static void open_tcp_port(void *argument)
 {
     const Opening *opening = argument;
     const ServerOptions *options = opening->options;
     opening->host->tcp_port =
-        listeners_open(opening->arena, options->addresses, options->tcp_port.number, PROTOCOL_NATIVE, false);
+        listeners_open(opening->arena, plain_addresses(options), options->tcp_port.number, PROTOCOL_NATIVE, false);
 }
 
 static void open_secure_port(Arena *arena, const ServerOptions *options, PortOption port, Protocol protocol)
@@ -50,9 +55,11 @@ static void open_ports(Arena *arena, const ServerOptions *options, Host *host)
 {
     if (!options->tls_certificate != !options->tls_key)
         fail(BAD_ARGUMENTS, "--tls-certificate and --tls-key go together");
+    if (options->requires_tls && !options->https_port.is_given && !options->tcp_port_secure.is_given)
+        fail(BAD_ARGUMENTS, "--require-tls needs --https-port or --tcp-port-secure");
     if (options->tls_certificate)
         tls_load(arena, options->tls_certificate, options->tls_key);
-    host->http_port = listeners_open(arena, options->addresses, options->http_port, PROTOCOL_HTTP, false);
+    host->http_port = listeners_open(arena, plain_addresses(options), options->http_port, PROTOCOL_HTTP, false);
     Error error;
     if (guard(open_tcp_port, &(Opening){ arena, options, host }, &error))
         log_info("native port: %u", host->tcp_port);

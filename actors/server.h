@@ -18,6 +18,7 @@ typedef struct {
     PortOption tcp_port_secure;
     const char *tls_certificate; /* the paths of two PEM files, or NULL */
     const char *tls_key;
+    bool requires_tls; /* of other hosts: the plain ports stay on loopback */
     u64 memory_limit;
     u64 stall_timeout_ns; /* 0 for none */
 } ServerOptions;

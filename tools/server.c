@@ -27,6 +27,8 @@ void command_server(Arena *arena, Options *options)
             server.tls_certificate = option_text(options);
         else if (option_is(options, "--tls-key"))
             server.tls_key = option_text(options);
+        else if (option_is(options, "--require-tls"))
+            server.requires_tls = true;
         else if (option_is(options, "--user-files"))
             server.files_folder = option_text(options);
         else if (option_is(options, "--max-memory"))

@@ -22,6 +22,7 @@ static const Command commands[] = {
       "  --http-port PORT    8123 unless given; 0 takes any free port\n"
       "  --tcp-port PORT     for the native protocol and stoa client; 9000 unless given\n"
       "  --https-port PORT, --tcp-port-secure PORT   the same two over TLS; closed unless given\n"
+      "  --require-tls       keeps the plain ports on loopback, whatever --listen says\n"
       "  --tls-certificate FILE, --tls-key FILE      in PEM\n"
       "  --listen ADDRESS    loopback unless given; may be repeated\n"
       "  --user-files DIR    where file() reads and writes; DIR/user_files unless given\n"

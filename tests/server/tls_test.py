@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""TLS on each listener, with certificates of the test's own."""
+
+import http.client
+import re
+import socket
+import ssl
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import PATIENCE, STOA, finish, main, same, server_options
+
+KEPT = tempfile.TemporaryDirectory(prefix="stoa-test-")
+FOLDER = Path(KEPT.name)
+
+
+def make_certificate(name, days):
+    def openssl(arguments):
+        subprocess.run(["openssl", *arguments.split()], cwd=FOLDER, check=True, capture_output=True)
+
+    openssl(f"req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout {name}.key -out {name}.csr"
+            " -subj /CN=localhost -addext subjectAltName=DNS:localhost")
+    openssl(f"x509 -req -in {name}.csr -signkey {name}.key -copy_extensions copy -days {days} -out {name}.pem")
+    return FOLDER / f"{name}.pem", FOLDER / f"{name}.key"
+
+
+CERTIFICATE, KEY = make_certificate("good", 2)
+SECURE = ("--tls-certificate", CERTIFICATE, "--tls-key", KEY, "--https-port", "0", "--tcp-port-secure", "0",
+          "--tcp-port", "0")
+
+
+def secure_port(server, protocol):
+    return int(re.search(rf"secure {protocol} port: (\d+)", (server.folder / "log").read_text())[1])
+
+
+def trusting(newest=ssl.TLSVersion.TLSv1_3):
+    context = ssl.create_default_context(cafile=CERTIFICATE)
+    context.maximum_version = newest
+    return context
+
+
+def https(server, context):
+    return http.client.HTTPSConnection("localhost", secure_port(server, "HTTP"), timeout=PATIENCE, context=context)
+
+
+@server_options(*SECURE)
+def test_https_carries_more_than_any_buffer_both_ways(server):
+    server.ask("CREATE TABLE t (s String) ENGINE = Memory")
+    rows = b"".join(b"%0999d\n" % i for i in range(12000))
+    for version in (ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3):
+        link = https(server, trusting(version))
+        server.ask("TRUNCATE t", link=link)
+        server.ask(rows, link=link, query="INSERT INTO t FORMAT TSV")
+        server.begin("SELECT * FROM t ORDER BY s", link=link)
+        # The answer fills the socket meanwhile.
+        same(server.ask("SELECT uniqExact(s) FROM t"), "12000")
+        assert finish(link).body == rows
+
+
+@server_options(*SECURE)
+def test_a_client_that_stalls_or_speaks_plainly_harms_no_other(server):
+    for protocol in ("HTTP",):
+        address = ("127.0.0.1", secure_port(server, protocol))
+        with socket.create_connection(address) as stalled, socket.create_connection(address, PATIENCE) as plain:
+            stalled.sendall(b"\x16\x03\x01\x02\x00\x01")
+            plain.sendall(b"GET /ping HTTP/1.1\r\n\r\n")
+            try:
+                assert b"Ok." not in plain.makefile("rb").read()
+            except ConnectionResetError:
+                pass
+            same(server.ask("SELECT 1", link=https(server, trusting())), "1")
+
+
+@server_options(*SECURE, "--listen", "127.0.0.2", "--listen", "127.0.0.1", "--require-tls")
+def test_only_the_secure_ports_follow_listen_when_tls_is_required(server):
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    listening = {int(local[9:], 16) for _, local, _, state, *_ in sockets if state == "0A" and local[:8] == "0200007F"}
+    ports = [secure_port(server, "HTTP"), secure_port(server, "native"), server.port, server.tcp_port]
+    same([port in listening for port in ports], [True, True, False, False])
+
+
+def test_a_bad_certificate_stops_the_start(server):
+    expired, its_key = make_certificate("old", -1)
+    for certificate, key, complaint in [(FOLDER / "none", KEY, "Cannot read the TLS certificate"),
+                                        (CERTIFICATE, FOLDER, "Cannot read the TLS key"),
+                                        (KEY, KEY, "does not hold a certificate"),
+                                        (CERTIFICATE, its_key, "does not hold the key"),
+                                        (expired, its_key, "has expired"), (None, None, "--tls-certificate")]:
+        options = ["--tls-certificate", certificate, "--tls-key", key] if key else []
+        ended = subprocess.run([STOA, "server", "--data", server.folder / "other", "--http-port", "0", "--tcp-port", "0",
+                                "--https-port", "0", *options], capture_output=True, text=True, timeout=PATIENCE)
+        assert ended.returncode and complaint in ended.stderr, ended.stderr
+
+
+main(globals())
