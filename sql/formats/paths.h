@@ -1,4 +1,5 @@
-/* The paths that users name. On a server, no path, `..` or link leads out of the files folder. */
+/* The paths that users name. On a server, no path, `..` or link leads out of the files folder.
+ * Check the user's grant on FILE before calling these: see sql/access/README.md. */
 #pragma once
 
 #include "sql/formats/format.h"

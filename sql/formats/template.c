@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "runtime/io/io.h"
+#include "sql/access/access.h"
 #include "sql/formats/paths.h"
 #include "sql/formats/value/digits.h"
 #include "sql/formats/value/quoting.h"
@@ -33,6 +34,7 @@ static Str load(Context *context, const char *path, const char *text)
         return str_copy(context->shared, str_of(text));
     if (*text)
         fail(INVALID_TEMPLATE_FORMAT, "A template is given both as text and as the file '%s'. Give one", path);
+    access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
     Arena *arena = arena_child(context->arena);
     IoFile file = { path_open(context, arena, str_of(path), O_RDONLY | O_NONBLOCK), path };
     if (file.descriptor < 0)

@@ -92,7 +92,8 @@ NEEDS = {
                ("SYSTEM STOP VIEW vault.r", "SYSTEM VIEWS ON vault.r"),
                ("SYSTEM DROP MARK CACHE", "SYSTEM DROP CACHE ON *.*")],
     "CHANGE_ACCESS": [("CREATE USER n", "CREATE USER ON *.*"), ("ALTER USER n HOST NONE", "ALTER USER ON *.*"),
-                      ("CREATE OR REPLACE USER n", "CREATE USER, DROP USER ON *.*"), ("DROP USER n", "DROP USER ON *.*"),
+                      ("CREATE OR REPLACE USER n", "CREATE USER, DROP USER ON *.*"),
+                      ("DROP USER n", "DROP USER ON *.*"),
                       ("CREATE ROLE n", "CREATE ROLE ON *.*"), ("GRANT other TO somebody", "ROLE ADMIN ON *.*"),
                       ("REVOKE other FROM somebody", "ROLE ADMIN ON *.*"), ("DROP ROLE n", "DROP ROLE ON *.*"),
                       ("CREATE USER n DEFAULT ROLE other", "CREATE USER, ROLE ADMIN ON *.*"),
@@ -148,6 +149,7 @@ def test_no_side_door_reads_a_table_that_was_not_granted(server):
         "SELECT joinGet('vault.j', 's', 1::UInt64)", "SELECT hasColumnInTable('vault', 't', 's')",
         "SELECT * FROM own.d1", "SELECT dictGet('own.d2', 's', 1)", "SELECT * FROM own.d3",
         "DESCRIBE (SELECT * FROM vault.t)", "DESCRIBE file('a.csv')", "SELECT * FROM 'a.csv'",
+        "SELECT 1 FORMAT Template SETTINGS format_template_row = 'a.csv'",
         f"SHOW TABLES WHERE name = {secret}", f"KILL QUERY WHERE query = {secret}",
         f"INSERT INTO own.t (s) VALUES ({secret})", "INSERT INTO own.t (s) SELECT s FROM vault.t",
         f"ALTER TABLE own.t UPDATE s = {secret} WHERE 1", "DELETE FROM own.t WHERE k IN (SELECT k FROM vault.t)",
@@ -180,7 +182,8 @@ def test_no_side_door_reads_a_table_that_was_not_granted(server):
     session = {"user": "u", "session_id": "s", "database": "vault"}
     server.ask("CREATE TEMPORARY TABLE t (k UInt8)", **session)
     same(server.ask("SELECT count() FROM t", **session), "0")
-    codes(server, DENIED, ["EXCHANGE TABLES t AND own.t", "CREATE OR REPLACE TABLE t (k UInt8) ENGINE = Log"], **session)
+    codes(server, DENIED, ["EXCHANGE TABLES t AND own.t", "CREATE OR REPLACE TABLE t (k UInt8) ENGINE = Log"],
+          **session)
     same(server.ask("SELECT count() FROM t", session_id="s", database="vault", query_id="same name, other user"), "1")
 
 
@@ -222,7 +225,8 @@ def test_views_and_dictionaries_run_as_their_definer(server):
 
     run(server, """CREATE TABLE own.t (s String) ENGINE = Log AS SELECT 'open';
         CREATE VIEW own.near SQL SECURITY DEFINER AS SELECT s FROM merge('^t$');
-        CREATE VIEW own.names SQL SECURITY NONE AS SELECT name FROM system.tables WHERE name = 'keys'""", database="own")
+        CREATE VIEW own.names SQL SECURITY NONE AS SELECT name FROM system.tables WHERE name = 'keys'""",
+        database="own")
     same(server.ask("SELECT * FROM own.near", user="u", database="vault"), "open")
     same(server.ask("SELECT * FROM own.names", user="u"), "keys")
 
@@ -286,6 +290,8 @@ def test_roles_nest_and_a_revoke_reaches_open_sessions(server):
     same(server.ask("SHOW GRANTS FOR u FINAL"), "GRANT SELECT ON vault.t TO u")
     server.ask("REVOKE crew FROM u")
     same(code(server, read, **session), DENIED)
+    server.ask("REVOKE other FROM u")
+    assert server.ask("SHOW CREATE USER u").endswith("DEFAULT ROLE NONE")
 
     run(server, "GRANT CREATE TEMPORARY TABLE ON *.* TO u")
     server.ask("CREATE TEMPORARY TABLE kept (k UInt8)", **session)

@@ -88,8 +88,8 @@ def test_a_bad_certificate_stops_the_start(server):
                                         (CERTIFICATE, its_key, "does not hold the key"),
                                         (expired, its_key, "has expired"), (None, None, "--tls-certificate")]:
         options = ["--tls-certificate", certificate, "--tls-key", key] if key else []
-        ended = subprocess.run([STOA, "server", "--data", server.folder / "other", "--http-port", "0", "--tcp-port", "0",
-                                "--https-port", "0", *options], capture_output=True, text=True, timeout=PATIENCE)
+        options += ["--data", server.folder / "other", "--http-port", "0", "--https-port", "0", "--tcp-port", "0"]
+        ended = subprocess.run([STOA, "server", *options], capture_output=True, text=True, timeout=PATIENCE)
         assert ended.returncode and complaint in ended.stderr, ended.stderr
 
 

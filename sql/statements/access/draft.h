@@ -11,6 +11,15 @@ typedef struct {
     Directory *directory;
 } Draft;
 
+#define KEEP_IF(item, list, condition)              \
+    do {                                            \
+        u32 kept_count = 0;                         \
+        FOR_EACH (item, list)                       \
+            if (condition)                          \
+                (list).items[kept_count++] = *item; \
+        (list).count = kept_count;                  \
+    } while (0)
+
 /* draft.c */
 Draft draft_begin(Context *context, const Statement *statement);
 /* The user of that name, or else the role. An empty name is the current user. */

@@ -12,15 +12,6 @@
 #define LONGEST_NAME 255
 #define MOST_ENTITIES 10000
 
-#define KEEP_IF(item, list, condition)              \
-    do {                                            \
-        u32 kept_count = 0;                         \
-        FOR_EACH (item, list)                       \
-            if (condition)                          \
-                (list).items[kept_count++] = *item; \
-        (list).count = kept_count;                  \
-    } while (0)
-
 void draft_authorize_entities(const Draft *draft)
 {
     static const Privilege needed[][ENTITY_KINDS] = {

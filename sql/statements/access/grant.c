@@ -128,6 +128,7 @@ static void revoke_roles(const Draft *draft, Entity *grantee, EntitySet roles, b
             grantee->memberships.items[kept++] = (Membership){ role->id, membership->is_admin && !is_revoked };
     }
     grantee->memberships.count = kept;
+    KEEP_IF(id, grantee->default_roles.ids, grantee->default_roles.is_all_except || entity_membership(grantee, *id));
 }
 
 static void change_roles(const Draft *draft, Entity *grantee, EntitySet roles)
