@@ -37,7 +37,8 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
     const LimitState *local = state;
     Limit *limit = local->limit;
     pipe_wait_turn(pipe);
-    if (limit->ordering->reports && limit->to_pass)
+    bool counts_all = limit->ordering->reports && local->context->settings->exact_rows_before_limit;
+    if (counts_all || (limit->ordering->reports && limit->to_pass))
         local->context->query->progress.rows_before_limit += block->rows;
     u32 skipped = MIN(limit->to_skip, block->rows);
     u32 passed = MIN(limit->to_pass, block->rows - skipped);
@@ -48,7 +49,7 @@ static void push(void *state, Pipe *pipe, const Block *block, Step *next)
         limit->last = block_copy(local->context->shared, &last);
     }
     u32 end = end_of_ties(limit, block, skipped + passed);
-    if (limit->to_pass == 0 && limit->last.rows == 0)
+    if (limit->to_pass == 0 && limit->last.rows == 0 && !counts_all)
         pipe_stop(pipe, next);
     Block slice = block_slice(pipe_arena(pipe), block, skipped, end - skipped);
     step_push(next, pipe, &slice);

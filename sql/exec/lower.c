@@ -173,10 +173,11 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
 {
     Context *context = lowering->context;
     const Rel *input = rel->inputs.items[0];
-    if (rel->limit == 0)
+    bool counts_all = rel->reports_rows && context->settings->exact_rows_before_limit;
+    if (rel->limit == 0 && !counts_all)
         return flow_from(lowering, ARENA_ZEROED(context->shared, Source, 1), rel, false);
     bool is_top =
-        input->kind == REL_SORT && input->order.count && !rel->order.count && context->settings->allow_optimizations;
+        input->kind == REL_SORT && input->order.count && !rel->order.count && !counts_all && context->settings->allow_optimizations;
     Ordering *ordering = ordering_of(lowering, is_top ? input : rel);
     ordering->offset = rel->offset;
     ordering->limit = rel->limit;

@@ -53,6 +53,8 @@ libcore_a_SOURCES += \
 	sql/statements/drop.c \
 	sql/statements/function.c \
 	sql/statements/insert.c \
+	sql/statements/insert_structure.c \
+	sql/statements/insert_structure.h \
 	sql/statements/insertion.c \
 	sql/statements/insertion.h \
 	sql/statements/kill.c \

@@ -7,7 +7,7 @@
 #include "sql/formats/format.h"
 #include "sql/formats/partitions.h"
 #include "sql/host.h"
-#include "sql/statements/insertion.h"
+#include "sql/statements/insert_structure.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/state_input.h"
 
@@ -135,8 +135,12 @@ static void insert_into_table(Context *context, const Statement *statement)
         return;
     }
     Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
+    const Select *select = statement->select;
+    if (select)
+        select = insert_lend_structure(context, select, table,
+                                       named_columns(context, table, face, statement->insert.columns));
     insertion_add(&insertion, table,
-                  new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face));
+                  new_rows(context, &statement->insert, select ? analyze_select(context, select) : NULL, table, face));
     Change change = commit_begin(context);
     insertion_commit(&insertion, &change);
 }
