@@ -7,6 +7,7 @@
 #endif
 
 #define STRIDE 64
+#define WINDOW 2048
 
 /* As bytes_equal_64(). */
 typedef u64 Finder(const char *at, char byte);
@@ -189,38 +190,81 @@ INLINE bool end_line(Tile *tile, Str *last, u32 count, const char *next)
     return tile_end_row(tile, start, count);
 }
 
+/* Where the separators of a few strides lie, with room for what is written past the last. */
+typedef struct {
+    u32 count;
+    u32 line_count;
+    u16 places[WINDOW + STRIDE];
+    u16 line_ends[WINDOW + 1]; /* how many places come up to and with each line end */
+} Window;
+
+/* How many a stride holds cannot be predicted, so most strides take no branch on that. */
+INLINE void note_marks(Window *window, Marks marks, u32 offset)
+{
+    const u64 last_bit = (u64)1 << 63;
+    u16 *out = window->places + window->count;
+    u64 rest = marks.separators;
+    do {
+#pragma GCC unroll 8
+        for (u32 i = 0; i < 8; i++, rest &= rest - 1)
+            *out++ = offset + __builtin_ctzll(rest | last_bit);
+    } while (rest);
+    rest = marks.newlines;
+    do {
+        window->line_ends[window->line_count] =
+            window->count + __builtin_popcountll(marks.separators & (rest ^ (rest - 1)));
+        window->line_count += rest != 0;
+        rest &= rest - 1;
+    } while (rest);
+    window->count += __builtin_popcountll(marks.separators);
+}
+
+/* The row that is being split. */
+typedef struct {
+    Str *cells;
+    u32 count;
+    const char *field; /* the next one's start */
+} Row;
+
+INLINE void add_cells(Row *row, u32 width, const char *base, const u16 *places, u32 count)
+{
+    for (u32 i = 0; i < count; i++, row->count++) {
+        const char *end = base + places[i];
+        row->cells[MIN(row->count, width)] = str_between(row->field, end);
+        row->field = end + 1;
+    }
+}
+
 INLINE void split(Tile *tile, TextStyle style, Finder *find)
 {
     Scanner scanner = { tile->dialect, tile->at, tile->end, .may_open = true };
-    const char *field = tile->at;
     const u32 width = tile->width;
-    Str *row = tile_cell(tile, 0);
-    u32 count = 0;
-    for (const char *at = field; at < scanner.end; at += STRIDE) {
-        Marks marks = scan(&scanner, at, style, find);
-        for (u64 rest = marks.separators; rest; rest &= rest - 1) {
-            u32 place = __builtin_ctzll(rest);
-            Str *cell = row + MIN(count, width);
-            *cell = str_between(field, at + place);
-            field = at + place + 1;
-            count++;
-            if (marks.newlines >> place & 1) {
-                if (!end_line(tile, cell, count, field))
-                    return;
-                row = tile_cell(tile, 0);
-                count = 0;
-            }
+    /* A tile of a few rows would waste most of a long window. */
+    const size_t window_size = tile->capacity > 8 ? WINDOW : STRIDE;
+    Row row = { tile_cell(tile, 0), 0, tile->at };
+    Window window;
+    for (const char *base = tile->at; base < scanner.end; base += window_size) {
+        window.count = window.line_count = 0;
+        for (u32 offset = 0, size = MIN(window_size, (size_t)(scanner.end - base)); offset < size; offset += STRIDE)
+            note_marks(&window, scan(&scanner, base + offset, style, find), offset);
+        u32 taken = 0;
+        for (u32 line = 0; line < window.line_count; taken = window.line_ends[line++]) {
+            add_cells(&row, width, base, window.places + taken, window.line_ends[line] - taken);
+            if (!end_line(tile, row.cells + MIN(row.count - 1, width), row.count, row.field))
+                return;
+            row = (Row){ tile_cell(tile, 0), 0, row.field };
         }
+        add_cells(&row, width, base, window.places + taken, window.count - taken);
     }
-    Str *last = row + MIN(count, width);
-    *last = str_between(field, scanner.end);
+    Str *last = row.cells + MIN(row.count, width);
+    *last = str_between(row.field, scanner.end);
     if (style == TEXT_CSV && scanner.is_hidden) {
         tile->at = scanner.end;
         tile->is_problem_fatal = true;
-        tile_report(tile, field, CANNOT_PARSE_QUOTED_STRING, "A quote opens value %u and never closes: %s", count + 1,
-                    text_excerpt(tile->arena, *last).data);
+        tile_report(tile, row.field, CANNOT_PARSE_QUOTED_STRING, "A quote opens value %u and never closes: %s",
+                    row.count + 1, text_excerpt(tile->arena, *last).data);
     } else if (tile->at < scanner.end) {
-        end_line(tile, last, count + 1, scanner.end);
+        end_line(tile, last, row.count + 1, scanner.end);
     }
 }
 

@@ -63,13 +63,13 @@ static void keep_rest(Arena *arena, Place *place, Str rest)
 }
 
 /* Where the first bytes can tell, they count for more than a file's name. */
-static Compression stated_compression(const Input *input, const InputFile *file)
+static Compression stated_compression(const Input *input, const InputFile *file, bool reads_marks)
 {
     if (input->compression.size)
         return compression_of_name(input->compression);
     Str path = file ? file->path : STR("");
     Compression named = compression_of_path(&path);
-    return named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ ? named
+    return !reads_marks || named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ ? named
                                                                                                   : COMPRESSION_NONE;
 }
 
@@ -81,10 +81,13 @@ static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, cons
     const char *name = file ? str_format(context->shared, "file '%.*s'", STR_ARG(file->path)).data : "the data";
     *place = (Place){ file, name, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity };
     PlaceReader *reader = resume(context, arena, structure, place);
-    Str start = { 0 };
-    if (!str_is_one_of(structure->input->compression, "none"))
-        place->decompressor =
-            decompressor_detect(home, &reader->raw, stated_compression(structure->input, file), name, &start);
+    Str start = STR("");
+    bool reads_marks = !structure->format->syntax->has_no_mark && !str_is_one_of(structure->input->compression, "none");
+    Compression stated = stated_compression(structure->input, file, reads_marks);
+    if (reads_marks)
+        place->decompressor = decompressor_detect(home, &reader->raw, stated, name, &start);
+    else if (stated != COMPRESSION_NONE)
+        place->decompressor = decompressor_create(home, stated, name, start, NULL);
     reader->decoded = decompressor_reader(arena, place->decompressor, home, &reader->raw);
     keep_rest(context->shared, place, start);
     return reader;

@@ -337,7 +337,8 @@ static void check_types(const Sample *sample, const Shape *shape, bool by_name)
     FOR_EACH (name, shape->header) {
         const Field *slot = by_name || sample->syntax->has_keys ? find_field(shape->slots, name->name) : NULL;
         if (is_checked && slot && name->type && str_equal(slot->name, name->name) &&
-            !type_equal(name->type, slot->type))
+            !type_equal(name->type, slot->type) &&
+            !(type_can_be_nullable(name->type) && type_equal(type_nullable(arena, name->type), slot->type)))
             fail(INCORRECT_DATA, "The header of %s gives %s the type %s, but the column is %s", sample->name,
                  text_excerpt(arena, name->name).data, type_name(arena, name->type), type_name(arena, slot->type));
     }

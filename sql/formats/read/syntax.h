@@ -76,7 +76,7 @@ typedef struct {
 
 struct Syntax {
     bool is_delimited; /* people write it, so its delimiter, titles and line ends are found out */
-    bool has_no_mark;  /* a byte order mark is data */
+    bool has_no_mark;  /* its first bytes are data, even if they mark an encoding or a compression */
     bool has_keys;
     bool has_expressions;
     /* Optional. Fills in the dialect, and skips what comes before the header or the rows. */

@@ -103,7 +103,7 @@ u32 quoting_options(const Settings *settings)
            (settings->output_format_values_escape_quote_with_quote ? QUOTING_DOUBLE_QUOTES : 0);
 }
 
-void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
+INLINE void write_in_style(Buffer *out, Str text, TextStyle style, u32 options)
 {
     switch (style) {
     case TEXT_PLAIN:
@@ -128,6 +128,22 @@ void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
     case TEXT_MARKDOWN:
         write_markdown(out, text);
         break;
+    }
+}
+
+void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
+{
+    write_in_style(out, text, style, options);
+}
+
+void quoting_write_many(Buffer *out, const Str *texts, u32 count, TextStyle style, u32 options, size_t *ends)
+{
+    /* Sorted rows find their strings all over memory. */
+    for (u32 i = 0; i < count; i++)
+        __builtin_prefetch(texts[i].data);
+    for (u32 i = 0; i < count; i++) {
+        write_in_style(out, texts[i], style, options);
+        ends[i] = out->size;
     }
 }
 

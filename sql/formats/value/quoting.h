@@ -12,6 +12,8 @@ enum {
 u32 quoting_options(const Settings *settings);
 /* Writes a string in a style. */
 void quoting_write(Buffer *out, Str text, TextStyle style, u32 options);
+/* The same for many, giving the size of `out` after each. */
+void quoting_write_many(Buffer *out, const Str *texts, u32 count, TextStyle style, u32 options, size_t *ends);
 
 /* Undoes SQL's and TabSeparated's backslash escapes, and the doubling of `quote` unless that is 0.
  * Both leave a text without escapes in place, and return false for a broken escape. */

@@ -547,7 +547,7 @@ void text_describe_failure(const TextReader *reader, Str text, TextStatus status
     ErrorCode code = code_of_malformed(type, text);
     const char *reason = "";
     if (reader->style == TEXT_JSON && type_is_string(type))
-        code = CANNOT_PARSE_QUOTED_STRING;
+        code = str_starts_with(text, STR("[")) ? INCORRECT_DATA : CANNOT_PARSE_QUOTED_STRING;
     if (reader->style == TEXT_JSON && reader->keys && !takes_any_keys(reader->settings))
         code = INCORRECT_DATA;
     if (status == TEXT_OUT_OF_RANGE) {

@@ -24,6 +24,25 @@ INLINE void write_with(Put *put, TextWriter *writer, Buffer *buffer, const Vecto
     buffer->size = out + (quote != 0) - buffer->data;
 }
 
+typedef void WriteRun(TextWriter *writer, TextRun *run, const void *values, u32 count);
+
+INLINE void run_with(Put *put, TextWriter *writer, TextRun *run, const char *values, u32 count)
+{
+    char *start = buffer_reserve(&run->text, (size_t)count * (WIDE_NUMBER_TEXT_SIZE + 2));
+    char *out = start;
+    const char quote = writer->quote;
+    const size_t width = writer->width;
+    size_t *ends = run->ends;
+    for (u32 i = 0; i < count; i++) {
+        *out = quote;
+        out = put(writer, out + (quote != 0), values + i * width);
+        *out = quote;
+        out += quote != 0;
+        ends[i] = out - start;
+    }
+    run->text.size = out - start;
+}
+
 /* Defines write_NAME(), around the body of put_NAME() that follows. */
 #define WRITER(name)                                                                       \
     INLINE char *put_##name(TextWriter *writer, char *out, const void *value);             \
@@ -330,6 +349,55 @@ char text_csv_delimiter(const Settings *settings)
     if (strlen(delimiter) > 1 || strpbrk(delimiter, "\"\r\n"))
         fail(BAD_ARGUMENTS, "format_csv_delimiter must be one character, and not a quote or a line end");
     return *delimiter ? *delimiter : ',';
+}
+
+static void run_reals(TextWriter *writer, TextRun *run, const void *values, u32 count)
+{
+    run_with(put_real, writer, run, values, count);
+}
+
+static void run_dates(TextWriter *writer, TextRun *run, const void *values, u32 count)
+{
+    run_with(put_date, writer, run, values, count);
+}
+
+static void run_times(TextWriter *writer, TextRun *run, const void *values, u32 count)
+{
+    run_with(put_time, writer, run, values, count);
+}
+
+static void run_strings(TextWriter *writer, TextRun *run, const void *values, u32 count)
+{
+    quoting_write_many(&run->text, values, count, writer->style, writer->quoting, run->ends);
+}
+
+/* NULL if it has none. */
+static WriteRun *run_of(const TextWriter *writer)
+{
+    static WriteRow *const integers[] = PER_INTEGER(write);
+    static WriteRun *const integer_runs[] = PER_INTEGER(run);
+    Layout layout = writer->type->layout;
+    if (layout < COUNT_OF(integers) && writer->write == integers[layout])
+        return integer_runs[layout];
+    return writer->write == write_string ? run_strings
+           : writer->write == write_real ? run_reals
+           : writer->write == write_date ? run_dates
+           : writer->write == write_time ? run_times
+                                         : NULL;
+}
+
+void writer_write_run(TextWriter *writer, TextRun *run, const Vector *vector, u32 start, u32 count)
+{
+    run->text.size = 0;
+    WriteRun *write_run = vector->form == VECTOR_FLAT ? run_of(writer) : NULL;
+    if (write_run && !(vector->nulls && memchr(vector->nulls + start, 1, count))) {
+        write_run(writer, run, vector_value(vector, start), count);
+        return;
+    }
+    for (u32 i = 0; i < count; i++) {
+        writer_write(writer, &run->text, vector, start + i);
+        run->ends[i] = run->text.size;
+    }
 }
 
 const TextWriter *text_writer(Arena *arena, const Settings *settings, const Type *type, TextStyle style)

@@ -11,3 +11,8 @@ static void TYPED(write)(TextWriter *writer, Buffer *out, const Vector *flat, u3
 {
     write_with(TYPED(put), writer, out, flat, row);
 }
+
+static void TYPED(run)(TextWriter *writer, TextRun *run, const void *values, u32 count)
+{
+    run_with(TYPED(put), writer, run, values, count);
+}

@@ -189,7 +189,7 @@ void writer_choose_nested(Arena *arena, TextWriter *writer)
         fail(NOT_IMPLEMENTED, "%s cannot be written as raw bytes", type_name(arena, type));
     if (type->id == TYPE_VARIANT)
         choose_variant(arena, writer);
-    else if (writer->style == TEXT_MARKDOWN || (writer->style == TEXT_CSV && !is_taken_apart))
+    else if (writer->style == TEXT_CSV && !is_taken_apart)
         writer_use_strings(arena, writer, TEXT_QUOTED);
     else
         choose_collection(arena, writer);

@@ -14,6 +14,12 @@ typedef struct {
     u32 depth;
 } Indent;
 
+/* The texts of some rows, one after another. */
+typedef struct {
+    Buffer text;
+    size_t *ends; /* of each */
+} TextRun;
+
 struct TextWriter {
     WriteRow *write;
     u32 width;
@@ -38,6 +44,9 @@ struct TextWriter {
 TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
 /* Makes each value's text in the `inner` style a string of the writer's own. */
 void writer_use_strings(Arena *arena, TextWriter *writer, TextStyle inner);
+
+/* Replaces the run's texts, in one loop for the commonest types. */
+void writer_write_run(TextWriter *writer, TextRun *run, const Vector *vector, u32 start, u32 count);
 
 /* For write.c and write_nested.c. */
 TextWriter *writer_new(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);

@@ -10,6 +10,8 @@
 /* With the turn, text goes out while it is still in the cache. Without it, an executor works this far ahead. */
 #define FLUSH_BYTES (256 * KIB)
 #define LONGEST_LEAD_BYTES (16 * MIB)
+/* Each column's values are written for this many rows at a time, and then joined. */
+#define TILE_ROWS 64
 #define NEWS_INTERVAL_NS (100 * NS_PER_MS)
 
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
     TextWriter *writer;
     const Vector *vector;
     const Str *entries; /* the text of a small dictionary's entries */
+    TextRun run;
+    Str texts[TILE_ROWS];
 } ColumnWriter;
 
 typedef struct {
@@ -104,34 +108,53 @@ static bool is_next(const RowWriter *writer, const Pipe *pipe)
     return writer->sink->batches_ended >= pipe_batch(pipe);
 }
 
-INLINE void add_padded(Buffer *out, Str text)
+INLINE char *put_padded(char *out, Str text)
 {
-    char *to = buffer_reserve(out, text.size + COPY_SLACK);
-    if (LIKELY(text.size <= COPY_SLACK))
-        memcpy(to, text.data, COPY_SLACK);
-    else
-        copy_padded(to, text.data, text.size);
-    out->size += text.size;
+    memcpy(out, text.data, COPY_SLACK);
+    for (size_t at = COPY_SLACK; at < text.size; at += COPY_SLACK)
+        memcpy(out + at, text.data + at, COPY_SLACK);
+    return out + text.size;
 }
 
-INLINE void write_row(RowWriter *writer, u32 row)
+/* Returns the size of the texts. */
+INLINE size_t write_column(ColumnWriter *column, u32 start, u32 count)
+{
+    size_t size = 0;
+    if (column->entries) {
+        for (u32 i = 0; i < count; i++) {
+            u32 entry = start + i;
+            vector_locate(column->vector, &entry);
+            column->texts[i] = column->entries[entry];
+            size += column->texts[i].size;
+        }
+        return size;
+    }
+    writer_write_run(column->writer, &column->run, column->vector, start, count);
+    for (u32 i = 0; i < count; size = column->run.ends[i++])
+        column->texts[i] = (Str){ column->run.text.data + size, column->run.ends[i] - size };
+    return size;
+}
+
+KERNEL void write_rows(RowWriter *writer, u32 start, u32 count)
 {
     const RowLayout *layout = &writer->sink->layout;
-    Buffer *out = &writer->text;
-    for (const ColumnWriter *column = writer->columns, *end = column + layout->slots.count; column < end; column++) {
-        add_padded(out, column->before);
-        if (column->entries) {
-            u32 entry = row;
-            vector_locate(column->vector, &entry);
-            add_padded(out, column->entries[entry]);
-        } else {
-            writer_write(column->writer, out, column->vector, row);
-        }
+    const Str after_row = layout->after_row;
+    ColumnWriter *first = writer->columns;
+    ColumnWriter *end = first + layout->slots.count;
+    size_t size = count * after_row.size;
+    for (ColumnWriter *column = first; column < end; column++)
+        size += count * column->before.size + write_column(column, start, count);
+    char *out = buffer_reserve(&writer->text, size + COPY_SLACK);
+    bool notes_ends = layout->write_lead;
+    for (u32 row = 0; row < count; row++) {
+        for (const ColumnWriter *column = first; column < end; column++)
+            out = put_padded(put_padded(out, column->before), column->texts[row]);
+        out = put_padded(out, after_row);
+        if (notes_ends)
+            LIST_ADD(writer->text.arena, &writer->row_ends, out - writer->text.data);
     }
-    add_padded(out, layout->after_row);
-    writer->rows++;
-    if (layout->write_lead)
-        LIST_ADD(out->arena, &writer->row_ends, out->size);
+    writer->text.size += size;
+    writer->rows += count;
 }
 
 static void write_block(void *state, Pipe *pipe, const Block *block)
@@ -146,8 +169,8 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
         bool repeats = vector->form != VECTOR_FLAT && vector->entries->rows <= block->rows / 2;
         column->entries = repeats ? text_write_all(writer->block_arena, column->writer, vector->entries) : NULL;
     }
-    for (u32 row = 0; row < block->rows; row++) {
-        write_row(writer, row);
+    for (u32 row = 0; row < block->rows; row += TILE_ROWS) {
+        write_rows(writer, row, MIN(TILE_ROWS, block->rows - row));
         if (writer->text.size >= FLUSH_BYTES && (writer->text.size >= LONGEST_LEAD_BYTES || is_next(writer, pipe)))
             flush(writer, pipe);
     }
@@ -171,6 +194,8 @@ static void *open_writer(Context *context, Sink *base)
     for (u32 i = 0; i < layout->slots.count; i++) {
         const Slot *slot = &layout->slots.items[i];
         columns[i].before = i ? slot->before : str_format(arena, "%s%s", layout->between_rows.data, slot->before.data);
+        columns[i].run = (TextRun){ { arena }, ARENA_ARRAY(arena, size_t, TILE_ROWS) };
+        buffer_reserve(&columns[i].run.text, 1);
         columns[i].writer = layout_writer(context, layout, slot, layout->indent);
     }
     return ARENA_NEW(arena, RowWriter, context, sink, columns, arena_child(arena), .text = { arena },
@@ -196,7 +221,7 @@ void rows_write_single(void *state, Buffer *out, const Vector *const *columns, u
         writer->columns[i].vector = columns[layout->slots.items[i].column];
     void (*add)(Buffer *, Str) = layout->repairs_utf8 ? utf8_repair : buffer_add_str;
     add(out, (Str){ layout->head.data, layout->head.size });
-    write_row(writer, row);
+    write_rows(writer, row, 1);
     add(out, take_text(writer, 0));
     layout_write_foot(writer->context, layout, out, 1, &(OutputExtras){ 0 });
 }

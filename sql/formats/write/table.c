@@ -147,7 +147,8 @@ static void draw_line(const Table *table, u32 column, size_t start, Str *rest, b
     Str line = take_line(table, rest);
     bool is_cut = utf8_width(line, start) > table->widest_value;
     line = is_cut ? first_characters(line, table->widest_value) : line;
-    size_t width = utf8_width(line, start) + is_cut;
+    /* As in ClickHouse, the mark takes no room if another follows it. */
+    size_t width = utf8_width(line, start) + (is_cut && !rest->data);
     pad(table, column, width, " ", true);
     page_add_value(page, column, line);
     page_add_grey(page, is_cut ? table->charset->cut : "");
