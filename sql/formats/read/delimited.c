@@ -202,7 +202,8 @@ typedef struct {
 INLINE void note_marks(Window *window, Marks marks, u32 offset)
 {
     const u64 last_bit = (u64)1 << 63;
-    u16 *out = window->places + window->count;
+    /* GCC would otherwise gather the eight into a vector, which is slower than storing each. */
+    volatile u16 *out = window->places + window->count;
     u64 rest = marks.separators;
     do {
 #pragma GCC unroll 8

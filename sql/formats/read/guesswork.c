@@ -41,7 +41,7 @@ bool guesswork_is_allowed(Context *context, const Structure *structure)
     const Guesswork *work = context->query->guesswork;
     return work && !work->is_closed && work->verdict == UNDECIDED && structure->input->file_count &&
            !settings->input_format_allow_errors_num && settings->input_format_allow_errors_ratio == 0 &&
-           !structure->format->syntax->has_expressions;
+           !structure->format->syntax->has_expressions && strcmp(settings->schema_inference_mode, "default") == 0;
 }
 
 void guesswork_add(Context *context, const Input *input, const u32 *flags, const Guess *row)
