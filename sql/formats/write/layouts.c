@@ -56,13 +56,18 @@ void layout_write_foot(Context *context, const RowLayout *layout, Buffer *out, u
     buffer_add_str(out, layout->end);
 }
 
+Str layout_repair(const RowLayout *layout, Buffer *scratch, Str text)
+{
+    if (!layout->repairs_utf8 || utf8_is_ascii(text))
+        return text;
+    scratch->size = 0;
+    utf8_repair(scratch, text);
+    return buffer_finish(scratch);
+}
+
 void layout_emit(Context *context, const RowLayout *layout, Output *output, Buffer *scratch, Str text)
 {
-    if (layout->repairs_utf8 && !utf8_is_ascii(text)) {
-        scratch->size = 0;
-        utf8_repair(scratch, text);
-        text = buffer_finish(scratch);
-    }
+    text = layout_repair(layout, scratch, text);
     if (text.size)
         output_write(context, output, text);
 }

@@ -46,6 +46,8 @@ RowLayout layout_create(Context *context, const Format *format, Fields fields);
 TextWriter *layout_writer(Context *context, const RowLayout *layout, const Slot *slot, Indent indent);
 /* The foot and the end. */
 void layout_write_foot(Context *context, const RowLayout *layout, Buffer *out, u64 rows, const OutputExtras *extras);
+/* The text as it must go out, perhaps in `scratch`. */
+Str layout_repair(const RowLayout *layout, Buffer *scratch, Str text);
 void layout_emit(Context *context, const RowLayout *layout, Output *output, Buffer *scratch, Str text);
 
 /* For layouts. */

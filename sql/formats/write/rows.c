@@ -2,6 +2,7 @@
  * buffer, and write them in turn. */
 #include "runtime/base/clock.h"
 #include "runtime/column/selection.h"
+#include "sql/formats/output.h"
 #include "sql/formats/value/writer.h"
 #include "sql/formats/write/layouts.h"
 #include "sql/formats/write/single_row.h"
@@ -19,7 +20,7 @@ typedef struct {
     RowLayout layout;
     Output *output;
     bool has_started;
-    u64 rows; /* that have been written */
+    _Atomic u64 rows; /* that have been written */
     u64 news_ns;
     _Atomic u64 batches_ended;
 } RowSink;
@@ -43,6 +44,7 @@ typedef struct {
     LIST(size_t) row_ends; /* if the layout numbers its rows */
     Buffer numbered;
     Buffer repaired;
+    Arena *packing_arena;
 } RowWriter;
 
 static void emit(Context *context, const RowSink *sink, Buffer *scratch, Str text)
@@ -87,17 +89,28 @@ static void tell_news(RowWriter *writer)
     emit(writer->context, sink, &writer->repaired, buffer_finish(&writer->numbered));
 }
 
+static Packed pack_text(RowWriter *writer)
+{
+    const RowSink *sink = writer->sink;
+    Str text = layout_repair(&sink->layout, &writer->repaired, take_text(writer, sink->rows));
+    return output_pack(writer->packing_arena, sink->output, text);
+}
+
 static void flush(RowWriter *writer, Pipe *pipe)
 {
     RowSink *sink = writer->sink;
     if (!writer->rows)
         return;
+    u64 rows = writer->rows;
+    /* Once any row is out, most layouts' text is final, and can be compressed before the turn comes. */
+    bool is_final = sink->rows && !sink->layout.write_lead;
+    arena_reset(writer->packing_arena);
+    Packed packed = is_final ? pack_text(writer) : (Packed){ 0 };
     pipe_wait_turn(pipe);
     if (!sink->has_started)
         start(writer->context, sink, &writer->repaired);
-    u64 earlier_rows = sink->rows;
-    sink->rows += writer->rows;
-    emit(writer->context, sink, &writer->repaired, take_text(writer, earlier_rows));
+    output_write_packed(writer->context, sink->output, is_final ? packed : pack_text(writer));
+    sink->rows += rows;
     if (sink->layout.write_news)
         tell_news(writer);
 }
@@ -199,7 +212,7 @@ static void *open_writer(Context *context, Sink *base)
         columns[i].writer = layout_writer(context, layout, slot, layout->indent);
     }
     return ARENA_NEW(arena, RowWriter, context, sink, columns, arena_child(arena), .text = { arena },
-                     .numbered = { arena }, .repaired = { arena });
+                     .numbered = { arena }, .repaired = { arena }, arena_child(arena));
 }
 
 static void finish(Context *context, Sink *base)
