@@ -1,7 +1,5 @@
 /* The merger looks after parts in the background, one job at a time, and sleeps until the catalog changes or TTL
  * falls due. */
-#include <unistd.h>
-
 #include "actors/background.h"
 #include "actors/catalog/client.h"
 #include "actors/crash_log.h"
@@ -9,7 +7,7 @@
 #include "sql/engines/merge_tree/background.h"
 
 /* Looking after every one of many small inserts would cost as much as the inserts. */
-#define PAUSE_BETWEEN_LOOKS_US 10000
+#define PAUSE_BETWEEN_LOOKS_NS (10 * NS_PER_MS)
 /* A table whose merges have cost this many processes their lives waits, so that the others get their turn. */
 #define MOST_DEATHS 3
 #define SHUN_SECONDS 600
@@ -60,9 +58,12 @@ void merger_main(Actor *self)
     shun_deadly_tables();
     for (;;) {
         u64 looked_ns = clock_now_ns();
-        if (merge_next(self, job))
+        bool has_more = merge_next(self, job);
+        u64 pause_ns = merge_schedule_pause_ns(schedule);
+        if (!has_more || pause_ns > PAUSE_BETWEEN_LOOKS_NS)
+            event_wait(&(Event){ 0 }, 0, MAX(pause_ns, PAUSE_BETWEEN_LOOKS_NS));
+        if (has_more)
             continue;
-        usleep(PAUSE_BETWEEN_LOOKS_US);
         u64 rest_ns = merge_schedule_rest_ns(schedule);
         if (catalog_client_await_change(self, looked_ns, MIN(rest_ns, IDLE_NS)) || rest_ns <= IDLE_NS)
             continue;

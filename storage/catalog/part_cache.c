@@ -136,7 +136,7 @@ static int compare_parts(const void *left, const void *right)
     return order ? order : (a->first_block > b->first_block) - (a->first_block < b->first_block);
 }
 
-CatalogParts part_cache_get(PartCache *cache, Arena *arena, const CatalogTable *table, u64 removed_parts)
+static const Entry *bring_up_to_date(PartCache *cache, const CatalogTable *table, u64 removed_parts)
 {
     Entry *entry = find_entry(cache, table->id);
     if (entry->generation != table->generation) {
@@ -150,7 +150,21 @@ CatalogParts part_cache_get(PartCache *cache, Arena *arena, const CatalogTable *
         entry->generation = table->generation;
     }
     entry->last_use = ++cache->uses;
+    return entry;
+}
 
+u32 part_cache_count_newest_partition(PartCache *cache, const CatalogTable *table, u64 removed_parts)
+{
+    CatalogParts parts = bring_up_to_date(cache, table, removed_parts)->parts;
+    u32 count = 0;
+    FOR_EACH (part, parts)
+        count += str_equal(part->partition, parts.items[parts.count - 1].partition);
+    return count;
+}
+
+CatalogParts part_cache_get(PartCache *cache, Arena *arena, const CatalogTable *table, u64 removed_parts)
+{
+    const Entry *entry = bring_up_to_date(cache, table, removed_parts);
     u32 count = entry->parts.count;
     if (count != table->part_count)
         fail(CORRUPTED_DATA, "The catalog lists %u parts of table `%.*s`, which should have %lu", count,

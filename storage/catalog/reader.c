@@ -107,6 +107,7 @@ typedef struct {
     PartsWanted parts;
     const char *sql;
     const Bound *parameters;
+    u32 *newest_partition_size; /* if it is wanted */
     CatalogTables tables;
 } TableSearch;
 
@@ -137,6 +138,8 @@ static void read_tables(void *context)
             table.definition = STR("");
         if (search->parts == WITH_PARTS)
             table.parts = part_cache_get(search->reader->parts, arena, &table, rows_number(rows, 10));
+        if (search->newest_partition_size)
+            *search->newest_partition_size = part_cache_count_newest_partition(search->reader->parts, &table, rows_number(rows, 10));
         LIST_ADD(arena, &search->tables, table);
     }
 }
@@ -163,6 +166,35 @@ CatalogTables catalog_list_tables(CatalogReader *reader, Arena *arena)
 {
     const char *sql = SELECT_TABLES "WHERE owner IS NULL AND NOT attachment ORDER BY d.name, t.name";
     return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, sql });
+}
+
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
+    TableGenerations found;
+} GenerationSearch;
+
+static void read_generations(void *context)
+{
+    GenerationSearch *search = context;
+    const char *sql = "SELECT id, generation FROM tables NOT INDEXED"
+ " WHERE part_count AND owner IS NULL AND NOT attachment ORDER BY id";
+    for (Rows *rows = store_select(search->reader->store, sql, NULL); rows_next(rows);)
+        LIST_ADD(search->arena, &search->found, (TableGeneration){ rows_number(rows, 0), rows_number(rows, 1) });
+}
+
+TableGenerations catalog_list_generations(CatalogReader *reader, Arena *arena)
+{
+    GenerationSearch search = { reader, arena };
+    store_read(reader->store, read_generations, &search);
+    return search.found;
+}
+
+u32 catalog_count_newest_partition(CatalogReader *reader, Arena *arena, u64 table)
+{
+    u32 count = 0;
+    search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, SELECT_TABLES "WHERE t.id = ?", BOUND(AS_NUMBER(table)), &count });
+    return count;
 }
 
 CatalogTables catalog_list_dependents(CatalogReader *reader, Arena *arena, CatalogName source)

@@ -23,6 +23,17 @@ CatalogTable *catalog_find_table(CatalogReader *reader, Arena *arena, Str databa
 CatalogTable *catalog_get_table(CatalogReader *reader, Arena *arena, u64 id, PartsWanted parts);
 /* Every table, by database and name, without its parts. */
 CatalogTables catalog_list_tables(CatalogReader *reader, Arena *arena);
+typedef struct {
+    u64 id;
+    u64 generation;
+} TableGeneration;
+
+typedef LIST(TableGeneration) TableGenerations;
+
+/* Of those tables that have parts, by id. It costs much less. */
+TableGenerations catalog_list_generations(CatalogReader *reader, Arena *arena);
+/* How many parts the partition of the table's newest part has. It copies none of them. */
+u32 catalog_count_newest_partition(CatalogReader *reader, Arena *arena, u64 table);
 /* Those that have this source, or with an empty name any source: oldest first, without their parts. */
 CatalogTables catalog_list_dependents(CatalogReader *reader, Arena *arena, CatalogName source);
 /* With their parts, oldest first. */

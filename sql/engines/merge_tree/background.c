@@ -5,6 +5,7 @@
 #include "sql/engines/merge_tree/damage.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/merge_policy.h"
+#include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/upkeep.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
@@ -13,6 +14,13 @@
 /* A finished merge waits this long for a claim on its parts to end, since the claimant may leave them as they are. */
 #define LONGEST_WAIT_NS (2 * NS_PER_SECOND)
 #define WAIT_TICK_NS (2 * NS_PER_MS)
+/* Looking for work costs more with every table and part, so a pause this many times as long follows. */
+#define PAUSE_PER_LOOK 10
+#define LONGEST_PAUSE_NS NS_PER_SECOND
+/* In a table of more parts than this, one look also finds a small chore in each stretch of about as many. */
+#define STRETCH_PARTS 64
+#define SMALL_CHORE_ROWS 100000
+#define SMALL_CHORES_NS NS_PER_SECOND
 #define RETRY_SECONDS 60
 #define DAMAGED_RETRY_SECONDS 3600
 
@@ -32,9 +40,10 @@ typedef struct {
 
 struct MergeSchedule {
     Arena *arena;
-    Settled *settled; /* in the order of the last list of tables */
-    u32 settled_count;
-    u32 next_table; /* tables take turns */
+    Arena *round_arena;
+    LIST(Settled) round; /* the tables that had parts when they were last listed, by id; each has one turn */
+    u32 next_turn;
+    u64 looking_ns; /* CPU time spent on this round, apart from the work that it found */
     i64 next_due;
     LIST(Shunned) shunned;
 };
@@ -162,9 +171,9 @@ static void run_or_shun(MergeSchedule *schedule, Context *context, PartJob job, 
 }
 
 /* Only neighbours merge, so the runs of parts between damaged ones are looked after as if each were the table. */
-static Chore choose_around_damage(const MergeSchedule *schedule, Context *context, const Table *table, u64 held_block,
-                                  i64 now)
+static Chore choose_around_damage(const MergeSchedule *schedule, Context *context, const Table *table, i64 now)
 {
+    u64 held_block = MAX(context->host->rival_claim(context, table->stored.id).last_block, table->stored.last_mutation);
     CatalogParts parts = table->stored.parts;
     i64 next_due = NEVER_DUE;
     for (u32 first = 0, end = 0; first < parts.count; first = ++end) {
@@ -180,65 +189,124 @@ static Chore choose_around_damage(const MergeSchedule *schedule, Context *contex
     return (Chore){ .next_due = next_due };
 }
 
+static bool is_small(const PartJob *job)
+{
+    u64 rows = 0;
+    for (u32 i = 0; i < job->count; i++)
+        rows += job->sources[i].rows;
+    return job->count && rows <= SMALL_CHORE_ROWS;
+}
+
+/* Without this, thousands of partitions would each cost a look at all the others. `done` are parts of the table. */
+static void run_small_chores(MergeSchedule *schedule, Context *context, const Table *table, const CatalogPart *done, Settled *settled, i64 now)
+{
+    CatalogParts parts = table->stored.parts;
+    u64 until_ns = clock_now_ns() + SMALL_CHORES_NS;
+    for (u32 first = 0, end = 0; first < parts.count && clock_now_ns() < until_ns; first = end) {
+        while (end < parts.count && end - first < STRETCH_PARTS)
+            end += partition_length(&parts, end);
+        if (done >= parts.items + first && done < parts.items + end)
+            continue;
+        Context brief = *context;
+        brief.arena = brief.shared = arena_child(context->arena);
+        const Table *stretch = table_with_parts(&brief, table, (CatalogParts){ parts.items + first, end - first });
+        PartJob job = choose_around_damage(schedule, &brief, stretch, now).job;
+        if (is_small(&job))
+            run_or_shun(schedule, &brief, job, settled, now);
+        arena_destroy(brief.arena);
+    }
+}
+
+static u64 cpu_time_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+}
+
 /* False if nothing is due. */
 static bool try_table(MergeSchedule *schedule, Context *context, Settled *settled, i64 now)
 {
+    u64 started_ns = cpu_time_ns();
     /* Many tables may be looked at in one job, and the region never gives memory back. */
     Context brief = *context;
     brief.arena = brief.shared = arena_child(context->arena);
     const Table *table = table_reload(&brief, settled->table, true);
     Chore chore = { .next_due = NEVER_DUE };
-    Claim claim = context->host->rival_claim(context, settled->table);
+    bool has_claim = context->host->rival_claim(context, settled->table).table_id;
     if (table && !(table->stored.stopped & STOPPED_MERGES))
-        chore = choose_around_damage(schedule, &brief, table, MAX(claim.last_block, table->stored.last_mutation), now);
+        chore = choose_around_damage(schedule, &brief, table, now);
     if (chore.job.count) {
         run_or_shun(schedule, context, chore.job, settled, now);
+        if (table->stored.parts.count > STRETCH_PARTS)
+            run_small_chores(schedule, context, table, chore.job.sources, settled, now);
         return true;
     }
     /* A claim may end without a commit. */
-    settled->due = claim.table_id ? now + 1 : chore.next_due;
+    settled->due = has_claim ? now + 1 : chore.next_due;
     arena_destroy(brief.arena);
+    schedule->looking_ns += cpu_time_ns() - started_ns;
     return false;
 }
 
-/* A table that has moved in the list is merely looked at again. */
-static void make_room(MergeSchedule *schedule, u32 count)
+/* A table that has changed falls due. */
+static void begin_round(MergeSchedule *schedule, Context *context)
 {
-    if (count <= schedule->settled_count)
-        return;
-    Settled *settled = arena_grow(schedule->arena, schedule->settled, schedule->settled_count * sizeof(Settled),
-                                  2 * (size_t)count * sizeof(Settled));
-    memset(settled + schedule->settled_count, 0, (2 * count - schedule->settled_count) * sizeof(Settled));
-    schedule->settled = settled;
-    schedule->settled_count = 2 * count;
+    u64 started_ns = cpu_time_ns();
+    TableGenerations tables = catalog_list_generations(context->host->catalog(context), context->arena);
+    Arena *arena = arena_child(schedule->arena);
+    Settled *round = ARENA_ARRAY(arena, Settled, tables.count);
+    for (u32 i = 0, old = 0; i < tables.count; i++) {
+        round[i] = (Settled){ tables.items[i].id, tables.items[i].generation };
+        for (; old < schedule->round.count && schedule->round.items[old].table <= round[i].table; old++) {
+            const Settled *known = &schedule->round.items[old];
+            if (known->table == round[i].table && known->generation == round[i].generation)
+                round[i].due = known->due;
+        }
+    }
+    if (schedule->round_arena)
+        arena_destroy(schedule->round_arena);
+    schedule->round_arena = arena;
+    schedule->round.items = round;
+    schedule->round.count = tables.count;
+    schedule->next_turn = 0;
+    schedule->looking_ns = cpu_time_ns() - started_ns;
+}
+
+static bool continue_round(MergeSchedule *schedule, Context *context, i64 now)
+{
+    while (schedule->next_turn < schedule->round.count) {
+        Settled *settled = &schedule->round.items[schedule->next_turn++];
+        i64 until = shunned_until(schedule, settled->table, 0);
+        if (until > now) {
+            settled->due = until;
+        } else if (settled->due <= now) {
+            /* Noted first, so that work that fails is not tried again at once. A commit moves the generation. */
+            settled->due = now + RETRY_SECONDS;
+            if (try_table(schedule, context, settled, now))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
 {
-    CatalogTables tables = catalog_list_tables(context->host->catalog(context), context->arena);
-    i64 now = context->query->start_time;
-    make_room(schedule, tables.count);
-    schedule->next_due = now;
-    i64 next_due = NEVER_DUE;
-    for (u32 turn = 0; turn < tables.count; turn++) {
-        u32 position = schedule->next_table++ % tables.count;
-        const CatalogTable *table = &tables.items[position];
-        Settled *settled = &schedule->settled[position];
-        if (table->part_count == 0)
-            continue;
-        i64 until = shunned_until(schedule, table->id, 0);
-        if (until > now) {
-            *settled = (Settled){ table->id, table->generation, until };
-        } else if (settled->table != table->id || settled->generation != table->generation || settled->due <= now) {
-            /* Noted first, so that work that fails is not tried again at once. A commit moves the generation. */
-            *settled = (Settled){ table->id, table->generation, now + RETRY_SECONDS };
-            if (try_table(schedule, context, settled, now))
-                return true;
-        }
-        next_due = MIN(next_due, settled->due);
-    }
-    schedule->next_due = next_due;
+    i64 now = schedule->next_due = context->query->start_time;
+    bool is_new_round = schedule->next_turn == schedule->round.count;
+    if (is_new_round)
+        begin_round(schedule, context);
+    if (continue_round(schedule, context, now) || !is_new_round)
+        return true;
+    schedule->next_due = NEVER_DUE;
+    FOR_EACH (settled, schedule->round)
+        schedule->next_due = MIN(schedule->next_due, settled->due);
     return false;
+}
+
+u64 merge_schedule_pause_ns(const MergeSchedule *schedule)
+{
+    return schedule->next_turn < schedule->round.count ? 0 : MIN(schedule->looking_ns * PAUSE_PER_LOOK, LONGEST_PAUSE_NS);
 }
 
 u64 merge_schedule_rest_ns(const MergeSchedule *schedule)

@@ -8,10 +8,12 @@ typedef struct MergeSchedule MergeSchedule;
 
 MergeSchedule *merge_schedule_create(Arena *arena);
 
-/* Chooses one piece of work, announces it, runs it in this process and commits it. Returns false if none is due.
+/* Chooses some work on one table, announces it, runs it in this process and commits it. False if none is due.
  * Give each call a new query. It fails with ABORTED when it gives way to a statement, which is not worth logging.
  * After any failure, call it again: that table is left alone for a while, or until it changes. */
 bool merge_schedule_run_next(MergeSchedule *schedule, Context *context);
+/* How long to wait before the next call, so that looking for work stays a small share of the time. */
+u64 merge_schedule_pause_ns(const MergeSchedule *schedule);
 /* How long until work falls due even if nothing is committed: perhaps EVENT_FOREVER. */
 u64 merge_schedule_rest_ns(const MergeSchedule *schedule);
 /* Leaves the table alone until that time, in seconds since 1970. */

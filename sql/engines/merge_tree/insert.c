@@ -145,15 +145,8 @@ static void wait_for_merges(Context *context, const Table *table)
 {
     if (table->stored.part_count <= CROWDED_PARTS)
         return;
-    Arena *scratch = arena_child(context->arena);
-    const CatalogTable *now = catalog_get_table(context->host->catalog(context), scratch, table->stored.id, WITH_PARTS);
-    u32 most = CROWDED_PARTS;
-    for (u32 first = 0, length; now && first < now->parts.count; first += length) {
-        length = partition_length(&now->parts, first);
-        most = MAX(most, length);
-    }
-    arena_destroy(scratch);
-    u64 until_ns = clock_now_ns() + MIN(most - CROWDED_PARTS, LONGEST_DELAY_MS) * NS_PER_MS;
+    u32 count = catalog_count_newest_partition(context->host->catalog(context), context->arena, table->stored.id);
+    u64 until_ns = clock_now_ns() + MIN(count - MIN(count, CROWDED_PARTS), LONGEST_DELAY_MS) * NS_PER_MS;
     for (u64 now_ns = clock_now_ns(); now_ns < until_ns; now_ns = clock_now_ns()) {
         u32 seen = event_read(&context->query->changed);
         context_check(context);

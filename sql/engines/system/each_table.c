@@ -5,6 +5,7 @@
 #include "sql/engines/words.h"
 #include "sql/exec/evaluator.h"
 #include "sql/exec/mask.h"
+#include "sql/functions/function.h"
 #include "sql/host.h"
 
 static const Vector *names_of(Arena *arena, CatalogTables tables, bool of_database)
@@ -15,7 +16,40 @@ static const Vector *names_of(Arena *arena, CatalogTables tables, bool of_databa
     return builder_finish(&names);
 }
 
-/* A byte for each table, or NULL if all may pass. Where `name` follows `database`, it is the table's. */
+typedef enum { NAMES_NEITHER, NAMES_DATABASE, NAMES_TABLE, NAMINGS } Naming;
+
+/* Where `name` follows `database`, it is the table's. */
+static Naming naming_of(const Field *field)
+{
+    if (str_is(field->name, "database"))
+        return NAMES_DATABASE;
+    bool is_name = str_is(field->name, "name") && field->id == 1 && str_is(field[-1].name, "database");
+    return is_name || word_is_among(field->name, "table view") ? NAMES_TABLE : NAMES_NEITHER;
+}
+
+/* Tools ask about one table after another, so a condition that names one must not cost a list of all. */
+static CatalogTables list_candidates(Context *context, const Listing *rows)
+{
+    Exprs conjuncts = { 0 };
+    if (rows->request->condition)
+        expr_add_conjuncts(context->arena, &conjuncts, rows->request->condition);
+    Str names[NAMINGS] = { 0 };
+    FOR_EACH (test, conjuncts) {
+        for (u32 side = 0; side < 2 && expr_is_call(*test, "equals"); side++) {
+            const Expr *column = (*test)->call->arguments[side], *name = (*test)->call->arguments[!side];
+            if (column->kind == EXPR_COLUMN && name->kind == EXPR_CONSTANT && name->type->id == TYPE_STRING &&
+                !vector_is_null(name->value, 0))
+                names[naming_of(&rows->fields.items[column->column])] = vector_str(name->value, 0);
+        }
+    }
+    CatalogReader *catalog = context->host->catalog(context);
+    if (!names[NAMES_DATABASE].size || !names[NAMES_TABLE].size)
+        return catalog_list_tables(catalog, context->arena);
+    CatalogTable *table = catalog_find_table(catalog, context->arena, names[NAMES_DATABASE], names[NAMES_TABLE], WITHOUT_PARTS);
+    return (CatalogTables){ table, table && table->attachment == ATTACHED };
+}
+
+/* A byte for each table, or NULL if all may pass. */
 static const u8 *tables_that_may_pass(Context *context, const Listing *rows, CatalogTables tables)
 {
     if (!rows->request->condition || !tables.count)
@@ -23,11 +57,9 @@ static const u8 *tables_that_may_pass(Context *context, const Listing *rows, Cat
     Block names = block_new(context->arena, rows->fields.count, tables.count);
     Fields known = { 0 };
     FOR_EACH (field, rows->fields) {
-        bool is_database = str_is(field->name, "database");
-        bool is_name = str_is(field->name, "name") && field->id == 1 && str_is(field[-1].name, "database");
-        if (!is_database && !is_name && !word_is_among(field->name, "table view"))
+        if (naming_of(field) == NAMES_NEITHER)
             continue;
-        names.columns[field->id] = names_of(context->arena, tables, is_database);
+        names.columns[field->id] = names_of(context->arena, tables, naming_of(field) == NAMES_DATABASE);
         LIST_ADD(context->arena, &known, *field);
     }
     Exprs conjuncts = { 0 };
@@ -51,7 +83,7 @@ void add_each_table(Context *context, Listing *rows, PartsWanted parts,
                     void add(Listing *rows, Arena *scratch, const Table *table))
 {
     CatalogReader *catalog = context->host->catalog(context);
-    CatalogTables tables = catalog_list_tables(catalog, context->arena);
+    CatalogTables tables = list_candidates(context, rows);
     const u8 *passes = tables_that_may_pass(context, rows, tables);
     Arena *scratch = arena_child(context->arena);
     /* Only this process reads these definitions, so they need not take room in the region. */
