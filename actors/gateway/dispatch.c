@@ -15,6 +15,7 @@
 
 static Request *running[FIRST_JOB + GATEWAY_JOBS];
 static u32 running_count;
+static u32 urgent_count;
 static const char *backlog_folder;
 static u64 next_tick_ns;
 static u64 idle_at_ns = GATEWAY_NO_TIMEOUT;
@@ -84,10 +85,16 @@ static bool is_urgent(Str text)
     return false;
 }
 
+static bool has_place_for(const Request *request)
+{
+    u32 in_ordinary_places = running_count - MIN(urgent_count, GATEWAY_JOBS - GATEWAY_NEWCOMER_JOBS);
+    return in_ordinary_places < (queue_running_beside(request) ? GATEWAY_ORDINARY_JOBS : GATEWAY_NEWCOMER_JOBS);
+}
+
 static bool has_room_for(const Request *request)
 {
     u32 most_young = YOUNG_PER_CORE * board->cores;
-    if (running_count >= (queue_running_beside(request) ? GATEWAY_ORDINARY_JOBS : GATEWAY_NEWCOMER_JOBS))
+    if (!has_place_for(request))
         return false;
     if (running_count < most_young)
         return true;
@@ -105,6 +112,7 @@ static void admit(Request *request)
     while (running[number])
         number++;
     queue_admit(request);
+    urgent_count += request->is_urgent;
     occupy(request, &board->jobs[number]);
     attempt(request);
     /* Input that had to wait can flow now. */
@@ -127,7 +135,7 @@ void dispatch_submit(Request *request)
     u64 now = clock_now_ns();
     request->serial = last_serial = MAX(last_serial + 1, now);
     request->may_retry = !request->query.has_input;
-    bool takes_last_places = running_count < GATEWAY_JOBS && is_urgent(request->query.text);
+    request->is_urgent = running_count < GATEWAY_JOBS && is_urgent(request->query.text);
     Error error;
     if (is_stopping) {
         end(request, &stopping_error);
@@ -135,9 +143,9 @@ void dispatch_submit(Request *request)
         error_set(&error, QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING, "A query with the id '%.*s' is already running",
                   STR_ARG(request->query.id));
         end(request, &error);
-    } else if (!queue_enter(request, takes_last_places, &error)) {
+    } else if (!queue_enter(request, &error)) {
         end(request, &error);
-    } else if (takes_last_places || (queue_next() == request && has_room_for(request))) {
+    } else if (request->is_urgent || (queue_next() == request && has_room_for(request))) {
         admit(request);
     }
 }
@@ -231,6 +239,7 @@ static void finish(Request *request)
     request->job = NULL;
     running[job_number(job)] = NULL;
     running_count--;
+    urgent_count -= request->is_urgent;
     idle_at_ns = clock_now_ns() + IDLE_NS;
     if (request->events)
         announce(request);
@@ -284,7 +293,9 @@ static bool waits_for_client(const Request *request)
  * A user never loses a place to one who has more. */
 static void watch_slow_clients(void)
 {
-    const Request *next = running_count >= GATEWAY_ORDINARY_JOBS ? queue_next() : NULL;
+    const Request *next = queue_next();
+    if (next && has_place_for(next))
+        next = NULL;
     Request *slowest = NULL;
     for (u32 i = FIRST_JOB; i < board->jobs_used; i++) {
         Request *request = running[i];

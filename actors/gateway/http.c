@@ -194,7 +194,7 @@ static void close_longest_unused(void)
 
 static void adopt(Peer *peer)
 {
-    if (peer_is_among_last(peer))
+    if (peers_are_crowded())
         close_longest_unused();
     Connection *connection = ARENA_NEW(peer_arena(peer), Connection, peer);
     TAILQ_INSERT_TAIL(&connections, connection, all);

@@ -11,7 +11,7 @@
 
 /* Kept for the gateway's own files. */
 #define SPARE_DESCRIPTORS 64
-#define MOST_DESCRIPTORS 16384
+#define MOST_PEERS 16384
 #define LAST_PLACES 32
 #define TLS_HANDSHAKE 0x16
 
@@ -41,7 +41,7 @@ typedef struct {
 } Arrival;
 
 static Peer *closed;
-static int most_descriptors;
+static i64 places_left;
 
 static void note_change(void *data)
 {
@@ -85,10 +85,9 @@ static void accept_all(void *data)
             continue;
         if (arrival.socket < 0)
             return;
-        /* The kernel gives the lowest free number, so this one says how many are in use. */
-        bool has_room = arrival.socket + SPARE_DESCRIPTORS < most_descriptors;
         Error ignored;
-        if (has_room && guard(create, &arrival, &ignored)) {
+        if (places_left > 0 && guard(create, &arrival, &ignored)) {
+            places_left--;
             acceptor->adopt(arrival.peer);
             continue;
         }
@@ -102,7 +101,10 @@ void peers_listen(Arena *arena, const Listener *listener, void adopt(Peer *peer)
 {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    most_descriptors = (int)MIN(files.rlim_cur, MOST_DESCRIPTORS);
+    /* The kernel gives the lowest free number, which so says how many are in use. */
+    int lowest_free = dup(listener->socket);
+    close(lowest_free);
+    places_left = MIN((i64)MIN(files.rlim_cur, INT32_MAX) - lowest_free - SPARE_DESCRIPTORS, MOST_PEERS);
     Acceptor *acceptor = ARENA_NEW(arena, Acceptor, *listener, adopt);
     gateway_watch(listener->socket, EPOLLIN | EPOLLET, ARENA_NEW(arena, Watcher, accept_all, acceptor));
 }
@@ -173,14 +175,15 @@ void peer_close(Peer *peer)
 {
     finish_tls(peer);
     close(peer->socket);
+    places_left++;
     peer->watcher = (Watcher){ 0 };
     peer->next_closed = closed;
     closed = peer;
 }
 
-bool peer_is_among_last(const Peer *peer)
+bool peers_are_crowded(void)
 {
-    return peer->socket + SPARE_DESCRIPTORS + LAST_PLACES >= most_descriptors;
+    return places_left < LAST_PLACES;
 }
 
 Arena *peer_arena(Peer *peer)

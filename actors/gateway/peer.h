@@ -12,6 +12,8 @@ typedef struct Peer Peer;
 /* Calls `adopt` for each client that connects. On the native protocol's plain port, a client that starts with a TLS
  * handshake gets TLS, if the server has a certificate. */
 void peers_listen(Arena *arena, const Listener *listener, void adopt(Peer *peer));
+/* Whether there is room for only a few more. */
+bool peers_are_crowded(void);
 /* For the gateway's loop, at the end of each turn. */
 void peers_tidy(void);
 
@@ -27,8 +29,6 @@ void peer_stop_sending(Peer *peer);
 /* The watcher is not called again. The peer and its arena last until the end of the loop's turn. */
 void peer_close(Peer *peer);
 
-/* Whether there was room for only a few more when it came. */
-bool peer_is_among_last(const Peer *peer);
 Arena *peer_arena(Peer *peer);
 int peer_socket(const Peer *peer);
 /* For Credentials: NULL on a Unix socket. */

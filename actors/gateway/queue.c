@@ -34,14 +34,14 @@ static Party *party_of(Str user)
     return party;
 }
 
-bool queue_enter(Request *request, bool is_urgent, Error *refusal)
+bool queue_enter(Request *request, Error *refusal)
 {
     Party *party = request->party = party_of(request->query.user);
     TAILQ_INSERT_TAIL(&party->waiting, request, queue);
     party->waiting_count++;
     waiting_count++;
     request->stage = REQUEST_QUEUED;
-    if (is_urgent || !request->events)
+    if (request->is_urgent || !request->events)
         return true;
     u64 most = request->query.settings.max_concurrent_queries_for_user;
     if (most && party->running_count + party->waiting_count > most)

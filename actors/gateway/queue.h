@@ -8,7 +8,7 @@ typedef struct Party Party;
 
 /* Counts the request as its user's, and waiting. False, with `refusal` filled in, if it may not even wait.
  * Urgent requests, and the server's own, always may. */
-bool queue_enter(Request *request, bool is_urgent, Error *refusal);
+bool queue_enter(Request *request, Error *refusal);
 /* It no longer waits, and counts as running. */
 void queue_admit(Request *request);
 /* At its end, whether or not it has entered. */

@@ -75,7 +75,8 @@ def form(*parts):
 def test_requests_may_be_pipelined_and_arrive_in_any_pieces(server):
     requests = (b"GET /?query=SELECT+%31 HTTP/1.1\r\nEmpty:\r\nUpgrade: h2c\r\nConnection: Upgrade\r\n\r\n"
                 b"HEAD /ping HTTP/1.1\r\n\r\n"
-                b"POST http://a/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3;x\r\nSEL\r\n5\r\nECT 2\r\n0\r\nA: b\r\n\r\n"
+                b"POST http://a/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+                b"3;x\r\nSEL\r\n5\r\nECT 2\r\n0\r\nA: b\r\n\r\n"
                 b"POST /?query=SELECT HTTP/1.1\r\nContent-Length: 1\r\nConnection: close\r\n\r\n3")
     for size in [1, 7, len(requests)]:
         with raw_link(server) as (link, reader):
@@ -138,7 +139,8 @@ def test_the_coding_is_chosen_from_what_the_client_accepts(server):
         ("compress", {}, None),
         ("gzip", {"enable_http_compression": 0}, None),
     ]:
-        same(server.send("SELECT 1", {"Accept-Encoding": accepted}, **parameters).getheader("Content-Encoding"), expected)
+        response = server.send("SELECT 1", {"Accept-Encoding": accepted}, **parameters)
+        same(response.getheader("Content-Encoding"), expected)
     same(server.send(TABLE, {"Accept-Encoding": "gzip"}).body, b"")
 
 
@@ -161,7 +163,8 @@ def test_a_request_may_be_several_streams_with_the_statement_inside(server):
     for name, (compress, _) in CODINGS.items():
         response = server.send(b"".join(map(compress, pieces)), {"Content-Encoding": name})
         same((name, json.loads(response.getheader("X-ClickHouse-Summary"))["written_rows"]), (name, "120000"))
-        same(server.ask(compress(b"count() FROM t WHERE s != hex(intHash64(intDiv(id, 2)))"), {"Content-Encoding": name}, query="SELECT"), "0")
+        wrong_rows = compress(b"count() FROM t WHERE s != hex(intHash64(intDiv(id, 2)))")
+        same(server.ask(wrong_rows, {"Content-Encoding": name}, query="SELECT"), "0")
 
 
 def test_a_damaged_or_short_body_inserts_nothing(server):
@@ -247,8 +250,8 @@ def test_progress_goes_out_while_the_query_runs(server):
 
 def test_a_client_that_stands_still_loses_its_connection(server):
     server.ask(TABLE)
-    upload = b"POST /?query=INSERT+INTO+t+FORMAT+CSV&http_receive_timeout=0.05 HTTP/1.1\r\nContent-Length: 9\r\n\r\n1,a\n"
-    same(talk(server, upload), b"")
+    upload = b"POST /?query=INSERT+INTO+t+FORMAT+CSV&http_receive_timeout=0.05 HTTP/1.1\r\nContent-Length: 9\r\n\r\n"
+    same(talk(server, upload + b"1,a\n"), b"")
     with server.begin("SELECT * FROM system.numbers", query_id="q", http_send_timeout=0.05).getresponse():
         eventually(lambda: not server.is_running("q"), "the query has ended")
     same(server.ask("SELECT count() FROM t"), "0")
