@@ -4,6 +4,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/table_functions.h"
+#include "sql/formats/binary/packets.h"
 #include "sql/formats/detect.h"
 
 static void read_strings(Context *context, const char *function, Exprs arguments, Str *texts)
@@ -45,7 +46,7 @@ const Relation *open_external_table(Context *context, TableName name)
 {
     FOR_EACH (table, context->query->external_tables) {
         if (!name.database.size && str_equal(table->name, name.name))
-            return format_relation(context, format_find(context, table->format),
+            return format_relation(context, table->format.size ? format_find(context, table->format) : &packets_format,
                                    ARENA_NEW(context->shared, Input, .head = table->data),
                                    fields_of_structure(context, table->structure));
     }

@@ -30,7 +30,35 @@ libcore_a_SOURCES += \
 	sql/formats/avro/schema_write.c \
 	sql/formats/avro/sink.c \
 	sql/formats/avro/sink.h \
+	sql/formats/binary/arrays.c \
+	sql/formats/binary/coding.c \
+	sql/formats/binary/coding.h \
+	sql/formats/binary/dictionaries.c \
+	sql/formats/binary/exchange.h \
+	sql/formats/binary/fields.c \
+	sql/formats/binary/fields.h \
+	sql/formats/binary/native.h \
+	sql/formats/binary/native_read.c \
+	sql/formats/binary/native_write.c \
+	sql/formats/binary/numbers.c \
+	sql/formats/binary/packets.h \
+	sql/formats/binary/packets_read.c \
+	sql/formats/binary/packets_write.c \
+	sql/formats/binary/partial.h \
+	sql/formats/binary/revisions.h \
+	sql/formats/binary/row_binary.h \
+	sql/formats/binary/row_binary_read.c \
+	sql/formats/binary/row_binary_write.c \
+	sql/formats/binary/scanner.c \
+	sql/formats/binary/scanner.h \
 	sql/formats/binary/settings.def \
+	sql/formats/binary/sink.c \
+	sql/formats/binary/sink.h \
+	sql/formats/binary/source.c \
+	sql/formats/binary/source.h \
+	sql/formats/binary/strings.c \
+	sql/formats/binary/tuples.c \
+	sql/formats/binary/variants.c \
 	sql/formats/compression.c \
 	sql/formats/compression.h \
 	sql/formats/compression_kind.h \
@@ -102,6 +130,8 @@ libcore_a_SOURCES += \
 	sql/formats/read/tile.c \
 	sql/formats/relation.c \
 	sql/formats/settings.def \
+	sql/formats/stream.c \
+	sql/formats/stream.h \
 	sql/formats/template.c \
 	sql/formats/template.h \
 	sql/formats/text_format.h \

@@ -3,6 +3,8 @@
 #include "runtime/base/suggest.h"
 #include "sql/formats/arrow/arrow.h"
 #include "sql/formats/avro/avro.h"
+#include "sql/formats/binary/native.h"
+#include "sql/formats/binary/row_binary.h"
 #include "sql/formats/parquet/parquet.h"
 #include "sql/formats/read/syntax.h"
 #include "sql/formats/write/layouts.h"
@@ -38,6 +40,12 @@ static Sink *null_write(Context *context, const Format *format, Fields fields, O
 static const Format *const formats[] = {
 #include "sql/formats/text_formats.def"
     &(const Format){ "Null", "", "", PLAIN_TEXT, .can_append = true, .write = null_write },
+    &native_format,
+    ROW_BINARY("", row_binary_write, .has_names = false),
+    ROW_BINARY("WithNames", row_binary_write, .has_names = true),
+    ROW_BINARY("WithNamesAndTypes", row_binary_write, .has_names = true, .has_types = true),
+    ROW_BINARY("WithDefaults", NULL, .has_defaults = true),
+    ROW_BINARY("WithNamesAndTypesAndDefaults", NULL, .has_names = true, .has_types = true, .has_defaults = true),
     &parquet_format,
     &arrow_format,
     &arrow_stream_format,

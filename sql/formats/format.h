@@ -61,6 +61,8 @@ typedef struct {
     const ScanRequest *scan; /* positions in `fields`, then those of input_file_column(), then FORMAT_GAPS */
 } ReadRequest;
 
+#define BINARY_CONTENT "application/octet-stream"
+
 typedef struct Format Format;
 struct Format {
     const char *name;

@@ -1,18 +1,8 @@
 #include "sql/formats/input.h"
 
-#include "runtime/io/io.h"
+#include "sql/formats/stream.h"
 #include "sql/formats/value/bytes.h"
 #include "sql/host.h"
-
-typedef struct {
-    ByteReader reader;
-    Context *context;
-    const Input *input;
-    IoFile file; /* no path for the request */
-    u64 size;
-    u64 offset;
-    bool streams;
-} InputReader;
 
 Compression input_compression(const Input *input, const InputFile *file)
 {
@@ -21,31 +11,12 @@ Compression input_compression(const Input *input, const InputFile *file)
     return file ? compression_of_path(&(Str){ file->path.data, file->path.size }) : COMPRESSION_NONE;
 }
 
-static size_t read_stored(ByteReader *base, char *into, size_t capacity)
-{
-    InputReader *reader = (InputReader *)base;
-    size_t size = MIN(capacity, reader->size - reader->offset);
-    if (size && reader->file.path)
-        io_read(reader->file, into, size, reader->offset);
-    else if (size)
-        memcpy(into, reader->input->head.data + reader->offset, size);
-    reader->offset += size;
-    if (size || !reader->streams)
-        return size;
-    size = reader->context->host->read_input(reader->context, into, capacity);
-    reader->streams = size;
-    return size;
-}
-
 ByteReader *input_bytes(Context *context, Arena *arena, const Input *input, const InputFile *file)
 {
-    InputReader *reader = ARENA_NEW(arena, InputReader, { read_stored }, context, input,
-                                    .size = file ? file->size : input->head.size, .streams = !file && input->streams);
-    if (file)
-        reader->file = (IoFile){ input_open(context, arena, file), str_copy(arena, file->path).data };
+    ByteReader *stored = stream_reader(context, arena, input, file, ARENA_NEW(arena, StreamPosition));
     Compression compression = input_compression(input, file);
-    return compression ? byte_reader_decompress(arena, &reader->reader, compression, file ? reader->file.path : "the data")
-                       : &reader->reader;
+    const char *name = file ? str_copy(arena, file->path).data : "the data";
+    return compression ? byte_reader_decompress(arena, stored, compression, name) : stored;
 }
 
 void input_extend_head(Context *context, Input *input, size_t size)

@@ -249,7 +249,8 @@ void output_publish(Context *context, Output *output)
         IoFile joined = create_hidden(context, arena, output, folder, &name);
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);
         char last = append_file(context, arena, open_in(arena, output, folder, output->name, O_RDONLY), joined);
-        if (last != '\n' && !output->compressor)
+        bool is_text = strcmp(output->format->content_type, BINARY_CONTENT) != 0;
+        if (last != '\n' && is_text && !output->compressor)
             io_write(joined, "\n", 1, io_size(joined));
         append_file(context, arena, file, joined);
         file = joined;

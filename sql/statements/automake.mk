@@ -71,6 +71,8 @@ libcore_a_SOURCES += \
 	sql/statements/result.c \
 	sql/statements/result.h \
 	sql/statements/select.c \
+	sql/statements/sent_data.c \
+	sql/statements/sent_data.h \
 	sql/statements/session.c \
 	sql/statements/show.c \
 	sql/statements/spool.c \

@@ -9,6 +9,7 @@
 #include "sql/host.h"
 #include "sql/statements/insert_structure.h"
 #include "sql/statements/kinds.h"
+#include "sql/statements/sent_data.h"
 #include "sql/statements/state_input.h"
 
 static void add_named(Context *context, const Table *table, Str name, Positions *named)
@@ -53,14 +54,6 @@ static Positions named_columns(Context *context, const Table *table, const Table
     return named;
 }
 
-static Input *request_input(Context *context, const Insert *insert)
-{
-    Str text = context->query->text;
-    return ARENA_NEW(context->shared, Input,
-                     .head = str_slice(text, insert->data_start, text.size - insert->data_start),
-                     .streams = context->query->has_input);
-}
-
 static NewRows sent_rows(Context *context, const Insert *insert, const Table *table, Positions named)
 {
     Fields structure = { 0 };
@@ -69,8 +62,9 @@ static NewRows sent_rows(Context *context, const Insert *insert, const Table *ta
         LIST_ADD(context->shared, &structure,
                  (Field){ structure.count, field->name, state_input_type(context, field->type) });
     }
-    const Format *format = format_find(context, insert->format);
-    const Relation *relation = format_insert_relation(context, format, request_input(context, insert), structure);
+    SentData sent = sent_data(context, insert, table);
+    const Format *format = sent.format;
+    const Relation *relation = format_insert_relation(context, format, sent.input, structure);
 
     NewRows rows = { rel_scan(context, relation), ARENA_ZEROED(context->arena, GivenColumn, table->declared.count) };
     Exprs columns = fields_columns(context, rows.plan->fields);

@@ -2,7 +2,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/words.h"
 #include "sql/exec/run.h"
-#include "sql/formats/format.h"
+#include "sql/formats/binary/packets.h"
 #include "sql/formats/read/guesswork.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/result.h"
@@ -12,6 +12,8 @@
 static const Format *result_format(Context *context)
 {
     const Query *query = context->query;
+    if (query->native.uses_packets)
+        return &packets_format;
     Str name = query->statement->format.size ? query->statement->format : query->default_format;
     const Format *format = format_find(context, name.size ? name : STR("TabSeparated"));
     if (!format->write)

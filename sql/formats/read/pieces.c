@@ -1,54 +1,23 @@
 #include "sql/formats/read/pieces.h"
 
-#include "runtime/io/io.h"
-#include "sql/formats/compression.h"
 #include "sql/formats/value/bytes.h"
-#include "sql/host.h"
 
 #define PIECE_BYTES MIB
 #define LONGEST_ROW_BYTES (256 * MIB)
-/* Tasks for a sink that wants large batches start at this size and double, so that a short input is shared too. */
-#define FIRST_TASK_BYTES (8 * MIB)
-#define LONGEST_TASK_BYTES (128 * MIB)
-/* The text that executors hold stays within this part of the memory limit. */
-#define MEMORY_SHARE 8
 
 /* One process's way to the bytes of a place. */
 typedef struct {
-    ByteReader raw;
+    ByteReader *raw;
     ByteReader *decoded;
     Context *context;
     const Structure *structure;
     Place *place;
-    IoFile file;
 } PlaceReader;
-
-static size_t read_raw(ByteReader *raw, char *into, size_t capacity)
-{
-    PlaceReader *reader = (PlaceReader *)raw;
-    Place *place = reader->place;
-    const Input *input = reader->structure->input;
-    size_t size = MIN(capacity, (place->file ? place->file->size : input->head.size) - place->offset);
-    if (size && place->file) {
-        io_read(reader->file, into, size, place->offset);
-    } else if (size) {
-        memcpy(into, input->head.data + place->offset, size);
-    } else if (!place->file && input->streams && !place->has_ended) {
-        size = reader->context->host->read_input(reader->context, into, capacity);
-        place->has_ended = !size;
-        return size;
-    }
-    place->offset += size;
-    return size;
-}
 
 static PlaceReader *resume(Context *context, Arena *arena, const Structure *structure, Place *place)
 {
-    PlaceReader *reader = ARENA_NEW(arena, PlaceReader, { read_raw }, .context = context, structure, place);
-    reader->decoded = decompressor_reader(arena, place->decompressor, context->shared, &reader->raw);
-    if (place->file)
-        reader->file = (IoFile){ input_open(context, arena, place->file), str_copy(arena, place->file->path).data };
-    return reader;
+    ByteReader *raw = stream_reader(context, arena, structure->input, place->file, &place->position);
+    return ARENA_NEW(arena, PlaceReader, raw, decompressor_reader(arena, place->decompressor, context->shared, raw), context, structure, place);
 }
 
 static void keep_rest(Arena *arena, Place *place, Str rest)
@@ -85,10 +54,10 @@ static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, cons
     bool reads_marks = !structure->format->syntax->has_no_mark && !str_is_one_of(structure->input->compression, "none");
     Compression stated = stated_compression(structure->input, file, reads_marks);
     if (reads_marks)
-        place->decompressor = decompressor_detect(home, &reader->raw, stated, name, &start);
+        place->decompressor = decompressor_detect(home, reader->raw, stated, name, &start);
     else if (stated != COMPRESSION_NONE)
         place->decompressor = decompressor_create(home, stated, name, start, NULL);
-    reader->decoded = decompressor_reader(arena, place->decompressor, home, &reader->raw);
+    reader->decoded = decompressor_reader(arena, place->decompressor, home, reader->raw);
     keep_rest(context->shared, place, start);
     return reader;
 }
@@ -115,9 +84,9 @@ static size_t first_read_size(const PlaceReader *reader)
 {
     const Place *place = reader->place;
     const Input *input = reader->structure->input;
-    if (reader->decoded != &reader->raw || (!place->file && input->streams))
+    if (reader->decoded != reader->raw || (!place->file && input->streams))
         return PIECE_BYTES;
-    return MIN(PIECE_BYTES, (place->file ? place->file->size : input->head.size) - place->offset + 1);
+    return MIN(PIECE_BYTES, (place->file ? place->file->size : input->head.size) - place->position.offset + 1);
 }
 
 static Piece next_piece(PlaceReader *reader, Arena *arena)
@@ -180,14 +149,6 @@ void pieces_walk(Context *context, const Structure *structure, PieceTaker *take,
     }
 }
 
-static size_t task_bytes(Context *context, u64 task)
-{
-    u32 executors = context_executors(context);
-    size_t size = MIN(FIRST_TASK_BYTES << MIN(task / executors, 8), LONGEST_TASK_BYTES);
-    u64 limit = context->settings->max_memory_usage ? context->settings->max_memory_usage : context->host->memory_limit;
-    return limit ? MIN(size, limit / MEMORY_SHARE / executors) : size;
-}
-
 static void pass_turn(Context *context, Pieces *pieces, Pipe *pipe)
 {
     bool has_more = pieces->is_open || pieces->files_opened < pieces->structure.input->file_count;
@@ -211,7 +172,7 @@ static void take_alone(Pieces *pieces, PlaceReader *reader, Arena *arena, Pipe *
 static void take_share(Pieces *pieces, PlaceReader *reader, Arena *arena, u64 task, Pipe *pipe, PieceTaker *take,
                        void *state)
 {
-    size_t most_bytes = task_bytes(reader->context, task);
+    size_t most_bytes = stream_task_bytes(reader->context, task);
     LIST(Piece) taken = { 0 };
     size_t bytes = 0;
     u64 lines = 0;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sql/formats/read/shape.h"
+#include "sql/formats/stream.h"
 
 typedef struct {
     Str text;
@@ -22,9 +23,8 @@ typedef struct {
     const char *name;
     Decompressor *decompressor; /* NULL if it is plain */
     const Shape *shape;
-    u64 offset;
+    StreamPosition position;
     u64 line;
-    bool has_ended;
     Str rest; /* the start of a row */
     size_t rest_capacity;
 } Place;

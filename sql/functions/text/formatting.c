@@ -1,6 +1,7 @@
 /* Rows, queries and shapes as text. */
 #include <math.h>
 
+#include "sql/formats/binary/row_binary.h"
 #include "sql/formats/write/single_row.h"
 #include "sql/functions/text/signature.h"
 #include "sql/syntax/parser.h"
@@ -8,10 +9,16 @@
 
 enum { ONE_LINE = FAMILY_FLAG };
 
+/* A format that writes row after row. `write` takes what its sink's open() gives. */
+typedef struct {
+    Sink *sink;
+    void (*write)(void *state, Buffer *out, const Vector *const *columns, u32 row);
+} RowFormat;
+
 static Str formatted_row(const Batch *batch, u32 row, Buffer *out)
 {
     size_t start = out->size;
-    rows_write_single(batch->state, out, batch->arguments + 1, row);
+    ((const RowFormat *)batch->call->data)->write(batch->state, out, batch->arguments + 1, row);
     if (call_has(batch->call, ONE_LINE) && out->size > start && out->data[out->size - 1] == '\n')
         out->size--;
     return WRITTEN;
@@ -20,7 +27,7 @@ STRING_KERNEL(formatted_row)
 
 static void *open_row_writer(Context *context, Arena *arena, const Call *call)
 {
-    Sink *sink = (Sink *)call->data;
+    Sink *sink = ((const RowFormat *)call->data)->sink;
     return sink->open(context, sink);
 }
 
@@ -29,9 +36,13 @@ static void bind_row(Context *context, Call *call)
 {
     call_expect(context, call, 0, call_constant(call, 0) && call->types[0]->id == TYPE_STRING, "a format's name");
     const Format *format = format_find(context, call_constant_str(context, call, 0));
-    if (format->write != rows_write)
-        fail(BAD_ARGUMENTS, "%s needs a text format that writes row after row, not %s", call->function->name,
-             format->name);
+    RowFormat *rows = ARENA_NEW(context->shared, RowFormat);
+    if (format->write == rows_write)
+        rows->write = rows_write_single;
+    else if (format->write == row_binary_write)
+        rows->write = row_binary_write_single;
+    else
+        fail(BAD_ARGUMENTS, "%s needs a format that writes row after row, not %s", call->function->name, format->name);
     u32 count = call->count / 2;
     Fields fields = { 0 };
     for (u32 i = 0; i < count; i++) {
@@ -39,7 +50,8 @@ static void bind_row(Context *context, Call *call)
         LIST_ADD(context->shared, &fields, field);
     }
     call->count = 1 + count;
-    call->data = rows_write(context, format, fields, NULL);
+    rows->sink = format->write(context, format, fields, NULL);
+    call->data = rows;
     call->open = open_row_writer;
     call->result = type_of(TYPE_STRING);
     call->takes_constants = true;
