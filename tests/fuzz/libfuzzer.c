@@ -3,7 +3,7 @@
  *     stoa-fuzz --list
  *     stoa-fuzz --target=NAME --seeds=FOLDER
  *     stoa-fuzz --target=NAME [libFuzzer's options, folders and files] */
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/lsan_interface.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +15,9 @@
 /* Ticks count CPU time, so that a busy machine makes no input slow. */
 #define TICK_US 25000
 #define SLOW_TICKS 400
+#define RUNS_PER_LEAK_CHECK 50000
 
+#pragma weak __lsan_do_recoverable_leak_check
 #pragma weak __sanitizer_print_stack_trace
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
@@ -93,6 +95,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     set_timer(TICK_US);
     target_run(target, (Str){ (const char *)data, size });
     set_timer(0);
+    /* libFuzzer's own check takes every cache for a suspect, and runs far too often. */
+    static u32 runs;
+    if (++runs % RUNS_PER_LEAK_CHECK == 0 && __lsan_do_recoverable_leak_check())
+        panic("one of the last %d inputs leaked", RUNS_PER_LEAK_CHECK);
     return 0;
 }
 

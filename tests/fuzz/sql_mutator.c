@@ -4,9 +4,11 @@
 #include "sql/analysis/type_families.h"
 #include "sql/functions/function.h"
 #include "sql/syntax/lexer.h"
+#include "sql/syntax/parser.h"
 #include "tests/fuzz/target.h"
 
 #define LONGEST_SCRIPT (4 * KIB)
+#define MOST_TRIES 6
 
 // clang-format off
 static const char *const values[] = {
@@ -268,37 +270,71 @@ static Str mutate_string(const Script *script)
 {
     const Token *token = pick_token(script, is_string);
     if (token->kind == TOKEN_END)
-        return mutate_bytes(script->arena, script->text, LONGEST_SCRIPT);
+        return script->text;
     Str value = str_slice(token->text, 1, token->text.size - 2);
     return str_splice(script->arena, script->text, value, mutate_bytes(script->arena, value, value.size + 40));
 }
 
-Str sql_mutate(Arena *arena, Str text, Str other)
+/* Leaves the script alone if it has no token of the kind. */
+static Str replace_token(const Script *script, bool test(const Token *token), Str new)
 {
-    /* A script that makes tables takes ten times as long as a query, so it gets fewer turns. */
-    if (memchr(text.data, ';', text.size) && random_below(2))
-        text = other.size ? other : str_format(arena, "SELECT %s", random_function()->example.sql);
-    Script script = script_of(arena, text);
-    Script donor = other.size ? script_of(arena, other) : script;
-    switch (text.size > LONGEST_SCRIPT ? 0 : random_below(20)) {
+    const Token *token = pick_token(script, test);
+    Str old = test == is_type ? whole_term(token) : token->text;
+    return old.size ? str_splice(script->arena, script->text, old, new) : script->text;
+}
+
+static Str mutate_once(const Script *script, const Script *donor)
+{
+    switch (random_below(20)) {
     case 0:
-        return mutate_bytes(arena, text, LONGEST_SCRIPT);
     case 1:
+        return mutate_string(script);
     case 2:
-        return mutate_string(&script);
     case 3:
-        return str_splice(arena, text, pick_run(&script), pick_run(&donor));
+        return str_splice(script->arena, script->text, pick_run(script), pick_run(donor));
     case 4:
-        return str_splice(arena, text, whole_term(pick_token(&script, is_type)), str_of(PICK(types)));
+        return replace_token(script, is_type, str_of(PICK(types)));
     case 5:
-        return str_splice(arena, text, pick_token(&script, is_function)->text, str_of(random_function()->name));
+        return replace_token(script, is_function, str_of(random_function()->name));
     case 6:
-        return str_splice(arena, text, pick_token(&script, is_aggregate)->text, random_aggregate(arena));
+        return replace_token(script, is_aggregate, random_aggregate(script->arena));
     case 7:
     case 8:
     case 9:
-        return mutate_statement(&script, &donor);
+        return mutate_statement(script, donor);
     default:
-        return mutate_operand(&script, &donor);
+        return mutate_operand(script, donor);
     }
+}
+
+static void parse_all(void *argument)
+{
+    const Script *script = argument;
+    Str rest = script->text;
+    Str statement;
+    for (bool is_complete; script_next(&rest, &statement, &is_complete);)
+        parse_statement(script->arena, statement);
+}
+
+static bool parses(Arena *arena, Str text)
+{
+    Error error;
+    return guard(parse_all, &(Script){ arena, text }, &error);
+}
+
+Str sql_mutate(Arena *arena, Str text, Str other)
+{
+    if (text.size > LONGEST_SCRIPT || random_below(10) == 0)
+        return mutate_bytes(arena, text, LONGEST_SCRIPT);
+    /* A script that makes tables takes ten times as long as a query, so it gets fewer turns. */
+    if (memchr(text.data, ';', text.size) && other.size)
+        text = other;
+    if (random_below(8) == 0 || !parses(arena, text))
+        text = str_format(arena, "SELECT %s", random_function()->example.sql);
+    Script script = script_of(arena, text);
+    Script donor = other.size ? script_of(arena, other) : script;
+    Str mutant = text;
+    for (u32 tries = 0; tries < MOST_TRIES && (str_equal(mutant, text) || !parses(arena, mutant)); tries++)
+        mutant = mutate_once(&script, &donor);
+    return mutant;
 }
