@@ -42,6 +42,9 @@ static const struct {
     { "seed", "output_format_parquet_compression_method = 'snappy', output_format_parquet_row_group_size = 2," },
     { "seed", "output_format_parquet_compression_method = 'lz4'," },
     { "seed", "output_format_parquet_compression_method = 'zstd'," },
+    { "seed", "output_format_arrow_compression_method = 'lz4_frame', output_format_avro_codec = 'snappy'," },
+    { "seed", "output_format_arrow_compression_method = 'zstd', output_format_avro_codec = 'deflate'," },
+    { "seed", "output_format_arrow_low_cardinality_as_dictionary = 1, output_format_avro_codec = 'zstd'," },
     { "seed.gz", "" },
     { "seed.zst", "" },
     { "seed.lz4", "" },
@@ -50,7 +53,9 @@ static const struct {
 };
 
 /* Mutations of compressed bytes test only the libraries. */
-#define WRITING_SETTINGS "output_format_parquet_compression_method = 'none', output_format_write_statistics = 0,"
+#define WRITING_SETTINGS                                                                    \
+    "output_format_parquet_compression_method = 'none', output_format_avro_codec = 'null'," \
+    "output_format_arrow_compression_method = 'none', output_format_write_statistics = 0,"
 
 static Reading decode(Str input)
 {
@@ -160,7 +165,7 @@ static Inputs make_seeds(Arena *arena, bool of_text)
     Inputs seeds = { 0 };
     for (const Format *const *format = format_list(); *format; format++) {
         for (u32 i = 0; i < COUNT_OF(structures) && (*format)->read && is_text(*format) == of_text; i++)
-            add_seeds(arena, &seeds, *format, structures[i], i == 0 ? COUNT_OF(variants) : 1);
+            add_seeds(arena, &seeds, *format, structures[i], i == 2 ? COUNT_OF(variants) : 1);
     }
     return seeds;
 }
@@ -180,7 +185,7 @@ static bool mutate_header(Arena *arena, Reading *reading, Str other)
 {
     switch (random_below(32)) {
     case 0:
-        reading->format = other.size ? decode(other).format : reading->format;
+        reading->format = other.size ? decode(other).format : STR("auto");
         return true;
     case 1:
         reading->structure = random_below(2) ? str_of(PICK(structures)) : STR("");
