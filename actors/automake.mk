@@ -35,9 +35,28 @@ libcore_a_SOURCES += \
 	actors/gateway/http_options.h \
 	actors/gateway/http_response.c \
 	actors/gateway/http_response.h \
+	actors/gateway/line.c \
+	actors/gateway/line.h \
 	actors/gateway/login.c \
 	actors/gateway/login.h \
 	actors/gateway/main.c \
+	actors/gateway/names.c \
+	actors/gateway/names.h \
+	actors/gateway/native/client_packets.c \
+	actors/gateway/native/client_packets.h \
+	actors/gateway/native/describe.c \
+	actors/gateway/native/describe.h \
+	actors/gateway/native/dialogue.c \
+	actors/gateway/native/dialogue.h \
+	actors/gateway/native/endpoint.c \
+	actors/gateway/native/outbox.c \
+	actors/gateway/native/outbox.h \
+	actors/gateway/native/requests.c \
+	actors/gateway/native/requests.h \
+	actors/gateway/native/server_packets.c \
+	actors/gateway/native/server_packets.h \
+	actors/gateway/native/upload.c \
+	actors/gateway/native/upload.h \
 	actors/gateway/peer.c \
 	actors/gateway/peer.h \
 	actors/gateway/queue.c \

@@ -61,6 +61,15 @@ static void share_parameters(RegionCursor *cursor, QueryParameters *parameters)
     *parameters = (QueryParameters){ copies, parameters->count };
 }
 
+static void share_tables(RegionCursor *cursor, ExternalTables *tables)
+{
+    ExternalTable *copies = region_take(cursor, tables->count * sizeof *copies);
+    for (u32 i = 0; i < tables->count; i++)
+        copies[i] =
+            (ExternalTable){ share(cursor, tables->items[i].name), .data = share(cursor, tables->items[i].data) };
+    *tables = (ExternalTables){ copies, tables->count };
+}
+
 static void share_request(void *argument)
 {
     Job *job = argument;
@@ -71,6 +80,7 @@ static void share_request(void *argument)
     query->text = share(&cursor, query->text);
     query->default_format = share(&cursor, query->default_format);
     share_parameters(&cursor, &query->parameters);
+    share_tables(&cursor, &query->external_tables);
     share_parameters(&cursor, &query->envelope.form_fields);
     query->envelope.form_boundary = share(&cursor, query->envelope.form_boundary);
 }

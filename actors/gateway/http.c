@@ -1,10 +1,10 @@
 /* The HTTP endpoint: moves bytes between connections and their exchanges, in turns of a bounded size. A connection
  * reads only what its exchange can take, which is what slows down a client that uploads faster than the query reads. */
 #include <poll.h>
-#include <sys/queue.h>
 
 #include "actors/gateway/http_exchange.h"
 #include "actors/gateway/http_response.h"
+#include "actors/gateway/line.h"
 #include "actors/gateway/peer.h"
 #include "runtime/base/memory.h"
 
@@ -17,61 +17,28 @@
 #define LINGER_NS (2 * NS_PER_SECOND)
 /* Some clients close their sending side once they have asked, and a short query still answers them. */
 #define HANG_UP_GRACE_NS (50 * NS_PER_MS)
-#define LEAST_SWEEP_INTERVAL_NS (10 * NS_PER_MS)
 
-typedef struct Connection {
+typedef struct {
+    Member member;
     Peer *peer;
-    TAILQ_ENTRY(Connection) all;
-    TAILQ_ENTRY(Connection) in_line;
-    bool is_in_line;
     bool is_lingering;
     bool may_have_hung_up;
     u64 hung_up_ns; /* 0 if it has not */
-    u64 due_ns;
-    char *buffer; /* NULL unless it holds bytes that are needed */
+    char *buffer;   /* NULL unless it holds bytes that are needed */
     Str input;
     Exchange *exchange;
 } Connection;
 
-typedef TAILQ_HEAD(, Connection) Connections;
+static void take_turn(Member *member);
 
-/* The first has been unused for longest. */
-static Connections connections = TAILQ_HEAD_INITIALIZER(connections);
-static Connections line = TAILQ_HEAD_INITIALIZER(line);
-static u32 line_length;
+static Line line = LINE_INITIALIZER(line, take_turn);
 static u32 exchange_count;
-static u64 next_sweep_ns = GATEWAY_NO_TIMEOUT;
-
-static void join_line(void *argument)
-{
-    Connection *connection = argument;
-    if (connection->is_in_line)
-        return;
-    connection->is_in_line = true;
-    TAILQ_INSERT_TAIL(&line, connection, in_line);
-    line_length++;
-}
-
-static void leave_line(Connection *connection)
-{
-    if (!connection->is_in_line)
-        return;
-    connection->is_in_line = false;
-    TAILQ_REMOVE(&line, connection, in_line);
-    line_length--;
-}
 
 static void note_socket_change(void *argument)
 {
     Connection *connection = argument;
     connection->may_have_hung_up = true;
-    join_line(connection);
-}
-
-static void set_due(Connection *connection, u64 due_ns)
-{
-    connection->due_ns = due_ns;
-    next_sweep_ns = MIN(next_sweep_ns, due_ns);
+    line_wake(connection);
 }
 
 static void drop_buffer(Connection *connection)
@@ -94,17 +61,15 @@ static void close_connection(Connection *connection)
 {
     end_exchange(connection);
     drop_buffer(connection);
-    leave_line(connection);
-    TAILQ_REMOVE(&connections, connection, all);
+    line_remove(&connection->member);
     peer_close(connection->peer);
 }
 
 static void rest(Connection *connection, bool lingers)
 {
     end_exchange(connection);
-    TAILQ_REMOVE(&connections, connection, all);
-    TAILQ_INSERT_TAIL(&connections, connection, all);
-    set_due(connection, clock_now_ns() + (lingers ? LINGER_NS : KEEP_ALIVE_NS));
+    line_note_use(&connection->member);
+    line_set_due(&connection->member, clock_now_ns() + (lingers ? LINGER_NS : KEEP_ALIVE_NS));
     connection->is_lingering = lingers;
     if (lingers)
         peer_stop_sending(connection->peer);
@@ -120,12 +85,12 @@ static void watch_for_hang_up(Connection *connection)
     if (!connection->hung_up_ns)
         return;
     if (now < connection->hung_up_ns + HANG_UP_GRACE_NS) {
-        set_due(connection, MIN(connection->due_ns, connection->hung_up_ns + HANG_UP_GRACE_NS));
+        line_set_due(&connection->member, MIN(connection->member.due_ns, connection->hung_up_ns + HANG_UP_GRACE_NS));
         return;
     }
     connection->hung_up_ns = 0;
     exchange_hang_up(connection->exchange);
-    join_line(connection);
+    line_wake(connection);
 }
 
 /* This and the next return as peer_receive() does. */
@@ -143,7 +108,7 @@ static ssize_t take_step(Connection *connection)
     if (!connection->exchange && (connection->is_lingering || !connection->input.size))
         return receive(connection);
     if (!connection->exchange) {
-        connection->exchange = exchange_create(peer_address(connection->peer), join_line, connection);
+        connection->exchange = exchange_create(peer_address(connection->peer), line_wake, connection);
         exchange_count++;
     }
     ExchangeStep step = exchange_advance(connection->exchange, &connection->input);
@@ -151,7 +116,7 @@ static ssize_t take_step(Connection *connection)
         rest(connection, step.need == EXCHANGE_CLOSES);
         return 1;
     }
-    set_due(connection, step.due_ns);
+    line_set_due(&connection->member, step.due_ns);
     if (step.need == EXCHANGE_NEEDS_INPUT)
         return receive(connection);
     if (step.need == EXCHANGE_WAITS) {
@@ -164,28 +129,30 @@ static ssize_t take_step(Connection *connection)
     return sent;
 }
 
-static void take_turn(Connection *connection)
+static void take_turn(Member *member)
 {
+    Connection *connection = (Connection *)member;
     u64 began_ns = clock_now_ns();
     ssize_t moved = 1;
     for (u32 calls = 0; calls < CALLS_PER_TURN && moved > 0; calls++)
         moved = take_step(connection);
     /* One that waits for its query is never overdue here, since it has just done what was due. */
-    if (moved == PEER_ENDED || (connection->due_ns < began_ns && (!moved || connection->is_lingering))) {
+    if (moved == PEER_ENDED || (connection->member.due_ns < began_ns && (!moved || connection->is_lingering))) {
         close_connection(connection);
         return;
     }
     if (moved)
-        join_line(connection);
+        line_wake(connection);
     if (!connection->input.size && !(connection->exchange && exchange_borrows_input(connection->exchange)))
         drop_buffer(connection);
 }
 
 static void close_longest_unused(void)
 {
-    Connection *connection;
-    TAILQ_FOREACH (connection, &connections, all) {
-        if (!connection->exchange && !connection->is_in_line) {
+    Member *member;
+    TAILQ_FOREACH (member, &line.members, all) {
+        Connection *connection = (Connection *)member;
+        if (!connection->exchange && !member->is_woken) {
             close_connection(connection);
             return;
         }
@@ -196,48 +163,23 @@ static void adopt(Peer *peer)
 {
     if (peers_are_crowded())
         close_longest_unused();
-    Connection *connection = ARENA_NEW(peer_arena(peer), Connection, peer);
-    TAILQ_INSERT_TAIL(&connections, connection, all);
-    set_due(connection, clock_now_ns() + KEEP_ALIVE_NS);
+    Connection *connection = ARENA_NEW(peer_arena(peer), Connection, .peer = peer);
+    line_add(&line, &connection->member, clock_now_ns() + KEEP_ALIVE_NS);
     peer_watch(peer, (Watcher){ note_socket_change, connection });
     note_socket_change(connection);
 }
 
 static void start(Actor *self)
 {
-    http_response_setup();
     FOR_EACH (listener, server_listeners) {
         if (listener->protocol == PROTOCOL_HTTP)
             peers_listen(self->arena, listener, adopt);
     }
 }
 
-static void sweep(u64 now)
-{
-    u64 earliest_ns = GATEWAY_NO_TIMEOUT;
-    Connection *connection;
-    TAILQ_FOREACH (connection, &connections, all) {
-        if (connection->due_ns < now)
-            join_line(connection);
-        else
-            earliest_ns = MIN(earliest_ns, connection->due_ns);
-    }
-    next_sweep_ns = MAX(earliest_ns, now + LEAST_SWEEP_INTERVAL_NS);
-}
-
 static u64 advance(void)
 {
-    u64 now = clock_now_ns();
-    if (now >= next_sweep_ns)
-        sweep(now);
-    for (u32 left = line_length; left && line_length; left--) {
-        Connection *connection = TAILQ_FIRST(&line);
-        leave_line(connection);
-        take_turn(connection);
-    }
-    if (line_length)
-        return 0;
-    return next_sweep_ns == GATEWAY_NO_TIMEOUT ? next_sweep_ns : next_sweep_ns - MIN(next_sweep_ns, now);
+    return line_advance(&line);
 }
 
 static bool is_busy(void)

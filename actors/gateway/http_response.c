@@ -1,27 +1,9 @@
 #include "actors/gateway/http_response.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "runtime/time/zone.h"
+#include "actors/gateway/names.h"
 #include "sql/formats/compression.h"
-
-static char host_name[HOST_NAME_MAX + 1];
-static const char *server_zone = "UTC";
-
-static void find_server_zone(void *unused)
-{
-    server_zone = zone_name(zone_of_server());
-}
-
-void http_response_setup(void)
-{
-    gethostname(host_name, sizeof host_name - 1);
-    /* Queries that need a zone report a bad one. */
-    Error ignored;
-    guard(find_server_zone, NULL, &ignored);
-}
 
 ExceptionTag http_exception_tag(void)
 {
@@ -126,9 +108,10 @@ void http_add_counts(Buffer *out, const char *name, const RequestStatus *status)
 
 void http_add_query_headers(Buffer *out, const RequestStatus *status, const ExceptionTag *tag)
 {
-    http_add_header(out, "X-ClickHouse-Server-Display-Name", host_name);
+    http_add_header(out, "X-ClickHouse-Server-Display-Name", gateway_host_name());
     http_add_header(out, "X-ClickHouse-Query-Id", status->id.data);
-    http_add_header(out, "X-ClickHouse-Timezone", status->session_timezone[0] ? status->session_timezone : server_zone);
+    http_add_header(out, "X-ClickHouse-Timezone",
+                    status->session_timezone[0] ? status->session_timezone : gateway_zone_name());
     http_add_header(out, "X-ClickHouse-Exception-Tag", tag->letters);
     http_add_counts(out, "X-ClickHouse-Summary", status);
     if (status->error.code)

@@ -11,7 +11,6 @@ typedef struct {
     char letters[17];
 } ExceptionTag;
 
-void http_response_setup(void);
 ExceptionTag http_exception_tag(void);
 enum http_status http_status_of(ErrorCode code);
 

@@ -85,6 +85,11 @@ void request_add_parameter(Request *request, Str name, Str value)
     LIST_ADD(arena, &request->query.parameters, (Parameter){ str_copy(arena, name), str_copy(arena, value) });
 }
 
+void request_add_external_table(Request *request, Str name, Str chunks)
+{
+    LIST_ADD(request->arena, &request->query.external_tables, (ExternalTable){ name, .data = chunks });
+}
+
 NativeClient *request_native_client(Request *request)
 {
     return &request->query.native;

@@ -57,6 +57,8 @@ void request_set_id(Request *request, Str id);
 void request_set_database(Request *request, Str database);
 void request_set_default_format(Request *request, Str format);
 void request_add_parameter(Request *request, Str name, Str value);
+/* Blocks of the native protocol. Both strings must be in the request's arena. */
+void request_add_external_table(Request *request, Str name, Str chunks);
 NativeClient *request_native_client(Request *request);
 /* What it points at must be in the request's arena. */
 Envelope *request_envelope(Request *request);

@@ -69,12 +69,18 @@ FrameSizes frame_sizes(const char *bytes)
     return sizes;
 }
 
+bool frame_is_intact(const char *frame)
+{
+    const FrameHeader *header = (const FrameHeader *)frame;
+    return header->checksum == checksum_of(header) || IS_FUZZING;
+}
+
 void frame_unpack(const char *frame, char *into)
 {
     const FrameHeader *header = (const FrameHeader *)frame;
     FrameSizes sizes = frame_sizes(frame);
     /* As in ClickHouse, a checksum of zeros has a code of its own. */
-    if (header->checksum != checksum_of(header) && !IS_FUZZING)
+    if (!frame_is_intact(frame))
         fail(header->checksum ? CHECKSUM_DOESNT_MATCH : CANNOT_DECOMPRESS,
              "A compressed frame of %zu bytes does not match its checksum", sizes.whole);
     const char *data = frame + sizeof *header;
