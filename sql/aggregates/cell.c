@@ -2,6 +2,8 @@
 
 #include "runtime/column/row_binary.h"
 
+#define PREFETCH_CELLS 16
+
 void cell_set(Cell *cell, const AggregateWork *work, Str bytes)
 {
     if (bytes.size > INT32_MAX)
@@ -27,6 +29,7 @@ const Vector *cells_load(Arena *arena, const Type *type, States cells, u32 count
 {
     Builder builder = builder_start(arena, type, count);
     for (u32 i = 0; i < count; i++) {
+        __builtin_prefetch(cell_bytes(state_at(cells, MIN(i + PREFETCH_CELLS, count - 1))).data);
         Cell *cell = state_at(cells, i);
         Cursor cursor = cursor_over(cell_bytes(cell), LOGICAL_ERROR, "An aggregate state");
         if (cell->size)

@@ -5,7 +5,9 @@
 #include "sql/aggregates/value_map.h"
 #include "sql/exec/mask.h"
 
-#define FIRST_BYTES 64
+/* Where most rows start a group of their own, most lists never get a second item. */
+#define FIRST_BYTES 16
+#define SECOND_BYTES 64
 #define PREFETCH_ROWS 16
 #define FEW_PAIRS 48
 
@@ -14,7 +16,8 @@ void value_list_grow(ValueList *list, const AggregateWork *work, size_t more, u3
     size_t needed = list->count + more;
     if (needed > UINT32_MAX)
         fail(TOO_LARGE_ARRAY_SIZE, "One aggregate state cannot hold %zu values", needed);
-    size_t capacity = MIN(MAX(MAX(needed, 2 * (size_t)list->capacity), FIRST_BYTES / width), UINT32_MAX);
+    size_t least = (list->capacity ? SECOND_BYTES : FIRST_BYTES) / width;
+    size_t capacity = MIN(MAX(MAX(needed, 2 * (size_t)list->capacity), least), UINT32_MAX);
     u8 *items = arena_array(work->context->shared, capacity, width);
     list->items = list->count ? memcpy(items, list->items, (size_t)list->count * width) : items;
     list->capacity = capacity;

@@ -31,6 +31,7 @@ typedef struct {
     LIST(u32) output;
     LIST(Conjunct) conjuncts;
     bool reorders;
+    u32 most_rows;
 } Filter;
 
 typedef struct {
@@ -101,6 +102,17 @@ static void compact(const FilterState *state, Narrowing *block, u32 next_check)
         kept.rows = rows;
     }
     block->selection = kept;
+}
+
+static void keep_first(Narrowing *block, u32 column_count, u32 count)
+{
+    u32 *rows = ARENA_ARRAY(block->arena, u32, count);
+    for (u32 i = 0; i < count; i++)
+        rows[i] = block->selection.rows ? block->selection.rows[i] : i;
+    block->selection = (Selection){ rows, count };
+    block->passing = count;
+    for (u32 i = 0; i < column_count; i++)
+        block->columns[i] = block->columns[i] ? vector_slice(block->arena, block->columns[i], 0, count) : NULL;
 }
 
 static Bounds bounds_of(const LazyBlock *source, Arena *arena, u32 position)
@@ -209,9 +221,11 @@ static u64 filter_block(FilterState *state, Pipe *pipe, const LazyBlock *source,
     }
     if (block.passing == 0)
         return block.bytes_read;
-    Block output = block_new(arena, filter->output.count, block.passing);
-    if (output.count)
+    if (filter->output.count)
         compact(state, &block, state->check_count);
+    if (block.passing > filter->most_rows)
+        keep_first(&block, filter->input.count, filter->most_rows);
+    Block output = block_new(arena, filter->output.count, block.passing);
     for (u32 i = 0; i < output.count; i++)
         output.columns[i] = column_at(&block, filter->output.items[i]);
     step_push(next, pipe, &output);
@@ -281,7 +295,8 @@ static Conjunct make_conjunct(Context *context, const Fields *input, const Expr 
 
 Operator *filter_create(Context *context, Fields input, Fields output, const Expr *condition)
 {
-    Filter *filter = ARENA_NEW(context->shared, Filter, { open_filter, push, push_lazy }, input);
+    Filter *filter =
+        ARENA_NEW(context->shared, Filter, { open_filter, push, push_lazy }, input, .most_rows = UINT32_MAX);
     filter->reorders = context->settings->allow_optimizations && !(condition && condition->varies);
     FOR_EACH (field, output)
         LIST_ADD(context->shared, &filter->output, fields_position(&input, field->id));
@@ -291,6 +306,11 @@ Operator *filter_create(Context *context, Fields input, Fields output, const Exp
     FOR_EACH (expr, conjuncts)
         LIST_ADD(context->shared, &filter->conjuncts, make_conjunct(context, &input, *expr));
     return &filter->operator;
+}
+
+void filter_keep_first(Operator *filter, u32 rows)
+{
+    ((Filter *)filter)->most_rows = rows;
 }
 
 void filter_add_hint(Context *context, Operator *filter, ColumnId column, const RowHint *hint)

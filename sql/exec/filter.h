@@ -7,6 +7,8 @@
 
 /* `output` is some of `input`. `condition` may be NULL. */
 Operator *filter_create(Context *context, Fields input, Fields output, const Expr *condition);
+/* Says that only so many rows are wanted of any one block, so that the others need not be fetched. */
+void filter_keep_first(Operator *filter, u32 rows);
 
 /* A test of one column by which a later operator says, while the query runs, which rows it would drop anyway.
  * It lives in the region, as the first member of a larger struct. */

@@ -169,6 +169,20 @@ static Flow sort_input(Lowering *lowering, const Rel *rel, const Ordering *order
     return flow_from(lowering, order_by_source(context, ordering, runs), rel->inputs.items[0], false);
 }
 
+/* Whether its rows are those that the filter after a scan lets through. A small table is read whole, and counted so. */
+static bool gives_rows_of_large_scan(const Rel *rel)
+{
+    /* A function such as neighbor() looks at the rows that follow. */
+    FOR_EACH (expr, rel->exprs) {
+        if ((*expr)->varies)
+            return false;
+    }
+    if (rel->kind == REL_PROJECT)
+        return gives_rows_of_large_scan(rel->inputs.items[0]);
+    const Rel *scan = rel->kind == REL_FILTER ? rel->inputs.items[0] : rel;
+    return scan->kind == REL_SCAN && scan->relation->has_row_numbers && scan->relation->estimated_rows >= MANY_ROWS;
+}
+
 static Flow lower_limit(Lowering *lowering, const Rel *rel)
 {
     Context *context = lowering->context;
@@ -184,7 +198,11 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
     ordering->reports = rel->reports_rows;
     if (is_top)
         return sort_input(lowering, input, ordering, NULL);
-    return then(lowering, lower(lowering, input, NO_HINTS), limit_create(context, ordering));
+    Flow flow = lower(lowering, input, NO_HINTS);
+    if (!rel->order.count && ordering_end(ordering) < BLOCK_ROWS && context->settings->allow_optimizations &&
+        gives_rows_of_large_scan(input))
+        filter_keep_first(flow.items[0].operators.items[0], ordering_end(ordering));
+    return then(lowering, flow, limit_create(context, ordering));
 }
 
 static Flow lower_limit_by(Lowering *lowering, const Rel *rel)

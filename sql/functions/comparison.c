@@ -1,5 +1,6 @@
 /* Comparisons. They are exact across types, and a constant is brought to the other side's type and to the right, where
  * indexes look for it. */
+#include <float.h>
 #include <math.h>
 
 #include "runtime/column/compare.h"
@@ -81,16 +82,37 @@ INLINE u8 accepts_reals(u8 orders, long double a, long double b)
     return ((a < b ? ORDER_LESS : a > b ? ORDER_GREATER : a == b ? ORDER_EQUAL : ORDER_NONE) & orders) != 0;
 }
 
+KERNEL bool floats_hold(const u64 *words, size_t rows, u64 shift)
+{
+    u64 bits = 0;
+    for (size_t i = 0; i < rows; i++)
+        bits |= words[i] + shift;
+    return bits >> DBL_MANT_DIG == 0;
+}
+
+INLINE void compare_f64_with(u8 *restrict out, const f64 *a, const u64 *b, size_t rows, u8 orders, bool is_signed)
+{
+    if (!floats_hold(b, rows, (u64)is_signed << (DBL_MANT_DIG - 1))) {
+        for (size_t i = 0; i < rows; i++)
+            out[i] = accepts_reals(orders, a[i], is_signed ? (long double)(i64)b[i] : (long double)b[i]);
+        return;
+    }
+    f64 reals[TILE_ROWS];
+    numbers_convert(reals, LAYOUT_F64, b, LAYOUT_I64, rows);
+    if (orders == GREATER || orders == GREATER_OR_EQUALS)
+        compare_f64(out, reals, a, rows, &(u8){ mirrored(orders) });
+    else
+        compare_f64(out, a, reals, rows, &orders);
+}
+
 static void compare_f64_with_i64(void *restrict out, const void *a, const void *b, size_t rows, const void *parameter)
 {
-    for (size_t i = 0; i < rows; i++)
-        ((u8 *)out)[i] = accepts_reals(*(const u8 *)parameter, ((const f64 *)a)[i], ((const i64 *)b)[i]);
+    compare_f64_with(out, a, b, rows, *(const u8 *)parameter, true);
 }
 
 static void compare_f64_with_u64(void *restrict out, const void *a, const void *b, size_t rows, const void *parameter)
 {
-    for (size_t i = 0; i < rows; i++)
-        ((u8 *)out)[i] = accepts_reals(*(const u8 *)parameter, ((const f64 *)a)[i], ((const u64 *)b)[i]);
+    compare_f64_with(out, a, b, rows, *(const u8 *)parameter, false);
 }
 
 INLINE const Vector *compare_rows(const Batch *batch, Order order(const Vector *, const Vector *, u32))

@@ -2,6 +2,7 @@
 
 #include "runtime/base/hash.h"
 #include "runtime/column/compare.h"
+#include "runtime/column/selection.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
 #include "sql/functions/loops.h"
@@ -12,10 +13,11 @@
 /* Integers get a bitmap if that takes at most this many bits for each, or this many in all. */
 #define BITS_PER_VALUE 256
 #define BITS_FREE 65536
+#define PREFETCH_ROWS 16
 
 typedef struct {
     const Vector *values; /* flat and distinct */
-    u32 *slots;           /* a value's row plus one, or 0; open addressing */
+    u32 *slots;           /* 0, or a value's row plus one under the spare bits of its hash */
     u64 slot_mask;
     bool negated;
     /* Instead of slots: bit i is for the value smallest + i. The bit at `bit_count` is never set. */
@@ -37,34 +39,72 @@ INLINE u64 word_at(const Vector *flat, u32 row)
     return load_u64((const u8 *)flat->data + (size_t)row * width) & (UINT64_MAX >> (64 - 8 * width));
 }
 
-/* The slot that has the value, or the empty one where it belongs. Both vectors are flat. */
-INLINE u32 *find_slot(const Set *set, KeyKind kind, const Vector *keys, u32 row)
+/* A column at a time. A tuple's fields may have any form. */
+static u64 *hashes_of(Arena *arena, const Vector *values)
 {
-    u64 word = kind == KEY_WORD ? word_at(keys, row) : 0;
-    Str text = kind == KEY_STRING ? ((const Str *)keys->data)[row] : (Str){ 0 };
-    u64 hash = kind == KEY_WORD ? hash_u64(word) : kind == KEY_STRING ? hash_str(text) : value_hash(keys, row);
-    for (;; hash++) {
-        u32 *slot = &set->slots[hash & set->slot_mask];
-        if (!*slot || (kind == KEY_WORD     ? word_at(set->values, *slot - 1) == word
-                       : kind == KEY_STRING ? str_equal(((const Str *)set->values->data)[*slot - 1], text)
-                                            : value_identical(set->values, *slot - 1, keys, row)))
+    const Vector *flat = vector_flatten(arena, values);
+    const Type *type = flat->type;
+    u32 rows = flat->rows;
+    u64 *hashes = ARENA_ZEROED(arena, u64, rows);
+    if (type->layout == LAYOUT_TUPLE) {
+        for (u32 field = 0; field < type->child_count; field++) {
+            const u64 *more = hashes_of(arena, flat->children[field]);
+            for (u32 row = 0; row < rows; row++)
+                hashes[row] = hash_combine(hashes[row], more[row]);
+        }
+    } else if (key_kind(type) == KEY_WORD) {
+        for (u32 row = 0; row < rows; row++)
+            hashes[row] = hash_u64(word_at(flat, row));
+    } else if (key_kind(type) == KEY_STRING) {
+        hash_strings(hashes, flat->data, rows);
+    } else {
+        for (u32 row = 0; row < rows; row++)
+            hashes[row] = value_hash(flat, row);
+    }
+    for (u32 row = 0; flat->nulls && row < rows; row++)
+        hashes[row] = flat->nulls[row] ? 0 : hashes[row];
+    return hashes;
+}
+
+INLINE u32 tag_of(const Set *set, u64 hash)
+{
+    return (u32)(hash >> 32) & ~set->slot_mask;
+}
+
+/* The slot that has the value, or the empty one where it belongs. Both vectors are flat. */
+INLINE u32 *find_slot(const Set *set, KeyKind kind, const Vector *keys, const u64 *hashes, u32 row)
+{
+    __builtin_prefetch(&set->slots[hashes[MIN(row + PREFETCH_ROWS, keys->rows - 1)] & set->slot_mask]);
+    u32 tag = tag_of(set, hashes[row]);
+    for (u64 at = hashes[row];; at++) {
+        u32 *slot = &set->slots[at & set->slot_mask];
+        if (!*slot)
+            return slot;
+        u32 held = (*slot ^ tag) - 1;
+        if (held < set->slot_mask && (kind == KEY_WORD     ? word_at(set->values, held) == word_at(keys, row)
+                                      : kind == KEY_STRING ? strings_equal(((const Str *)set->values->data)[held],
+                                                                           ((const Str *)keys->data)[row])
+                                                           : value_identical(set->values, held, keys, row)))
             return slot;
     }
 }
 
 /* Indexes `values`, and lists the first row with each value in `distinct` unless that is NULL. */
-static u32 set_build(Arena *arena, Set *set, const Vector *values, u32 *distinct)
+static u32 set_build(Arena *arena, Arena *scratch, Set *set, const Vector *values, u32 *distinct)
 {
+    if (values->rows > INT32_MAX)
+        fail(MEMORY_LIMIT_EXCEEDED, "The set of an IN cannot hold %u values", values->rows);
     /* A sparse table makes a miss a predictable branch, and costs little while the set is small. */
     u64 slot_count = next_power_of_two(MAX(MIN(16 * (u64)values->rows, 32 * KIB), 2 * (u64)values->rows + 1));
     *set = (Set){ values, ARENA_ZEROED(arena, u32, slot_count), slot_count - 1 };
     KeyKind kind = key_kind(values->type);
+    const u64 *hashes = hashes_of(scratch, values);
     u32 count = 0;
     for (u32 row = 0; row < values->rows; row++) {
-        u32 *slot = find_slot(set, kind, values, row);
+        u32 *slot = find_slot(set, kind, values, hashes, row);
         if (!*slot && distinct)
             distinct[count++] = row;
-        *slot = *slot ? *slot : row + 1;
+        *slot = *slot ? *slot : tag_of(set, hashes[row]) | (row + 1);
     }
     return count;
 }
@@ -73,7 +113,7 @@ static const Vector *distinct_values(Arena *arena, const Vector *values)
 {
     Set set;
     u32 *rows = ARENA_ARRAY(arena, u32, values->rows);
-    return vector_gather(arena, values, rows, set_build(arena, &set, values, rows));
+    return vector_gather(arena, values, rows, set_build(arena, arena, &set, values, rows));
 }
 
 /* Returns false if the values lie too far apart. */
@@ -110,10 +150,10 @@ static void probe_bitmap(u8 *restrict truths, Set set, const i64 *keys, u32 rows
     }
 }
 
-INLINE void probe(u8 *restrict truths, Set set, KeyKind kind, const Vector *keys)
+INLINE void probe(u8 *restrict truths, Set set, KeyKind kind, const Vector *keys, const u64 *hashes)
 {
     for (u32 row = 0; row < keys->rows; row++)
-        truths[row] = (*find_slot(&set, kind, keys, row) != 0) != set.negated;
+        truths[row] = (*find_slot(&set, kind, keys, hashes, row) != 0) != set.negated;
 }
 
 #define MARK_EQUAL(Item)              \
@@ -149,11 +189,11 @@ static const Vector *run_in(const Batch *batch)
     } else if (set->bitmap) {
         probe_bitmap(result->data, *set, vector_integers(batch->arena, keys), batch->rows);
     } else if (kind == KEY_WORD) {
-        probe(result->data, *set, KEY_WORD, keys);
+        probe(result->data, *set, KEY_WORD, keys, hashes_of(batch->arena, keys));
     } else if (kind == KEY_STRING) {
-        probe(result->data, *set, KEY_STRING, keys);
+        probe(result->data, *set, KEY_STRING, keys, hashes_of(batch->arena, keys));
     } else {
-        probe(result->data, *set, KEY_OTHER, keys);
+        probe(result->data, *set, KEY_OTHER, keys, hashes_of(batch->arena, keys));
     }
     return result;
 }
@@ -243,7 +283,7 @@ static void bind_in(Context *context, Call *call)
     Set *set = ARENA_NEW(context->shared, Set, 0);
     bool are_integers = layout_is_native_integer(values->type->layout) && values->rows > MOST_LISTED;
     if (!are_integers || !bitmap_build(context->shared, scratch, set, values))
-        set_build(context->shared, set, vector_copy(context->shared, distinct_values(scratch, values)), NULL);
+        set_build(context->shared, scratch, set, vector_copy(context->shared, distinct_values(scratch, values)), NULL);
     arena_destroy(scratch);
     set->negated = negated;
     call->data = set;

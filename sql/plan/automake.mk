@@ -6,6 +6,10 @@ libcore_a_SOURCES += \
 	sql/plan/expr.h \
 	sql/plan/expr_map.c \
 	sql/plan/expr_map.h \
+	sql/plan/join_alternatives.c \
+	sql/plan/join_alternatives.h \
+	sql/plan/join_keys.c \
+	sql/plan/join_keys.h \
 	sql/plan/joins.c \
 	sql/plan/joins.h \
 	sql/plan/optimize.c \
@@ -17,6 +21,7 @@ libcore_a_SOURCES += \
 	sql/plan/relation.c \
 	sql/plan/relation.h \
 	sql/plan/rewrite_distinct.c \
+	sql/plan/rewrite_extremes.c \
 	sql/plan/rewrite_order.c \
 	sql/plan/rewrite_projections.c \
 	sql/plan/rewrite_sums.c \

@@ -1,105 +1,14 @@
 #include "sql/plan/joins.h"
 
-#include "sql/functions/cast.h"
-#include "sql/functions/function.h"
 #include "sql/plan/estimate.h"
+#include "sql/plan/join_alternatives.h"
+#include "sql/plan/join_keys.h"
 #include "sql/plan/rewrites.h"
 
 /* Inputs smaller than this are joined as written, which keeps their rows in the order that users expect. */
 #define REORDER_ROWS 10000
 /* Ordering takes the cube of the number of tables. */
 #define MOST_REORDERED 16
-
-static Exprs conjuncts_of(Context *context, const Expr *condition)
-{
-    Exprs conjuncts = { 0 };
-    if (condition)
-        expr_add_conjuncts(context->arena, &conjuncts, condition);
-    return conjuncts;
-}
-
-static bool reads_only(Context *context, const Rel *input, const Expr *expr)
-{
-    return !expr->varies && fields_cover(context, &input->fields, expr);
-}
-
-/* Splits a comparison of one side with the other, and says whether it was written right side first. */
-static bool split_comparison(Context *context, const Rel *left, const Rel *right, const Expr *comparison, JoinKey *key,
-                             bool *is_flipped)
-{
-    const Expr *const *sides = comparison->call->written;
-    if (comparison->call->written_count != 2 || sides[0]->kind == EXPR_CONSTANT || sides[1]->kind == EXPR_CONSTANT)
-        return false;
-    *is_flipped = !reads_only(context, left, sides[0]);
-    key->left = sides[*is_flipped];
-    key->right = sides[!*is_flipped];
-    return reads_only(context, left, key->left) && reads_only(context, right, key->right);
-}
-
-static bool give_one_type(Context *context, JoinKey *key)
-{
-    const Type *types[] = { key->left->type, key->right->type };
-    const Type *common = common_type_or_null(context, types, 2);
-    if (!common && type_is_native_number(types[0]) && type_is_native_number(types[1]) && type_is_integer(types[0]) &&
-        type_is_integer(types[1]))
-        common =
-            type_with_flags(context->shared, type_of(TYPE_INT128), types[0]->nullable || types[1]->nullable, false);
-    if (!common)
-        return false;
-    common = type_with_flags(context->shared, common, common->nullable, false);
-    key->left = expr_cast(context, key->left, common, CAST_SQL);
-    key->right = expr_cast(context, key->right, common, CAST_SQL);
-    return true;
-}
-
-static bool as_key(Context *context, const Rel *left, const Rel *right, const Expr *condition, JoinKey *key)
-{
-    bool is_flipped;
-    key->nulls_match = expr_is_call(condition, "isNotDistinctFrom");
-    return (key->nulls_match || expr_is_call(condition, "equals")) &&
-           split_comparison(context, left, right, condition, key, &is_flipped);
-}
-
-/* ASOF searches the right side's rows in order, so that side is sorted by its keys. */
-static void take_inequality(Context *context, Rel *join, Exprs rest)
-{
-    const Expr *condition = rest.count == 1 ? rest.items[0] : NULL;
-    bool is_less = condition && (expr_is_call(condition, "less") || expr_is_call(condition, "lessOrEquals"));
-    bool is_greater = condition && (expr_is_call(condition, "greater") || expr_is_call(condition, "greaterOrEquals"));
-    Rel **right = &join->inputs.items[1];
-    JoinKey key = { 0 };
-    bool is_flipped;
-    if (!(is_less || is_greater) ||
-        !split_comparison(context, join->inputs.items[0], *right, condition, &key, &is_flipped) ||
-        !give_one_type(context, &key))
-        fail(INVALID_JOIN_ON_EXPRESSION,
-             "An ASOF join needs equalities and exactly one inequality between its two sides");
-    join->join.looks_ahead = is_less != is_flipped;
-    join->join.is_strict = expr_is_call(condition, "less") || expr_is_call(condition, "greater");
-    LIST_ADD(context->shared, &join->join.keys, key);
-    Rel *project = rel_pass_on(context, *right, (*right)->fields);
-    FOR_EACH (each, join->join.keys)
-        each->right = rel_add_expr(context, project, STR("key"), each->right);
-    *right = rel_new(context, REL_SORT, project);
-    FOR_EACH (each, join->join.keys)
-        LIST_ADD(context->shared, &(*right)->order, (SortKey){ each->right->column });
-}
-
-static void take_keys(Context *context, Rel *join, Exprs conditions)
-{
-    Exprs rest = { 0 };
-    FOR_EACH (condition, conditions) {
-        JoinKey key;
-        if (as_key(context, join->inputs.items[0], join->inputs.items[1], *condition, &key) &&
-            give_one_type(context, &key))
-            LIST_ADD(context->shared, &join->join.keys, key);
-        else
-            LIST_ADD(context->arena, &rest, *condition);
-    }
-    if (join->join.pairing == PAIR_ASOF)
-        take_inequality(context, join, rest);
-    join->condition = join->join.pairing == PAIR_ASOF ? NULL : expr_conjunction(context, rest);
-}
 
 static void swap_sides(Rel *join)
 {
@@ -119,7 +28,7 @@ static void put_kept_side_first(Rel *join)
 Rel *plan_join_as_written(Context *context, Rel *join)
 {
     put_kept_side_first(join);
-    take_keys(context, join, conjuncts_of(context, join->condition));
+    join_take_keys(context, join, conjuncts_of(context, join->condition));
     return join;
 }
 
@@ -149,6 +58,8 @@ static Rel *plan_fixed(Context *context, Rel *rel, Exprs above)
     put_kept_side_first(rel);
     const JoinSpec *join = &rel->join;
     Exprs on = conjuncts_of(context, rel->condition);
+    if (join->pairing == PAIR_ALL)
+        add_common_conjuncts(context, &on);
     for (u32 side = 0; side < 2; side++) {
         Rel **input = &rel->inputs.items[side];
         bool is_kept = join->kind == (side ? KEEP_RIGHT : KEEP_LEFT);
@@ -161,8 +72,8 @@ static Rel *plan_fixed(Context *context, Rel *rel, Exprs above)
     }
     if (join->pairing == PAIR_ALL && is_better_swapped(rel->inputs.items[0], rel->inputs.items[1]))
         swap_sides(rel);
-    take_keys(context, rel, on);
-    return rel_filter(context, rel, expr_conjunction(context, above));
+    join_take_keys(context, rel, on);
+    return rel_filter(context, join_by_alternatives(context, rel), expr_conjunction(context, above));
 }
 
 typedef LIST(Rel *) Rels;
@@ -189,7 +100,8 @@ static f64 joined_rows(Context *context, const Rel *left, const Rel *right, Expr
 {
     bool has_key = false;
     FOR_EACH (condition, conditions)
-        has_key = has_key || as_key(context, left, right, *condition, &(JoinKey){ 0 });
+        has_key = has_key || join_key_of(context, left, right, *condition, &(JoinKey){ 0 }) ||
+                  has_keyed_alternatives(context, left, right, *condition);
     return estimate_join(rel_estimate(left), rel_estimate(right), has_key).rows;
 }
 
@@ -202,13 +114,13 @@ static Rel *join_pair(Context *context, Rel *left, Rel *right, Exprs *conditions
     Exprs own = { 0 };
     Exprs others = { 0 };
     FOR_EACH (condition, *conditions) {
-        bool is_key = as_key(context, left, right, *condition, &(JoinKey){ 0 });
+        bool is_key = join_key_of(context, left, right, *condition, &(JoinKey){ 0 });
         bool is_due = is_last || is_key || (!(*condition)->can_fail && reads_only(context, join, *condition));
         LIST_ADD(context->arena, is_due ? &own : &others, *condition);
     }
     *conditions = others;
-    take_keys(context, join, own);
-    return join;
+    join_take_keys(context, join, own);
+    return join_by_alternatives(context, join);
 }
 
 /* Inner joins may run in any order: always join next the pair with the smallest result. */
@@ -219,8 +131,12 @@ static Rel *plan_inner(Context *context, Rel *rel, Exprs above)
     flatten(context, rel, &inputs, &conditions);
     FOR_EACH (condition, above)
         LIST_ADD(context->arena, &conditions, *condition);
-    FOR_EACH (input, inputs)
-        *input = push_conditions(context, *input, take_own(context, *input, &conditions));
+    add_common_conjuncts(context, &conditions);
+    FOR_EACH (input, inputs) {
+        Exprs own = take_own(context, *input, &conditions);
+        add_implied_conditions(context, *input, conditions, &own);
+        *input = push_conditions(context, *input, own);
+    }
     while (inputs.count > 1) {
         u32 left = 0;
         u32 right = 1;

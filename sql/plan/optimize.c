@@ -31,6 +31,7 @@ Rel *plan_optimize(Context *context, const Rel *plan)
     rel = bottom_up(context, rel, fetch_after_top);
     rel = bottom_up(context, rel, inline_projection);
     rel = bottom_up(context, rel, share_sums);
+    rel = bottom_up(context, rel, extremes_from_bounds);
     rel = bottom_up(context, rel, scan_string_lengths);
     rel = bottom_up(context, rel, split_distinct_count);
     return prune_columns(context, rel);

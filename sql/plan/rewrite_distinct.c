@@ -6,6 +6,8 @@
 
 /* About what a value takes in the set of a state, with the smaller sets that it has outgrown. */
 #define SET_BYTES_PER_VALUE 64
+/* From about this many rows, merging such sets costs more than grouping a copy of the rows for each. */
+#define MANY_ROWS 1e6
 
 /* The column of the grouping that has this value, which is added as a key if need be. */
 static const Expr *key_column(Context *context, Rel *grouping, Str name, const Expr *expr)
@@ -28,7 +30,7 @@ static bool is_distinct_count(const AggregateCall *call)
 
 typedef LIST(const AggregateCall *) Calls;
 
-/* The first, or all of them if sets for the others might not fit in memory. */
+/* The first, or all of them if sets for the others might be large. */
 static Calls choose_distinct_counts(Context *context, const Rel *rel)
 {
     Calls calls = { 0 };
@@ -37,37 +39,49 @@ static Calls choose_distinct_counts(Context *context, const Rel *rel)
             LIST_ADD(context->arena, &calls, *call);
     }
     if (calls.count > 1) {
-        f64 set_bytes = rel_estimate(rel->inputs.items[0]).rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
-        calls.count = spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
+        f64 rows = rel_estimate(rel->inputs.items[0]).rows;
+        f64 set_bytes = rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
+        calls.count = rows >= MANY_ROWS || spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
     }
     return calls;
 }
 
-/* Repeats the operator's input, and returns the column that numbers the copies from 0. */
-static const Expr *repeat_input(Context *context, Rel *rel, u32 copies)
+const Expr *repeat_rows(Context *context, Rel **input, u32 copies)
 {
-    Rel *repeat = rel_new(context, REL_ARRAY_JOIN, rel->inputs.items[0]);
+    Rel *repeat = rel_new(context, REL_ARRAY_JOIN, *input);
     repeat->by_element = true;
-    rel->inputs.items[0] = repeat;
+    *input = repeat;
     const Expr *numbers = EXPR_CALL_OF(context, "range", expr_integer(context, type_of(TYPE_UINT32), copies));
     return rel_add_array(context, repeat, STR("copy"), numbers);
 }
 
-static const Expr *is_copy(Context *context, const Expr *copy, u32 number)
+const Expr *is_copy(Context *context, const Expr *copy, u32 number)
 {
     return EXPR_CALL_OF(context, "equals", copy, expr_integer(context, copy->type, number));
 }
 
-/* Adds the call's arguments as keys, and returns the first. With `copy`, they have defaults in all other copies. */
-static const Expr *add_value_keys(Context *context, Rel *grouping, const AggregateCall *call, const Expr *copy,
-                                  u32 number)
+/* Argument `place` of whichever call the copy is for, if that has one of this type; otherwise a default. Sharing the
+ * keys among the copies keeps them short. */
+static const Expr *argument_of_copy(Context *context, Calls calls, const Expr *copy, u32 place, const Type *type)
+{
+    const Expr *value = expr_default(context, type);
+    for (u32 i = 0; i < calls.count; i++) {
+        Exprs arguments = calls.items[i]->arguments;
+        if (place < arguments.count && type_equal(arguments.items[place]->type, type))
+            value = EXPR_CALL_OF(context, "if", is_copy(context, copy, i), arguments.items[place], value);
+    }
+    return value;
+}
+
+/* Adds the arguments of one of the calls as keys, and returns the first. `copy` is NULL if it is the only call. */
+static const Expr *add_value_keys(Context *context, Rel *grouping, Calls calls, const Expr *copy, u32 number)
 {
     const Expr *first = NULL;
-    FOR_EACH (argument, call->arguments) {
-        const Expr *key = *argument;
-        if (copy)
-            key = EXPR_CALL_OF(context, "if", is_copy(context, copy, number), key, expr_default(context, key->type));
-        key = key_column(context, grouping, STR("value"), key);
+    Exprs arguments = calls.items[number]->arguments;
+    for (u32 place = 0; place < arguments.count; place++) {
+        const Expr *key = arguments.items[place];
+        key = key_column(context, grouping, STR("value"),
+                         copy ? argument_of_copy(context, calls, copy, place, key->type) : key);
         first = first ? first : key;
     }
     return first;
@@ -81,7 +95,7 @@ Rel *split_distinct_count(Context *context, Rel *rel)
     Calls chosen = rel->kind == REL_AGGREGATE ? choose_distinct_counts(context, rel) : (Calls){ 0 };
     if (chosen.count == 0)
         return rel;
-    const Expr *copy = chosen.count > 1 ? repeat_input(context, rel, chosen.count) : NULL;
+    const Expr *copy = chosen.count > 1 ? repeat_rows(context, &rel->inputs.items[0], chosen.count) : NULL;
     Rel *inner = rel_new(context, REL_AGGREGATE, rel->inputs.items[0]);
     rel->inputs.items[0] = inner;
     for (u32 i = 0; i < rel->exprs.count; i++)
@@ -89,7 +103,7 @@ Rel *split_distinct_count(Context *context, Rel *rel)
     const Expr *grouped_copy = copy ? rel_add_expr(context, inner, STR("copy"), copy) : NULL;
     Calls counts = { 0 };
     for (u32 i = 0; i < chosen.count; i++) {
-        const Expr *value = add_value_keys(context, inner, chosen.items[i], copy, i);
+        const Expr *value = add_value_keys(context, inner, chosen, copy, i);
         const AggregateCall *count = aggregate_bind(context, STR("count"), (Exprs){ 0 }, (Exprs){ &value, 1 });
         LIST_ADD(context->arena, &counts,
                  copy ? aggregate_where(context, count, is_copy(context, grouped_copy, i)) : count);

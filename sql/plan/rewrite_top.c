@@ -11,8 +11,7 @@ static bool note_varying(void *found, const Expr *expr)
     return false;
 }
 
-/* The scan under a chain of projections and filters that give the same rows each time, or NULL. */
-static Rel *repeatable_scan(Context *context, Rel *rel)
+Rel *repeatable_scan(Context *context, Rel *rel)
 {
     bool varies = false;
     for (; rel->kind == REL_PROJECT || rel->kind == REL_FILTER; rel = rel->inputs.items[0])
@@ -47,16 +46,35 @@ static const Expr *add_row_numbers(Context *context, Rel *rel)
     return column;
 }
 
+/* What a projection draws anew each time, such as rand(), is carried over from the first visit. */
+static void carry_varying(Context *context, Rel *project, Rel *top)
+{
+    Rel kept = { 0 };
+    for (u32 i = 0; i < project->exprs.count; i++) {
+        Field field = project->fields.items[i];
+        const Expr *expr = project->exprs.items[i];
+        Rel *giver = expr->varies ? top : &kept;
+        LIST_ADD(context->shared, &giver->fields, field);
+        LIST_ADD(context->shared, &giver->exprs, expr->varies ? expr_column(context, field.id, field.type) : expr);
+    }
+    project->fields = kept.fields;
+    project->exprs = kept.exprs;
+}
+
 Rel *fetch_after_top(Context *context, Rel *rel)
 {
-    Rel *sort = rel->kind == REL_LIMIT && rel->order.count == 0 && rel->limit <= MOST_TOP_ROWS_FETCHED
-                    ? rel->inputs.items[0]
-                    : NULL;
-    const Rel *scan = sort && sort->kind == REL_SORT ? repeatable_scan(context, sort->inputs.items[0]) : NULL;
+    bool is_short = rel->kind == REL_LIMIT && rel->order.count == 0 && rel->limit <= MOST_TOP_ROWS_FETCHED;
+    Rel *sort = is_short && rel->inputs.items[0]->kind == REL_SORT ? rel->inputs.items[0] : NULL;
+    if (!sort)
+        return rel;
+    Rel *input = sort->inputs.items[0];
+    const Rel *scan = repeatable_scan(context, input->kind == REL_PROJECT ? input->inputs.items[0] : input);
     if (!scan || scan->relation->estimated_rows < FEWEST_ROWS_SCANNED || bytes_carried(sort) < FEWEST_BYTES_CARRIED)
         return rel;
     Rel *again = rel_copy(context, sort);
     Rel *top = rel_new(context, REL_PROJECT, rel);
+    if (input->kind == REL_PROJECT)
+        carry_varying(context, again->inputs.items[0], top);
     JoinKey key = { add_row_numbers(context, again->inputs.items[0]) };
     key.right = rel_add_expr(context, top, STR("top row"), add_row_numbers(context, rel));
     Rel *join = rel_join(context, again->inputs.items[0], top, KEEP_LEFT, PAIR_SEMI, NULL);

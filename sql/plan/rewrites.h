@@ -20,9 +20,16 @@ Rel *project_after_limit(Context *context, Rel *rel);
 Rel *fetch_after_top(Context *context, Rel *rel);
 Rel *split_distinct_count(Context *context, Rel *rel);
 Rel *share_sums(Context *context, Rel *rel);
+Rel *extremes_from_bounds(Context *context, Rel *rel);
 Rel *scan_string_lengths(Context *context, Rel *rel);
 /* `needs_order`: whether what reads `rel` wants its first rows early or in order. */
 Rel *distinct_by_grouping(Context *context, Rel *rel, bool needs_order);
+
+/* The scan under a chain of projections and filters that give the same rows each time, or NULL. */
+Rel *repeatable_scan(Context *context, Rel *rel);
+/* Repeats the input's rows, and returns the column that numbers the copies from 0. */
+const Expr *repeat_rows(Context *context, Rel **input, u32 copies);
+const Expr *is_copy(Context *context, const Expr *copy, u32 number);
 
 /* An expression over an operator's fields, written over its input instead. */
 typedef struct {

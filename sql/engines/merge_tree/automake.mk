@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	sql/engines/merge_tree/expiry_clock.c \
 	sql/engines/merge_tree/expiry_rules.c \
 	sql/engines/merge_tree/expiry_rules.h \
+	sql/engines/merge_tree/facts.c \
 	sql/engines/merge_tree/final.c \
 	sql/engines/merge_tree/final.h \
 	sql/engines/merge_tree/final_read.c \

@@ -12,6 +12,8 @@ const Relation *merge_tree_fold_only(Context *context, const Relation *relation,
 
 /* The table whose rows the relation gives as they are stored; NULL if it is another kind, or NULL. */
 const Table *merge_tree_scanned(const Relation *relation);
+/* The least and greatest value of the column in each segment, in the region. NULL unless all are known exactly. */
+const Vector *merge_tree_exact_bounds(Context *context, const Table *table, u32 position);
 /* Whether a scan gives the rows ascending by these columns, with NULL and NaN last. */
 bool merge_tree_is_ordered_by(Context *context, const Table *table, Positions columns);
 

@@ -1,5 +1,4 @@
 /* Reads a table. Each task is one segment, or the granules of it that the indexes keep. */
-#include "runtime/column/sort.h"
 #include "sql/engines/derived/skipping.h"
 #include "sql/engines/merge_tree/final.h"
 #include "sql/engines/merge_tree/merge_tree.h"
@@ -178,28 +177,6 @@ const Table *merge_tree_scanned(const Relation *relation)
 {
     const TableRelation *self = (const TableRelation *)relation;
     return relation && relation->scan == scan_table && !self->is_final ? self->table : NULL;
-}
-
-bool merge_tree_is_ordered_by(Context *context, const Table *table, Positions columns)
-{
-    Exprs key = table->primary_key.exprs;
-    SortKey *order = ARENA_ARRAY(context->arena, SortKey, columns.count);
-    for (u32 i = 0; i < columns.count; i++) {
-        if (i >= key.count || key.items[i]->kind != EXPR_COLUMN || key.items[i]->column != columns.items[i])
-            return false;
-        order[i] = (SortKey){ i };
-    }
-    CatalogParts parts = table->stored.parts;
-    if (parts.count < 2)
-        return true;
-    Block firsts;
-    Block lasts;
-    summary_key_ranges(context->arena, table, parts.items, parts.count, &firsts, &lasts);
-    for (u32 i = 1; i < parts.count; i++) {
-        if (sort_compare(&lasts, i - 1, &firsts, i, order, columns.count) > 0)
-            return false;
-    }
-    return true;
 }
 
 const Relation *merge_tree_relation(Context *context, const Table *table, bool final)

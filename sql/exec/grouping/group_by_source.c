@@ -2,6 +2,9 @@
 
 #include "sql/exec/grouping/spilled_groups.h"
 
+/* How much of a state is searched for pointers. */
+#define LEADING_BYTES 16
+
 typedef struct {
     Source source;
     GroupBy *grouping;
@@ -81,6 +84,18 @@ static void absorb_stored(Finisher *finisher, Arena *arena, const SpilledGroups 
     }
 }
 
+/* What states point to lies scattered over the region. Any word that is too large for a count may be such a pointer. */
+static void prefetch_outside(States states, u32 size, u32 count)
+{
+    for (u32 i = 0; i < count; i++) {
+        const u8 *state = state_at(states, i);
+        for (u32 at = 0; at + sizeof(u64) <= MIN(size, LEADING_BYTES); at += sizeof(u64)) {
+            u64 word = load_u64(state + at);
+            __builtin_prefetch(word >> 40 ? (const void *)(uintptr_t)word : state);
+        }
+    }
+}
+
 /* `spilled` is where the rows are from, or NULL if that is the region. */
 static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows, const SpilledGroups *spilled)
 {
@@ -111,6 +126,10 @@ static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows, const 
     FOR_EACH (aggregate, grouping->aggregates) {
         States targets = { table->entries.base + aggregate->offset, rows.stride, into };
         States sources = { rows.base + aggregate->offset, rows.stride, from };
+        if (!spilled && aggregate->ops->save) {
+            prefetch_outside(sources, aggregate->ops->size, count);
+            prefetch_outside(targets, aggregate->ops->size, count);
+        }
         if (!spilled || !aggregate->ops->absorb)
             aggregate->ops->merge(aggregate->ops, &work, targets, sources, count);
     }
