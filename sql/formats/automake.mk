@@ -181,3 +181,6 @@ tests_unit_text_rows_test_SOURCES = tests/unit/text_rows_test.c
 
 check_PROGRAMS += tests/unit/container_test
 tests_unit_container_test_SOURCES = tests/unit/container_test.c tests/unit/format_rig.c tests/unit/format_rig.h
+
+check_PROGRAMS += tests/unit/compression_test
+tests_unit_compression_test_SOURCES = tests/unit/compression_test.c tests/unit/random_vectors.c
