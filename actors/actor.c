@@ -106,9 +106,9 @@ static Job *await_summons(Actor *self)
             continue;
         }
         u64 now = clock_now_ns();
-        if (is_cool || now < idle_at) {
+        if (!self->is_spent && (is_cool || now < idle_at)) {
             event_wait(&seat->summons, seen, is_cool ? EVENT_FOREVER : idle_at - now);
-        } else if (self->is_permanent) {
+        } else if (!self->is_spent && self->is_permanent) {
             actor_cool(self);
             is_cool = true;
         } else if (duty & DUTY_IDLE && atomic_compare_exchange_strong(&seat->duty, &duty, DUTY_VACANT)) {

@@ -8,6 +8,7 @@ typedef struct {
     Seat *seat;
     const Host *host;
     Arena *arena;      /* lasts as long as the process */
+    bool is_spent;     /* it retires as soon as it is idle */
     bool is_permanent; /* otherwise it retires when it has been idle */
 
     Job *job; /* the one that it works for now, or NULL */

@@ -87,6 +87,8 @@ libcore_a_SOURCES += \
 	actors/mutator/main.c \
 	actors/parser/main.c \
 	actors/planner/main.c \
+	actors/priority.c \
+	actors/priority.h \
 	actors/server.c \
 	actors/server.h \
 	actors/spill_files.c \

@@ -81,6 +81,7 @@ typedef struct {
     _Atomic bool forbids_retry;
     _Atomic bool lost_actor;
     _Atomic bool is_doomed; /* asks the supervisor to kill whoever ignores its failure */
+    _Atomic u32 niceness;   /* asks the supervisor to lower its executors' priority by this much */
     _Atomic u64 failure_seen_ns;
     _Atomic u64 peak_memory_bytes;
 

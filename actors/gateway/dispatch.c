@@ -11,6 +11,11 @@
 /* While the gateway is short of memory, more output than this waits for its client on disk. */
 #define SMALL_BACKLOG (64 * KIB)
 
+/* Each time that it has run this long beside others, a query's executors are put behind theirs. */
+#define LONG_QUERY_NS (250 * NS_PER_MS)
+#define LEAST_NICENESS 5
+#define MOST_NICENESS 15
+
 #define FIRST_JOB BACKGROUND_JOBS
 
 static Request *running[FIRST_JOB + GATEWAY_JOBS];
@@ -264,6 +269,19 @@ static void conclude(Request *request)
     }
 }
 
+/* Three steps of niceness halve a process's share of a core. So however many long queries there are, together they
+ * leave most of it to a short one. */
+static void put_behind_short_queries(Request *request)
+{
+    u64 now = clock_now_ns();
+    if (running_count < 2 || now < MAX(request->admitted_ns, request->lowered_ns) + LONG_QUERY_NS)
+        return;
+    request->lowered_ns = now;
+    request->job->attempt.niceness =
+        MIN(LEAST_NICENESS + 3 * bit_width((running_count - 1) / board->cores), MOST_NICENESS);
+    doorbell_ring(&board->supervisor);
+}
+
 static void look_after(Request *request, bool is_tick)
 {
     Job *job = request->job;
@@ -277,6 +295,7 @@ static void look_after(Request *request, bool is_tick)
         return;
     }
     job_enforce(job);
+    put_behind_short_queries(request);
     if (request->holds_output)
         hold_output(request);
     announce(request);

@@ -27,6 +27,7 @@ struct Request {
     u64 serial;
     Job *job;
     u64 admitted_ns;
+    u64 lowered_ns;
     bool is_urgent; /* it takes one of the last places, and does not wait */
     bool may_retry;
     u64 client_wait_ns; /* how long its job has stood still for want of input, or of room for output */

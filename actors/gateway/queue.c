@@ -3,8 +3,10 @@
 #include "actors/gateway/dispatch.h"
 #include "runtime/base/memory.h"
 
-#define MOST_WAITING_FOR_USER 2000
 #define MOST_WAITING 4000
+/* A request that waits holds about this much, and all of them may have this fraction of the memory limit. */
+#define WAITING_BYTES (64 * KIB)
+#define MEMORY_SHARE 3
 
 /* A user who has requests. */
 struct Party {
@@ -43,12 +45,13 @@ bool queue_enter(Request *request, Error *refusal)
     request->stage = REQUEST_QUEUED;
     if (request->is_urgent || !request->events)
         return true;
+    u64 most_waiting = MIN(MOST_WAITING, board->memory_limit / MEMORY_SHARE / WAITING_BYTES);
     u64 most = request->query.settings.max_concurrent_queries_for_user;
     if (most && party->running_count + party->waiting_count > most)
         error_set(refusal, TOO_MANY_SIMULTANEOUS_QUERIES,
                   "The user %s already has as many queries as max_concurrent_queries_for_user, which is %lu",
                   party->user, most);
-    else if (party->waiting_count > MOST_WAITING_FOR_USER || waiting_count > MOST_WAITING)
+    else if (party->waiting_count > most_waiting / 2 || waiting_count > most_waiting)
         error_set(refusal, TOO_MANY_SIMULTANEOUS_QUERIES, "There are already %u queries waiting to run",
                   waiting_count - 1);
     else

@@ -7,6 +7,8 @@
 #include "runtime/base/memory.h"
 
 #define MOST_SESSIONS 50000
+/* They may have this fraction of the memory limit. */
+#define MEMORY_SHARE 8
 
 /* The user's name and the session's, with a line break between: neither can hold one. */
 typedef char SessionKey[2 * (LONGEST_LABEL + 1)];
@@ -55,8 +57,8 @@ void sessions_expire(void)
 
 static NamedSession *add(const char *key)
 {
-    if (count >= MOST_SESSIONS)
-        fail(TOO_MANY_SIMULTANEOUS_QUERIES, "There are already %d sessions", MOST_SESSIONS);
+    if (count >= MIN(MOST_SESSIONS, board->memory_limit / MEMORY_SHARE / sizeof(NamedSession)))
+        fail(TOO_MANY_SIMULTANEOUS_QUERIES, "There are already %u sessions", count);
     NamedSession *session = memory_take(sizeof *session);
     *session = (NamedSession){ .next = all };
     LABEL_SET(session->key, str_of(key));

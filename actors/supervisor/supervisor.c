@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "actors/crash_log.h"
+#include "actors/priority.h"
 #include "actors/supervisor/title.h"
 #include "actors/supervisor/watchdog.h"
 #include "runtime/base/log.h"
@@ -235,12 +236,23 @@ static bool kill_role(Supervisor *supervisor, const Job *job, Role role)
     return found;
 }
 
+static void lower_priority(const Supervisor *supervisor, const Job *job, u32 niceness)
+{
+    for (u32 i = 0; i < supervisor->seats_used; i++) {
+        const Child *child = &supervisor->children[i];
+        if (child->pid && child->role == ROLE_EXECUTOR && duty_job(board->seats[i].duty) == job)
+            priority_lower(child->pid, niceness);
+    }
+}
+
 static void serve_job(Supervisor *supervisor, Job *job)
 {
     /* A planner whose executors are stuck is only waiting for them. */
     if (job->attempt.is_doomed && atomic_exchange(&job->attempt.is_doomed, false) &&
         !kill_role(supervisor, job, ROLE_EXECUTOR) && !kill_role(supervisor, job, ROLE_PLANNER))
         kill_role(supervisor, job, ROLE_PARSER);
+    if (job->attempt.niceness)
+        lower_priority(supervisor, job, atomic_exchange(&job->attempt.niceness, 0));
     for (Role role = 0; role < POOLED_ROLES; role++)
         fill_wants(supervisor, job, role);
 }
@@ -294,6 +306,7 @@ static void bury(Supervisor *supervisor, u32 number, int status)
     Error death;
     error_set(&death, ABORTED, "The %s (process %d) %s", role_name(child.role), child.pid, crash.cause);
     bool was_working = vacate(seat, child.role, &death);
+    pool->owed += has_retired && child.is_permanent;
     if (is_released)
         return;
     log_death(&death, &crash.words);

@@ -164,13 +164,33 @@ def clients_vanish(victim: Victim, count: int) -> None:
     client.hang_up()
 
 
-def idle_connections_make_room(victim: Victim) -> None:
-    """The server is started again with few descriptors."""
+def restart_under(victim: Victim, *wrapper: str) -> None:
     victim.kill()
-    command = victim.command
-    victim.command = ["prlimit", "--nofile=320", *command]
+    victim.command = [*wrapper, *victim.command]
     victim.start()
-    victim.command = command
+
+
+def long_queries_step_back(victim: Victim) -> None:
+    """The server has no right to raise a priority, as is usual."""
+    def lowered() -> list[int]:
+        found = []
+        for actor in victim.actors():
+            with contextlib.suppress(ProcessLookupError):
+                if os.getpriority(os.PRIO_PROCESS, actor.pid) > os.getpriority(os.PRIO_PROCESS, victim.pid):
+                    found.append(actor.pid)
+        return found
+
+    if os.geteuid() == 0:
+        restart_under(victim, "setpriv", "--bounding-set=-sys_nice")
+    with crowd_at(victim) as crowd:
+        for _ in range(2):
+            crowd.join(request_of(SLEEPER))
+        wait_until(lambda: len(lowered()) == 2, "their executors have a lower priority", 0.02)
+    wait_until(lambda: not lowered(), "no executor keeps that priority", 0.02)
+
+
+def idle_connections_make_room(victim: Victim) -> None:
+    restart_under(victim, "prlimit", "--nofile=320")
     with crowd_at(victim) as crowd:
         crowd.client.hang_up()
         for _ in range(320):
