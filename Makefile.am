@@ -16,7 +16,6 @@ libcore_a_SOURCES =
 LDADD = libcore.a $(CORE_LIBS) -lstdc++
 
 bin_PROGRAMS =
-lib_LIBRARIES =
 include_HEADERS =
 check_PROGRAMS =
 SCRIPT_TESTS =
@@ -50,6 +49,8 @@ include sql/statements/automake.mk
 include sql/syntax/automake.mk
 include actors/automake.mk
 include tools/automake.mk
+include tools/client/automake.mk
 include tools/libstoa/automake.mk
 include tests/fuzz/automake.mk
+include tools/man/automake.mk
 include tests/automake.mk

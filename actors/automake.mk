@@ -21,6 +21,8 @@ libcore_a_SOURCES += \
 	actors/executor/main.c \
 	actors/gateway/backlog.c \
 	actors/gateway/backlog.h \
+	actors/gateway/conversation.c \
+	actors/gateway/conversation.h \
 	actors/gateway/dispatch.c \
 	actors/gateway/dispatch.h \
 	actors/gateway/gateway.h \
@@ -37,6 +39,8 @@ libcore_a_SOURCES += \
 	actors/gateway/http_response.h \
 	actors/gateway/line.c \
 	actors/gateway/line.h \
+	actors/gateway/library_endpoint.c \
+	actors/gateway/library_endpoint.h \
 	actors/gateway/login.c \
 	actors/gateway/login.h \
 	actors/gateway/main.c \
@@ -78,10 +82,19 @@ libcore_a_SOURCES += \
 	actors/listeners.c \
 	actors/listeners.h \
 	actors/listing.c \
+	actors/local/crew.c \
+	actors/local/crew.h \
+	actors/local/errand.h \
+	actors/local/input_table.c \
+	actors/local/input_table.h \
+	actors/local/keeper.c \
+	actors/local/keeper.h \
 	actors/local/local.c \
 	actors/local/local.h \
 	actors/local/solo.c \
 	actors/local/solo.h \
+	actors/local/streams.c \
+	actors/local/streams.h \
 	actors/merger/main.c \
 	actors/messages.h \
 	actors/mutator/main.c \

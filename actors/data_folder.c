@@ -37,24 +37,62 @@ const char *data_folder_make(Arena *arena, const char *path)
     return str_copy(arena, str_of(absolute)).data;
 }
 
-void data_folder_lock(Arena *arena, const char *folder)
+static int open_lock(Arena *arena, const char *folder, int flags)
 {
     const char *path = str_format(arena, "%s/lock", folder).data;
-    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
+    int file = open(path, flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0)
+        arena_defer_close(arena, file);
+    else if (errno != ENOENT || flags & O_CREAT)
         fail_errno(CANNOT_OPEN_FILE, "Cannot open %s", path);
-    arena_defer_close(arena, file);
-    /* A record lock belongs to this process alone, and says that the folder has a living owner. */
-    struct flock owner = { .l_type = F_WRLCK };
-    if (fcntl(file, F_SETLK, &owner)) {
-        if (errno != EAGAIN && errno != EACCES)
-            fail_errno(CANNOT_OPEN_FILE, "Cannot lock %s", path);
-        fcntl(file, F_GETLK, &owner);
-        fail(CANNOT_OPEN_FILE, "The folder %s is in use by process %d", folder, owner.l_pid);
+    return file;
+}
+
+/* A record lock belongs to this process alone, and says that the folder has a living owner. */
+static void lock_for_process(int file, const char *folder, short kind)
+{
+    struct flock owner = { .l_type = kind };
+    if (fcntl(file, F_SETLK, &owner) == 0)
+        return;
+    if (errno != EAGAIN && errno != EACCES)
+        fail_errno(CANNOT_OPEN_FILE, "Cannot lock %s", folder);
+    fcntl(file, F_GETLK, &owner);
+    fail(CANNOT_OPEN_FILE, "The folder %s is in use by process %d", folder, owner.l_pid);
+}
+
+/* Children inherit this one, so it waits out the actors of an owner that was killed a moment ago. */
+static void lock_for_family(int file, const char *folder, int kind)
+{
+    if (flock(file, kind))
+        fail_errno(CANNOT_OPEN_FILE, "Cannot lock %s", folder);
+}
+
+int data_folder_lock_to_read(Arena *arena, const char *folder)
+{
+    int file = open_lock(arena, folder, O_RDONLY);
+    if (file >= 0) {
+        lock_for_process(file, folder, F_RDLCK);
+        lock_for_family(file, folder, LOCK_SH);
     }
-    /* Children inherit this one, so it waits out the actors of an owner that was killed a moment ago. */
-    if (flock(file, LOCK_EX))
-        fail_errno(CANNOT_OPEN_FILE, "Cannot lock %s", path);
+    return file;
+}
+
+void data_folder_lock_to_write(Arena *arena, const char *folder, int reading_lock)
+{
+    int file = open_lock(arena, folder, O_RDWR | O_CREAT);
+    lock_for_process(file, folder, F_WRLCK);
+    lock_for_family(reading_lock < 0 ? file : reading_lock, folder, LOCK_EX);
+}
+
+void data_folder_lock(Arena *arena, const char *folder)
+{
+    data_folder_lock_to_write(arena, folder, -1);
+}
+
+const char *data_folder_temporary_parent(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)

@@ -160,7 +160,8 @@ void job_enforce(Job *job)
 
 void job_tell_gateway(Job *job)
 {
-    if (job_number(job) < BACKGROUND_JOBS)
+    /* The one job of `stoa local` is not in the background. */
+    if (job_number(job) < BACKGROUND_JOBS && board->job_count > 1)
         return;
     job->attempt.has_news = true;
     doorbell_ring(&board->gateway);

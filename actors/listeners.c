@@ -3,8 +3,12 @@
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "runtime/base/error.h"
+#include "runtime/ipc/wire.h"
 
 Listeners server_listeners;
 
@@ -60,4 +64,17 @@ u16 listeners_open(Arena *arena, Addresses addresses, u16 port, Protocol protoco
         guard(listen_on, &listening, &ignored);
     }
     return listening.port;
+}
+
+void listeners_open_socket(Arena *arena)
+{
+    const struct sockaddr_un address = { AF_UNIX, WIRE_SOCKET };
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (listener >= 0)
+        arena_defer_close(arena, listener);
+    unlink(WIRE_SOCKET);
+    if (listener < 0 || bind(listener, (const struct sockaddr *)&address, sizeof address) ||
+        chmod(WIRE_SOCKET, S_IRUSR | S_IWUSR) || listen(listener, SOMAXCONN))
+        fail_errno(NETWORK_ERROR, "Cannot listen on " WIRE_SOCKET " in the data folder");
+    LIST_ADD(arena, &server_listeners, (Listener){ PROTOCOL_LIBRARY, false, listener });
 }

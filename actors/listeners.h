@@ -4,7 +4,7 @@
 
 #include "runtime/base/list.h"
 
-typedef enum { PROTOCOL_HTTP, PROTOCOL_NATIVE } Protocol;
+typedef enum { PROTOCOL_HTTP, PROTOCOL_NATIVE, PROTOCOL_LIBRARY } Protocol;
 
 typedef struct {
     Protocol protocol;
@@ -20,3 +20,5 @@ extern Listeners server_listeners;
 /* Listens at each address, or with none on loopback, until the arena ends. Returns the port, which for 0 is any that
  * is free. Fails with NETWORK_ERROR. */
 u16 listeners_open(Arena *arena, Addresses addresses, u16 port, Protocol protocol, bool is_secure);
+/* Listens for libstoa in the current folder, whose lock says that any socket there is a dead server's. */
+void listeners_open_socket(Arena *arena);

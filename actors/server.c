@@ -10,13 +10,12 @@
 #include "actors/gateway/tls.h"
 #include "actors/host.h"
 #include "actors/messages.h"
-#include "actors/port_name.h"
 #include "actors/spill_files.h"
 #include "actors/supervisor/supervisor.h"
 #include "actors/supervisor/title.h"
 #include "runtime/base/log.h"
 #include "runtime/base/memory.h"
-#include "runtime/ipc/rendezvous.h"
+#include "runtime/ipc/wire.h"
 #include "storage/catalog/reserve.h"
 #include "storage/catalog/writer.h"
 
@@ -115,8 +114,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     open_ports(arena, options, &host);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);
-    if (options->tcp_port.number)
-        port_name_claim(arena, options->tcp_port.number, folder);
+    listeners_open_socket(arena);
 
     board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
     spill_files_create(folder);
@@ -131,7 +129,7 @@ void server_run(Arena *arena, const ServerOptions *options)
 
     /* Actors are killed, not asked to finish, so tidy up as a start would. */
     unlink(CATALOG_SOCKET);
-    unlink(CLIENT_SOCKET);
+    unlink(WIRE_SOCKET);
     catalog_recover(folder, CATALOG_DURABLE);
     Reserve reserve = reserve_of(arena, folder);
     reserve_fill(&reserve);

@@ -13,7 +13,7 @@
 
 static char spill_folder[PATH_MAX];
 
-static int create_nameless(const char *folder)
+int spill_files_open_nameless(const char *folder)
 {
     int file = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file >= 0 || errno != EOPNOTSUPP)
@@ -30,7 +30,7 @@ void spill_files_create(const char *folder)
 {
     snprintf(spill_folder, sizeof spill_folder, "%s", folder);
     for (u32 i = 0; i < board->job_count; i++) {
-        int file = create_nameless(folder);
+        int file = spill_files_open_nameless(folder);
         board->jobs[i].spill_file = file < 0 ? -errno : file;
     }
 }

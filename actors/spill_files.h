@@ -9,3 +9,5 @@ void spill_files_create(const char *folder);
 int spill_file_of(const Job *job);
 /* Nobody may be using it. */
 void spill_file_empty(Job *job);
+/* A new scratch file in the folder, or -1 and errno. */
+int spill_files_open_nameless(const char *folder);

@@ -1,5 +1,6 @@
 bin_PROGRAMS += stoa
 stoa_SOURCES = \
+	tools/client.c \
 	tools/commands.h \
 	tools/local.c \
 	tools/options.c \

@@ -25,6 +25,15 @@ bool option_is(const Options *options, const char *name)
     return str_is(options->name, name);
 }
 
+bool option_is_any(const Options *options, const char *names)
+{
+    for (Str rest = str_of(names); rest.size;) {
+        if (str_equal(options->name, str_take_until(&rest, ' ')))
+            return true;
+    }
+    return false;
+}
+
 const char *option_text(Options *options)
 {
     if (options->attached_value)

@@ -12,6 +12,8 @@ typedef struct {
 /* Moves to the next option. False at the end. */
 bool options_next(Options *options);
 bool option_is(const Options *options, const char *name);
+/* The names are separated by spaces. */
+bool option_is_any(const Options *options, const char *names);
 
 /* Each takes the current option's value, and fails with BAD_ARGUMENTS if there is none or it does not suit. */
 const char *option_text(Options *options);

@@ -1,7 +1,7 @@
 #include "actors/server.h"
 #include "actors/budget.h"
 #include "runtime/base/clock.h"
-#include "runtime/ipc/rendezvous.h"
+#include "runtime/ipc/wire.h"
 #include "tools/commands.h"
 
 #define USUAL_HTTP_PORT 8123
@@ -9,7 +9,7 @@
 void command_server(Arena *arena, Options *options)
 {
     ServerOptions server = { .http_port = USUAL_HTTP_PORT,
-                             .tcp_port = { USUAL_TCP_PORT },
+                             .tcp_port = { WIRE_USUAL_PORT },
                              .memory_limit = budget_default_limit(),
                              .stall_timeout_ns = NS_PER_SECOND };
     while (options_next(options)) {

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "actors/job.h"
 #include "actors/supervisor/title.h"
 #include "runtime/base/memory.h"
 #include "runtime/base/version.h"
+#include "tools/client/front.h"
 #include "tools/commands.h"
 
 typedef struct {
@@ -15,6 +15,15 @@ typedef struct {
     const char *usage;
     bool exits_with_error_code;
 } Command;
+
+#define FRONT_USAGE \
+    "  --query, -q SQL     statements, separated by semicolons; read from standard input unless given\n" \
+    "  --queries-file FILE\n" \
+    "  --format, -f NAME   of results, as is --output-format\n" \
+    "  --database, -d NAME\n" \
+    "  --param_NAME VALUE  for {NAME:Type} in the statements\n" \
+    "  --SETTING VALUE     such as --max_threads 1\n" \
+    "  --time, --progress, --echo, --ignore-error, --vertical and more: see the manual page\n"
 
 static const Command commands[] = {
     { "server", command_server,
@@ -29,23 +38,21 @@ static const Command commands[] = {
       "  --max-memory SIZE   for all processes, such as 512M; 90% of the machine's unless given\n"
       "  --stall-timeout S   seconds before a stopped process is replaced; 1 unless given, 0 for never\n" },
     { "client", command_client,
-      "stoa client [OPTION...]              Runs statements on a server of this host, or prompts for them.\n"
-      "  --port PORT         the server's --tcp-port; 9000 unless given\n"
-      "  --data DIR          the server of that data folder, as is --address ipc://DIR/client.socket\n"
-      "  --query, -q SQL     statements, separated by semicolons; read from standard input unless given\n"
-      "  --time, -t          prints each statement's seconds on standard error\n"
-      "  --user NAME, --password TEXT, --query_id ID\n"
-      "  --format, --database, --param_NAME, --SETTING   as for stoa local\n",
+      "stoa client [OPTION...] [SQL]        Runs statements on a server, or prompts for them.\n"
+      "  --host, -h HOST     localhost unless given\n"
+      "  --port PORT         the server's --tcp-port; 9000 unless given, or 9440 with --secure\n"
+      "  --secure, -s        uses TLS; see also --ca-file FILE and --accept-invalid-certificate\n"
+      "  --data DIR          connects through that data folder's socket instead\n"
+      "  --user, -u NAME\n"
+      "  --password [TEXT]   asks for it if none follows\n" FRONT_USAGE,
       .exits_with_error_code = true },
     { "local", command_local,
-      "stoa local --query SQL [OPTION...]   Runs statements with no server.\n"
-      "  --query, -q SQL     statements, separated by semicolons; read from standard input unless given\n"
-      "  --path DIR          keeps tables there; otherwise they end with the command\n"
-      "  --format NAME       of results, as is --output-format\n"
-      "  --database NAME\n"
-      "  --max-memory SIZE\n"
-      "  --param_NAME VALUE  for {NAME:Type} in the statements\n"
-      "  --SETTING VALUE     such as --max_threads 1\n" },
+      "stoa local [OPTION...] [SQL]         Runs statements with no server, or prompts for them.\n"
+      "  --file, -F PATH     what `table` reads; standard input unless given\n"
+      "  --input-format NAME, --structure, -S COLUMNS, --table, -N NAME   describe that table\n"
+      "  --copy              prints all of that table\n"
+      "  --path DIR          a data folder, which only a statement that writes will change\n"
+      "  --max-memory SIZE\n" FRONT_USAGE },
 };
 
 typedef struct {
@@ -66,7 +73,7 @@ static int run(const Command *command, char **arguments)
     Error error;
     bool succeeded = guard(invoke, &invocation, &error);
     if (!succeeded)
-        fputs(error_for_client(invocation.arena, &error).data, stderr);
+        front_print_error(&error);
     arena_destroy(invocation.arena);
     if (succeeded)
         return EXIT_SUCCESS;

@@ -11,13 +11,16 @@ struct Conversation {
     void *owner;
     bool has_greeted;
     bool is_logged_in;
-    Str user, password;
+    const struct sockaddr *address;
+    Str greeting; /* HELLO's fields, while its password is being checked */
     Session session;
+    Session first_session;
 
     Request *request;
     Ring held; /* input that the request had no room for */
     bool input_has_ended;
     bool owes_input_end;
+    bool has_told_format;
     u64 taken, acknowledged;
 };
 
@@ -42,9 +45,11 @@ static void end_conversation(void *argument)
     request_end_session(&conversation->session);
 }
 
-Conversation *conversation_create(Arena *arena, const RequestEvents *events, void *owner)
+Conversation *conversation_create(Arena *arena, const struct sockaddr *address, const RequestEvents *events,
+                                  void *owner)
 {
-    Conversation *conversation = ARENA_NEW(arena, Conversation, arena, events, owner, .session = session_initial());
+    Conversation *conversation =
+        ARENA_NEW(arena, Conversation, arena, events, owner, .address = address, .session = session_initial());
     arena_defer(arena, end_conversation, conversation);
     return conversation;
 }
@@ -77,17 +82,19 @@ static void describe_session(void *argument)
     if (version != WIRE_VERSION)
         fail(NOT_IMPLEMENTED, "The client speaks version %u of the protocol, and the server %d", version, WIRE_VERSION);
     Str database = { 0 };
+    Credentials credentials = { .peer = conversation->address };
     while (next_field(description, &field)) {
-        if (field.kind == FIELD_USER && !conversation->user.data)
-            conversation->user = str_copy(conversation->arena, field.body);
-        else if (field.kind == FIELD_PASSWORD && !conversation->password.data)
-            conversation->password = str_copy(conversation->arena, field.body);
+        if (field.kind == FIELD_USER)
+            credentials.user = field.body;
+        else if (field.kind == FIELD_PASSWORD)
+            credentials.password = field.body;
         else if (field.kind == FIELD_DATABASE)
             database = field.body;
         else
             take_setting(description, field);
     }
-    request_log_in(conversation->request, &(Credentials){ conversation->user, conversation->password });
+    if (!request_log_in(conversation->request, &credentials))
+        return;
     request_use_session(conversation->request, &conversation->session);
     if (database.size) {
         request_set_database(conversation->request, database); /* checks the name */
@@ -95,6 +102,7 @@ static void describe_session(void *argument)
     }
     if (description->changes.count)
         settings_apply(&conversation->session.settings, description->changes);
+    conversation->first_session = conversation->session;
     conversation->is_logged_in = true;
     /* The request was only for logging in, and its end is the answer. */
     request_fail(conversation->request, &(Error){ ERROR_NONE });
@@ -113,6 +121,7 @@ static void describe_query(void *argument)
             request_set_database(request, field.body);
         } else if (field.kind == FIELD_FORMAT) {
             request_set_default_format(request, field.body);
+            request_native_client(request)->wants_header = str_is(field.body, "Native");
         } else if (field.kind == FIELD_PARAMETER) {
             Str name = str_take_until(&field.body, 0);
             request_add_parameter(request, name, field.body);
@@ -124,15 +133,20 @@ static void describe_query(void *argument)
         settings_apply(request_settings(request), description->changes);
 }
 
-static void begin(Conversation *conversation, void describe(void *), Str fields)
+static void describe(Conversation *conversation, void step(void *), Str fields)
+{
+    Error error;
+    if (!guard(step, &(Description){ conversation, fields }, &error))
+        request_fail(conversation->request, &error);
+}
+
+static void begin(Conversation *conversation)
 {
     conversation->request = request_create(conversation->events, conversation->owner);
     conversation->held = (Ring){ 0 };
     conversation->input_has_ended = conversation->owes_input_end = false;
     conversation->taken = conversation->acknowledged = 0;
-    Error error;
-    if (!guard(describe, &(Description){ conversation, fields }, &error))
-        request_fail(conversation->request, &error);
+    conversation->has_told_format = false;
 }
 
 static bool take_input(Conversation *conversation, Str bytes)
@@ -148,10 +162,12 @@ static bool take_input(Conversation *conversation, Str bytes)
     return ring_write(held, rest) == rest.size;
 }
 
-void conversation_feed(Conversation *conversation)
+void conversation_go_on(Conversation *conversation)
 {
     if (!conversation->request)
         return;
+    if (!conversation->is_logged_in && !request_has_ended(conversation->request))
+        describe(conversation, describe_session, conversation->greeting);
     while (ring_size(&conversation->held)) {
         Str bytes = ring_peek(&conversation->held);
         size_t taken = request_write(conversation->request, bytes);
@@ -166,21 +182,24 @@ void conversation_feed(Conversation *conversation)
 }
 
 /* Input and cancels may cross with the end of their query, and are then dropped. */
-bool conversation_hear(Conversation *conversation, WireFrame frame)
+static bool hear_frame(Conversation *conversation, WireFrame frame)
 {
     Request *request = conversation->request;
     if (!conversation->is_logged_in) {
         if (conversation->has_greeted || frame.kind != WIRE_HELLO)
             return false;
         conversation->has_greeted = true;
-        begin(conversation, describe_session, frame.body);
+        begin(conversation);
+        conversation->greeting = str_copy(request_arena(conversation->request), frame.body);
         return true;
     }
     switch (frame.kind) {
     case WIRE_QUERY:
-        if (!request)
-            begin(conversation, describe_query, frame.body);
-        return !request;
+        if (request)
+            return false;
+        begin(conversation);
+        describe(conversation, describe_query, frame.body);
+        return true;
     case WIRE_INPUT:
         return !request || (!conversation->input_has_ended && take_input(conversation, frame.body));
     case WIRE_INPUT_END:
@@ -196,6 +215,16 @@ bool conversation_hear(Conversation *conversation, WireFrame frame)
     }
 }
 
+bool conversation_hear(Conversation *conversation, WireBuffer *in)
+{
+    for (WireFrame frame; wire_take(in, &frame);) {
+        if (!hear_frame(conversation, frame))
+            return false;
+    }
+    wire_compact(in);
+    return !wire_is_garbled(in);
+}
+
 static void add_progress(WireBuffer *out, const RequestStatus *status)
 {
     const Progress *counts = &status->progress;
@@ -207,21 +236,36 @@ static void add_progress(WireBuffer *out, const RequestStatus *status)
     wire_add(out, WIRE_PROGRESS, WIRE_BYTES_OF(progress));
 }
 
-static void add_end(WireBuffer *out, const RequestStatus *status)
+static bool session_has_changed(const Conversation *conversation)
 {
+    const Session *now = &conversation->session;
+    const Session *first = &conversation->first_session;
+    return now->temporary_id || strcmp(now->database, first->database) != 0 || now->roles.is_made ||
+           !str_equal(WIRE_BYTES_OF(now->settings), WIRE_BYTES_OF(first->settings));
+}
+
+static void add_end(const Conversation *conversation, WireBuffer *out, const RequestStatus *status)
+{
+    u8 has_changed = conversation->is_logged_in && session_has_changed(conversation);
     u32 code = status->error.code;
     size_t body = wire_open(out, WIRE_END);
     wire_add(out, FIELD_CODE, WIRE_BYTES_OF(code));
     wire_add(out, FIELD_MESSAGE, str_of(status->error.message));
     wire_add(out, FIELD_ID, status->id);
-    wire_add(out, FIELD_FORMAT, str_of(status->format));
+    wire_add(out, FIELD_DATABASE, str_of(conversation->session.database));
+    wire_add(out, FIELD_SESSION_HAS_CHANGED, WIRE_BYTES_OF(has_changed));
     wire_close(out, body);
 }
 
 /* Returns whether that was all there is for now. */
-static bool add_output(WireBuffer *out, Request *request)
+static bool add_output(Conversation *conversation, WireBuffer *out)
 {
+    Request *request = conversation->request;
     Str bytes = request_peek(request);
+    if (conversation->is_logged_in && !conversation->has_told_format && (bytes.size || request_has_ended(request))) {
+        wire_add(out, WIRE_FORMAT, str_of(request_status(request)->format));
+        conversation->has_told_format = true;
+    }
     size_t size = MIN(bytes.size, wire_room(out) - ROOM_FOR_ENDING);
     if (size) {
         wire_add(out, WIRE_OUTPUT, str_slice(bytes, 0, size));
@@ -233,7 +277,7 @@ static bool add_output(WireBuffer *out, Request *request)
 void conversation_speak(Conversation *conversation, WireBuffer *out, bool is_tick)
 {
     Request *request = conversation->request;
-    if (!request)
+    if (!request || (!conversation->is_logged_in && !request_has_ended(request)))
         return;
     if (conversation->taken - conversation->acknowledged >= WIRE_WINDOW / 4) {
         conversation->acknowledged = conversation->taken;
@@ -241,11 +285,11 @@ void conversation_speak(Conversation *conversation, WireBuffer *out, bool is_tic
     }
     if (!request_await_output(request, OUTPUT_WORTH_SENDING) && !is_tick)
         return;
-    bool is_over = add_output(out, request) && request_has_ended(request);
+    bool is_over = add_output(conversation, out) && request_has_ended(request);
     if (conversation->is_logged_in && (is_tick || is_over))
         add_progress(out, request_status(request));
     if (is_over) {
-        add_end(out, request_status(request));
+        add_end(conversation, out, request_status(request));
         close_request(conversation);
     }
 }
@@ -253,4 +297,9 @@ void conversation_speak(Conversation *conversation, WireBuffer *out, bool is_tic
 bool conversation_has_query(const Conversation *conversation)
 {
     return conversation->request;
+}
+
+bool conversation_is_logged_in(const Conversation *conversation)
+{
+    return conversation->is_logged_in;
 }

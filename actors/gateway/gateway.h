@@ -21,7 +21,7 @@ typedef struct {
     bool (*is_busy)(void);
 } Endpoint;
 
-extern const Endpoint http_endpoint, native_endpoint, nng_endpoint;
+extern const Endpoint http_endpoint, native_endpoint, library_endpoint;
 
 typedef struct {
     void (*ready)(void *data);

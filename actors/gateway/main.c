@@ -14,7 +14,7 @@
 #define AMPLE_MEMORY (64 * MIB)
 #define MEMORY_SHARE 16
 
-static const Endpoint *const endpoints[] = { &http_endpoint, &native_endpoint, &nng_endpoint };
+static const Endpoint *const endpoints[] = { &http_endpoint, &native_endpoint, &library_endpoint };
 
 static const Seat *own_seat;
 static int poller;

@@ -2,145 +2,159 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "actors/data_folder.h"
-#include "actors/local/solo.h"
+#include "actors/local/crew.h"
+#include "actors/local/keeper.h"
 #include "actors/spill_files.h"
-#include "actors/supervisor/supervisor.h"
-#include "actors/supervisor/title.h"
-#include "runtime/base/log.h"
+#include "sql/statements/statement.h"
 #include "sql/syntax/parser.h"
+#include "storage/catalog/folder.h"
+#include "storage/catalog/writer.h"
 
-typedef struct {
-    Solo solo; /* first, so that a context leads here */
+struct Local {
+    Arena *arena;
+    Arena *scratch; /* for one statement */
+    LocalOptions options;
+    int reading_lock;
+    const char *written_folder; /* once it is locked for writing */
+    CrewOrders *orders;         /* NULL until the crew has started */
     pid_t supervisor;
-    bool input_is_taken;
-} Local;
+    u64 serial;
+};
 
-static size_t read_input(Context *context, void *buffer, size_t capacity)
+static void tidy_folder(void *folder)
 {
-    ssize_t size = context->query->has_input ? TEMP_FAILURE_RETRY(read(STDIN_FILENO, buffer, capacity)) : 0;
-    if (size < 0)
-        fail_errno(CANNOT_READ_FROM_FILE_DESCRIPTOR, "Cannot read standard input");
-    return size;
+    catalog_recover(folder, CATALOG_DURABLE);
 }
 
-static void write_output(Context *context, Str bytes)
-{
-    while (bytes.size) {
-        ssize_t size = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, bytes.data, bytes.size));
-        if (size < 0 && errno == EPIPE)
-            fail(QUERY_WAS_CANCELLED, "Standard output was closed");
-        if (size < 0)
-            fail_errno(CANNOT_WRITE_TO_FILE_DESCRIPTOR, "Cannot write to standard output");
-        bytes = str_slice(bytes, size, bytes.size - size);
-    }
-}
-
-static _Noreturn void supervise(const Local *local, pid_t parent)
-{
-    supervisor_block_signals();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    title_set(role_name(ROLE_SUPERVISOR), NULL);
-    log_set_role(role_name(ROLE_SUPERVISOR));
-    if (getppid() == parent)
-        supervisor_run(&(Cast){ &local->solo.host, .roles[ROLE_EXECUTOR].main = executor_main });
-    /* This also clears up after a parent that was interrupted or killed. */
-    if (local->solo.is_temporary)
-        data_folder_remove(local->solo.host.data_folder);
-    _exit(0);
-}
-
-static void stop(void *argument)
+static void stop_crew(void *argument)
 {
     Local *local = argument;
-    arena_destroy(local->solo.actor.arena);
-    if (local->supervisor > 0) {
+    CrewOrders *orders = local->orders;
+    if (!orders)
+        return;
+    if (local->supervisor) {
         kill(local->supervisor, SIGTERM);
-        waitpid(local->supervisor, NULL, 0);
+        TEMP_FAILURE_RETRY(waitpid(local->supervisor, NULL, 0));
     }
-    if (local->solo.is_temporary && local->solo.is_recovered)
-        data_folder_remove(local->solo.host.data_folder);
+    /* The planner was killed, not asked to finish. What this cannot tidy, the next start will. */
+    Error ignored;
+    if (orders->is_temporary)
+        data_folder_remove(orders->folder);
+    else if (local->supervisor)
+        guard(tidy_folder, (void *)orders->folder, &ignored);
+    local->orders = NULL;
+    local->supervisor = 0;
 }
 
-static const char *temporary_folder(void)
+static void launch(void *argument)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
+    Local *local = argument;
+    CrewOrders *orders = local->orders;
+    const char *data_folder = local->options.data_folder;
+    board_create(1, local->options.memory_limit);
+    spill_files_create(orders->is_temporary ? data_folder_temporary_parent() : orders->folder);
+    if (data_folder) {
+        if (orders->is_temporary)
+            folder_make_view(local->scratch, data_folder, orders->folder);
+        board->next_transaction =
+            catalog_recover(orders->folder, orders->is_temporary ? CATALOG_SCRATCH : CATALOG_DURABLE);
+        orders->is_recovered = true;
+    }
+    local->supervisor = crew_start(orders, local->options.memory_limit);
+    region_open(&board->jobs[0].region);
 }
 
-static const char *choose_folder(Arena *arena, const char *wanted)
+static void start_crew(Local *local)
 {
-    if (!wanted)
-        return str_format(arena, "%s/stoa-local-%s", temporary_folder(), random_query_id(arena).data).data;
-    const char *folder = data_folder_make(arena, wanted);
-    data_folder_lock(arena, folder);
-    return folder;
+    CrewOrders *orders = mmap(NULL, sizeof *orders, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (orders == MAP_FAILED)
+        fail_errno(MEMORY_LIMIT_EXCEEDED, "Cannot map shared memory");
+    *orders = (CrewOrders){ local->written_folder, !local->written_folder, local->options.input };
+    Arena *arena = local->arena;
+    if (orders->is_temporary)
+        orders->folder =
+            str_format(arena, "%s/stoa-local-%s", data_folder_temporary_parent(), random_query_id(arena).data).data;
+    local->orders = orders;
+    Error error;
+    if (guard(launch, local, &error))
+        return;
+    stop_crew(local);
+    if (!orders->is_temporary || !local->options.data_folder)
+        fail_with(&error);
+    fail(error.code, "Cannot read the data in %s: %s", local->options.data_folder, error.message);
 }
 
-static Local *start(Arena *arena, const LocalOptions *options)
+Local *local_open(Arena *arena, const LocalOptions *options)
 {
-    Local *local = ARENA_NEW(arena, Local, .solo.is_temporary = !options->data_folder);
-    local->solo.host = solo_host(choose_folder(arena, options->data_folder), NULL, options->memory_limit);
-    local->solo.host.read_input = read_input;
-    local->solo.host.write_output = write_output;
-    board_create(1, options->memory_limit);
-    spill_files_create(local->solo.is_temporary ? temporary_folder() : local->solo.host.data_folder);
-    Seat *seat = supervisor_reserve_seat(ROLE_PLANNER);
-    seat->duty = DUTY_SUMMONED | DUTY_STARTED;
-    pid_t parent = getpid();
-    local->supervisor = fork();
-    if (local->supervisor == 0)
-        supervise(local, parent);
-    if (local->supervisor < 0)
-        fail_errno(CANNOT_SCHEDULE_TASK, "Cannot start a process");
-    actor_init(&local->solo.actor, seat, &local->solo.host);
-    arena_defer(arena, stop, local);
+    Local *local = ARENA_NEW(arena, Local, arena, arena_child(arena), *options, .reading_lock = -1);
+    if (options->data_folder)
+        local->reading_lock = data_folder_lock_to_read(local->arena, options->data_folder);
+    /* A child ends before the locks that are taken later do. */
+    arena_defer(arena_child(arena), stop_crew, local);
     return local;
 }
 
-bool local_lacks_data(const Query *query)
+static bool changes_folder(Local *local, Query query)
 {
-    const Statement *statement = query->statement;
-    return statement->kind == STATEMENT_INSERT && !statement->select &&
-           statement->insert.data_start >= query->text.size;
+    const Statement *statement = parse_query(&(Context){ &query, &query.settings, local->scratch, local->scratch });
+    bool writes_file = statement->kind == STATEMENT_INSERT && statement->insert.function;
+    return !statement_only_reads(statement) && !writes_file && !query.settings.readonly;
 }
 
-static void run_statement(Context *context)
+/* Nothing that the view's processes hold is true of the folder itself, so they are replaced. */
+static void begin_writing(Local *local)
 {
-    Local *local = context->actor;
-    Query *query = context->query;
-    query->statement = parse_query(context);
-    if (local_lacks_data(query) && !local->input_is_taken && !isatty(STDIN_FILENO)) {
-        query->has_input = true;
-        local->input_is_taken = true;
-    }
-    solo_run(context);
+    const char *folder = data_folder_make(local->arena, local->options.data_folder);
+    data_folder_lock_to_write(local->arena, folder, local->reading_lock);
+    local->written_folder = folder;
+    stop_crew(local);
 }
 
-void local_run(Arena *arena, const LocalOptions *options)
+/* A reader of data takes the line after the format's name for the first. */
+static Str text_before_data(Arena *arena, const Errand *errand)
 {
-    Local *local = start(arena, options);
+    bool needs_line_break = errand->data && !str_ends_with(errand->text, STR("\n"));
+    return needs_line_break ? str_format(arena, "%.*s\n", STR_ARG(errand->text)) : errand->text;
+}
+
+void local_run(Local *local, Errand *errand)
+{
+    arena_reset(local->scratch);
+    Session *session = &local->options.session;
+    Query query = {
+        .id = errand->id.size ? errand->id : random_query_id(local->scratch),
+        .user = STR(DEFAULT_USER),
+        .text = text_before_data(local->scratch, errand),
+        .has_input = errand->data,
+        .default_format = errand->default_format,
+        .parameters = local->options.parameters,
+        .session = *session,
+        .settings = session->settings,
+    };
+    if (local->options.data_folder && !local->written_folder && changes_folder(local, query))
+        begin_writing(local);
+    if (!local->orders)
+        start_crew(local);
+    local->orders->reads_standard_input = errand->reads_standard_input;
+    local->orders->writes_standard_output = errand->writes_standard_output;
+
     Job *job = &board->jobs[0];
-    actor_open_region(&local->solo.actor, job);
-    Query query = options->query;
-    query.user = STR(DEFAULT_USER);
-    Str script = options->script;
-    bool is_complete;
-    for (u64 serial = 1; script_next(&script, &query.text, &is_complete); serial++) {
-        query.id = random_query_id(arena);
-        query.settings = query.session.settings;
-        job_begin(job, &query, serial);
-        actor_enter(&local->solo.actor, job);
-        /* The files of a write that fails are deleted when the folder is next opened. */
-        if (!actor_attempt(&local->solo.actor, run_statement))
-            fail_with(&job->attempt.query.error);
-        query.session = job->attempt.query.session;
-        actor_leave(&local->solo.actor);
-        job_end(job);
-    }
+    job_begin(job, &query, ++local->serial);
+    bool succeeded = keeper_run(local->scratch, job, errand, &local->supervisor);
+    Error error = job->attempt.query.error;
+    session->temporary_id = job->attempt.query.session.temporary_id;
+    if (succeeded)
+        *session = job->attempt.query.session;
+    job_end(job);
+    if (!local->supervisor)
+        stop_crew(local);
+    if (!succeeded)
+        fail_with(&error);
+    LABEL_SET(errand->database, str_of(session->database));
 }

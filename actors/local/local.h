@@ -1,19 +1,23 @@
-/* `stoa local`: runs statements with no server. The calling process is parser, planner, catalog and first executor.
- * A supervisor, forked while the process is still small, starts more executors when a query recruits them. */
+/* `stoa local`: runs statements with no server. The calling process keeps the job, as a gateway would. A supervisor
+ * forks one planner, which is also parser, catalog and first executor, and more executors when a query recruits them.
+ *
+ * A data folder is only read, through a private view of it, until the first statement that changes something. */
 #pragma once
 
-#include "sql/context.h"
+#include "actors/local/errand.h"
+#include "actors/local/input_table.h"
+
+typedef struct Local Local;
 
 typedef struct {
     const char *data_folder; /* NULL for a temporary one */
     u64 memory_limit;
-    Str script;
-    /* Its session, default_format and parameters apply to the script. */
-    Query query;
+    Session session;
+    QueryParameters parameters;
+    InputTable input;
 } LocalOptions;
 
-/* Runs the statements in order, up to the first that fails. Results go to standard output, and an INSERT with no data
- * of its own reads standard input. Call it once; what it starts ends with the arena. */
-void local_run(Arena *arena, const LocalOptions *options);
-/* Whether the query's statement is such an INSERT. */
-bool local_lacks_data(const Query *query);
+/* A process has one. What it starts ends with the arena. */
+Local *local_open(Arena *arena, const LocalOptions *options);
+/* Fails with the statement's error, and can then be called again. */
+void local_run(Local *local, Errand *errand);

@@ -128,3 +128,19 @@ void solo_run(Context *context)
     if (solo->writer && catalog_writer_has_dead_files(solo->writer))
         catalog_writer_collect(solo->writer, clock_now_ns());
 }
+
+static void settle(void *argument)
+{
+    Solo *solo = argument;
+    Attempt *attempt = &solo->actor.job->attempt;
+    if (catalog_writer_settle(writer(solo), attempt->query.transaction))
+        attempt->has_committed = true;
+}
+
+bool solo_settle(Solo *solo)
+{
+    Error ignored;
+    if (solo->is_recovered)
+        guard(settle, solo, &ignored);
+    return solo->actor.job->attempt.has_committed;
+}

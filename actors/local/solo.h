@@ -18,3 +18,5 @@ typedef struct {
 Host solo_host(const char *data_folder, const char *files_folder, u64 memory_limit);
 /* Runs the query's parsed statement. */
 void solo_run(Context *context);
+/* After a write has failed: deletes its files, and returns whether it had committed all the same. Never fails. */
+bool solo_settle(Solo *solo);

@@ -393,7 +393,7 @@ static void sleep_until_needed(Supervisor *supervisor)
     while (watched[0].revents && read(supervisor->signals, &info, sizeof info) > 0) {
         if (info.ssi_signo == SIGCHLD)
             reap(supervisor);
-        else
+        else if (info.ssi_signo != SIGINT || !supervisor->cast->ignores_interrupt)
             begin_stopping(supervisor);
     }
 }

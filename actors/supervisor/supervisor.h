@@ -13,6 +13,7 @@ typedef struct {
     /* Optional. Runs in each new actor, to drop what that role should not inherit. */
     void (*after_fork)(Role role);
     u64 stall_timeout_ns; /* 0 leaves stalled actors alone */
+    bool ignores_interrupt; /* SIGINT is for the shell that started it */
 } Cast;
 
 /* Call it before doing anything that must be undone: from then on a signal to stop waits for supervisor_run(). */

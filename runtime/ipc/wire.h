@@ -1,4 +1,4 @@
-/* What libstoa and the gateway say to each other over an nng stream; docs/client.md describes the conversation.
+/* What libstoa and the gateway say to each other over a stream; docs/libstoa.md describes the conversation.
  * libstoa links nothing else of ours, so all of this is inline. Numbers are little-endian. */
 #pragma once
 
@@ -8,6 +8,11 @@
  * WIRE_END never change, so that any two versions can tell that they differ. */
 #define WIRE_VERSION 1
 
+#define WIRE_USUAL_PORT 9000
+#define WIRE_USUAL_SECURE_PORT 9440
+/* In the data folder. */
+#define WIRE_SOCKET "client.socket"
+
 #define WIRE_LARGEST_BODY (256 * KIB)
 #define WIRE_LARGEST_FRAME (sizeof(WireHeader) + WIRE_LARGEST_BODY)
 /* The input that a client may send beyond what WIRE_TAKEN has acknowledged. The server can hold that much, so it never
@@ -15,7 +20,7 @@
 #define WIRE_WINDOW MIB
 
 typedef enum {
-    /* Frames from the client. */
+    /* Frames from the client. ClickHouse's protocol starts with a zero byte, so both can share a port. */
     WIRE_HELLO = 1, /* fields: version, user, password, and the session's database and settings */
     WIRE_QUERY,     /* fields: id, database, format, settings, parameters */
     WIRE_INPUT,     /* the statement's text, then an INSERT's data */
@@ -26,7 +31,8 @@ typedef enum {
     WIRE_TAKEN = 32, /* u64: the query's input so far that no longer counts against the window */
     WIRE_OUTPUT,
     WIRE_PROGRESS, /* a WireProgress */
-    WIRE_END,      /* answers HELLO or QUERY. Fields: code, message, id, format */
+    WIRE_END,      /* answers HELLO or QUERY. Fields: code, message, id, and the session's database and change */
+    WIRE_FORMAT,   /* the name of the result's, before any output */
 
     /* Fields, which are laid out like frames. */
     FIELD_VERSION = 64, /* u32 */
@@ -39,6 +45,7 @@ typedef enum {
     FIELD_PARAMETER, /* the same */
     FIELD_CODE,      /* u32 */
     FIELD_MESSAGE,
+    FIELD_SESSION_HAS_CHANGED, /* u8: it is no longer as HELLO made it */
 } WireKind;
 
 typedef struct {
@@ -100,14 +107,22 @@ static inline bool wire_take(WireBuffer *buffer, WireFrame *frame)
     return is_whole;
 }
 
-/* Makes room for the rest of a frame. False if there is none, because the frame is too large. */
-static inline bool wire_compact(WireBuffer *buffer)
+/* Whether the next frame's header has come, and no frame could have it. Otherwise the frame will fit. */
+static inline bool wire_is_garbled(const WireBuffer *buffer)
+{
+    WireHeader header = { 0 };
+    if (buffer->end - buffer->start >= sizeof header)
+        memcpy(&header, buffer->bytes + buffer->start, sizeof header);
+    return header.kind >= FIELD_VERSION || header.size > WIRE_LARGEST_BODY;
+}
+
+/* Makes room for the rest of a frame. */
+static inline void wire_compact(WireBuffer *buffer)
 {
     buffer->end -= buffer->start;
     if (buffer->start)
         memmove(buffer->bytes, buffer->bytes + buffer->start, buffer->end);
     buffer->start = 0;
-    return wire_room(buffer) > 0;
 }
 
 static inline void wire_append(WireBuffer *buffer, Str bytes)

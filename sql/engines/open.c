@@ -6,6 +6,8 @@
 #include "sql/engines/table_functions.h"
 #include "sql/formats/binary/packets.h"
 #include "sql/formats/detect.h"
+#include "sql/host.h"
+#include "sql/statements/sent_data.h"
 
 static void read_strings(Context *context, const char *function, Exprs arguments, Str *texts)
 {
@@ -50,7 +52,21 @@ const Relation *open_external_table(Context *context, TableName name)
                                    ARENA_NEW(context->shared, Input, .head = table->data),
                                    fields_of_structure(context, table->structure));
     }
-    return NULL;
+    const Host *host = context->host;
+    return host->input_table && name.name.size && !name.database.size ? host->input_table(context, name.name) : NULL;
+}
+
+static const Relation *input_function(Context *context, Exprs arguments)
+{
+    const Statement *statement = context->query->statement;
+    if (!statement || !statement->insert.format.size)
+        fail(INVALID_USAGE_OF_INPUT, "input() reads the data of an INSERT ... SELECT that ends in FORMAT and a name");
+    if (arguments.count != 1)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "input() takes the structure of the data, as in input('a UInt8')");
+    Str structure;
+    read_strings(context, "input", arguments, &structure);
+    SentData data = sent_data(context, &statement->insert, NULL);
+    return format_relation(context, data.format, data.input, structure_parse(context->shared, structure));
 }
 
 FileArguments file_function_arguments(Context *context, Exprs arguments)
@@ -77,6 +93,7 @@ static const struct {
 } table_functions[] = {
     { "file", file_function },
     { "format", format_function },
+    { "input", input_function },
     { "numbers", numbers_function },
     { "numbers_mt", numbers_function },
     { "values", values_function },

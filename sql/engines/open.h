@@ -7,5 +7,5 @@
  * Fails with UNKNOWN_FUNCTION. */
 TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source);
 bool is_table_function(Str name);
-/* The table of that name that came with the request, or NULL. */
+/* The table of that name that came with the request or is the input of `stoa local`, or NULL. Ask once for each reading. */
 const Relation *open_external_table(Context *context, TableName name);

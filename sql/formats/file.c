@@ -103,7 +103,7 @@ Sink *file_sink(Context *context, FileArguments file)
         path = unused_path(context, path);
     context->host->forbid_retry(context);
     Compression compression = input_compression(&(Input){ .compression = file.compression }, &(InputFile){ path });
-    Output *output = output_to_file(context, path, format, compression);
+    Output *output = output_to_file(context, path, format, compression, 0);
     Sink *inner = format->write(context, format, file.fields, output);
     FileSink *sink = ARENA_NEW(context->shared, FileSink, *inner, inner, output);
     sink->sink.open = open_inner;

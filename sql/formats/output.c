@@ -154,12 +154,12 @@ static struct stat examine_target(const Output *output, int folder)
     return status;
 }
 
-Output *output_to_file(Context *context, Str path, const Format *format, Compression compression)
+Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level)
 {
     Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format,
                                .replaces = context->settings->engine_file_truncate_on_insert);
     if (compression)
-        output->compressor = compressor_create(context->shared, compression, 0);
+        output->compressor = compressor_create(context->shared, compression, level);
     int folder = locate(context, output);
     struct stat target = examine_target(output, folder);
     output->continues = target.st_size && !output->replaces;

@@ -10,5 +10,5 @@ Packed output_pack(Arena *arena, const Output *output, Str bytes);
 void output_write_packed(Context *context, Output *output, Packed pieces);
 
 /* Called by the planner. The hidden file is removed when context->arena ends, unless it was published. */
-Output *output_to_file(Context *context, Str path, const Format *format, Compression compression);
+Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level);
 void output_publish(Context *context, Output *output);

@@ -72,6 +72,9 @@ static const Input *prune_files(Context *context, const InputRelation *self, con
 static Source *scan_input(Context *context, const Relation *relation, const ScanRequest *scan)
 {
     const InputRelation *self = (const InputRelation *)relation;
+    if (self->request.input->streams && context->query->has_scanned_input)
+        fail(INVALID_USAGE_OF_INPUT, "The query reads its streamed input twice. Put the data in a table or a file first");
+    context->query->has_scanned_input |= self->request.input->streams;
     const Input *input = prune_files(context, self, scan->condition);
     if (!input->file_count && self->request.input->file_count)
         return ARENA_NEW(context->shared, Source, .description = STR("Files: 0"));

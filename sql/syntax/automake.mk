@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
 	sql/syntax/access_tree.h \
 	sql/syntax/ast.c \
 	sql/syntax/ast.h \
+	sql/syntax/client_file.c \
+	sql/syntax/client_file.h \
 	sql/syntax/column_name.c \
 	sql/syntax/grammar.h \
 	sql/syntax/lexer.c \

@@ -74,6 +74,27 @@ static void stop_before_data(Parser *parser, Insert *insert, Str format)
     insert->format = format;
 }
 
+static void read_data_format(Parser *parser, Insert *insert)
+{
+    if (!token_is_name(parser->token))
+        fail_expected(parser, "a format's name");
+    stop_before_data(parser, insert, token_value(parser->arena, parser->token));
+}
+
+/* In the text from `start` up to the current token. */
+static bool calls_input(const Parser *parser, size_t start)
+{
+    u32 calls = 0;
+    for (Token token = lex(parser->text, start); token.text.data < parser->token.text.data;) {
+        Token next = lex(parser->text, token_end(parser->text, token));
+        calls += token_is(token, "input") && token_is(next, "(");
+        token = next;
+    }
+    if (calls > 1)
+        fail(INVALID_USAGE_OF_INPUT, "A statement can call input() only once");
+    return calls;
+}
+
 static void read_insert_columns(Parser *parser, Insert *insert)
 {
     if (!looking_at(parser, "(") || token_starts_select(peek(parser, 1)) || token_is(peek(parser, 1), "(") ||
@@ -111,16 +132,18 @@ static void read_insert(Parser *parser, Statement *statement)
     read_insert_columns(parser, insert);
     read_settings(parser, statement);
     if (looking_at(parser, "FROM INFILE"))
-        fail(NOT_IMPLEMENTED, "FROM INFILE is not supported; use INSERT ... SELECT * FROM file(...)");
+        fail(UNKNOWN_TYPE_OF_QUERY, "FROM INFILE 'path' names a file of the client's, so it works only in stoa client "
+ "and stoa local. Send the data with the statement, or use file()");
 
     if (looking_at(parser, "VALUES")) {
         stop_before_data(parser, insert, STR("Values"));
     } else if (take(parser, "FORMAT")) {
-        if (!token_is_name(parser->token))
-            fail_expected(parser, "a format's name");
-        stop_before_data(parser, insert, token_value(parser->arena, parser->token));
+        read_data_format(parser, insert);
     } else if (token_starts_select(parser->token) || token_is_any(parser->token, "( FROM")) {
+        size_t start = token_start(parser->text, parser->token);
         read_main_select(parser, statement);
+        if (looking_at(parser, "FORMAT") && calls_input(parser, start) && take(parser, "FORMAT"))
+            read_data_format(parser, insert);
     } else {
         fail_expected(parser, "VALUES, FORMAT or SELECT");
     }
@@ -420,7 +443,8 @@ static void read_ending(Parser *parser, Statement *statement)
 {
     read_settings(parser, statement);
     if (looking_at(parser, "INTO OUTFILE"))
-        fail(NOT_IMPLEMENTED, "INTO OUTFILE is not supported; use INSERT INTO FUNCTION file(...)");
+        fail(INTO_OUTFILE_NOT_ALLOWED, "INTO OUTFILE 'path' names a file of the client's, so it works only in stoa "
+ "client and stoa local. Use INSERT INTO FUNCTION file(...)");
     if (take(parser, "FORMAT"))
         statement->format = read_name(parser, "a format's name");
     read_settings(parser, statement);

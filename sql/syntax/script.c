@@ -1,4 +1,5 @@
 /* Finds where each statement of a script ends, from its tokens alone. */
+#include "sql/syntax/client_file.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
 
@@ -7,25 +8,44 @@ static Token next_token(Str text, Token token)
     return lex(text, token_end(text, token));
 }
 
-/* Where the name of an INSERT's data format ends, or 0 if its data, if any, is made of SQL's tokens. */
-static size_t find_raw_data(Str text, Token token)
+/* The last token before an INSERT's data, which is VALUES or a format's name. Any other statement gives TOKEN_END. */
+static Token find_data(Str text, Token token)
 {
+    const Token none = { TOKEN_END };
     if (!token_is(token, "INSERT"))
-        return 0;
+        return none;
     size_t open = 0;
+    bool selects = false;
+    bool calls_input = false;
     for (Token before = token; token.kind != TOKEN_END; before = token, token = next_token(text, token)) {
+        calls_input |= token_is(before, "input") && token_is(token, "(");
         open = open + token_is(token, "(") - token_is(token, ")");
         if (open || token_is_any(before, "INTO TABLE FUNCTION ."))
             continue;
-        if (token_is_any(token, "; VALUES SELECT WITH"))
-            return 0;
-        if (token_is(token, "FORMAT")) {
-            Token format = next_token(text, token);
-            bool has_none = token_is(next_token(text, format), ";");
-            return has_none || token_is(format, "Values") ? 0 : token_end(text, format);
-        }
+        if (token_is(token, ";"))
+            break;
+        selects |= token_is_any(token, "SELECT WITH");
+        if (token_is(token, "VALUES") && !selects)
+            return token;
+        if (token_is(token, "FORMAT") && (!selects || calls_input) && next_token(text, token).kind != TOKEN_SYMBOL)
+            return next_token(text, token);
     }
-    return 0;
+    return none;
+}
+
+/* Where the name of an INSERT's data format ends, or 0 if its data, if any, is made of SQL's tokens. */
+static size_t find_raw_data(Str text, Token token)
+{
+    Token format = find_data(text, token);
+    if (format.kind == TOKEN_END || token_is(format, "Values") || token_is(next_token(text, format), ";"))
+        return 0;
+    return token_end(text, format);
+}
+
+size_t script_data_start(Str statement)
+{
+    Token last = find_data(statement, lex(statement, 0));
+    return last.kind == TOKEN_END ? 0 : token_end(statement, last);
 }
 
 /* The start of the first empty line after `position`, or the text's size. */

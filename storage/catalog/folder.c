@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -81,6 +82,44 @@ void folder_create(Arena *arena, const char *data_folder)
     create_folder(folder_parts_path(arena, data_folder));
 }
 
+static void copy_bytes(Arena *arena, IoFile from, IoFile to)
+{
+    char *buffer = arena_alloc(arena, COPY_BYTES);
+    for (u64 offset = 0, size = io_size(from); offset < size; offset += COPY_BYTES) {
+        io_read(from, buffer, MIN(COPY_BYTES, size - offset), offset);
+        io_write(to, buffer, MIN(COPY_BYTES, size - offset), offset);
+    }
+}
+
+static void copy_if_present(Arena *arena, const char *from, const char *to)
+{
+    if (access(from, F_OK) != 0 && errno == ENOENT)
+        return;
+    IoFile source = io_open(arena, from);
+    copy_bytes(arena, source, io_create(arena, to));
+}
+
+void folder_make_view(Arena *arena, const char *data_folder, const char *view)
+{
+    static const char *const suffixes[] = { "", "-wal", "-journal" };
+    Arena *scope = arena_child(arena);
+    folder_create(scope, view);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        copy_if_present(scope, str_format(scope, "%s%s", folder_catalog_path(scope, data_folder), suffixes[i]).data,
+                        str_format(scope, "%s%s", folder_catalog_path(scope, view), suffixes[i]).data);
+    char absolute[PATH_MAX];
+    if (access(folder_parts_path(scope, data_folder), F_OK) == 0 || errno != ENOENT) {
+        PartFileIds files = folder_list_parts(scope, data_folder);
+        if (!realpath(data_folder, absolute))
+            fail_errno(CANNOT_OPEN_FILE, "Cannot find the folder %s", data_folder);
+        FOR_EACH (file, files) {
+            if (symlink(folder_part_path(scope, absolute, *file), folder_part_path(scope, view, *file)))
+                fail_errno(CANNOT_OPEN_FILE, "Cannot create a link in %s", view);
+        }
+    }
+    arena_destroy(scope);
+}
+
 void folder_delete_part(Arena *arena, const char *data_folder, PartFileId file)
 {
     const char *path = folder_part_path(arena, data_folder, file);
@@ -105,11 +144,7 @@ void folder_rewrite_log(Arena *arena, const char *data_folder)
         fail_errno(CANNOT_OPEN_FILE, "Cannot open %s", path);
     if (log.descriptor >= 0) {
         arena_defer_close(scope, log.descriptor);
-        char *buffer = arena_alloc(scope, COPY_BYTES);
-        for (u64 offset = 0, size = io_size(log); offset < size; offset += COPY_BYTES) {
-            io_read(log, buffer, MIN(COPY_BYTES, size - offset), offset);
-            io_write(log, buffer, MIN(COPY_BYTES, size - offset), offset);
-        }
+        copy_bytes(scope, log, log);
     }
     arena_destroy(scope);
 }

@@ -17,6 +17,9 @@ PartFileIds folder_list_parts(Arena *arena, const char *data_folder);
 
 /* Creates the data folder and `parts/` where they are missing, for their owner alone. */
 void folder_create(Arena *arena, const char *data_folder);
+/* Creates `view`, a data folder with a copy of the catalog and links to the part files. Whatever is then done there,
+ * recovery included, leaves `data_folder` as it is. If that does not exist, the view is empty. */
+void folder_make_view(Arena *arena, const char *data_folder, const char *view);
 /* A file that cannot be deleted is logged, and left for the next cold start. */
 void folder_delete_part(Arena *arena, const char *data_folder, PartFileId file);
 /* Writes the catalog's log over itself, so that the next sync covers all of it. After a failed sync the kernel shows

@@ -67,7 +67,8 @@ class Server:
     def start(self):
         log = self.folder / "log"
         with log.open("wb") as output:
-            command = [self.program, "server", "--data", self.data, "--http-port", "0", *self.options]
+            command = [self.program, "server", "--data", self.data, "--http-port", "0", "--tcp-port", "0",
+                       *self.options]
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=output, start_new_session=True)
         announced = re.compile(r"on port (\d+)\n")
         eventually(lambda: announced.search(log.read_text()) or self.process.poll() is not None, "the server starts")
@@ -148,8 +149,6 @@ def main(namespace):
     for number, test in enumerate(tests, 1):
         claim = test.__name__.removeprefix("test_").replace("_", " ")
         with tempfile.TemporaryDirectory(prefix="stoa-test-") as folder:
-            # Keeps the names of a test's ports apart from those of the user's own servers.
-            os.environ["XDG_RUNTIME_DIR"] = folder
             try:
                 run_test(test, Path(folder))
                 print(f"ok {number} - {claim}", flush=True)

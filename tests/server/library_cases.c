@@ -1,4 +1,4 @@
-/* libstoa as a program uses it. tests/server/client_test.py gives it the data folder of a server of its own. */
+/* libstoa as a program uses it. tests/server/library_test.py gives it the address of a server of its own. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,9 +32,9 @@ static const char *finish(void)
 {
     static char text[4096];
     size_t size = 0;
-    StoaChunk chunk;
+    StoaBytes chunk;
     StoaStep step;
-    while ((step = stoa_read(connection, &chunk)) == STOA_CHUNK) {
+    while ((step = stoa_read(connection, &chunk)) == STOA_MORE) {
         assert_true(size + chunk.size < sizeof text);
         memcpy(text + size, chunk.data, chunk.size);
         size += chunk.size;
@@ -124,7 +125,7 @@ static void a_large_result_arrives_whole_and_in_order(void **state)
 {
     assert_true(stoa_start(connection, &(StoaQuery){ "SELECT number FROM numbers(1000000)" }));
     uint64_t expected = 0, number = 0;
-    for (StoaChunk chunk; stoa_read(connection, &chunk) == STOA_CHUNK;) {
+    for (StoaBytes chunk; stoa_read(connection, &chunk) == STOA_MORE;) {
         for (size_t i = 0; i < chunk.size; i++) {
             if (chunk.data[i] == '\n')
                 assert_int_equal(number, expected++);
@@ -196,8 +197,143 @@ static void a_timeout_ends_the_query_and_keeps_the_connection(void **state)
 static void a_result_need_not_be_read_to_its_end(void **state)
 {
     assert_true(stoa_start(connection, &(StoaQuery){ "SELECT number FROM system.numbers" }));
-    assert_int_equal(stoa_read(connection, &(StoaChunk){ 0 }), STOA_CHUNK);
+    assert_int_equal(stoa_read(connection, &(StoaBytes){ 0 }), STOA_MORE);
     expect("SELECT 'next'", "next\n");
+}
+
+static StoaBlock first_rows(const char *sql)
+{
+    assert_true(stoa_start(connection, &(StoaQuery){ sql, .format = STOA_BLOCKS }));
+    StoaBlock block;
+    do
+        assert_int_equal(stoa_read_block(connection, &block), STOA_MORE);
+    while (!block.rows);
+    return block;
+}
+
+static void assert_bytes(const StoaColumn *column, size_t row, const char *text)
+{
+    StoaBytes bytes = ((const StoaBytes *)column->values)[row];
+    assert_int_equal(column->layout, STOA_STRING);
+    assert_int_equal(bytes.size, strlen(text));
+    assert_memory_equal(bytes.data, text, bytes.size);
+}
+
+static void a_block_shows_values_nulls_and_children(void **state)
+{
+    StoaBlock block = first_rows("SELECT toInt16(-number) AS n, toLowCardinality(if(number = 1, NULL, toString(number))),"
+                                 " map('k', range(number))::Map(String, Array(UInt8)),"
+                                 " (1.5, 'x')::Tuple(`a, b` Decimal(10, 2), e Enum8('x' = 3, ')' = 4)) FROM numbers(3)");
+    const StoaColumn *columns = block.columns;
+    assert_int_equal(block.rows, 3);
+    assert_int_equal(block.column_count, 4);
+    assert_string_equal(columns[0].name, "n");
+    assert_memory_equal(columns[0].values, ((int16_t[]){ 0, -1, -2 }), 3 * columns[0].width);
+    assert_string_equal(columns[1].type, "LowCardinality(Nullable(String))");
+    assert_memory_equal(columns[1].nulls, "\0\1\0", 3);
+    assert_bytes(&columns[1], 2, "2");
+    const StoaColumn *pairs = columns[2].children;
+    assert_bytes(&pairs->children[0], 1, "k");
+    assert_memory_equal(pairs->children[1].values, ((uint64_t[]){ 0, 1, 3 }), 3 * sizeof(uint64_t));
+    assert_memory_equal(pairs->children[1].children->values, "\0\0\1", 3);
+    assert_string_equal(columns[3].children[0].name, "a, b");
+    assert_int_equal(((const int64_t *)columns[3].children[0].values)[2], 150);
+    assert_int_equal(*(const int8_t *)columns[3].children[1].values, 3);
+}
+
+static void an_empty_result_still_names_its_columns(void **state)
+{
+    assert_true(stoa_start(connection, &(StoaQuery){ "SELECT now('Asia/Tokyo') WHERE 0", .format = STOA_BLOCKS }));
+    StoaBlock block;
+    assert_int_equal(stoa_read_block(connection, &block), STOA_MORE);
+    assert_int_equal(block.rows, 0);
+    assert_string_equal(block.columns[0].type, "DateTime('Asia/Tokyo')");
+    assert_int_equal(stoa_read_block(connection, &block), STOA_DONE);
+}
+
+static void blocks_of_every_layout_are_read_and_written_back(void **state)
+{
+    static const char rows[] =
+        "generateRandom('a Bool, b Int128, c Nullable(Float32), d String, e FixedString(3), f Date, g DateTime64(3),"
+        " h UUID, i IPv6, j Decimal(40, 3), k LowCardinality(String), l Array(LowCardinality(Nullable(UInt16))),"
+        " m Map(String, Tuple(x Nullable(String), y Array(Date32))), n Point, o IPv4', 7, 20, 3) LIMIT 70000";
+    char sql[1024];
+    snprintf(sql, sizeof sql, "CREATE TABLE sent ENGINE = Memory AS SELECT * FROM %s", rows);
+    expect("SET allow_suspicious_low_cardinality_types = 1", "");
+    expect(sql, "");
+    expect("CREATE TABLE received AS sent", "");
+    StoaConnection *reader = stoa_connect(&server, &(StoaError){ 0 });
+    assert_true(stoa_start(reader, &(StoaQuery){ "SELECT * FROM sent", .format = STOA_BLOCKS }));
+    assert_true(stoa_start(connection, &(StoaQuery){ "INSERT INTO received FORMAT " STOA_BLOCKS }));
+    for (StoaBlock block; stoa_read_block(reader, &block) == STOA_MORE;)
+        assert_true(stoa_write_block(connection, &block));
+    assert_string_equal(stoa_status(reader)->error.message, "");
+    stoa_close(reader);
+    assert_string_equal(finish(), "");
+    expect("SELECT count(), sum(cityHash64(toString(tuple(*)))) = (SELECT sum(cityHash64(toString(tuple(*)))) FROM sent)"
+           " FROM received",
+           "70000\t1\n");
+}
+
+static void a_bad_block_is_named_and_stores_nothing(void **state)
+{
+    const StoaColumn good = { "x", "UInt8", "\1\2" };
+    const StoaColumn bad[] = {
+        { "x", "UInt8" },
+        { "x", "UInt8", "\1\2", (const uint8_t *)"\0\1" },
+        { "x", "Array(UInt8)", (uint64_t[]){ 1, 2 } },
+        { "x", "Array(UInt8)", (uint64_t[]){ 2, 1 }, NULL, &good, 1 },
+        { "x", "Array(UInt8", "\1\2" },
+    };
+    begin_insert();
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        assert_true(stoa_start(connection, &(StoaQuery){ "INSERT INTO t FORMAT " STOA_BLOCKS }));
+        assert_true(stoa_write_block(connection, &(StoaBlock){ 2, &good, 1 }));
+        assert_false(stoa_write_block(connection, &(StoaBlock){ 2, &bad[i], 1 }));
+        assert_non_null(strstr(stoa_status(connection)->error.message, "`x`"));
+        assert_memory_equal(finish(), "error", 5);
+    }
+    expect("SELECT count() FROM t", "0\n");
+}
+
+static void what_is_no_block_is_refused(void **state)
+{
+    const char *const queries[] = { "SELECT 1 FORMAT CSV", "SELECT uniqState(1)" };
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+        assert_true(stoa_start(connection, &(StoaQuery){ queries[i], .format = STOA_BLOCKS }));
+        assert_int_equal(stoa_read_block(connection, &(StoaBlock){ 0 }), STOA_FAILED);
+        assert_int_equal(stoa_status(connection)->error.code, i ? 48 : 36);
+    }
+    expect("SELECT 1", "1\n");
+}
+
+static pid_t find_gateway(void)
+{
+    return (pid_t)strtol(run((StoaQuery){ "SELECT pid FROM system.actors WHERE role = 'gateway'" }), NULL, 10);
+}
+
+static void a_lost_connection_is_made_again_and_its_insert_is_not(void **state)
+{
+    pid_t gateway = find_gateway();
+    assert_true(gateway > 1);
+    begin_insert();
+    assert_true(write_batches(1, '1'));
+    kill(gateway, SIGKILL);
+    assert_false(write_batches(100000, '1'));
+    assert_string_equal(finish(), "error 210");
+    expect("SELECT count() FROM t", "0\n");
+}
+
+static void a_changed_session_is_not_replaced(void **state)
+{
+    expect("USE system", "");
+    pid_t gateway = find_gateway();
+    assert_true(gateway > 1);
+    assert_true(stoa_start(connection, &(StoaQuery){ ENDLESS }));
+    kill(gateway, SIGKILL);
+    assert_string_equal(finish(), "error 210");
+    expect("SELECT 1", "error 372");
+    expect("SELECT 1", "error 372");
 }
 
 #define CASE(name) cmocka_unit_test_setup(name, connect_anew)
@@ -205,10 +341,10 @@ static void a_result_need_not_be_read_to_its_end(void **state)
 int main(int argument_count, char **arguments)
 {
     if (argument_count != 2) {
-        fputs("Usage: library_cases DATA_FOLDER\n", stderr);
+        fputs("Usage: library_cases ADDRESS\n", stderr);
         return EXIT_FAILURE;
     }
-    server.data_folder = arguments[1];
+    server.address = arguments[1];
     const struct CMUnitTest tests[] = {
         CASE(a_query_has_its_own_id_format_settings_and_parameters),
         CASE(a_session_lasts_as_long_as_its_connection),
@@ -221,6 +357,13 @@ int main(int argument_count, char **arguments)
         CASE(another_thread_cancels_a_query_that_shows_progress),
         CASE(a_timeout_ends_the_query_and_keeps_the_connection),
         CASE(a_result_need_not_be_read_to_its_end),
+        CASE(a_block_shows_values_nulls_and_children),
+        CASE(an_empty_result_still_names_its_columns),
+        CASE(blocks_of_every_layout_are_read_and_written_back),
+        CASE(a_bad_block_is_named_and_stores_nothing),
+        CASE(what_is_no_block_is_refused),
+        CASE(a_lost_connection_is_made_again_and_its_insert_is_not),
+        CASE(a_changed_session_is_not_replaced),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     stoa_close(connection);

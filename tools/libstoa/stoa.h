@@ -1,8 +1,8 @@
-/* libstoa: runs SQL on a Stoa server. Link with -lstoa -lnng.
+/* libstoa: runs SQL on a Stoa server. Build with `pkg-config --cflags --libs libstoa`, and see libstoa(3).
  *
- * A connection has a session and runs one statement at a time: stoa_start(), stoa_write() for an INSERT's data, then
- * stoa_read() until it returns something other than STOA_CHUNK. Nothing is ever sent twice, so a connection that is
- * lost stays lost. Use a connection from one thread at a time, and not in a child forked after connecting.
+ * A connection has a session and runs one statement at a time: stoa_start(), then stoa_write() or stoa_write_block()
+ * for an INSERT's data, then stoa_read() or stoa_read_block() until it returns something other than STOA_MORE.
+ * Use a connection from one thread at a time, and not in a child forked after any connection was made.
  * In the structs that you fill in, zero and NULL choose the default, and nothing need outlive the call. */
 #ifndef STOA_H
 #define STOA_H
@@ -29,11 +29,17 @@ typedef struct {
     const char *value;
 } StoaPair;
 
+/* No zero byte need follow them. */
 typedef struct {
-    /* The server is found by the first of these that is given, or else by port 9000. */
-    const char *address; /* ipc://PATH */
-    const char *data_folder;
-    uint16_t port; /* the server's --tcp-port, if it runs on this host as this user */
+    const char *data;
+    size_t size;
+} StoaBytes;
+
+typedef struct {
+    /* tcp://HOST[:9000], tls+tcp://HOST[:9440] or ipc://DATA_FOLDER/client.socket; tcp://localhost by default. */
+    const char *address;
+    const char *ca_file; /* who may have signed the server's certificate; by default, whoever the system trusts */
+    bool accepts_any_certificate;
 
     const char *user;
     const char *password;
@@ -53,6 +59,9 @@ typedef struct {
     uint64_t elapsed_ns, peak_memory_bytes;
 } StoaProgress;
 
+/* The format that stoa_read_block() and stoa_write_block() use. */
+#define STOA_BLOCKS "Native"
+
 typedef struct {
     const char *sql;
     size_t sql_size; /* by default, up to its zero byte */
@@ -65,45 +74,74 @@ typedef struct {
     size_t parameter_count;
     /* Cancels it after this long, with 159 (TIMEOUT_EXCEEDED). Time is checked inside the calls below. */
     uint32_t timeout_ms;
-    /* Called from inside stoa_write() and stoa_read(). Of this library, it may call only stoa_cancel(). */
+    /* Called from inside the calls that write and read. Of this library, it may call only stoa_cancel(). */
     void (*on_progress)(const StoaProgress *progress, void *context);
     void *context;
 } StoaQuery;
 
-/* Bytes of the result, cut anywhere. They last until the next call on the connection. */
-typedef struct {
-    const char *data;
-    size_t size;
-} StoaChunk;
+/* What a column's `values` point at. Nullable adds `nulls`, and LowCardinality changes nothing. */
+typedef enum {
+    STOA_FIXED,  /* `width` bytes for each row: numbers, dates, decimals, enums, UUID, FixedString */
+    STOA_STRING, /* a StoaBytes for each row */
+    STOA_ARRAY,  /* a uint64_t for each row: where its elements end in the one child. A Map is an array of pairs */
+    STOA_TUPLE,  /* nothing: there is a child for each field */
+} StoaLayout;
 
-typedef enum { STOA_FAILED = -1, STOA_DONE, STOA_CHUNK } StoaStep;
+typedef struct StoaColumn {
+    const char *name; /* to write, a child needs no name or type */
+    const char *type; /* as in SQL */
+    const void *values;
+    const uint8_t *nulls; /* 1 for each row that is NULL; a null pointer says that none is */
+    const struct StoaColumn *children;
+    size_t child_count;
+
+    /* Reading fills these in, and writing ignores them. */
+    StoaLayout layout;
+    size_t width;
+    size_t rows;
+} StoaColumn;
+
+typedef struct {
+    size_t rows;
+    const StoaColumn *columns;
+    size_t column_count;
+} StoaBlock;
+
+typedef enum { STOA_FAILED = -1, STOA_DONE, STOA_MORE } StoaStep;
 
 /* How the latest statement stands. */
 typedef struct {
     StoaError error;
     StoaProgress progress;
-    /* Known when it has ended. The format is empty for a statement with no result. */
+    char format[256]; /* known from the first output on; empty for a statement with no result */
+    /* Known when it has ended. */
     char id[256];
-    char format[256];
+    char database[256]; /* the session's */
 } StoaStatus;
 
 /* Connects and logs in. Returns NULL, and fills in `error`, if it cannot. */
 StoaConnection *stoa_connect(const StoaOptions *options, StoaError *error);
-/* Cancels any statement. An INSERT stores nothing unless stoa_read() was called for it. NULL is allowed. */
+/* Cancels any statement. An INSERT stores nothing unless it was read from. NULL is allowed. */
 void stoa_close(StoaConnection *connection);
-bool stoa_is_connected(const StoaConnection *connection);
 
-/* Each of the next three reports a failure in stoa_status(), and the statement is then over. */
+/* Each of the next five reports a failure in stoa_status(), and the statement is then over. */
 
-/* Begins a statement, after cancelling any that was not read to its end. */
+/* Begins a statement, after cancelling any that was not read to its end. A connection that was lost is made again
+ * first, and nothing is ever sent twice. But if USE, SET or a temporary table had changed its session, that cannot be
+ * brought back, and this fails from then on with 372 (SESSION_NOT_FOUND). */
 bool stoa_start(StoaConnection *connection, const StoaQuery *query);
-/* Sends more data for an INSERT that ends in FORMAT and a name, or in VALUES. Waits while the server is behind. */
+/* Sends more data, cut anywhere, for an INSERT that ends in FORMAT and a name. Waits while the server is behind. */
 bool stoa_write(StoaConnection *connection, const void *data, size_t size);
-/* Ends the data, and waits for the next piece of the result. A statement can fail after some chunks. */
-StoaStep stoa_read(StoaConnection *connection, StoaChunk *chunk);
+/* The same for one that ends in "FORMAT " STOA_BLOCKS. The server matches columns by name, and converts them. */
+bool stoa_write_block(StoaConnection *connection, const StoaBlock *block);
+/* Ends the data, and waits for the next bytes of the result, which are cut anywhere and last until the next call on
+ * the connection. A statement can fail after some output. */
+StoaStep stoa_read(StoaConnection *connection, StoaBytes *bytes);
+/* The same for the next rows of a query whose format is STOA_BLOCKS. */
+StoaStep stoa_read_block(StoaConnection *connection, StoaBlock *block);
 
-/* Asks for the statement to end with 394 (QUERY_WAS_CANCELLED); it may yet succeed. The request goes out from
- * stoa_write() or stoa_read(), even one that is waiting. Safe in a signal handler, and from another thread. */
+/* Asks for the statement to end with 394 (QUERY_WAS_CANCELLED); it may yet succeed. The request goes out from a call
+ * that writes or reads, even one that is waiting. Safe in a signal handler, and from another thread. */
 void stoa_cancel(StoaConnection *connection);
 /* The same struct for as long as the connection lasts. */
 const StoaStatus *stoa_status(const StoaConnection *connection);

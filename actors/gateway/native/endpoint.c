@@ -1,4 +1,5 @@
 /* The native protocol's endpoint: moves bytes between connections and their dialogues, in turns of a bounded size. */
+#include "actors/gateway/library_endpoint.h"
 #include "actors/gateway/line.h"
 #include "actors/gateway/native/dialogue.h"
 #include "actors/gateway/peer.h"
@@ -84,6 +85,11 @@ static Outcome greet(Connection *connection)
     if (outcome != MOVED)
         return outcome;
     Str first = held_input(connection);
+    if (library_recognises(first)) {
+        line_remove(&connection->member);
+        library_adopt(connection->peer, first);
+        return HANDED_OVER;
+    }
     if (first.data[0] >= 'A' && first.data[0] <= 'Z') {
         peer_send(connection->peer,
                   STR("HTTP/1.0 400 Bad Request\r\n\r\n"

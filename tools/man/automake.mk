@@ -1,0 +1,4 @@
+dist_man_MANS = \
+	tools/man/libstoa.3 \
+	tools/man/stoa-client.1 \
+	tools/man/stoa-local.1
