@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "sql/formats/parquet/page.h"
 #include "sql/formats/parquet/thrift.h"
 #include "sql/formats/parquet/values.h"
 #include "tests/unit/format_rig.h"
@@ -14,7 +15,9 @@ static void damage_inside_pages_never_crashes_the_decoders(void **state)
 {
     SampleTable table = sample_table(*state, 200, 20);
     Str file = rig_write(*state, "Parquet", &table, BLOCK_ROWS, "output_format_parquet_compression_method=none");
-    size_t pages_end = file.size - 8 - load_u32(file.data + file.size - 8);
+    size_t footer_size = load_u32(file.data + file.size - 8);
+    Footer footer = footer_parse(*state, str_slice(file, file.size - 8 - footer_size, footer_size));
+    size_t pages_end = footer.groups.items[0].chunks.items[0].page_places.offset;
     u32 refusals = 0;
     for (u32 trial = 0; trial < 600; trial++) {
         Buffer copy = { arena_child(*state) };
@@ -196,6 +199,17 @@ static void strings_decode_from_shared_prefixes(void **state)
     decode_with_damage(&decoding);
 }
 
+static void levels_decode_from_the_oldest_packing(void **state)
+{
+    Origin origin = { .size = 3, "\x05\x39\x77" };
+    PageSource source = { .file = { &origin } };
+    PageLocation page = { { PAGE_DATA, 3, 3, .value_count = 8, .definition_encoding = PARQUET_BIT_PACKED } };
+    PageContent content = page_load(&source, *state, &page, PACKING_NONE, (Levels){ .definition = 7 });
+    u8 levels[8];
+    hybrid_read_bytes(&content.definitions, levels, sizeof levels);
+    assert_memory_equal(levels, "\0\1\2\3\4\5\6\7", sizeof levels);
+}
+
 static void the_page_checksum_is_that_of_zlib(void **state)
 {
     u8 bytes[700];
@@ -215,6 +229,7 @@ int main(void)
         TEST(runs_and_packing_round_trip_at_every_width),
         TEST(integers_decode_from_deltas_and_split_streams),
         TEST(strings_decode_from_shared_prefixes),
+        TEST(levels_decode_from_the_oldest_packing),
         TEST(the_page_checksum_is_that_of_zlib),
     };
     print_message("# seed %d\n", SEED);

@@ -1,5 +1,7 @@
 #include "sql/formats/container/batch_sink.h"
 
+#include "sql/formats/output.h"
+
 /* How much an executor encodes ahead of its turn. */
 #define LONGEST_LEAD (16 * MIB)
 /* Larger blocks are cut up, so that a batch's offsets fit in 32 bits and its buffers stay small. */
@@ -28,7 +30,8 @@ static void write_head(Context *context, BatchSink *sink)
 static void *open_writer(Context *context, Sink *sink)
 {
     Arena *arena = context->arena;
-    return ARENA_NEW(arena, BatchWriter, context, (BatchSink *)sink, packer_create(arena), arena_child(arena), { arena });
+    return ARENA_NEW(arena, BatchWriter, context, (BatchSink *)sink, packer_create(arena), arena_child(arena),
+                     { arena });
 }
 
 static void flush(BatchWriter *writer, Pipe *pipe)
@@ -36,12 +39,15 @@ static void flush(BatchWriter *writer, Pipe *pipe)
     BatchSink *sink = writer->sink;
     if (!writer->pending.size)
         return;
+    Str batches = buffer_finish(&writer->pending);
+    Packed packed = output_pack(writer->scratch, sink->output, batches);
     pipe_wait_turn(pipe);
     write_head(writer->context, sink);
-    Str batches = buffer_finish(&writer->pending);
     if (sink->note)
         sink->note(writer->context, sink, batches);
-    write_bytes(writer->context, sink, batches);
+    output_write_packed(writer->context, sink->output, packed);
+    sink->size += batches.size;
+    arena_reset(writer->scratch);
     writer->pending.size = 0;
 }
 

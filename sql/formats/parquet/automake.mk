@@ -18,6 +18,8 @@ libcore_a_SOURCES += \
 	sql/formats/parquet/metadata_write.c \
 	sql/formats/parquet/page.c \
 	sql/formats/parquet/page.h \
+	sql/formats/parquet/page_index.c \
+	sql/formats/parquet/page_index.h \
 	sql/formats/parquet/parquet.c \
 	sql/formats/parquet/parquet.h \
 	sql/formats/parquet/physical.c \

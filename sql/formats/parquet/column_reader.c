@@ -2,11 +2,17 @@
 
 #include "runtime/column/compare.h"
 #include "sql/formats/parquet/convert.h"
+#include "sql/formats/parquet/page_index.h"
 
 struct ColumnReader {
     const ParquetNode *node;
+    Arena *arena;
+    PageSource *source;
+    const ColumnChunk *chunks;
     LIST(LeafReader *) leaves;
     u64 next_row;
+    PageIndex pages; /* of a flat column, once its bounds have been asked for */
+    u32 page;        /* the first that may hold the rows that were last asked about */
 };
 
 static void open_leaves(ColumnReader *reader, Arena *arena, PageSource *source, const ParquetNode *node,
@@ -20,7 +26,7 @@ static void open_leaves(ColumnReader *reader, Arena *arena, PageSource *source, 
 
 ColumnReader *column_reader_open(Arena *arena, PageSource *source, const ParquetNode *node, const ColumnChunk *chunks)
 {
-    ColumnReader *reader = ARENA_NEW(arena, ColumnReader, node);
+    ColumnReader *reader = ARENA_NEW(arena, ColumnReader, node, arena, source, chunks);
     open_leaves(reader, arena, source, node, chunks);
     return reader;
 }
@@ -76,21 +82,59 @@ const Vector *column_reader_read(ColumnReader *reader, Arena *arena, u64 first_r
     return assemble(arena, reader->node, leaves, rows);
 }
 
-const Vector *column_bounds(Arena *arena, const ParquetNode *node, const ColumnChunk *chunk)
+static bool has_integers(const ParquetNode *node)
 {
-    Physical physical = node->element.physical;
-    bool is_integer = physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64;
-    if (node->children || (!is_integer && node->type->id != TYPE_STRING))
-        return NULL;
-    const Str ends[] = { chunk->statistics.minimum, chunk->statistics.maximum };
+    return node->element.physical == PHYSICAL_INT32 || node->element.physical == PHYSICAL_INT64;
+}
+
+static const Vector *bounds_of(Arena *arena, const ParquetNode *node, const ChunkStatistics *statistics)
+{
+    const Str ends[] = { statistics->minimum, statistics->maximum };
     Vector *bounds = vector_new(arena, node->type, COUNT_OF(ends));
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        if (!ends[i].data || (is_integer && ends[i].size != physical_width(&node->element)))
+        if (!ends[i].data || (has_integers(node) && ends[i].size != physical_width(&node->element)))
             return NULL;
-        if (is_integer)
+        if (has_integers(node))
             convert_plain(node, (u8 *)bounds->data + i * node->type->width, ends[i].data, 1);
         else
             ((Str *)bounds->data)[i] = ends[i];
     }
     return value_compare(bounds, 0, bounds, 1, false) <= 0 ? bounds : NULL;
+}
+
+/* A chunk with no index counts as one page. */
+static void load_page_index(ColumnReader *reader)
+{
+    reader->pages = page_index_read(&reader->source->file, reader->arena, reader->chunks);
+    if (!reader->pages.count)
+        LIST_ADD(reader->arena, &reader->pages, (PageEntry){ .statistics = reader->chunks->statistics });
+}
+
+const Vector *column_reader_bounds(ColumnReader *reader, Arena *arena, u64 first_row, u32 rows, bool *has_nulls)
+{
+    const ParquetNode *node = reader->node;
+    *has_nulls = true;
+    if (node->children || (!has_integers(node) && node->type->id != TYPE_STRING))
+        return NULL;
+    if (!reader->pages.count)
+        load_page_index(reader);
+    const PageEntry *pages = reader->pages.items;
+    while (reader->page + 1 < reader->pages.count && pages[reader->page + 1].first_row <= first_row)
+        reader->page++;
+    const Vector *ends[2] = { 0 };
+    bool may_be_null = false;
+    for (u32 i = reader->page; i < reader->pages.count && pages[i].first_row < first_row + rows; i++) {
+        may_be_null |= pages[i].is_all_null || pages[i].statistics.null_count != 0;
+        if (pages[i].is_all_null && node->type->nullable)
+            continue;
+        const Vector *own = bounds_of(arena, node, &pages[i].statistics);
+        if (!own)
+            return NULL;
+        if (!ends[0] || value_compare(own, 0, ends[0], 0, false) < 0)
+            ends[0] = vector_slice(arena, own, 0, 1);
+        if (!ends[1] || value_compare(own, 1, ends[1], 0, false) > 0)
+            ends[1] = vector_slice(arena, own, 1, 1);
+    }
+    *has_nulls = node->type->nullable && may_be_null;
+    return ends[0] ? vector_concat(arena, node->type, ends, COUNT_OF(ends)) : NULL;
 }

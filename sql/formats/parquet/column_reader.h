@@ -9,6 +9,6 @@ typedef struct ColumnReader ColumnReader;
 ColumnReader *column_reader_open(Arena *arena, PageSource *source, const ParquetNode *node, const ColumnChunk *chunks);
 /* Rows only move forward. Strings last until the reader's next call. */
 const Vector *column_reader_read(ColumnReader *reader, Arena *arena, u64 first_row, u32 rows);
-
-/* The bounds of a LazyBlock, from a chunk's statistics; NULL if they give none that can be trusted. */
-const Vector *column_bounds(Arena *arena, const ParquetNode *node, const ColumnChunk *chunk);
+/* The bounds of a LazyBlock, from the statistics of its pages or its chunk; NULL if they give none that can be trusted.
+ */
+const Vector *column_reader_bounds(ColumnReader *reader, Arena *arena, u64 first_row, u32 rows, bool *has_nulls);

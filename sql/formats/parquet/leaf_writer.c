@@ -19,6 +19,8 @@ struct LeafWriter {
     u64 present;
     ValueRange range;
     Pieces pages;
+    PageIndex index;
+    u64 rows;
 
     bool uses_dictionary;
     ChunkDictionary dictionary;
@@ -26,6 +28,8 @@ struct LeafWriter {
 
     /* The page being filled. */
     u32 page_entries;
+    u32 page_values;
+    ValueRange page_range; /* of its plain values */
     Buffer repetitions;
     Buffer definitions;
     Buffer codes;
@@ -41,9 +45,11 @@ LeafWriter *leaf_writer_create(Arena *arena, const PageStyle *style, const Parqu
 {
     const SchemaElement *element = &leaf->element;
     u32 width = holds_bytes(element) ? sizeof(Str) : physical_width(element);
-    return ARENA_NEW(arena, LeafWriter, arena, style, leaf, { style->packing }, .range = { element, { arena }, { arena } },
-                     .uses_dictionary = style->largest_dictionary && element->physical != PHYSICAL_BOOLEAN, .dictionary = { { arena }, width },
-                     .repetitions = { arena }, .definitions = { arena }, .codes = { arena }, .plain = { arena });
+    return ARENA_NEW(arena, LeafWriter, arena, style, leaf, { style->packing },
+                     .range = { element, { arena }, { arena } }, .page_range = { element, { arena }, { arena } },
+                     .uses_dictionary = style->largest_dictionary && element->physical != PHYSICAL_BOOLEAN,
+                     .dictionary = { { arena }, width }, .repetitions = { arena }, .definitions = { arena },
+                     .codes = { arena }, .plain = { arena });
 }
 
 static void add_plain(const LeafWriter *writer, Buffer *out, const void *values, u32 count)
@@ -95,9 +101,40 @@ static void write_levels(Buffer *out, Buffer *levels, u8 largest)
     levels->size = 0;
 }
 
+static void add_range_of_codes(LeafWriter *writer, Arena *scratch)
+{
+    const ChunkDictionary *dictionary = &writer->dictionary;
+    const u32 *codes = (const u32 *)writer->codes.data;
+    u8 *is_used = ARENA_ZEROED(scratch, u8, dictionary->count);
+    for (size_t i = 0, count = writer->codes.size / sizeof *codes; i < count; i++)
+        is_used[codes[i]] = 1;
+    u32 *used = ARENA_ARRAY(scratch, u32, dictionary->count + SELECTION_SLACK);
+    u32 count = select_nonzero(used, is_used, dictionary->count);
+    void *values = arena_array(scratch, count, dictionary->width);
+    gather_values(values, dictionary->entries.data, dictionary->width, used, count);
+    range_add(&writer->page_range, values, count);
+}
+
+/* Without its size. */
+static PageEntry describe_page(LeafWriter *writer, Arena *scratch)
+{
+    PageEntry entry = { writer->rows, writer->chunk.compressed_size, .is_all_null = !writer->page_values,
+                        .statistics.null_count = writer->page_entries - writer->page_values };
+    if (writer->codes.size)
+        add_range_of_codes(writer, scratch);
+    range_store(&writer->page_range, writer->arena, &entry.statistics);
+    range_move(&writer->range, &writer->page_range);
+    const u32 *repetitions = (const u32 *)writer->repetitions.data;
+    writer->rows += writer->page_entries;
+    for (size_t i = 0; i < writer->repetitions.size / sizeof *repetitions; i++)
+        writer->rows -= repetitions[i] != 0;
+    return entry;
+}
+
 static void end_page(LeafWriter *writer)
 {
     Buffer body = { arena_child(writer->arena) };
+    PageEntry entry = describe_page(writer, body.arena);
     write_levels(&body, &writer->repetitions, writer->leaf->largest.repetition);
     write_levels(&body, &writer->definitions, writer->leaf->largest.definition);
     PageHeader header = { PAGE_DATA, .value_count = writer->page_entries, .encoding = PARQUET_PLAIN };
@@ -114,10 +151,13 @@ static void end_page(LeafWriter *writer)
     }
     if (body.size)
         buffer_add(&body, writer->plain.data, writer->plain.size);
-    LIST_ADD(writer->arena, &writer->pages,
-             seal_page(writer, header, buffer_finish(body.size ? &body : &writer->plain)));
+    Str page = seal_page(writer, header, buffer_finish(body.size ? &body : &writer->plain));
+    entry.size = page.size;
+    LIST_ADD(writer->arena, &writer->pages, page);
+    LIST_ADD(writer->arena, &writer->index, entry);
     arena_destroy(body.arena);
     writer->page_entries = 0;
+    writer->page_values = 0;
     writer->codes.size = 0;
     writer->plain.size = 0;
 }
@@ -140,10 +180,8 @@ static void add_codes(LeafWriter *writer, Arena *scratch, const Vector *values)
         values = vector_prune_entries(scratch, values);
     const Vector *flat = by_entry ? values->entries : vector_flatten(scratch, values);
     u32 *flat_codes = by_entry ? ARENA_ARRAY(scratch, u32, flat->rows) : codes;
-    ChunkDictionary *dictionary = &writer->dictionary;
-    u32 known = dictionary->count;
-    chunk_dictionary_encode(dictionary, physical_values(scratch, &writer->leaf->element, flat), flat->rows, flat_codes);
-    range_add(&writer->range, dictionary->entries.data + (size_t)known * dictionary->width, dictionary->count - known);
+    chunk_dictionary_encode(&writer->dictionary, physical_values(scratch, &writer->leaf->element, flat), flat->rows,
+                            flat_codes);
     if (by_entry)
         gather_values(codes, flat_codes, sizeof(u32), values->codes, values->rows);
 }
@@ -163,6 +201,7 @@ static void give_up_dictionary(LeafWriter *writer, Arena *scratch)
     u32 count = writer->codes.size / sizeof(u32);
     void *values = arena_array(scratch, count, dictionary->width);
     gather_values(values, dictionary->entries.data, dictionary->width, (const u32 *)writer->codes.data, count);
+    range_add(&writer->page_range, values, count);
     add_plain(writer, &writer->plain, values, count);
     writer->codes.size = 0;
     writer->uses_dictionary = false;
@@ -171,6 +210,7 @@ static void give_up_dictionary(LeafWriter *writer, Arena *scratch)
 static void add_values(LeafWriter *writer, Arena *scratch, const Vector *values)
 {
     writer->present += values->rows;
+    writer->page_values += values->rows;
     if (writer->uses_dictionary) {
         add_codes(writer, scratch, values);
         if (!dictionary_pays(writer))
@@ -178,7 +218,7 @@ static void add_values(LeafWriter *writer, Arena *scratch, const Vector *values)
         return;
     }
     const void *physical = physical_values(scratch, &writer->leaf->element, vector_flatten(scratch, values));
-    range_add(&writer->range, physical, values->rows);
+    range_add(&writer->page_range, physical, values->rows);
     add_plain(writer, &writer->plain, physical, values->rows);
 }
 
@@ -196,7 +236,7 @@ void leaf_writer_add(LeafWriter *writer, Arena *scratch, const Vector *values, E
         end_page(writer);
 }
 
-ColumnChunk leaf_writer_finish(LeafWriter *writer, Arena *lasting, Pieces *pieces)
+ColumnChunk leaf_writer_finish(LeafWriter *writer, Arena *lasting, Pieces *pieces, PageIndex *index)
 {
     if (writer->page_entries)
         end_page(writer);
@@ -211,5 +251,6 @@ ColumnChunk leaf_writer_finish(LeafWriter *writer, Arena *lasting, Pieces *piece
         LIST_ADD(writer->arena, pieces, *page);
     writer->chunk.statistics.null_count = (i64)(writer->chunk.value_count - writer->present);
     range_store(&writer->range, lasting, &writer->chunk.statistics);
+    *index = writer->index;
     return writer->chunk;
 }

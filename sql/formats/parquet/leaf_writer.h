@@ -3,6 +3,7 @@
 
 #include "runtime/column/vector.h"
 #include "sql/formats/container/packer.h"
+#include "sql/formats/parquet/page_index.h"
 #include "sql/formats/parquet/schema.h"
 
 #define PAGE_BYTES MIB
@@ -31,4 +32,4 @@ LeafWriter *leaf_writer_create(Arena *arena, const PageStyle *style, const Parqu
 void leaf_writer_add(LeafWriter *writer, Arena *scratch, const Vector *values, Entries entries);
 /* Adds the chunk's bytes to `pieces`, a list in the writer's arena. Offsets count from the chunk's start, and the
  * statistics are in `lasting`. */
-ColumnChunk leaf_writer_finish(LeafWriter *writer, Arena *lasting, Pieces *pieces);
+ColumnChunk leaf_writer_finish(LeafWriter *writer, Arena *lasting, Pieces *pieces, PageIndex *index);

@@ -190,6 +190,8 @@ static ColumnChunk parse_chunk(ThriftReader field)
 {
     ColumnChunk chunk = { 0 };
     bool has_metadata = false;
+    FileExtent places = { 0 };
+    FileExtent ranges = { 0 };
     while (thrift_next(&field)) {
         if (field.id == 1) {
             if (thrift_binary(&field).size)
@@ -197,6 +199,10 @@ static ColumnChunk parse_chunk(ThriftReader field)
         } else if (field.id == 3) {
             chunk = parse_chunk_metadata(thrift_struct(&field));
             has_metadata = true;
+        } else if (field.id == 4 || field.id == 6) {
+            (field.id == 4 ? &places : &ranges)->offset = thrift_integer(&field);
+        } else if (field.id == 5 || field.id == 7) {
+            (field.id == 5 ? &places : &ranges)->size = thrift_integer(&field);
         } else if (field.id == 8) {
             fail(NOT_IMPLEMENTED, "Encrypted Parquet columns are not supported");
         } else {
@@ -204,6 +210,8 @@ static ColumnChunk parse_chunk(ThriftReader field)
         }
     }
     parquet_expect(has_metadata, "a column has no metadata");
+    chunk.page_places = places;
+    chunk.page_ranges = ranges;
     return chunk;
 }
 

@@ -80,6 +80,11 @@ typedef struct {
     i64 null_count; /* negative if unknown */
 } ChunkStatistics;
 
+typedef struct {
+    u64 offset;
+    u32 size; /* 0 if there is none */
+} FileExtent;
+
 /* One leaf's pages in one row group. */
 typedef struct {
     Packing codec;
@@ -89,6 +94,8 @@ typedef struct {
     u64 compressed_size;
     u64 uncompressed_size;
     ChunkStatistics statistics;
+    FileExtent page_places; /* the two halves of its page index */
+    FileExtent page_ranges;
 } ColumnChunk;
 
 typedef struct {

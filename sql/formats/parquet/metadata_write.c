@@ -116,6 +116,14 @@ static void write_chunk_metadata(ThriftWriter writer, const ColumnChunk *chunk, 
     thrift_end(&writer);
 }
 
+static void write_extent(ThriftWriter *chunk, u32 id, FileExtent extent)
+{
+    if (extent.size) {
+        thrift_put_i64(chunk, id, (i64)extent.offset);
+        thrift_put_i32(chunk, id + 1, (i32)extent.size);
+    }
+}
+
 static void write_group(Buffer *out, const RowGroup *group, const Leaf *leaves)
 {
     ThriftWriter writer = { out };
@@ -125,6 +133,8 @@ static void write_group(Buffer *out, const RowGroup *group, const Leaf *leaves)
         ThriftWriter chunk = { out };
         thrift_put_i64(&chunk, 2, 0);
         write_chunk_metadata(thrift_put_struct(&chunk, 3), &group->chunks.items[i], leaves[i]);
+        write_extent(&chunk, 4, group->chunks.items[i].page_places);
+        write_extent(&chunk, 6, group->chunks.items[i].page_ranges);
         thrift_end(&chunk);
         size += group->chunks.items[i].uncompressed_size;
     }

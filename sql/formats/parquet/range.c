@@ -1,5 +1,7 @@
 #include "sql/formats/parquet/range.h"
 
+#include "sql/formats/value/bytes.h"
+
 #define TEMPLATE "sql/formats/parquet/range.inc"
 #include "runtime/column/each_number.h"
 
@@ -12,14 +14,24 @@ static void replace(Buffer *bound, Str value)
     buffer_add_str(bound, value);
 }
 
+/* Strings such as addresses often share their first word, but seldom their first two. */
+INLINE bool comes_before(Str a, Str b)
+{
+    u32 differences = (u16)~bytes_mask(bytes_load(a.data) == bytes_load(b.data));
+    size_t first = __builtin_ctz(differences | 1U << sizeof(Bytes16));
+    if (differences && first < MIN(a.size, b.size))
+        return (u8)a.data[first] < (u8)b.data[first];
+    return str_compare(a, b) < 0;
+}
+
 static void add_strings(ValueRange *range, const Str *values, u32 count)
 {
     Str least = values[0];
     Str greatest = values[0];
     for (u32 i = 1; i < count; i++) {
-        if (str_compare(values[i], least) < 0)
+        if (comes_before(values[i], least))
             least = values[i];
-        else if (str_compare(values[i], greatest) > 0)
+        else if (comes_before(greatest, values[i]))
             greatest = values[i];
     }
     if (!range->has_values || str_compare(least, buffer_finish(&range->least)) < 0)
@@ -67,6 +79,16 @@ void range_add(ValueRange *range, const void *values, u32 count)
     else
         add_numbers(range, values, count);
     range->has_values = true;
+}
+
+void range_move(ValueRange *into, ValueRange *from)
+{
+    into->is_unknown |= from->is_unknown;
+    Str ends[] = { { from->least.data, from->least.size }, { from->greatest.data, from->greatest.size } };
+    for (size_t i = 0; from->has_values && i < COUNT_OF(ends); i++)
+        range_add(into, from->element->physical == PHYSICAL_BYTES ? (const void *)&ends[i] : ends[i].data, 1);
+    from->has_values = false;
+    from->is_unknown = false;
 }
 
 void range_store(const ValueRange *range, Arena *arena, ChunkStatistics *statistics)

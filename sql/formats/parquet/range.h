@@ -13,5 +13,7 @@ typedef struct {
 } ValueRange;
 
 void range_add(ValueRange *range, const void *values, u32 count);
+/* Adds `from` to `into`, and empties it. */
+void range_move(ValueRange *into, ValueRange *from);
 /* Leaves the bounds unset if there are none worth having. */
 void range_store(const ValueRange *range, Arena *arena, ChunkStatistics *statistics);

@@ -61,10 +61,7 @@ static const Vector *decode(void *state, Arena *arena, u32 slot)
 static const Vector *find_bounds(void *state, Arena *arena, u32 slot, bool *has_nulls)
 {
     Scanner *scanner = state;
-    const ScanSlot *column = &scanner->file->slots[slot];
-    const ColumnChunk *chunk = &scanner->group->chunks[column->first_chunk];
-    *has_nulls = column->node->type->nullable && chunk->statistics.null_count != 0;
-    return column_bounds(arena, column->node, chunk);
+    return column_reader_bounds(reader_of(scanner, slot), arena, scanner->first_row, scanner->rows, has_nulls);
 }
 
 bool parquet_scan_read(void *state, u64 task_number, Pipe *pipe)

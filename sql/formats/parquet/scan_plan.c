@@ -70,7 +70,10 @@ static StoredColumns read_columns(Planning *planning)
         { settings->input_format_parquet_case_insensitive_column_matching, !settings->input_format_null_as_default },
         settings->input_format_parquet_allow_missing_columns,
         settings->input_format_parquet_skip_columns_with_unsupported_types_in_schema_inference,
-        count, names, column_type, planning,
+        count,
+        names,
+        column_type,
+        planning,
     };
 }
 
@@ -140,9 +143,14 @@ static void cut_tasks(Planning *planning, ParquetScan *scan)
     if (executors > 1 && planning->groups.count < TASKS_AN_EXECUTOR * executors)
         longest = MIN(longest, MAX(SHORTEST_SPLIT_TASK, planning->rows / (TASKS_AN_EXECUTOR * executors)));
     LIST(ScanTask) tasks = { 0 };
+    u32 evenly_shared = planning->groups.count - planning->groups.count % executors;
     FOR_EACH (group, planning->groups) {
         u64 rows = (*group)->rows;
-        u64 pieces = MIN(CEIL_DIV(rows, longest), MOST_TASKS_A_GROUP);
+        u64 pieces = CEIL_DIV(rows, longest);
+        /* The groups that are left over would keep some executors waiting for the others. */
+        if (group - planning->groups.items >= evenly_shared)
+            pieces = MAX(pieces, MIN(executors, rows / SHORTEST_SPLIT_TASK));
+        pieces = MIN(pieces, MOST_TASKS_A_GROUP);
         u64 step = ROUND_UP(CEIL_DIV(rows, pieces), (*group)->block_rows);
         for (u64 first = 0; first < rows; first += step)
             LIST_ADD(planning->context->shared, &tasks, (ScanTask){ *group, first, MIN(step, rows - first) });

@@ -1,5 +1,6 @@
 #include "sql/formats/parquet/sink.h"
 
+#include "sql/formats/output.h"
 #include "sql/formats/parquet/column_writer.h"
 #include "sql/formats/parquet/physical.h"
 
@@ -54,8 +55,8 @@ static void *open_writer(Context *context, Sink *base)
     Arena *arena = context->arena;
     PageStyle style = { packer_create(arena), sink->codec, context->settings->output_format_parquet_write_checksums,
                         MIN(context->settings->output_format_parquet_max_dictionary_size, LARGEST_GROUP) };
-    return ARENA_NEW(arena, GroupWriter, context, sink, style,
-                     ARENA_ARRAY(arena, LeafWriter *, sink->leaf_count), arena_child(arena));
+    return ARENA_NEW(arena, GroupWriter, context, sink, style, ARENA_ARRAY(arena, LeafWriter *, sink->leaf_count),
+                     arena_child(arena));
 }
 
 static void start_group(GroupWriter *writer)
@@ -75,9 +76,14 @@ static void end_group(void *state, Pipe *pipe)
     Arena *shared = writer->context->shared;
     ColumnChunk *chunks = ARENA_ARRAY(shared, ColumnChunk, sink->leaf_count);
     WrittenGroup *written = ARENA_NEW(shared, WrittenGroup, .group = { writer->rows, { chunks, sink->leaf_count } });
+    Arena *arena = writer->group_arena;
     Pieces pieces = { 0 };
+    PageIndex *indexes = ARENA_ARRAY(arena, PageIndex, sink->leaf_count);
     for (u32 i = 0; i < sink->leaf_count; i++)
-        chunks[i] = leaf_writer_finish(writer->leaves[i], shared, &pieces);
+        chunks[i] = leaf_writer_finish(writer->leaves[i], shared, &pieces, &indexes[i]);
+    Packed *packed = ARENA_ARRAY(arena, Packed, pieces.count);
+    for (u32 i = 0; i < pieces.count; i++)
+        packed[i] = output_pack(arena, sink->output, pieces.items[i]);
 
     pipe_wait_turn(pipe);
     start_file(writer->context, sink);
@@ -87,8 +93,14 @@ static void end_group(void *state, Pipe *pipe)
         chunk->data_offset += offset;
         offset += chunk->compressed_size;
     }
-    FOR_EACH (piece, pieces)
-        write_bytes(writer->context, sink, *piece);
+    for (u32 i = 0; i < pieces.count; i++)
+        output_write_packed(writer->context, sink->output, packed[i]);
+    sink->size = offset;
+    /* The page indexes follow their group, so that they need not be kept until the end. */
+    Buffer index_bytes = { arena };
+    for (u32 i = 0; i < sink->leaf_count; i++)
+        page_index_write(&index_bytes, offset, indexes[i], &chunks[i]);
+    write_bytes(writer->context, sink, buffer_finish(&index_bytes));
     *(sink->last ? &sink->last->next : &sink->first) = written;
     sink->last = written;
     arena_reset(writer->group_arena);
@@ -139,8 +151,8 @@ static void finish_file(Context *context, Sink *base)
 static Packing packing_named(const char *name)
 {
     static const char *const names[] = {
-        [PACKING_NONE] = "none", [PACKING_SNAPPY] = "snappy", [PACKING_GZIP] = "gzip",
-        [PACKING_BROTLI] = "brotli", [PACKING_ZSTD] = "zstd", [PACKING_LZ4] = "lz4",
+        [PACKING_NONE] = "none",     [PACKING_SNAPPY] = "snappy", [PACKING_GZIP] = "gzip",
+        [PACKING_BROTLI] = "brotli", [PACKING_ZSTD] = "zstd",     [PACKING_LZ4] = "lz4",
     };
     for (u32 packing = 0; packing < COUNT_OF(names); packing++) {
         if (names[packing] && strcmp(names[packing], name) == 0)

@@ -138,6 +138,12 @@ ThriftReader thrift_struct(ThriftReader *reader)
     return (ThriftReader){ reader->cursor };
 }
 
+u32 thrift_list(ThriftReader *reader)
+{
+    expect_kind(reader, reader->kind == THRIFT_LIST);
+    return read_list_header(reader->cursor, &(ThriftKind){ 0 });
+}
+
 u32 thrift_struct_list(ThriftReader *reader)
 {
     expect_kind(reader, reader->kind == THRIFT_LIST);

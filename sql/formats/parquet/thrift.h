@@ -39,6 +39,8 @@ u32 thrift_u32(ThriftReader *reader);
 u64 thrift_u64(ThriftReader *reader);
 Str thrift_binary(ThriftReader *reader);
 ThriftReader thrift_struct(ThriftReader *reader);
+/* Starts a list of plain values and returns its size. Read them straight from the cursor. */
+u32 thrift_list(ThriftReader *reader);
 /* Starts a list of structs and returns its size. Read each with a new reader on the same cursor. */
 u32 thrift_struct_list(ThriftReader *reader);
 

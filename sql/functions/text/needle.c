@@ -6,6 +6,8 @@
 
 /* A longer needle goes to memmem(), whose time is linear whatever the bytes. */
 #define LONGEST_FILTERED 64
+/* Files put a size between one string and the next. */
+#define LONGEST_GAP sizeof(u32)
 
 /* Compares only where the sums of the bytes agree, which keeps a long needle from being tried at every place. */
 static size_t find_in_any_case(Str haystack, Str needle)
@@ -73,7 +75,7 @@ AVX2 static size_t find_one(Str haystack, Str needle, bool any_case)
     return any_case ? find_filtered(haystack, needle, true) : find_filtered(haystack, needle, false);
 }
 
-/* The haystacks lie end to end, so one search runs through them all, and only a hit needs to know its row. */
+/* The haystacks lie nearly end to end, so one search runs through them all, and only a hit needs to know its row. */
 AVX2 static void mark_adjacent(u8 *restrict truths, const Str *haystacks, u32 rows, Str needle, bool any_case,
                                bool negated)
 {
@@ -84,6 +86,10 @@ AVX2 static void mark_adjacent(u8 *restrict truths, const Str *haystacks, u32 ro
         const char *hit = from + found;
         while (haystacks[row].data + haystacks[row].size <= hit)
             row++;
+        if (UNLIKELY(hit < haystacks[row].data)) {
+            from = haystacks[row].data;
+            continue;
+        }
         from = haystacks[row].data + haystacks[row].size;
         truths[row] = (hit + needle.size <= from) != negated;
     }
@@ -94,7 +100,9 @@ AVX2 static void mark_filtered(u8 *restrict truths, const Str *haystacks, u32 ro
 {
     memset(truths, negated, rows);
     for (u32 first = 0, end = 1; first < rows; first = end++) {
-        while (end < rows && haystacks[end].data == haystacks[end - 1].data + haystacks[end - 1].size)
+        while (end < rows &&
+               (uintptr_t)haystacks[end].data - (uintptr_t)haystacks[end - 1].data - haystacks[end - 1].size <=
+                   LONGEST_GAP)
             end++;
         if (end == first + 1 && haystacks[first].size <= SHORT_HAYSTACK)
             truths[first] = (needle_places(haystacks[first], needle, any_case) != 0) != negated;
