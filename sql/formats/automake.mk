@@ -77,6 +77,8 @@ libcore_a_SOURCES += \
 	sql/formats/container/origin.h \
 	sql/formats/container/packer.c \
 	sql/formats/container/packer.h \
+	sql/formats/container/snappy.c \
+	sql/formats/container/snappy.h \
 	sql/formats/container/values.c \
 	sql/formats/container/values.h \
 	sql/formats/decompressor.c \

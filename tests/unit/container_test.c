@@ -1,5 +1,6 @@
 /* What holds for Parquet, Arrow and Avro alike, and the hostile headers of the last two. */
 #include <setjmp.h>
+#include <snappy-c.h>
 #include <stdarg.h>
 
 #include "sql/formats/arrow/schema.h"
@@ -187,6 +188,40 @@ static void an_avro_marker_inside_a_value_is_refused(void **state)
         is_refused(*state, "Avro", avro_file(*state, "\"bytes\"", "null", 1, buffer_finish(&block)), "own marker"));
 }
 
+/* Repeats of every distance and length, between literals of every length. */
+static Str repetitive_bytes(Arena *arena)
+{
+    Buffer out = { arena };
+    for (size_t size = 1 + random_below(5000); out.size < size;) {
+        for (u64 count = 1 + random_below((u64)1 << random_below(10)); count; count--)
+            buffer_add_byte(&out, (char)random_word());
+        size_t distance = 1 + random_below((u64)1 << random_below(13)) % out.size;
+        for (u64 count = random_below(150); count; count--)
+            buffer_add_byte(&out, out.data[out.size - distance]);
+    }
+    return buffer_finish(&out);
+}
+
+static void snappy_decodes_as_its_library_does(void **state)
+{
+    for (u32 trial = 0; trial < 1000; trial++) {
+        Arena *arena = arena_child(*state);
+        Packer *packer = packer_create(arena);
+        Str bytes = repetitive_bytes(arena);
+        Str packed = packer_pack(packer, PACKING_SNAPPY, bytes);
+        if (trial % 2 && packed.size > 2)
+            ((char *)packed.data)[2 + random_below(packed.size - 2)] = (char)random_word();
+        char *theirs = arena_alloc(arena, bytes.size);
+        char *ours = arena_alloc(arena, bytes.size);
+        bool is_valid = snappy_uncompress(packed.data, packed.size, theirs, &(size_t){ bytes.size }) == SNAPPY_OK;
+        assert_true(is_valid || trial % 2);
+        assert_int_equal(packer_unpack(packer, PACKING_SNAPPY, packed, ours, bytes.size), is_valid);
+        if (is_valid)
+            assert_memory_equal(ours, theirs, bytes.size);
+        arena_destroy(arena);
+    }
+}
+
 static void unpacking_stops_at_its_limit(void **state)
 {
     static const Packing packings[] = { PACKING_SNAPPY, PACKING_DEFLATE, PACKING_ZSTD };
@@ -211,6 +246,7 @@ int main(void)
         TEST(absurd_arrow_schemas_are_refused),
         TEST(absurd_avro_files_are_refused),
         TEST(an_avro_marker_inside_a_value_is_refused),
+        TEST(snappy_decodes_as_its_library_does),
         TEST(unpacking_stops_at_its_limit),
     };
     print_message("# seed %d\n", SEED);

@@ -15,7 +15,6 @@ typedef struct {
     ArrowFile *file;
     FlatTable footer;  /* absent from a stream */
     u64 stream_offset; /* of the message after the schema */
-    Fields inferred;
     LIST(ArrowTask) tasks;
     u64 rows;
     u64 batch_count;
@@ -70,23 +69,21 @@ static StoredColumns read_columns(Planning *planning)
         { settings->input_format_arrow_case_insensitive_column_matching, !settings->input_format_null_as_default },
         settings->input_format_arrow_allow_missing_columns,
         settings->input_format_arrow_skip_columns_with_unsupported_types_in_schema_inference,
-        schema.count, names, column_type, planning,
+        schema.count,
+        names,
+        column_type,
+        planning,
     };
 }
 
-static void infer_fields(void *data)
+static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Origin *origin)
 {
-    Planning *planning = data;
-    StoredColumns stored = read_columns(planning);
-    planning->inferred = stored_infer(planning->context, &stored);
+    return read_columns(ARENA_NEW(scratch, Planning, context, scratch, .origin = origin));
 }
 
 Fields arrow_infer(Context *context, const Format *format, Input *input)
 {
-    Planning planning = { context, arena_child(context->arena), .origin = origin_of_first(context, input) };
-    origin_run(planning.origin, NULL, infer_fields, &planning);
-    arena_destroy(planning.scratch);
-    return stored_apply_nullability(context, planning.inferred);
+    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer));
 }
 
 static ArrowMessage add_message(Planning *planning, u64 offset)
@@ -108,8 +105,11 @@ static ArrowMessage add_message(Planning *planning, u64 offset)
 static void add_listed(Planning *planning, u32 list, MessageKind kind)
 {
     FlatList extents = flat_list(planning->footer, list, sizeof(ArrowExtent));
+    u64 bytes = 0;
     for (u32 i = 0; i < extents.count; i++) {
         ArrowMessage message = add_message(planning, load_u64(extents.items + i * sizeof(ArrowExtent)));
+        bytes += message.body_offset + message.body_size - message.offset;
+        arrow_expect(bytes <= planning->origin->size, "its footer lists more than it holds");
         arrow_expect(message.kind == kind, "its footer points at the wrong kind of message");
     }
 }
@@ -174,7 +174,11 @@ Source *arrow_plan_scan(Context *context, const Format *format, const ReadReques
         arena_reset(planning.scratch);
     }
     arena_destroy(planning.scratch);
-    Source source = { NULL, arrow_scan_open, arrow_scan_read, planning.tasks.count, planning.rows,
+    Source source = { NULL,
+                      arrow_scan_open,
+                      arrow_scan_read,
+                      planning.tasks.count,
+                      planning.rows,
                       str_format(context->shared, "Files: %u\nBatches: %lu", file_count, planning.batch_count) };
     return (Source *)ARENA_NEW(context->shared, ArrowScan, source, planning.tasks.items);
 }

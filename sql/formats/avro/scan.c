@@ -32,40 +32,36 @@ typedef struct {
     LIST(AvroTask) tasks;
 } AvroScan;
 
-typedef struct {
-    Context *context;
-    const ReadRequest *request; /* NULL while inferring */
-    AvroFile *file;
-    Fields inferred;
-} Planning;
-
 static const Type *column_type(void *state, u32 column)
 {
     return ((const AvroFile *)state)->header.record->children[column]->type;
 }
 
-static void plan_file(void *data)
+static StoredColumns read_columns(Context *context, AvroFile *file)
 {
-    Planning *planning = data;
-    Context *context = planning->context;
     const Settings *settings = context->settings;
-    AvroFile *file = planning->file;
     file->header = avro_header_read(context, file->origin);
-    bool refuses_nulls = !settings->input_format_null_as_default && !settings->input_format_avro_null_as_default;
-    StoredColumns stored = { "Avro", { .refuses_nulls = refuses_nulls, .keeps_bits = true },
-                             settings->input_format_avro_allow_missing_fields,
-                             .count = file->header.record->child_count, file->header.record->names, column_type, file };
-    if (planning->request)
-        file->matches = stored_match(context, &stored, planning->request, file->origin);
-    else
-        planning->inferred = stored_infer(context, &stored);
+    const AvroNode *record = file->header.record;
+    AdaptRules rules = { .refuses_nulls =
+                             !settings->input_format_null_as_default && !settings->input_format_avro_null_as_default,
+                         .keeps_bits = true };
+    return (StoredColumns){ "Avro",
+                            rules,
+                            settings->input_format_avro_allow_missing_fields,
+                            .count = record->child_count,
+                            record->names,
+                            column_type,
+                            file };
+}
+
+static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Origin *origin)
+{
+    return read_columns(context, ARENA_NEW(scratch, AvroFile, .origin = origin));
 }
 
 Fields avro_infer(Context *context, const Format *format, Input *input)
 {
-    Planning planning = { context, .file = &(AvroFile){ .origin = origin_of_first(context, input) } };
-    origin_run(planning.file->origin, NULL, plan_file, &planning);
-    return planning.inferred;
+    return stored_infer(context, input, columns_to_infer);
 }
 
 typedef struct {
@@ -93,7 +89,8 @@ static void *open_scanner(Context *context, Source *source)
 {
     Arena *arena = context->arena;
     return ARENA_NEW(arena, Scanner, context, (const AvroScan *)source, packer_create(arena),
-                     .task_arena = arena_child(arena), .unpacked_arena = arena_child(arena), .column_arena = arena_child(arena));
+                     .task_arena = arena_child(arena), .unpacked_arena = arena_child(arena),
+                     .column_arena = arena_child(arena));
 }
 
 static u64 bytes_from_start(const Scanner *scanner)
@@ -157,7 +154,8 @@ static bool next_block(Scanner *scanner)
     avro_expect(start + size + AVRO_SYNC_SIZE <= bytes_from_start(scanner), "it is cut short");
     u64 end = scanner->marker_at = start + size;
     hold(scanner, end + AVRO_SYNC_SIZE);
-    avro_expect(memcmp(scanner->held.data + end, header->marker, AVRO_SYNC_SIZE) == 0, "a block does not end in the marker");
+    avro_expect(memcmp(scanner->held.data + end, header->marker, AVRO_SYNC_SIZE) == 0,
+                "a block does not end in the marker");
     /* Otherwise a later task would start inside this block. */
     avro_expect(end < range || find_marker(scanner, range, end) == end, "a block holds the file's own marker");
     Str bytes = unpack(scanner, (Str){ scanner->held.data + start, size });
@@ -183,7 +181,8 @@ static void start_columns(Scanner *scanner)
     }
 }
 
-/* Leaves no rows at the task's end. It goes on to another block only if it started with one, so that memory is freed. */
+/* Leaves no rows at the task's end. It goes on to another block only if it started with one, so that memory is freed.
+ */
 static void fill_columns(void *data)
 {
     Scanner *scanner = data;
@@ -197,7 +196,8 @@ static void fill_columns(void *data)
         scanner->rows += rows;
         scanner->rows_left -= rows;
         avro_expect(scanner->rows_left || scanner->bytes.at == scanner->bytes.end, "a block holds more than its rows");
-    } while (!scanner->rows || (!is_resuming && scanner->rows < BLOCK_ROWS / 2 && arena_size(scanner->unpacked_arena) < BLOCK_BYTES));
+    } while (!scanner->rows ||
+             (!is_resuming && scanner->rows < BLOCK_ROWS / 2 && arena_size(scanner->unpacked_arena) < BLOCK_BYTES));
 }
 
 static const Vector *finish_column(void *state, Arena *arena, u32 slot)
@@ -218,8 +218,22 @@ static bool read_task(void *state, u64 number, Pipe *pipe)
     scanner->marker_at = find_marker(scanner, 0, task->end - task->start);
     do
         origin_run(file->origin, NULL, fill_columns, scanner);
-    while (scanner->rows && deliver(scanner->context, pipe, file->matches, (StoredBlock){ scanner, scanner->rows, finish_column }));
+    while (scanner->rows &&
+           deliver(scanner->context, pipe, file->matches, (StoredBlock){ scanner, scanner->rows, finish_column }));
     return true;
+}
+
+typedef struct {
+    Context *context;
+    const ReadRequest *request;
+    AvroFile *file;
+} Planning;
+
+static void plan_file(void *data)
+{
+    const Planning *planning = data;
+    StoredColumns stored = read_columns(planning->context, planning->file);
+    planning->file->matches = stored_match(planning->context, &stored, planning->request, planning->file->origin);
 }
 
 Source *avro_plan_scan(Context *context, const Format *format, const ReadRequest *request)
@@ -232,7 +246,8 @@ Source *avro_plan_scan(Context *context, const Format *format, const ReadRequest
             continue;
         origin_run(file->origin, NULL, plan_file, &(Planning){ context, request, file });
         for (u64 start = file->header.size - AVRO_SYNC_SIZE; start < file->origin->size; start += TASK_BYTES)
-            LIST_ADD(context->shared, &scan->tasks, (AvroTask){ file, start, MIN(start + TASK_BYTES, file->origin->size) });
+            LIST_ADD(context->shared, &scan->tasks,
+                     (AvroTask){ file, start, MIN(start + TASK_BYTES, file->origin->size) });
     }
     scan->source.task_count = scan->tasks.count;
     scan->source.description = str_format(context->shared, "Files: %u", file_count);

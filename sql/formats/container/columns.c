@@ -57,18 +57,47 @@ static const Type *stored_type(const StoredColumns *stored, u32 column, bool may
     return question.type;
 }
 
-Fields stored_infer(Context *context, const StoredColumns *stored)
+typedef struct {
+    Context *context;
+    const Origin *origin;
+    ColumnLister *list;
+    Fields fields;
+} Inference;
+
+static void infer_fields(void *data)
 {
-    index_names(context->arena, stored);
-    Fields fields = { 0 };
-    for (u32 i = 0; i < stored->count; i++) {
-        const Type *type = stored_type(stored, i, stored->skips_unsupported);
-        if (type)
-            LIST_ADD(context->shared, &fields, (Field){ fields.count, str_copy(context->shared, stored->names[i]), type });
+    Inference *inference = data;
+    Arena *shared = inference->context->shared;
+    Arena *scratch = arena_child(inference->context->arena);
+    StoredColumns stored = inference->list(inference->context, scratch, inference->origin);
+    index_names(scratch, &stored);
+    for (u32 i = 0; i < stored.count; i++) {
+        Field field = { inference->fields.count, str_copy(shared, stored.names[i]),
+                        stored_type(&stored, i, stored.skips_unsupported) };
+        if (field.type)
+            LIST_ADD(shared, &inference->fields, field);
     }
-    if (!fields.count)
-        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The %s data has no column that can be read", stored->format);
-    return fields;
+    if (!inference->fields.count)
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The %s data has no column that can be read", stored.format);
+    arena_destroy(scratch);
+}
+
+static void infer_naming_place(void *data)
+{
+    origin_run(((Inference *)data)->origin, NULL, infer_fields, data);
+}
+
+Fields stored_infer(Context *context, Input *input, ColumnLister *list)
+{
+    Inference inference = { context, origin_of(context, input, 0), list };
+    if (!input->file_count)
+        input->request = inference.origin;
+    Error error;
+    if (guard(infer_naming_place, &inference, &error))
+        return inference.fields;
+    if (error.code == INCORRECT_DATA || error.code == AVRO_EXCEPTION)
+        error.code = CANNOT_EXTRACT_TABLE_STRUCTURE;
+    fail_with(&error);
 }
 
 static const Type *with_nullability(Arena *arena, const Type *type, bool nullable)
@@ -170,7 +199,8 @@ const Matches *stored_match(Context *context, const StoredColumns *stored, const
         else if (position >= FORMAT_GAPS(fields, 0))
             columns[i] = match_field(&matcher, &fields.items[position - FORMAT_GAPS(fields, 0)], true);
         else
-            columns[i] = (Match){ .constant = input_file_column(context->shared, origin->file, position - fields.count, 1) };
+            columns[i] =
+                (Match){ .constant = input_file_column(context->shared, origin->file, position - fields.count, 1) };
     }
     arena_destroy(scratch);
     return matcher.matches;

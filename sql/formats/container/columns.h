@@ -35,7 +35,11 @@ typedef struct {
     LIST(u32) slots; /* the stored columns that are needed */
 } Matches;
 
-Fields stored_infer(Context *context, const StoredColumns *stored);
+/* Gives the columns of one file, which may point into `scratch`. */
+typedef StoredColumns ColumnLister(Context *context, Arena *scratch, const Origin *origin);
+
+/* For a format's infer(). It looks at the first file. */
+Fields stored_infer(Context *context, Input *input, ColumnLister *list);
 /* With the nullability that schema_inference_make_columns_nullable asks for. */
 Fields stored_apply_nullability(Context *context, Fields fields);
 const Matches *stored_match(Context *context, const StoredColumns *stored, const ReadRequest *request,

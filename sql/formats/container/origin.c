@@ -4,6 +4,9 @@
 #include "sql/host.h"
 
 #define LARGEST_IN_MEMORY (8 * MIB)
+/* A compressed file may not fill the disk. */
+#define ALWAYS_TAKEN GIB
+#define LARGEST_GROWTH 200
 
 static IoFile spill_file(Context *context)
 {
@@ -32,6 +35,10 @@ static const Origin *take_in(Context *context, const Input *input, const InputFi
         context_check(context);
         size = byte_reader_fill(reader, buffer_reserve(&held, MIB), MIB);
         held.size += size;
+        if (file && origin->size > ALWAYS_TAKEN && origin->size / LARGEST_GROWTH > file->size)
+            fail(TOO_MANY_BYTES,
+                 "'%.*s' grows over %d-fold as it is decompressed. If that is right, decompress it first",
+                 STR_ARG(file->path), LARGEST_GROWTH);
         if (held.size && (origin->is_spilled || held.size > LARGEST_IN_MEMORY)) {
             spill(context, origin, buffer_finish(&held));
             held.size = 0;
@@ -55,14 +62,6 @@ const Origin *origin_of(Context *context, const Input *input, u32 position)
     if (file)
         return ARENA_NEW(context->shared, Origin, file, file->size);
     return ARENA_NEW(context->shared, Origin, NULL, input->head.size, input->head.size ? input->head.data : "");
-}
-
-const Origin *origin_of_first(Context *context, Input *input)
-{
-    const Origin *origin = origin_of(context, input, 0);
-    if (!input->file_count)
-        input->request = origin;
-    return origin;
 }
 
 bool origin_is_absent(const Origin *origin)

@@ -13,6 +13,7 @@
 
 #include "runtime/base/error.h"
 #include "sql/formats/compression.h"
+#include "sql/formats/container/snappy.h"
 
 #define ZSTD_LEVEL 1
 #define GZIP_LEVEL 3
@@ -107,8 +108,8 @@ bool packing_can_give(Packing packing, size_t packed_size, u64 size)
 {
     /* Powers of two past each codec's best ratio. */
     static const u8 ratio_bits[] = {
-        [PACKING_SNAPPY] = 5, [PACKING_GZIP] = 11, [PACKING_LZO] = 30, [PACKING_BROTLI] = 30,
-        [PACKING_LZ4_HADOOP] = 8, [PACKING_ZSTD] = 16, [PACKING_LZ4] = 8, [PACKING_LZ4_FRAME] = 8,
+        [PACKING_SNAPPY] = 5,     [PACKING_GZIP] = 11, [PACKING_LZO] = 30, [PACKING_BROTLI] = 30,
+        [PACKING_LZ4_HADOOP] = 8, [PACKING_ZSTD] = 16, [PACKING_LZ4] = 8,  [PACKING_LZ4_FRAME] = 8,
     };
     return size >> ratio_bits[packing] <= packed_size;
 }
@@ -120,7 +121,7 @@ bool packer_unpack(Packer *packer, Packing packing, Str packed, char *out, size_
         return true;
     switch (packing) {
     case PACKING_SNAPPY:
-        return snappy_uncompress(packed.data, packed.size, out, &written) == SNAPPY_OK && written == size;
+        return snappy_unpack(packed, out, size);
     case PACKING_GZIP:
         return gzip_decompress(packed, out, size);
     case PACKING_BROTLI:
@@ -213,7 +214,8 @@ Str packer_unpack_all(Packer *packer, Arena *arena, Packing packing, Str packed,
     else if (packing == PACKING_ZSTD)
         is_whole = zstd_decompress_all(packer, packed, out, most);
     else
-        is_whole = decompress_all(scratch, packing == PACKING_XZ ? COMPRESSION_XZ : COMPRESSION_BZIP2, packed, out, most);
+        is_whole =
+            decompress_all(scratch, packing == PACKING_XZ ? COMPRESSION_XZ : COMPRESSION_BZIP2, packed, out, most);
     arena_destroy(scratch);
     return is_whole && out->size <= most ? str_copy(arena, buffer_finish(out)) : (Str){ 0 };
 }

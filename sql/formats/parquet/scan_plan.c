@@ -21,7 +21,6 @@ typedef struct {
     Footer footer;
     ParquetColumns columns;
     const ParquetNode **nodes; /* by column, once its type has been asked for */
-    Fields inferred;
     LIST(const ScanGroup *) groups;
     u64 rows;
 } Planning;
@@ -77,19 +76,14 @@ static StoredColumns read_columns(Planning *planning)
     };
 }
 
-static void infer_fields(void *data)
+static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Origin *origin)
 {
-    Planning *planning = data;
-    StoredColumns stored = read_columns(planning);
-    planning->inferred = stored_infer(planning->context, &stored);
+    return read_columns(ARENA_NEW(scratch, Planning, context, scratch, .origin = origin));
 }
 
 Fields parquet_infer(Context *context, const Format *format, Input *input)
 {
-    Planning planning = { context, arena_child(context->arena), .origin = origin_of_first(context, input) };
-    origin_run(planning.origin, NULL, infer_fields, &planning);
-    arena_destroy(planning.scratch);
-    return stored_apply_nullability(context, planning.inferred);
+    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer));
 }
 
 typedef LIST(u32) Leaves;
