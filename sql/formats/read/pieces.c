@@ -14,10 +14,11 @@ typedef struct {
     Place *place;
 } PlaceReader;
 
-static PlaceReader *resume(Context *context, Arena *arena, const Structure *structure, Place *place)
+static PlaceReader *resume(Context *context, Arena *arena, Arena *home, const Structure *structure, Place *place)
 {
     ByteReader *raw = stream_reader(context, arena, structure->input, place->file, &place->position);
-    return ARENA_NEW(arena, PlaceReader, raw, decompressor_reader(arena, place->decompressor, context->shared, raw), context, structure, place);
+    return ARENA_NEW(arena, PlaceReader, raw, decompressor_reader(arena, place->decompressor, home, raw), context,
+                     structure, place);
 }
 
 static void keep_rest(Arena *arena, Place *place, Str rest)
@@ -38,8 +39,9 @@ static Compression stated_compression(const Input *input, const InputFile *file,
         return compression_of_name(input->compression);
     Str path = file ? file->path : STR("");
     Compression named = compression_of_path(&path);
-    return !reads_marks || named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ ? named
-                                                                                                  : COMPRESSION_NONE;
+    return !reads_marks || named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ
+               ? named
+               : COMPRESSION_NONE;
 }
 
 /* A decompressor lives in `home`. */
@@ -49,7 +51,7 @@ static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, cons
     const InputFile *file = structure->input->file_count ? &structure->input->files[position] : NULL;
     const char *name = file ? str_format(context->shared, "file '%.*s'", STR_ARG(file->path)).data : "the data";
     *place = (Place){ file, name, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity };
-    PlaceReader *reader = resume(context, arena, structure, place);
+    PlaceReader *reader = resume(context, arena, home, structure, place);
     Str start = STR("");
     bool reads_marks = !structure->format->syntax->has_no_mark && !str_is_one_of(structure->input->compression, "none");
     Compression stated = stated_compression(structure->input, file, reads_marks);
@@ -159,7 +161,7 @@ static void pass_turn(Context *context, Pieces *pieces, Pipe *pipe)
 
 static void take_alone(Pieces *pieces, PlaceReader *reader, Arena *arena, Pipe *pipe, PieceTaker *take, void *state)
 {
-    reader->place = arena_copy(arena, &pieces->place, sizeof(Place));
+    reader = resume(reader->context, arena, arena, reader->structure, arena_copy(arena, &pieces->place, sizeof(Place)));
     pieces->place = (Place){ 0 };
     pass_turn(reader->context, pieces, pipe);
     for (Arena *text = arena_child(arena);; arena_reset(text)) {
@@ -200,7 +202,7 @@ bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTa
     }
     Arena *arena = arena_child(context->arena);
     bool is_shared = structure->input->file_count < context_executors(context);
-    PlaceReader *reader = pieces->is_open ? resume(context, arena, structure, &pieces->place)
+    PlaceReader *reader = pieces->is_open ? resume(context, arena, context->shared, structure, &pieces->place)
                                           : open_place(context, arena, is_shared ? context->shared : arena, structure,
                                                        &pieces->place, pieces->files_opened++);
     if (is_shared || !pieces->place.decompressor)
