@@ -116,6 +116,8 @@ libcore_a_SOURCES += \
 	sql/formats/read/json_columns.c \
 	sql/formats/read/keys.c \
 	sql/formats/read/keys.h \
+	sql/formats/read/likeness.c \
+	sql/formats/read/likeness.h \
 	sql/formats/read/lines.c \
 	sql/formats/read/loader.c \
 	sql/formats/read/loader.h \

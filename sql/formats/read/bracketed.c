@@ -189,36 +189,51 @@ static bool take_any_member(Members *row, Str prefix, u32 depth)
     return keys_store(tile, key, value, &row->previous) != KEY_REFUSED;
 }
 
-/* After the row's brace. Rows mostly repeat one order of keys. */
+/* Takes members for as long as they come in the last row's order.
+ * Returns whether it stopped after a value, and not before a key. */
+INLINE bool take_usual_members(Members *row)
+{
+    const KeyPattern *patterns = row->tile->index->patterns;
+    const u32 *successors = row->tile->index->successors;
+    const char *end = row->tile->end;
+    const char *at = row->at;
+    Str *cells = row->cells;
+    u32 previous = row->previous;
+    bool is_after_value = false;
+    while (!is_after_value) {
+        u32 cell = successors[previous];
+        if (UNLIKELY(*at <= ' '))
+            at = bytes_skip_spaces(at, end);
+        if (!key_pattern_matches(&patterns[cell], at, end) || cells[cell].data)
+            break;
+        const char *value = at + patterns[cell].text.size;
+        value += *value == ' ';
+        const char *after = quoting_skip_value(value, end, TEXT_JSON);
+        if (!after || after == end)
+            break;
+        cells[cell] = str_between(value, after);
+        previous = cell;
+        is_after_value = *after != ',';
+        at = after + !is_after_value;
+    }
+    row->at = at;
+    row->previous = previous;
+    return is_after_value;
+}
+
+/* After the row's brace. */
 INLINE bool take_members(Members *row)
 {
-    Tile *tile = row->tile;
-    const KeyIndex *index = tile->index;
-    const char *end = tile->end;
-    const char *at = row->at;
-    if (quoting_take(&at, end, '}')) {
-        row->at = at;
-        return true;
-    }
-    for (bool more = true; more;) {
-        u32 cell = index->successors[row->previous];
-        if (LIKELY(tile->width && !row->cells[cell].data && quoting_take_expected_key(&at, end, index->names[cell]))) {
-            if (!take_cell(tile, row->start, &at, &row->cells[cell], TEXT_JSON))
-                return false;
-            row->previous = cell;
-            if (LIKELY(at < end && *at == ',')) {
-                at++;
-                continue;
-            }
-            row->at = at;
-        } else {
-            row->at = at;
-            if (!take_any_member(row, STR(""), 0))
-                return false;
+    const char *end = row->tile->end;
+    for (bool more = !quoting_take(&row->at, end, '}'); more;) {
+        if (!take_usual_members(row) && !take_any_member(row, STR(""), 0))
+            return false;
+        if (LIKELY(row->at < end && *row->at == '}')) {
+            row->at++;
+            break;
         }
         if (!end_member(row, &more))
             return false;
-        at = row->at;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sql/formats/read/likeness.h"
 #include "sql/formats/value/digits.h"
 #include "sql/formats/value/number.h"
 #include "sql/formats/value/quoting.h"
@@ -11,6 +12,8 @@
 #define DEEPEST_NESTING 64
 #define MOST_NESTED_KEYS 1000
 #define MOST_COLUMNS 10000
+/* So many dates in a row that differ from the one before show that a tile has no runs of them. */
+#define MOST_MISSES 4
 /* Of schema_inference_make_columns_nullable. */
 #define NULLABLE_IF_SEEN 2
 
@@ -323,72 +326,25 @@ void guess_cell(const Guesser *guesser, Guess *guess, const Tile *tile, u32 colu
         guess->seen |= class_field(guesser, cell, kind == CELL_QUOTED);
 }
 
-/* 12 or -1.5, in at most 16 bytes; else 0. */
-INLINE u32 class_short_number(Str cell)
-{
-    if (cell.size - 1 >= sizeof(Bytes16) - 1)
-        return class_integer(cell, false);
-    Bytes16 bytes = bytes_load(cell.data);
-    bool negative = cell.data[0] == '-';
-    u32 others = ~bytes_mask((Bytes16)((Bytes16)(bytes - '0') < 10)) & ((1U << cell.size) - 1 - negative);
-    u32 point = __builtin_ctz(others | 1U << cell.size);
-    u32 whole = point - negative;
-    bool starts_with_zero = cell.data[negative] == '0';
-    if (!whole || (starts_with_zero && whole > 1))
-        return 0;
-    if (!others)
-        return SEEN_INTEGER | (negative ? SEEN_NEGATIVE : 0);
-    if ((others & (others - 1)) || cell.data[point] != '.')
-        return 0;
-    return SEEN_FLOAT |
-           (cell.size - point == 4 && whole <= 3 && !starts_with_zero ? SEEN_EITHER_POINT : SEEN_DECIMAL_POINT);
-}
-
-/* Whether it is a plain date or time that says nothing which `known`, another of those, has not said. */
-INLINE bool is_like_time(Str cell, Str known, u32 quotes)
-{
-    const size_t day_size = strlen("2024-03-09");
-    if (cell.size != known.size || load_u64(cell.data) != load_u64(known.data) ||
-        load_u32(cell.data + quotes + day_size - 3) != load_u32(known.data + quotes + day_size - 3))
-        return false;
-    return (!quotes || str_end(cell)[-1] == cell.data[0]) &&
-           time_text_has_plain_clock(str_slice(cell, quotes, cell.size - 2 * quotes));
-}
-
-/* Sorted or not, most files have many rows for each day. */
-static u32 skip_like_times(const Tile *tile, const Str *cell, u32 rows)
-{
-    Str known = *cell;
-    u32 quotes = known.size && !byte_is_digit(known.data[0]);
-    TimeText time;
-    if (known.size < 2 || !time_text_parse_plain(str_slice(known, quotes, known.size - 2 * quotes), &time) ||
-        !time.has_time || time.seconds < 0 || time.seconds > UINT32_MAX - SECONDS_PER_DAY)
-        return 0;
-    u32 skipped = 0;
-    while (skipped + 1 < rows && is_like_time(cell[(size_t)(skipped + 1) * tile->width], known, quotes))
-        skipped++;
-    return skipped;
-}
-
 void guess_column(const Guesser *guesser, Guess *guess, const Tile *tile, u32 column)
 {
-    const Settings *settings = guesser->settings;
-    bool needs_nulls = settings->schema_inference_make_columns_nullable == NULLABLE_IF_SEEN;
-    bool has_numbers = !is_all_text(settings, tile_style(tile, column));
-    bool has_runs = true;
-    u32 numbers = 0;
-    for (u32 row = 0; row < tile->rows && (needs_nulls || !(guess->seen & SEEN_TEXT)); row++) {
-        const Str *cell = tile->cells + (size_t)row * tile->width + column;
-        u32 seen = has_numbers ? class_short_number(*cell) : 0;
-        numbers |= seen;
-        if (seen)
-            continue;
-        guess_cell(guesser, guess, tile, column, *cell);
-        u32 skipped = has_runs && (guess->seen & SEEN_TIME) ? skip_like_times(tile, cell, tile->rows - row) : 0;
-        has_runs = skipped || row < 2;
-        row += skipped;
+    bool needs_nulls = guesser->settings->schema_inference_make_columns_nullable == NULLABLE_IF_SEEN;
+    CellRun run = { tile->cells + column, tile->width, tile->rows };
+    u32 misses = 0;
+    while (run.count && (needs_nulls || !(guess->seen & SEEN_TEXT))) {
+        Str known = *run.first;
+        guess_cell(guesser, guess, tile, column, known);
+        cell_run_skip(&run, 1);
+        u32 seen = guess->seen;
+        u32 alike = 0;
+        if (seen & SEEN_NUMBER)
+            alike = count_plain_numbers(run, (seen & SEEN_NEGATIVE) || (seen & SEEN_FLOAT),
+                                        (seen & SEEN_FLOAT) && (seen & SEEN_DECIMAL_POINT));
+        else if ((seen & SEEN_DATE) && misses < MOST_MISSES)
+            alike = count_times_of_day(run, known);
+        misses = alike ? 0 : misses + 1;
+        cell_run_skip(&run, alike);
     }
-    guess->seen |= numbers;
 }
 
 void guess_merge(const Guesser *guesser, Guess *into, const Guess *other)

@@ -1,6 +1,7 @@
 #include "sql/formats/read/keys.h"
 
 #include "runtime/base/hash.h"
+#include "sql/formats/value/quoting.h"
 
 #define CASE_BITS 0x2020202020202020
 
@@ -15,15 +16,27 @@ static u64 hash_ignoring_case(Str name)
     return hash;
 }
 
+static KeyPattern pattern_of(Arena *arena, Str name)
+{
+    Buffer out = { arena };
+    quoting_write(&out, name, TEXT_JSON, QUOTING_KEEP_SLASHES);
+    buffer_add_byte(&out, ':');
+    KeyPattern pattern = { .ignored = UINT32_MAX << MIN(out.size, sizeof(Bytes16)), buffer_finish(&out) };
+    memcpy(&pattern.head, out.data, MIN(out.size, sizeof(Bytes16)));
+    return pattern;
+}
+
 void keys_index(Tile *tile)
 {
     Arena *arena = tile->arena;
     u32 size = next_power_of_two(2 * tile->width + 1);
     KeyIndex *index = tile->index =
-        ARENA_NEW(arena, KeyIndex, ARENA_ARRAY(arena, Str, tile->width), ARENA_ZEROED(arena, u32, size), size - 1,
+        ARENA_NEW(arena, KeyIndex, ARENA_ZEROED(arena, KeyPattern, tile->width + 1),
+                  ARENA_ARRAY(arena, Str, tile->width), ARENA_ZEROED(arena, u32, size), size - 1,
                   ARENA_ZEROED(arena, u32, tile->width + 1), ARENA_ZEROED(arena, const char *, tile->width));
     for (u32 i = 0; i < tile->width; i++) {
         index->names[i] = str_copy(arena, tile->keys[i].name);
+        index->patterns[i] = pattern_of(arena, index->names[i]);
         u64 hash = hash_ignoring_case(index->names[i]);
         while (index->slots[hash & index->mask])
             hash++;

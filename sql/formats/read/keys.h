@@ -3,7 +3,15 @@
 
 #include "sql/formats/read/syntax.h"
 
+/* A key as most JSON writes it, with its quotes and its colon. */
+typedef struct {
+    Bytes16 head;
+    u32 ignored; /* a bit for each byte of `head` that is past the colon, and for those past 16 */
+    Str text;
+} KeyPattern;
+
 struct KeyIndex {
+    KeyPattern *patterns; /* one more than the cells, which nothing matches */
     Str *names;
     u32 *slots; /* cells, from 1, by the hash of their names in lower case */
     u32 mask;
@@ -19,6 +27,14 @@ INLINE Str *keys_start_row(Tile *tile)
     if (UNLIKELY(!tile->index))
         keys_index(tile);
     return memset(tile_cell(tile, 0), 0, tile->width * sizeof(Str));
+}
+
+INLINE bool key_pattern_matches(const KeyPattern *pattern, const char *at, const char *end)
+{
+    if ((size_t)(end - at) <= pattern->text.size ||
+        (bytes_mask((Bytes16)(bytes_load(at) == pattern->head)) | pattern->ignored) != UINT32_MAX)
+        return false;
+    return pattern->text.size <= sizeof(Bytes16) || memcmp(at, pattern->text.data, pattern->text.size) == 0;
 }
 
 /* The key's cell, or the width if it has none. */

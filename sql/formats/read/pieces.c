@@ -66,13 +66,22 @@ static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, cons
 
 KERNEL u64 count_bytes(Str text, char byte)
 {
+    /* Counting in bytes keeps the loop 32 wide, and this many cannot overflow them. */
+    enum { LANES = 32, STRETCH = 255 * LANES };
     u64 count = 0;
-    for (size_t start = 0; start < text.size; start += 128) {
-        u8 found = 0;
-        for (size_t i = start; i < MIN(start + 128, text.size); i++)
-            found += text.data[i] == byte;
-        count += found;
+    size_t at = 0;
+    for (; at + STRETCH <= text.size; at += STRETCH) {
+        u8 found[LANES] = { 0 };
+#pragma GCC unroll 5
+        for (size_t i = 0; i < STRETCH; i += LANES) {
+            for (size_t lane = 0; lane < LANES; lane++)
+                found[lane] += text.data[at + i + lane] == byte;
+        }
+        for (size_t lane = 0; lane < LANES; lane++)
+            count += found[lane];
     }
+    for (; at < text.size; at++)
+        count += text.data[at] == byte;
     return count;
 }
 

@@ -321,11 +321,6 @@ bool time_text_parse_plain(Str text, TimeText *time)
     return text.size == PLAIN_DATE_SIZE || read_plain_clock(text, time);
 }
 
-bool time_text_has_plain_clock(Str text)
-{
-    return read_plain_clock(text, &(TimeText){ 0 });
-}
-
 /* Stores the nearest value that the type holds. `count` is days for a date, else seconds. */
 INLINE TextStatus store(const Type *type, i64 count, u32 nanoseconds, void *value)
 {

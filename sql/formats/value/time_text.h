@@ -49,5 +49,3 @@ TextStatus time_read_number(TimeReader *reader, Str text, void *value);
 u32 time_read_run(TimeReader *reader, const Str *texts, u32 count, void *values);
 /* Whether the text is a real day, or a time on one, in one of those spellings. */
 bool time_text_parse_plain(Str text, TimeText *time);
-/* Whether all that follows the first 10 bytes is as in such a time. */
-bool time_text_has_plain_clock(Str text);
