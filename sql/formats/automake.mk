@@ -154,6 +154,7 @@ libcore_a_SOURCES += \
 	sql/formats/value/number_write.c \
 	sql/formats/value/quoting.c \
 	sql/formats/value/quoting.h \
+	sql/formats/value/quoting_write.c \
 	sql/formats/value/read.c \
 	sql/formats/value/time_text.c \
 	sql/formats/value/time_text.h \

@@ -23,6 +23,15 @@ INLINE char *digits_put_padded(char *out, u32 value, u32 count)
     return out + count;
 }
 
+/* A value below 10^8, with no branch on its length. */
+INLINE char *digits_put_evenly(char *out, u32 value)
+{
+    u64 digits = digits_spread(value);
+    u32 zeros = __builtin_ctzll(digits | (u64)1 << 56) / 8;
+    store_u64(out, (digits | ASCII_ZEROS) >> 8 * zeros);
+    return out + 8 - zeros;
+}
+
 INLINE char *digits_put_short(char *out, u32 value)
 {
     if (value < 100) {
@@ -30,10 +39,7 @@ INLINE char *digits_put_short(char *out, u32 value)
         store_u64(out, ((value - 10 * tens) << 8 | tens | ASCII_ZEROS) >> 8 * (value < 10));
         return out + 2 - (value < 10);
     }
-    u64 digits = digits_spread(value);
-    u32 zeros = __builtin_ctzll(digits | (u64)1 << 56) / 8;
-    store_u64(out, (digits | ASCII_ZEROS) >> 8 * zeros);
-    return out + 8 - zeros;
+    return digits_put_evenly(out, value);
 }
 
 INLINE char *digits_put(char *out, u64 value)

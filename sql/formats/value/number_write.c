@@ -54,7 +54,8 @@ static char *put_from_scientific(char *out, char *text, char *end)
 /* `units` of 10^-places, without trailing zeros. `places` is 1 to 8. */
 INLINE char *put_short_decimal(char *out, u64 units, u32 places, u64 one)
 {
-    out = digits_put(out, units / one);
+    u64 whole = units / one;
+    out = whole < TEN_TO_THE_8 ? digits_put_evenly(out, whole) : digits_put(out, whole);
     u64 fraction = digits_spread(units % one) >> (64 - 8 * places);
     *out = '.';
     store_u64(out + 1, fraction | ASCII_ZEROS);

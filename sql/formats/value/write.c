@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "runtime/column/selection.h"
 #include "runtime/time/zone.h"
 #include "sql/formats/value/clock_text.h"
 #include "sql/formats/value/digits.h"
@@ -10,6 +11,14 @@
 /* The first second of year 0 and the last of 9999. */
 #define FIRST_WRITTEN_SECOND (-62167219200)
 #define LAST_WRITTEN_SECOND 253402300799
+
+/* Many rows share few days. */
+#define KNOWN_DAYS 512
+
+struct KnownDay {
+    i32 days;
+    char text[12];
+};
 
 /* Writes a value that needs no escapes, in at most WIDE_NUMBER_TEXT_SIZE bytes. */
 typedef char *Put(TextWriter *writer, char *out, const void *value);
@@ -109,9 +118,22 @@ INLINE char *put_day(char *out, i32 days)
     return put_triple(out + 2, year % 100, date.month, date.day, '-');
 }
 
+INLINE char *put_known_day(TextWriter *writer, char *out, i32 days)
+{
+    if (!writer->days)
+        return put_day(out, days);
+    KnownDay *known = &writer->days[(u32)days % KNOWN_DAYS];
+    if (UNLIKELY(known->days != days || !known->text[0])) {
+        known->days = days;
+        put_day(known->text, days);
+    }
+    memcpy(out, known->text, sizeof known->text);
+    return out + strlen("2024-03-09");
+}
+
 WRITER(date)
 {
-    return put_day(out, writer->width == 2 ? *(const u16 *)value : *(const i32 *)value);
+    return put_known_day(writer, out, writer->width == 2 ? *(const u16 *)value : *(const i32 *)value);
 }
 
 INLINE char *put_moment(TextWriter *writer, char *out, i64 utc)
@@ -122,7 +144,7 @@ INLINE char *put_moment(TextWriter *writer, char *out, i64 utc)
     local = MIN(MAX(local, FIRST_WRITTEN_SECOND), LAST_WRITTEN_SECOND);
     i64 days = floor_divide(local, SECONDS_PER_DAY);
     u32 seconds = local - days * SECONDS_PER_DAY;
-    out = put_day(out, (i32)days);
+    out = put_known_day(writer, out, (i32)days);
     *out++ = writer->is_iso ? 'T' : ' ';
     return put_triple(out, seconds / SECONDS_PER_HOUR, seconds / SECONDS_PER_MINUTE % 60, seconds % 60, ':');
 }
@@ -389,9 +411,17 @@ static WriteRun *run_of(const TextWriter *writer)
 void writer_write_run(TextWriter *writer, TextRun *run, const Vector *vector, u32 start, u32 count)
 {
     run->text.size = 0;
-    WriteRun *write_run = vector->form == VECTOR_FLAT ? run_of(writer) : NULL;
-    if (write_run && !(vector->nulls && memchr(vector->nulls + start, 1, count))) {
+    if (count == LONGEST_RUN && !writer->days && (type_is_date(writer->type) || type_is_datetime(writer->type)))
+        writer->days = ARENA_ZEROED(run->text.arena, KnownDay, KNOWN_DAYS);
+    WriteRun *write_run = run_of(writer);
+    if (write_run && vector->form == VECTOR_FLAT && !(vector->nulls && memchr(vector->nulls + start, 1, count))) {
         write_run(writer, run, vector_value(vector, start), count);
+        return;
+    }
+    if (write_run && vector->form == VECTOR_DICTIONARY && !vector->entries->nulls) {
+        Str values[LONGEST_RUN];
+        gather_values(values, vector->entries->data, writer->width, vector->codes + start, count);
+        write_run(writer, run, values, count);
         return;
     }
     for (u32 i = 0; i < count; i++) {

@@ -14,6 +14,10 @@ typedef struct {
     u32 depth;
 } Indent;
 
+typedef struct KnownDay KnownDay;
+
+#define LONGEST_RUN 64
+
 /* The texts of some rows, one after another. */
 typedef struct {
     Buffer text;
@@ -34,6 +38,7 @@ struct TextWriter {
     bool is_iso;
     const Zone *zone;
     ZonePeriod period;
+    KnownDay *days; /* or NULL */
 
     TextWriter **children;
     Str open, comma, close;
@@ -45,7 +50,7 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
 /* Makes each value's text in the `inner` style a string of the writer's own. */
 void writer_use_strings(Arena *arena, TextWriter *writer, TextStyle inner);
 
-/* Replaces the run's texts, in one loop for the commonest types. */
+/* Replaces the run's texts with at most LONGEST_RUN, in one loop for the commonest types. */
 void writer_write_run(TextWriter *writer, TextRun *run, const Vector *vector, u32 start, u32 count);
 
 /* For write.c and write_nested.c. */

@@ -11,8 +11,6 @@
 /* With the turn, text goes out while it is still in the cache. Without it, an executor works this far ahead. */
 #define FLUSH_BYTES (256 * KIB)
 #define LONGEST_LEAD_BYTES (16 * MIB)
-/* Each column's values are written for this many rows at a time, and then joined. */
-#define TILE_ROWS 64
 #define NEWS_INTERVAL_NS (100 * NS_PER_MS)
 
 typedef struct {
@@ -31,7 +29,7 @@ typedef struct {
     const Vector *vector;
     const Str *entries; /* the text of a small dictionary's entries */
     TextRun run;
-    Str texts[TILE_ROWS];
+    Str texts[LONGEST_RUN];
 } ColumnWriter;
 
 typedef struct {
@@ -148,6 +146,7 @@ INLINE size_t write_column(ColumnWriter *column, u32 start, u32 count)
     return size;
 }
 
+/* Each column's values are written in a loop of their own, and then joined. */
 KERNEL void write_rows(RowWriter *writer, u32 start, u32 count)
 {
     const RowLayout *layout = &writer->sink->layout;
@@ -182,8 +181,8 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
         bool repeats = vector->form != VECTOR_FLAT && vector->entries->rows <= block->rows / 2;
         column->entries = repeats ? text_write_all(writer->block_arena, column->writer, vector->entries) : NULL;
     }
-    for (u32 row = 0; row < block->rows; row += TILE_ROWS) {
-        write_rows(writer, row, MIN(TILE_ROWS, block->rows - row));
+    for (u32 row = 0; row < block->rows; row += LONGEST_RUN) {
+        write_rows(writer, row, MIN(LONGEST_RUN, block->rows - row));
         if (writer->text.size >= FLUSH_BYTES && (writer->text.size >= LONGEST_LEAD_BYTES || is_next(writer, pipe)))
             flush(writer, pipe);
     }
@@ -207,7 +206,7 @@ static void *open_writer(Context *context, Sink *base)
     for (u32 i = 0; i < layout->slots.count; i++) {
         const Slot *slot = &layout->slots.items[i];
         columns[i].before = i ? slot->before : str_format(arena, "%s%s", layout->between_rows.data, slot->before.data);
-        columns[i].run = (TextRun){ { arena }, ARENA_ARRAY(arena, size_t, TILE_ROWS) };
+        columns[i].run = (TextRun){ { arena }, ARENA_ARRAY(arena, size_t, LONGEST_RUN) };
         buffer_reserve(&columns[i].run.text, 1);
         columns[i].writer = layout_writer(context, layout, slot, layout->indent);
     }
