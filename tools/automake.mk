@@ -9,7 +9,7 @@ stoa_SOURCES = \
 	tools/stoa.c
 
 SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
-	tests/server/dictionaries_test.py \
+	tests/server/dictionaries_test.py tests/server/formats_test.py \
 	tests/server/access_test.py tests/server/tls_test.py \
 	tests/server/http_test.py tests/server/http_wire_test.py \
 	tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \

@@ -62,7 +62,7 @@ static Table *open_table(Tile *tile, char open, char close)
 }
 
 /* Fills a column of the tile. Returns how many values there were, or -1 if it has reported a problem. */
-static i64 take_values(Tile *tile, Cursor *cursor)
+static i64 take_values(Tile *tile, Cursor *cursor, bool is_first)
 {
     u32 row = 0;
     for (; row < tile->capacity && !cursor->has_ended; row++) {
@@ -75,8 +75,11 @@ static i64 take_values(Tile *tile, Cursor *cursor)
             tile_report_expected(tile, start, start, "a value, and then a comma or ]");
             return -1;
         }
+        Str *cells = tile->cells + (size_t)row * tile->width;
+        if (is_first)
+            memset(cells, 0, tile->width * sizeof(Str));
         if (cursor->cell < tile->width)
-            tile->cells[(size_t)row * tile->width + cursor->cell] = value;
+            cells[cursor->cell] = value;
         else if (!keys_skip(tile, cursor->key, value))
             return -1;
     }
@@ -85,11 +88,10 @@ static i64 take_values(Tile *tile, Cursor *cursor)
 
 static void take_rows(Tile *tile, Table *table)
 {
-    memset(tile->cells, 0, (size_t)tile->capacity * tile->width * sizeof(Str));
     i64 rows = 0;
     bool has_ended = true;
     FOR_EACH (cursor, table->cursors) {
-        i64 count = take_values(tile, cursor);
+        i64 count = take_values(tile, cursor, cursor == table->cursors.items);
         if (count >= 0 && cursor != table->cursors.items && (count != rows || cursor->has_ended != has_ended))
             tile_report(tile, cursor->at, INCORRECT_DATA,
                         "The column %s has a different number of values from the first",

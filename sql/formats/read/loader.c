@@ -164,9 +164,9 @@ static bool read_text(Loader *loader, Column *column, Str text, bool is_literal,
 }
 
 /* Quotes help to choose a Variant's type. */
-static bool needs_quotes(const Column *column)
+static bool needs_quotes(const Loader *loader, const Column *column)
 {
-    return column->field->type->id == TYPE_VARIANT && column->literal;
+    return column->field->type->id == TYPE_VARIANT && column->literal && !loader->tile->dialect.has_strings;
 }
 
 /* For the cells that the fast loops leave. */
@@ -175,7 +175,7 @@ static bool read_cell(Loader *loader, Column *column, Str cell, Error *error)
     const Type *type = column->field->type;
     Str text = cell;
     CellKind kind = cell_decode(loader->tile, column->cell, type, &text);
-    if (kind == CELL_QUOTED && needs_quotes(column))
+    if (kind == CELL_QUOTED && needs_quotes(loader, column))
         return read_text(loader, column, cell, true, error);
     if (kind == CELL_BARE || kind == CELL_QUOTED)
         return read_text(loader, column, text, kind == CELL_BARE && column->literal, error);
@@ -207,7 +207,7 @@ static void load_column(Loader *loader, Column *column)
     cells_unwrap(tile, column->cell, column->field->type, loader->texts);
     u32 rows = loader->failed_row;
     for (u32 row = 0; row < rows; row++) {
-        if (loader->texts[row].data && !needs_quotes(column))
+        if (loader->texts[row].data && !needs_quotes(loader, column))
             row += text_read_many(column->plain, loader->texts + row, rows - row, &column->values);
         Error error;
         if (row == rows || read_cell(loader, column, tile->cells[(size_t)row * tile->width + column->cell], &error))

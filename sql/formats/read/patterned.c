@@ -186,11 +186,11 @@ static bool cut_rows(const Dialect *dialect, Str text, bool is_last, size_t *siz
         bool is_good = take_row(&matcher);
         if (!is_last && (!matcher.at || end - matcher.at < (i64)MARGIN_BYTES))
             return *size;
-        if (start == end)
+        if (start == end || !matcher.at)
             return false;
         /* A malformed row is handed on, for split() to report. */
         if (!is_good)
-            matcher.at = MIN(bytes_find(start, end, '\n', '\n') + 1, end);
+            matcher.at = MIN(bytes_find(matcher.at, end, '\n', '\n') + 1, end);
     }
     return is_last || *size;
 }

@@ -59,6 +59,7 @@ struct Tile {
     const char *problem_at;
     Error problem;
     bool is_problem_fatal; /* more than that row would be lost by going on */
+    size_t wasted_bytes;   /* that were searched for the ends of malformed rows */
 };
 
 typedef enum { CELL_MISSING, CELL_NULL, CELL_BARE, CELL_QUOTED, CELL_BROKEN } CellKind;

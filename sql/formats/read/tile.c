@@ -4,6 +4,8 @@
 
 #define TILE_CELLS 2048
 #define FEWEST_TILE_ROWS 32
+/* Lines that each open a bracket would otherwise take time by the square of their number. */
+#define MOST_WASTED_BYTES (32 * MIB)
 
 Tile *tile_create(Arena *arena, const Settings *settings, const Dialect *dialect, Str text, u32 width, u32 most_rows)
 {
@@ -45,6 +47,11 @@ void tile_report_expected(Tile *tile, const char *start, const char *at, const c
                     text_excerpt(tile->arena, str_between(at, bytes_find(at, tile->end, '\n', '\r'))).data);
     }
     tile->at = bytes_find(start, tile->end, '\n', '\n');
+    tile->wasted_bytes += MAX(at ? at : tile->end, tile->at) - tile->at;
+    if (tile->wasted_bytes > MOST_WASTED_BYTES) {
+        tile->at = tile->end;
+        tile->is_problem_fatal = true;
+    }
 }
 
 bool tile_end_uneven_row(Tile *tile, const char *start, u32 count)
