@@ -313,6 +313,7 @@ static void open_csv(Opening *opening)
     dialect->may_have_header = settings->input_format_csv_detect_header;
     dialect->may_be_uneven = settings->input_format_csv_allow_variable_number_of_columns;
     dialect->ignores_last_blanks = settings->input_format_csv_skip_trailing_empty_lines;
+    dialect->may_end_in_delimiter = true;
     dialect->has_double_quotes = settings->format_csv_allow_double_quotes;
     dialect->has_single_quotes = settings->format_csv_allow_single_quotes;
     dialect->has_other_quotes = !dialect->has_double_quotes || dialect->has_single_quotes;

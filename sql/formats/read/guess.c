@@ -11,7 +11,6 @@
 /* Deeper values are text. So is an object inside a row whose keys never stop changing. */
 #define DEEPEST_NESTING 64
 #define MOST_NESTED_KEYS 1000
-#define MOST_COLUMNS 10000
 /* So many dates in a row that differ from the one before show that a tile has no runs of them. */
 #define MOST_MISSES 4
 /* Of schema_inference_make_columns_nullable. */
@@ -155,8 +154,9 @@ static u32 find_key(const Guesser *guesser, Guess *object, Str name)
         if (str_equal(object->fields.items[i]->name, name))
             return i;
     }
-    if (object->fields.count == MOST_COLUMNS)
-        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The data has more than %d keys. Give its structure", MOST_COLUMNS);
+    if (object->fields.count == MOST_INFERRED_COLUMNS)
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "The data has more than %d keys. Give its structure",
+             MOST_INFERRED_COLUMNS);
     guess_field(guesser, object, object->fields.count)->name = str_copy(guesser->arena, name);
     return object->fields.count - 1;
 }

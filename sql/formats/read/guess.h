@@ -3,6 +3,8 @@
 
 #include "sql/formats/read/syntax.h"
 
+#define MOST_INFERRED_COLUMNS 10000
+
 typedef struct Guess Guess;
 struct Guess {
     Str name;

@@ -72,13 +72,45 @@ static void apply_hints(Context *context, Fields fields)
     }
 }
 
+/* Whether every row is well formed. Notes whether a field on one line has quotes around it and doubled ones within. */
+static bool splits_well(Context *context, Arena *arena, const Piece *piece, const Syntax *syntax,
+                        bool *has_doubled_quotes)
+{
+    Tile *tile = shape_tile(context, arena, piece->shape, piece->text);
+    while (tile_next(tile, syntax) && !tile->problem_at) {
+        for (u32 i = 0; i < tile->rows * tile->width; i++) {
+            Str cell = tile->cells[i];
+            Str text = cell;
+            CellKind kind = cell_decode(tile, 0, NULL, &text);
+            if (kind == CELL_BROKEN)
+                return false;
+            *has_doubled_quotes |= kind == CELL_QUOTED && bytes_contain(text, '"') && !bytes_contain(text, '\n');
+        }
+    }
+    return !tile->problem_at;
+}
+
+/* Spreadsheets put tabs between fields, and quote them as CSV does. */
+static bool has_csv_quotes(Context *context, Arena *arena, const Piece *piece)
+{
+    bool has_doubled_quotes = false;
+    if (!bytes_contain(piece->text, '"') || bytes_contain(piece->text, '\\') ||
+        !splits_well(context, arena, piece, &csv_syntax, &has_doubled_quotes))
+        return false;
+    Shape plain = *piece->shape;
+    plain.dialect.style = TEXT_PLAIN;
+    return has_doubled_quotes || !splits_well(context, arena, &(Piece){ piece->text, .shape = &plain },
+                                              &tab_separated_syntax, &has_doubled_quotes);
+}
+
 bool text_is_misnamed_csv(Context *context, const Input *input)
 {
     Structure structure = { format_find(context, STR("CSV"))->data, input, .is_inferred = true };
     Arena *arena = arena_child(context->arena);
     Piece piece = pieces_peek(context, arena, &structure, 0);
     const Shape *shape = piece.shape;
-    bool is_csv = shape->header.count > 1 && (shape->ignores_quotes || !memchr(piece.text.data, '\t', piece.text.size));
+    bool is_csv = shape->header.count > 1 &&
+                  (shape->ignores_quotes || !bytes_contain(piece.text, '\t') || has_csv_quotes(context, arena, &piece));
     arena_destroy(arena);
     return is_csv;
 }
@@ -109,9 +141,7 @@ Fields text_infer(Context *context, const Format *format, Input *input)
     Fields fields = add_keys(context, structure.fields, &row);
     if (!fields.count)
         fail(CANNOT_EXTRACT_TABLE_STRUCTURE,
-             "Cannot infer a structure: the data is empty, or does not start with a "
-             "well-formed row of %s. Check its quotes and brackets, or give the structure",
-             format->name);
+             "Cannot infer a structure: the data holds no values as %s. Give the structure", format->name);
 
     u32 *flags = ARENA_ZEROED(shared, u32, fields.count);
     if (is_guess)

@@ -22,7 +22,7 @@ static bool take_pair(Tile *tile, Str pair, u32 *previous)
 {
     const char *sign = find_unescaped(pair.data, str_end(pair), '=', '=');
     Str key = str_between(pair.data, sign);
-    if (sign == str_end(pair) && (!key.size || str_is(key, "tskv")))
+    if (sign == str_end(pair) && (!bytes_trim(key).size || str_is(key, "tskv")))
         return true;
     bool is_pair = sign < str_end(pair) && quoting_unescape(tile->arena, &key, 0);
     KeyOutcome outcome = is_pair ? keys_store(tile, key, str_between(sign + 1, str_end(pair)), previous) : KEY_REFUSED;
@@ -46,6 +46,8 @@ static void split_tskv(Tile *tile)
             is_good = is_good && take_pair(tile, without_return(str_between(at, stop)), &previous);
             tile->at = stop + (stop < end);
         }
+        if (tile->dialect.is_file && bytes_skip_spaces(start, tile->at) == tile->at)
+            continue;
         if (!is_good || !tile_end_row(tile, start, tile->width))
             return;
     }

@@ -3,6 +3,7 @@
 #include "runtime/column/selection.h"
 #include "sql/formats/read/expression.h"
 #include "sql/formats/read/guess.h"
+#include "sql/formats/value/number.h"
 
 typedef struct {
     u32 cell;
@@ -131,13 +132,16 @@ static ErrorCode code_in_row(const Loader *loader, const Column *column, ErrorCo
     return ends_line ? INCORRECT_DATA : CANNOT_PARSE_INPUT_ASSERTION_FAILED;
 }
 
-/* A value among spaces, or a word for no value. */
-static bool read_loosely(Column *column, Str text)
+/* A value among spaces, a word for no value, or in a file a number as people write it. */
+static bool read_loosely(const Loader *loader, Column *column, Str text)
 {
     const Type *type = column->field->type;
     text = bytes_trim(text);
     if (type_is_string(type))
         return false;
+    char room[NUMBER_ROOM];
+    if (loader->piece->file && (type_is_number(type) || type->id == TYPE_DECIMAL))
+        number_tidy(&text, room);
     if (type->nullable ? !text_means_null(text) : text.size || !type_is_number(type))
         return text_read(column->plain, text, &column->values) == TEXT_OK;
     builder_add_default(&column->values);
@@ -148,7 +152,7 @@ static bool read_text(Loader *loader, Column *column, Str text, bool is_literal,
 {
     const TextReader *reader = is_literal ? column->literal : column->plain;
     TextStatus status = text_read(reader, text, &column->values);
-    if (status == TEXT_OK || (!is_literal && !loader->syntax->has_expressions && read_loosely(column, text)))
+    if (status == TEXT_OK || (!is_literal && !loader->syntax->has_expressions && read_loosely(loader, column, text)))
         return true;
     if (is_literal && loader->syntax->has_expressions) {
         /* The parser would round a long integer to a float, which might then fit. */

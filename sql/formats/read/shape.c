@@ -1,6 +1,7 @@
 #include "sql/formats/read/shape.h"
 
 #include "sql/analysis/analyze.h"
+#include "sql/engines/merge_engine.h"
 #include "sql/formats/read/guess.h"
 
 #define SAMPLE_RECORDS 64
@@ -41,6 +42,9 @@ static void take_records(Sample *sample, u32 most)
     while (sample->records.count < most && tile_next(counter, sample->syntax) && counter->rows) {
         const char *start = tile->at = counter->row_starts[0];
         tile->width = counter->last_count;
+        if (sample->structure->is_inferred && tile->width > MOST_INFERRED_COLUMNS)
+            fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "A row of %s has more than %d values. Give its structure",
+                 sample->name, MOST_INFERRED_COLUMNS);
         tile->cells = ARENA_ARRAY(sample->arena, Str, tile->width + 1);
         tile_next(tile, sample->syntax);
         LIST_ADD(sample->arena, &sample->records, (Record){ start, tile->cells, tile->width });
@@ -68,14 +72,12 @@ static Str cell_text(const Sample *sample, const Record *record, u32 position)
 /* Exactly if it can, else in spite of letter case and spaces around it. */
 static const Field *find_field(Fields fields, Str name)
 {
-    const Field *near = NULL;
-    FOR_EACH (field, fields) {
-        if (str_equal(field->name, name))
-            return field;
-        if (!near && str_equal_ignoring_case(bytes_trim(field->name), bytes_trim(name)))
-            near = field;
+    const Field *exact = field_named(fields, name);
+    for (u32 i = 0; !exact && i < fields.count; i++) {
+        if (str_equal_ignoring_case(bytes_trim(fields.items[i].name), bytes_trim(name)))
+            return &fields.items[i];
     }
-    return near;
+    return exact;
 }
 
 /* Whether the record holds only names of columns, or the names of all. In text, nearly a name may well be data. */
@@ -276,7 +278,7 @@ static bool last_column_is_blank(const Sample *sample, const Record *first)
         if (record->count >= first->count && record->cells[first->count - 1].size)
             return false;
     }
-    return first->count > 1 && sample->syntax == &csv_syntax;
+    return first->count > 1 && sample->syntax->is_delimited;
 }
 
 static void read_header(Sample *sample, Shape *shape, u32 position, bool has_types)
@@ -284,6 +286,7 @@ static void read_header(Sample *sample, Shape *shape, u32 position, bool has_typ
     Arena *shared = sample->context->shared;
     const Record *names = &sample->records.items[position];
     shape->width = names->count - last_column_is_blank(sample, names);
+    shape->dialect.may_end_in_delimiter |= shape->width < names->count;
     if (has_types && (position + 1 == sample->records.count || names[1].count != names->count))
         fail(INCORRECT_DATA, "A line of %u types must follow the line of names in %s", names->count, sample->name);
     for (u32 i = 0; i < shape->width; i++) {
@@ -292,7 +295,12 @@ static void read_header(Sample *sample, Shape *shape, u32 position, bool has_typ
         const Type *type = has_types ? type_parse(shared, cell_text(sample, names + 1, i)) : NULL;
         LIST_ADD(shared, &shape->header, (Field){ i, name, type });
     }
-    shape->dialect.is_spreadsheet = sample->dialect.style == TEXT_CSV && sample->structure->input->file_count;
+    /* In TabSeparated, a line of tabs is how programs write a row of empty strings. */
+    bool is_all_text = sample->dialect.style != TEXT_CSV;
+    FOR_EACH (field, sample->structure->fields)
+        is_all_text &= type_is_string(field->type);
+    shape->dialect.is_spreadsheet =
+        sample->syntax->is_delimited && !is_all_text && sample->structure->input->file_count;
     position += 1 + has_types;
     /* Blank lines after the header are rows if a row has one value. */
     Tile *tile = tile_create(sample->arena, sample->context->settings, &sample->tile->dialect,
@@ -454,9 +462,13 @@ const Shape *shape_find(Context *context, const Structure *structure, const char
                         size_t *skipped)
 {
     const TextFormat *format = structure->format;
-    Sample sample = { context,     arena_child(context->arena),
-                      structure,   format->syntax,
-                      name,        .dialect = { format->style, .newline = '\n', .has_strings = format->has_strings },
+    Sample sample = { context,
+                      arena_child(context->arena),
+                      structure,
+                      format->syntax,
+                      name,
+                      .dialect = { format->style, .newline = '\n', .has_strings = format->has_strings,
+                                   .is_file = structure->input->file_count },
                       .text = text };
     Shape *shape = ARENA_NEW(context->shared, Shape);
     if (str_starts_with(text, STR("\xef\xbb\xbf")) && !sample.syntax->has_no_mark)

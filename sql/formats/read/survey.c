@@ -15,6 +15,7 @@ typedef struct {
     u64 rows_left;
     u64 bytes_left;
     Pieces *pieces;
+    Error problem; /* the first, with its place */
 } Surveyor;
 
 static void meet_key(Stranger *stranger, const Tile *tile, Str key, Str cell)
@@ -73,6 +74,10 @@ static bool take_piece(void *state, Pipe *pipe, const Piece *piece)
         tile->capacity = surveyor->bytes_left < piece->text.size ? 1 : MIN(capacity, surveyor->rows_left);
         if (!tile_next(tile, surveyor->structure->format->syntax))
             break;
+        if (tile->problem_at && !surveyor->problem.code)
+            error_set(&surveyor->problem, CANNOT_EXTRACT_TABLE_STRUCTURE,
+                      "Cannot infer a structure. Line %lu of %s: %s", piece_line(piece, tile->problem_at), piece->name,
+                      tile->problem.message);
         findings_add_tile(surveyor->findings, piece->shape, tile);
         surveyor->rows_left -= tile->rows;
         surveyor->bytes_left -= MIN(surveyor->bytes_left, (u64)(tile->at - start));
@@ -95,6 +100,8 @@ bool survey_first_piece(Context *context, const Structure *structure, u32 file, 
     take_piece(&surveyor, NULL, &piece);
     arena_destroy(arena);
     survey_merge(context, context->shared, &survey, row);
+    if (!row->fields.count && surveyor.problem.code)
+        fail_with(&surveyor.problem);
     return piece.is_last && file + 1 >= structure->input->file_count;
 }
 

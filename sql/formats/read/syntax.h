@@ -16,11 +16,13 @@ typedef struct {
     const TextStyle *styles; /* of each cell, or NULL if all have that one */
     char delimiter;
     char newline;
-    bool may_have_header;     /* though the format's name does not say so */
-    bool may_be_uneven;       /* rows may have more or fewer values than columns */
-    bool is_spreadsheet;      /* a line of nothing but delimiters is blank */
-    bool ignores_last_blanks; /* blank lines that end the file are not rows */
-    bool has_other_quotes;    /* CSV's are not just the double ones */
+    bool is_file;
+    bool may_end_in_delimiter; /* a row may, with no value after it */
+    bool may_have_header;      /* though the format's name does not say so */
+    bool may_be_uneven;        /* rows may have more or fewer values than columns */
+    bool is_spreadsheet;       /* a line of nothing but delimiters is blank */
+    bool ignores_last_blanks;  /* blank lines that end the file are not rows */
+    bool has_other_quotes;     /* CSV's are not just the double ones */
     bool has_double_quotes, has_single_quotes;
     bool has_strings;   /* see TextFormat */
     bool is_in_array;   /* JSON's rows lie between brackets */

@@ -57,7 +57,8 @@ void tile_report_expected(Tile *tile, const char *start, const char *at, const c
 bool tile_end_uneven_row(Tile *tile, const char *start, u32 count)
 {
     TextStyle style = tile->dialect.pattern ? TEXT_PLAIN : tile->dialect.style;
-    bool ends_in_delimiter = style == TEXT_CSV && count == tile->width + 1 && !tile_cell(tile, count)->size;
+    bool ends_in_delimiter =
+        tile->dialect.may_end_in_delimiter && count == tile->width + 1 && !tile_cell(tile, count)->size;
     if (tile->dialect.may_be_uneven || ends_in_delimiter) {
         for (u32 i = count; i < tile->width; i++)
             *tile_cell(tile, i) = (Str){ 0 };

@@ -20,6 +20,9 @@ TextStatus number_parse_decimal(const Type *type, u32 flags, Str text, void *val
 #define NUMBER_ROOM (WIDE_NUMBER_TEXT_SIZE + ARENA_PADDING)
 bool number_remove_groups(Str *text, u32 flags, char room[NUMBER_ROOM]);
 
+/* Rewrites the spellings of typesetters and accountants, such as −1 250, (12) and 12-, in `room`. */
+void number_tidy(Str *text, char room[NUMBER_ROOM]);
+
 /* Fast loops for the usual spellings. They stop at any other, and return how many values they stored. */
 typedef u32 NumberRun(const Type *type, const Str *texts, u32 count, void *values);
 /* NULL if the type has none. */

@@ -192,6 +192,41 @@ bool number_remove_groups(Str *text, u32 flags, char room[NUMBER_ROOM])
     return true;
 }
 
+/* The size of the space or apostrophe that the text starts with, or 0. */
+static size_t group_mark_size(Str text)
+{
+    static const char *const marks[] = { " ", "'", "\u00a0", "\u202f", "\u2019" };
+    for (u32 i = 0; i < COUNT_OF(marks); i++) {
+        if (str_starts_with(text, str_of(marks[i])))
+            return strlen(marks[i]);
+    }
+    return 0;
+}
+
+void number_tidy(Str *text, char room[NUMBER_ROOM])
+{
+    if (text->size < 2 || text->size >= WIDE_NUMBER_TEXT_SIZE)
+        return;
+    const char *at = text->data;
+    const char *end = str_end(*text);
+    bool has_brackets = *at == '(' && end[-1] == ')';
+    size_t before = has_brackets || *at == '-' ? 1 : str_starts_with(*text, STR("\u2212")) ? strlen("\u2212") : 0;
+    bool has_mark_after = has_brackets || (!before && end[-1] == '-');
+    at += before;
+    end -= has_mark_after;
+    const char *first = at;
+    at = bytes_skip_digits(first, end);
+    if (at == first)
+        return;
+    char *out = mempcpy(stpcpy(room, before || has_mark_after ? "-" : ""), first, at - first);
+    bool may_group = at - first <= 3;
+    for (size_t mark; may_group && (mark = group_mark_size(str_between(at, end))) &&
+                      bytes_skip_digits(at + mark, end) == at + mark + 3;
+         at += mark + 3)
+        out = mempcpy(out, at + mark, 3);
+    *text = str_between(room, mempcpy(out, at, end - at));
+}
+
 typedef struct {
     u64 digits;
     u32 places;
