@@ -110,6 +110,7 @@ libcore_a_SOURCES += \
 	sql/formats/read/expression.h \
 	sql/formats/read/guess.c \
 	sql/formats/read/guess.h \
+	sql/formats/read/guess_type.c \
 	sql/formats/read/guesswork.c \
 	sql/formats/read/guesswork.h \
 	sql/formats/read/infer.c \
@@ -125,6 +126,9 @@ libcore_a_SOURCES += \
 	sql/formats/read/patterned.c \
 	sql/formats/read/pieces.c \
 	sql/formats/read/pieces.h \
+	sql/formats/read/sample.c \
+	sql/formats/read/sample.h \
+	sql/formats/read/seen.h \
 	sql/formats/read/shape.c \
 	sql/formats/read/shape.h \
 	sql/formats/read/source.c \
@@ -156,6 +160,9 @@ libcore_a_SOURCES += \
 	sql/formats/value/quoting.h \
 	sql/formats/value/quoting_write.c \
 	sql/formats/value/read.c \
+	sql/formats/value/read_failure.c \
+	sql/formats/value/read_styled.c \
+	sql/formats/value/reader.h \
 	sql/formats/value/time_text.c \
 	sql/formats/value/time_text.h \
 	sql/formats/value/write.c \

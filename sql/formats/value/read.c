@@ -1,31 +1,7 @@
 #include "runtime/base/hash.h"
 #include "sql/formats/value/clock_text.h"
 #include "sql/formats/value/identifiers.h"
-#include "sql/formats/value/quoting.h"
-#include "sql/formats/value/time_text.h"
-
-#define LONGEST_TEXT_SHOWN 120
-
-struct TextReader {
-    const Type *type;
-    const Settings *settings;
-    TextStyle style;
-    u32 flags;
-    NumberRun *run;
-    TimeReader *time;
-    const TextReader **children;
-    const Str *keys; /* of a tuple that JSON may write as an object */
-    u32 *members;    /* an Enum's, from 1, by the hash of their names */
-    u32 member_mask;
-    u8 *tags; /* a Variant's, in the order in which to try them */
-    Arena *arena;
-};
-
-/* The rest of a text that holds quotes and brackets. */
-typedef struct {
-    const char *at;
-    const char *end;
-} Rest;
+#include "sql/formats/value/reader.h"
 
 const EnumMember *text_enum_member(const Type *type, i32 value)
 {
@@ -102,11 +78,6 @@ static TextStatus parse_string(const Type *type, Arena *arena, Str text, Str *va
     return TEXT_OK;
 }
 
-static TextStatus status_of(bool is_valid)
-{
-    return is_valid ? TEXT_OK : TEXT_MALFORMED;
-}
-
 /* Stores as many numbers or times as a fast loop can take. */
 INLINE u32 parse_run(const TextReader *reader, const Str *texts, u32 count, void *values)
 {
@@ -156,217 +127,16 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     }
 }
 
-/* Like all the functions below, it may leave part of a row behind when it fails. */
-static TextStatus read_scalar(const TextReader *reader, Str text, Builder *out)
+TextStatus reader_read_scalar(const TextReader *reader, Str text, Builder *out)
 {
     void *value = builder_add(out);
     return parse_run(reader, &text, 1, value) ? TEXT_OK : parse_scalar(reader, out->arena, text, value);
 }
 
-static TextStatus read_null(const TextReader *reader, Builder *out)
-{
-    bool is_default = reader->settings->input_format_null_as_default && !(reader->flags & TEXT_AS_CAST);
-    if (!reader->type->nullable && reader->type->id != TYPE_VARIANT && !is_default)
-        return TEXT_MALFORMED;
-    builder_add_default(out);
-    return TEXT_OK;
-}
-
-static TextStatus take_value(const TextReader *reader, Rest *rest, Builder *out);
-
-static bool take(Rest *rest, char byte)
-{
-    return quoting_take(&rest->at, rest->end, byte);
-}
-
-static TextStatus take_map_entry(const TextReader *entry, Rest *rest, Builder *out)
-{
-    builder_add(out);
-    TextStatus status = take_value(entry->children[0], rest, &out->children[0]);
-    if (status != TEXT_OK)
-        return status;
-    return take(rest, ':') ? take_value(entry->children[1], rest, &out->children[1]) : TEXT_MALFORMED;
-}
-
-static TextStatus take_items(const TextReader *reader, Rest *rest, Builder *out)
-{
-    bool is_map = reader->type->id == TYPE_MAP &&
-                  !(reader->style == TEXT_JSON && reader->settings->input_format_json_map_as_array_of_tuples);
-    char close = is_map ? '}' : ']';
-    if (!take(rest, is_map ? '{' : '['))
-        return TEXT_MALFORMED;
-    for (bool more = true; !take(rest, close); more = take(rest, ',')) {
-        if (!more)
-            return TEXT_MALFORMED;
-        TextStatus status = (is_map ? take_map_entry : take_value)(reader->children[0], rest, out->children);
-        if (status != TEXT_OK)
-            return status;
-    }
-    builder_end_array(out);
-    return TEXT_OK;
-}
-
-/* Fields that the object leaves out get their defaults. */
-static TextStatus take_object(const TextReader *reader, const Str *names, Rest *rest, Builder *out)
-{
-    const Type *type = reader->type;
-    for (bool more = true; !take(rest, '}'); more = take(rest, ',')) {
-        Str key;
-        if (!more || !quoting_take_key(out->arena, &rest->at, rest->end, &key))
-            return TEXT_MALFORMED;
-        u32 field = 0;
-        while (field < type->child_count && !str_equal(names[field], key))
-            field++;
-        TextStatus status;
-        if (field == type->child_count) {
-            rest->at = quoting_skip_value(bytes_skip_spaces(rest->at, rest->end), rest->end, TEXT_JSON);
-            status = status_of(rest->at && reader->settings->input_format_json_ignore_unknown_keys_in_named_tuple);
-        } else if (out->children[field].rows == out->rows) {
-            status = TEXT_MALFORMED;
-        } else {
-            status = take_value(reader->children[field], rest, &out->children[field]);
-        }
-        if (status != TEXT_OK)
-            return status;
-    }
-    for (u32 i = 0; i < type->child_count; i++) {
-        if (out->children[i].rows == out->rows)
-            continue;
-        if (!reader->settings->input_format_json_defaults_for_missing_elements_in_named_tuple)
-            return TEXT_MALFORMED;
-        builder_add_default(&out->children[i]);
-    }
-    return TEXT_OK;
-}
-
-static TextStatus take_tuple(const TextReader *reader, Rest *rest, Builder *out)
-{
-    bool is_json = reader->style == TEXT_JSON;
-    builder_add(out);
-    if (is_json && reader->keys && take(rest, '{'))
-        return take_object(reader, reader->keys, rest, out);
-    if (!take(rest, is_json ? '[' : '('))
-        return TEXT_MALFORMED;
-    for (u32 i = 0; i < reader->type->child_count; i++) {
-        TextStatus status =
-            i && !take(rest, ',') ? TEXT_MALFORMED : take_value(reader->children[i], rest, &out->children[i]);
-        if (status != TEXT_OK)
-            return status;
-    }
-    take(rest, ',');
-    return status_of(take(rest, is_json ? ']' : ')'));
-}
-
-static bool may_be_string(const Settings *settings, Str json)
-{
-    switch (json.data[0]) {
-    case '[':
-        return settings->input_format_json_read_arrays_as_strings;
-    case '{':
-        return settings->input_format_json_read_objects_as_strings;
-    case 't':
-    case 'f':
-        return settings->input_format_json_read_bools_as_strings;
-    default:
-        return settings->input_format_json_read_numbers_as_strings;
-    }
-}
-
-/* A value without quotes. JSON's may go into a String as they are written. */
-static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
-{
-    const Type *type = reader->type;
-    if (reader->time)
-        return time_read_number(reader->time, word, builder_add(out));
-    if (type_is_time(type) && !bytes_contain(word, ':')) {
-        Type seconds = { TYPE_DECIMAL, type->layout, type->width, .precision = 9 + type->scale, .scale = type->scale };
-        return number_parse_decimal(&seconds, reader->flags, word, builder_add(out));
-    }
-    if (type->layout == LAYOUT_STRING && (reader->style != TEXT_JSON || !may_be_string(reader->settings, word)))
-        return TEXT_MALFORMED;
-    bool takes_bools = reader->style != TEXT_JSON || reader->settings->input_format_json_read_bools_as_numbers;
-    if (type_is_number(type) && takes_bools && byte_is_letter(word.data[0]) && str_is_one_of(word, "true false"))
-        word = str_copy(out->arena, word.size == strlen("true") ? STR("1") : STR("0"));
-    return read_scalar(reader, word, out);
-}
-
-static TextStatus read_styled(const TextReader *reader, Str text, Builder *out);
-
-/* The first alternative that takes the whole text, or else, given `rest`, the value that starts it. */
-static TextStatus read_variant(const TextReader *reader, Str text, Rest *rest, Builder *out)
-{
-    char first = text.size ? text.data[0] : 0;
-    u32 rows = out->rows;
-    for (u32 i = 1; i < reader->type->child_count; i++) {
-        u32 tag = reader->tags[i];
-        const TextReader *child = reader->children[tag];
-        if ((child->type->id == TYPE_BOOL && !byte_is_letter(first)) ||
-            (rest && first == '\'' && (type_is_number(child->type) || child->type->id == TYPE_DECIMAL)))
-            continue;
-        Builder *own = &out->children[tag];
-        if (rest)
-            rest->at = text.data;
-        if ((rest ? take_value(child, rest, own) : read_styled(child, text, own)) != TEXT_OK) {
-            builder_truncate(own, rows);
-            continue;
-        }
-        builder_add(out);
-        builder_add_integer(&out->children[0], tag);
-        for (u32 other = 1; other < reader->type->child_count; other++) {
-            if (other != tag)
-                builder_add_default(&out->children[other]);
-        }
-        return TEXT_OK;
-    }
-    return TEXT_MALFORMED;
-}
-
-static TextStatus take_value(const TextReader *reader, Rest *rest, Builder *out)
-{
-    const char *start = rest->at = bytes_skip_spaces(rest->at, rest->end);
-    if (start == rest->end)
-        return TEXT_MALFORMED;
-    if ((*start | 0x20) == 'n' && str_is_one_of(str_between(start, quoting_skip_word(start, rest->end)), "null")) {
-        rest->at += strlen("null");
-        return read_null(reader, out);
-    }
-    if (reader->type->id == TYPE_VARIANT)
-        return read_variant(reader, str_between(start, rest->end), rest, out);
-    if (reader->type->layout >= LAYOUT_ARRAY)
-        return (reader->type->id == TYPE_TUPLE ? take_tuple : take_items)(reader, rest, out);
-    bool is_json = reader->style == TEXT_JSON;
-    if (*start == (is_json ? '"' : '\'')) {
-        Str text;
-        bool is_whole = quoting_take_string(out->arena, &rest->at, rest->end, &text);
-        return is_whole ? read_scalar(reader, text, out) : TEXT_MALFORMED;
-    }
-    rest->at = quoting_skip_value(start, rest->end, is_json ? TEXT_JSON : TEXT_QUOTED);
-    return rest->at ? read_word(reader, str_between(start, rest->at), out) : TEXT_MALFORMED;
-}
-
-static TextStatus read_styled(const TextReader *reader, Str text, Builder *out)
-{
-    TextStyle style = reader->style;
-    if ((style == TEXT_ESCAPED && str_is(text, reader->settings->format_tsv_null_representation)) ||
-        (style == TEXT_CSV && str_is(text, reader->settings->format_csv_null_representation)))
-        return read_null(reader, out);
-    if (reader->type->id == TYPE_VARIANT && style != TEXT_QUOTED && style != TEXT_JSON)
-        return style == TEXT_PLAIN && str_is(text, "NULL") ? read_null(reader, out)
-                                                           : read_variant(reader, text, NULL, out);
-    if (style == TEXT_QUOTED || style == TEXT_JSON || reader->type->layout >= LAYOUT_ARRAY) {
-        Rest rest = { text.data, str_end(text) };
-        TextStatus status = take_value(reader, &rest, out);
-        return status == TEXT_OK ? status_of(bytes_skip_spaces(rest.at, rest.end) == rest.end) : status;
-    }
-    if (style == TEXT_ESCAPED && !quoting_unescape(out->arena, &text, 0))
-        return TEXT_MALFORMED;
-    return read_scalar(reader, text, out);
-}
-
 TextStatus text_read(const TextReader *reader, Str text, Builder *out)
 {
     u32 rows = out->rows;
-    TextStatus status = read_styled(reader, text, out);
+    TextStatus status = reader_read_styled(reader, text, out);
     if (status != TEXT_OK)
         builder_truncate(out, rows);
     return status;
@@ -488,78 +258,4 @@ const TextReader *text_reader(Arena *arena, const Settings *settings, const Type
     else if (type->id == TYPE_TUPLE && settings->input_format_json_named_tuples_as_objects)
         reader->keys = type->child_names;
     return reader;
-}
-
-static ErrorCode code_of_malformed(const Type *type, Str text)
-{
-    static const ErrorCode codes[TYPE_STATE + 1] = {
-        [TYPE_BOOL] = CANNOT_PARSE_BOOL,
-        [TYPE_DATE] = CANNOT_PARSE_DATE,
-        [TYPE_DATE32] = CANNOT_PARSE_DATE,
-        [TYPE_DATETIME] = CANNOT_PARSE_DATETIME,
-        [TYPE_DATETIME64] = CANNOT_PARSE_DATETIME,
-        [TYPE_UUID] = CANNOT_PARSE_UUID,
-        [TYPE_IPV4] = CANNOT_PARSE_IPV4,
-        [TYPE_IPV6] = CANNOT_PARSE_IPV6,
-        [TYPE_ENUM] = UNKNOWN_ELEMENT_OF_ENUM,
-        [TYPE_DECIMAL] = CANNOT_PARSE_TEXT,
-        [TYPE_STRING] = CANNOT_PARSE_ESCAPE_SEQUENCE,
-        [TYPE_FIXED_STRING] = CANNOT_PARSE_ESCAPE_SEQUENCE,
-    };
-    if (codes[type->id])
-        return codes[type->id];
-    char first = text.size ? text.data[0] : 0;
-    if (type_is_time(type))
-        return byte_is_digit(first) || first == '-' ? CANNOT_PARSE_TEXT : CANNOT_PARSE_DATETIME;
-    if (type->layout >= LAYOUT_ARRAY)
-        return type->id == TYPE_ARRAY && first != '[' ? CANNOT_READ_ARRAY_FROM_TEXT
-                                                      : CANNOT_PARSE_INPUT_ASSERTION_FAILED;
-    bool has_sign = first == '-' || first == '+';
-    bool has_digit = text.size > has_sign && byte_is_digit(text.data[has_sign]);
-    if (type_is_float(type))
-        return has_digit ? CANNOT_PARSE_TEXT : CANNOT_PARSE_NUMBER;
-    if (!text.size)
-        return ATTEMPT_TO_READ_AFTER_EOF;
-    bool is_bad_sign = (has_sign && !has_digit) || (first == '-' && !layout_is_signed_integer(type->layout));
-    return is_bad_sign ? CANNOT_PARSE_NUMBER : CANNOT_PARSE_TEXT;
-}
-
-Str text_excerpt(Arena *arena, Str text)
-{
-    Buffer out = { arena };
-    size_t size = MIN(text.size, LONGEST_TEXT_SHOWN);
-    while (size && size < text.size && (text.data[size] & 0xc0) == 0x80)
-        size--;
-    buffer_add_quoted(&out, str_slice(text, 0, size), '\'');
-    buffer_add_text(&out, size < text.size ? "..." : "");
-    return buffer_finish(&out);
-}
-
-static bool takes_any_keys(const Settings *settings)
-{
-    return settings->input_format_json_ignore_unknown_keys_in_named_tuple &&
-           settings->input_format_json_defaults_for_missing_elements_in_named_tuple;
-}
-
-void text_describe_failure(const TextReader *reader, Str text, TextStatus status, Error *error)
-{
-    const Type *type = reader->type;
-    ErrorCode code = code_of_malformed(type, text);
-    const char *reason = "";
-    if (reader->style == TEXT_JSON && type_is_string(type))
-        code = str_starts_with(text, STR("[")) ? INCORRECT_DATA : CANNOT_PARSE_QUOTED_STRING;
-    if (reader->style == TEXT_JSON && reader->keys && !takes_any_keys(reader->settings))
-        code = INCORRECT_DATA;
-    if (status == TEXT_OUT_OF_RANGE) {
-        code = type->id == TYPE_DECIMAL        ? ARGUMENT_OUT_OF_BOUND
-               : type->id == TYPE_FIXED_STRING ? TOO_LARGE_STRING_SIZE
-                                               : VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE;
-        reason = ": it does not fit the type";
-    } else if (status == TEXT_AMBIGUOUS) {
-        reason = ": either the day or the month could come first. Set date_time_input_format to 'best_effort' for the "
-                 "day, or 'best_effort_us' for the month";
-    }
-    Arena *arena = arena_child(reader->arena);
-    error_set(error, code, "Cannot read %s as %s%s", text_excerpt(arena, text).data, type_name(arena, type), reason);
-    arena_destroy(arena);
 }

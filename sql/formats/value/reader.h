@@ -1,0 +1,30 @@
+/* A TextReader's insides. */
+#pragma once
+
+#include "sql/formats/value/bytes.h"
+#include "sql/formats/value/number.h"
+#include "sql/formats/value/time_text.h"
+
+struct TextReader {
+    const Type *type;
+    const Settings *settings;
+    TextStyle style;
+    u32 flags;
+    NumberRun *run;
+    TimeReader *time;
+    const TextReader **children;
+    const Str *keys; /* of a tuple that JSON may write as an object */
+    u32 *members;    /* an Enum's, from 1, by the hash of their names */
+    u32 member_mask;
+    u8 *tags; /* a Variant's, in the order in which to try them */
+    Arena *arena;
+};
+
+INLINE TextStatus status_of(bool is_valid)
+{
+    return is_valid ? TEXT_OK : TEXT_MALFORMED;
+}
+
+/* Both may leave part of a row behind when they fail. The first takes a text with no quotes or escapes. */
+TextStatus reader_read_scalar(const TextReader *reader, Str text, Builder *out);
+TextStatus reader_read_styled(const TextReader *reader, Str text, Builder *out);
