@@ -14,5 +14,6 @@ typedef struct {
 
 /* The path may hold * ? {a,b} {1..3} and **. */
 const Relation *file_relation(Context *context, FileArguments file);
-/* Takes blocks of the fields. The file changes only when the sink finishes. Counts the query's written rows and bytes. */
+/* Takes blocks of the fields. The file changes only when the sink finishes. Counts the query's written rows and bytes.
+ */
 Sink *file_sink(Context *context, FileArguments file);

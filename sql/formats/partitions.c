@@ -145,11 +145,11 @@ static Str path_for(Arena *arena, Str pattern, Str key)
     return buffer_finish(&path);
 }
 
-void partitions_write(Context *context, Sink *base)
+void partitions_write(Context *context, Sink *sink)
 {
-    const PartitionSink *sink = (const PartitionSink *)base;
+    const PartitionSink *self = (const PartitionSink *)sink;
     LIST(const Share *) shares = { 0 };
-    for (const Link *link = sink->shares; link; link = link->next)
+    for (const Link *link = self->shares; link; link = link->next)
         LIST_ADD(context->shared, &shares, (const Share *)link);
     if (shares.count)
         qsort(shares.items, shares.count, sizeof *shares.items, compare_shares);
@@ -157,7 +157,7 @@ void partitions_write(Context *context, Sink *base)
     LIST(ShareSource) sources = { 0 };
     for (u32 i = 0; i < shares.count; i++) {
         if (!i || !str_equal(shares.items[i]->key, shares.items[i - 1]->key)) {
-            FileArguments file = sink->file;
+            FileArguments file = self->file;
             file.path = path_for(context->arena, file.path, shares.items[i]->key);
             LIST_ADD(context->arena, &files, file);
             LIST_ADD(context->shared, &sources, (ShareSource){ { NULL, open_shares, read_share }, shares.items + i });
@@ -172,7 +172,7 @@ void partitions_write(Context *context, Sink *base)
             own.arena = arena_child(context->arena);
             Sink *file = file_sink(&own, files.items[i]);
             if (writes)
-                program_run_pipeline(&own, &sources.items[i].source, sink->file.fields.count, file);
+                program_run_pipeline(&own, &sources.items[i].source, self->file.fields.count, file);
             arena_destroy(own.arena);
         }
     }

@@ -73,7 +73,8 @@ static Source *scan_input(Context *context, const Relation *relation, const Scan
 {
     const InputRelation *self = (const InputRelation *)relation;
     if (self->request.input->streams && context->query->has_scanned_input)
-        fail(INVALID_USAGE_OF_INPUT, "The query reads its streamed input twice. Put the data in a table or a file first");
+        fail(INVALID_USAGE_OF_INPUT,
+             "The query reads its streamed input twice. Put the data in a table or a file first");
     context->query->has_scanned_input |= self->request.input->streams;
     const Input *input = prune_files(context, self, scan->condition);
     if (!input->file_count && self->request.input->file_count)

@@ -34,7 +34,8 @@ struct ArrowBatch {
 static FlatTable batch_table(FlatTable message)
 {
     FlatTable header = flat_table(message, MESSAGE_HEADER);
-    return flat_integer(message, MESSAGE_KIND, 1, 0) == HOLDS_DICTIONARY ? flat_table(header, DICTIONARY_BATCH) : header;
+    return flat_integer(message, MESSAGE_KIND, 1, 0) == HOLDS_DICTIONARY ? flat_table(header, DICTIONARY_BATCH)
+                                                                         : header;
 }
 
 ArrowMessage arrow_message_read(const OriginReader *file, Arena *arena, u64 offset, FlatTable *table)
@@ -128,9 +129,11 @@ ArrowBatch *arrow_batch_open(Arena *arena, const OriginReader *file, Packer *pac
 {
     FlatTable table = { 0 };
     ArrowMessage message = arrow_message_read(file, arena, offset, &table);
-    ArrowBatch *batch = ARENA_NEW(arena, ArrowBatch, arena, *file, .body_offset = message.body_offset, message.body_size, packer);
+    ArrowBatch *batch =
+        ARENA_NEW(arena, ArrowBatch, arena, *file, .body_offset = message.body_offset, message.body_size, packer);
     if (message.body_size <= SMALL_BODY) {
-        batch->origin = (Origin){ .size = message.body_size, origin_load(file, arena, message.body_offset, message.body_size).data };
+        batch->origin = (Origin){ .size = message.body_size,
+                                  origin_load(file, arena, message.body_offset, message.body_size).data };
         batch->body = (OriginReader){ &batch->origin };
         batch->body_offset = 0;
     }
@@ -169,7 +172,8 @@ static u64 stored_size(const ArrowBatch *batch, u32 buffer, u64 *offset)
 {
     u64 start = load_u64(batch->buffers.items + buffer * PAIR_SIZE);
     u64 size = load_u64(batch->buffers.items + buffer * PAIR_SIZE + sizeof(u64));
-    arrow_expect(!size || (start <= batch->body_size && size <= batch->body_size - start), "a buffer lies outside its batch");
+    arrow_expect(!size || (start <= batch->body_size && size <= batch->body_size - start),
+                 "a buffer lies outside its batch");
     *offset = batch->body_offset + (size ? start : 0);
     return size;
 }
@@ -204,12 +208,14 @@ Str arrow_batch_buffer(ArrowBatch *batch, const ArrowField *field, u32 buffer)
     return batch->whole[buffer];
 }
 
-const void *arrow_batch_items(ArrowBatch *batch, Arena *arena, const ArrowField *field, u32 buffer, u64 first, u64 count,
-                              size_t width)
+const void *arrow_batch_items(ArrowBatch *batch, Arena *arena, const ArrowField *field, u32 buffer, u64 first,
+                              u64 count, size_t width)
 {
     u64 offset = 0;
     Str whole = batch->packing ? arrow_batch_buffer(batch, field, buffer) : (Str){ 0 };
-    u64 held = (batch->packing ? whole.size : stored_size(batch, batch->ranges.items[field->node].first + buffer, &offset)) / width;
+    u64 held =
+        (batch->packing ? whole.size : stored_size(batch, batch->ranges.items[field->node].first + buffer, &offset)) /
+        width;
     arrow_expect(first <= held && count <= held - first, "a buffer is too short for its values");
     if (batch->packing)
         return whole.data + first * width;

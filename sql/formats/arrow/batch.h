@@ -33,7 +33,7 @@ bool arrow_batch_has_nulls(const ArrowBatch *batch, const ArrowField *field);
 /* A field's buffers are numbered from 0, which is its validity if it has one. */
 u32 arrow_batch_buffer_count(const ArrowBatch *batch, const ArrowField *field);
 /* Items of a buffer, aligned, in `arena` or the batch's. Only those are read, unless the buffer is compressed. */
-const void *arrow_batch_items(ArrowBatch *batch, Arena *arena, const ArrowField *field, u32 buffer, u64 first, u64 count,
-                              size_t width);
+const void *arrow_batch_items(ArrowBatch *batch, Arena *arena, const ArrowField *field, u32 buffer, u64 first,
+                              u64 count, size_t width);
 /* All of a buffer, in the batch's arena. */
 Str arrow_batch_buffer(ArrowBatch *batch, const ArrowField *field, u32 buffer);

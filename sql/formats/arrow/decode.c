@@ -33,7 +33,8 @@ static const void *items(const Slice *slice, u32 buffer, u64 first, u64 count, s
 static const i64 *integers(const Slice *slice, u32 buffer, u32 count, u32 width, bool is_signed)
 {
     const void *stored = items(slice, buffer, slice->first, count, width);
-    return vector_integers(slice->arena, vector_over(slice->arena, type_integer(is_signed, width), stored, NULL, count));
+    return vector_integers(slice->arena,
+                           vector_over(slice->arena, type_integer(is_signed, width), stored, NULL, count));
 }
 
 static u8 *bits_as_bytes(const Slice *slice, u32 buffer, u8 flip)
@@ -54,7 +55,8 @@ static const void *resized_integers(const Slice *slice, const u8 *stored)
     u8 *out = arena_array(slice->arena, slice->rows, to);
     for (u32 row = 0; row < slice->rows; row++) {
         u256 value = wide_load(stored + row * from, from, true);
-        arrow_expect(wide_fits(value, true, to, true) || is_null(slice, row), "a decimal is larger than its precision allows");
+        arrow_expect(wide_fits(value, true, to, true) || is_null(slice, row),
+                     "a decimal is larger than its precision allows");
         wide_store(out + row * to, to, value);
     }
     return out;
@@ -171,7 +173,8 @@ static const Vector *lists(const Slice *slice)
     }
     i64 *offsets = ARENA_ARRAY(slice->arena, i64, slice->rows + 1);
     for (u32 row = 0; row <= slice->rows; row++)
-        arrow_expect(!__builtin_mul_overflow(slice->first + row, slice->field->width, &offsets[row]), "a list is too long");
+        arrow_expect(!__builtin_mul_overflow(slice->first + row, slice->field->width, &offsets[row]),
+                     "a list is too long");
     return arrays(slice, offsets, offsets + 1);
 }
 
@@ -241,7 +244,8 @@ static const Vector *runs(const Slice *slice)
         arrow_expect(run < count && (u64)ends[run] > slice->first + row, "its runs are out of order");
         codes[row] = run;
     }
-    return vector_dictionary(slice->arena, arrow_decode(slice->decoder, &children[1], first, count), codes, slice->rows);
+    return vector_dictionary(slice->arena, arrow_decode(slice->decoder, &children[1], first, count), codes,
+                             slice->rows);
 }
 
 typedef struct {

@@ -167,7 +167,8 @@ static void add_union(Body *body, const ArrowField *field, const Vector *flat)
     add_buffer(body, tags, flat->rows);
     add_buffer(body, offsets, flat->rows * sizeof *offsets);
     for (u32 i = 0; i < null_tag; i++)
-        add_field(body, &field->children[i], vector_gather(body->arena, flat->children[i + 1], members[i].items, members[i].count));
+        add_field(body, &field->children[i],
+                  vector_gather(body->arena, flat->children[i + 1], members[i].items, members[i].count));
     add_node(body, members[null_tag].count, members[null_tag].count);
 }
 
@@ -207,7 +208,8 @@ static const u32 *extend_dictionary(const ArrowEncoder *encoder, const ArrowFiel
     for (u32 row = 0; row < flat->rows; row++) {
         if (vector_is_null(flat, row))
             continue;
-        Str bytes = layout_is_fixed(flat->type->layout) ? (Str){ vector_value(flat, row), flat->type->width } : vector_str(flat, row);
+        Str bytes = layout_is_fixed(flat->type->layout) ? (Str){ vector_value(flat, row), flat->type->width }
+                                                        : vector_str(flat, row);
         u32 count = known->count;
         chunk_dictionary_encode(known, &bytes, 1, &codes[row]);
         if (known->count > count)
@@ -232,7 +234,8 @@ static void add_codes(Body *body, const ArrowField *field, const Vector *vector)
     bool by_entry = vector->form == VECTOR_DICTIONARY;
     vector = by_entry ? vector_prune_entries(arena, vector) : vector_flatten(arena, vector);
     const Vector *flat = by_entry ? vector->entries : vector;
-    const Vector *codes = vector_over(arena, code_type, extend_dictionary(body->encoder, field, flat), NULL, flat->rows);
+    const Vector *codes =
+        vector_over(arena, code_type, extend_dictionary(body->encoder, field, flat), NULL, flat->rows);
     if (by_entry)
         codes = vector_gather(arena, codes, vector->codes, vector->rows);
     add_buffer(body, field->width == sizeof(u32) ? codes->data : (const void *)vector_integers(arena, codes),

@@ -35,7 +35,8 @@ FlatTable flat_item(FlatList list, u32 index);
 /* Writing goes from the root down. A *link* is the place of a field or item that will point at something; each of these
  * writes that thing and fills in the link. The buffer starts empty, and its size stays a multiple of 8. */
 size_t flat_put_root(Buffer *out);
-/* `values` are of fields 0, 1 and so on. Returns the table, for flat_link_of(). Links that stay empty must be absent. */
+/* `values` are of fields 0, 1 and so on. Returns the table, for flat_link_of(). Links that stay empty must be absent.
+ */
 size_t flat_put_table(Buffer *out, size_t link, const i64 *values, u32 count);
 void flat_put_string(Buffer *out, size_t link, Str text);
 /* Returns the place of the first item. With NULL `items`, they are links. */

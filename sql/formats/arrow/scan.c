@@ -61,8 +61,8 @@ static void extend_dictionary(Scanner *scanner, Dictionary *dictionary, const Ar
 {
     context_check(scanner->context);
     Arena *arena = arena_child(dictionary->arena);
-    ArrowDecoder decoder = { arrow_batch_open(arena, &scanner->reader, scanner->packer, message->offset, values, 1), arena,
-                             find_dictionary, scanner };
+    ArrowDecoder decoder = { arrow_batch_open(arena, &scanner->reader, scanner->packer, message->offset, values, 1),
+                             arena, find_dictionary, scanner };
     const Vector *added = vector_copy(dictionary->arena, arrow_decode(&decoder, values, 0, message->rows));
     for (u32 row = 0; row < added->rows; row++)
         builder_add_row(&dictionary->entries, added, row);
@@ -112,9 +112,11 @@ static bool push_batch(Scanner *scanner, Pipe *pipe, const ArrowTask *task, cons
     u64 end = MIN(task->end_row, message->rows);
     bool is_wanted = true;
     scanner->message = message;
-    for (scanner->first_row = task->first_row; is_wanted && scanner->first_row < end; scanner->first_row += scanner->rows) {
+    for (scanner->first_row = task->first_row; is_wanted && scanner->first_row < end;
+         scanner->first_row += scanner->rows) {
         scanner->rows = MIN(block_rows, end - scanner->first_row);
-        is_wanted = deliver(scanner->context, pipe, task->file->matches, (StoredBlock){ scanner, scanner->rows, decode });
+        is_wanted =
+            deliver(scanner->context, pipe, task->file->matches, (StoredBlock){ scanner, scanner->rows, decode });
     }
     arena_reset(scanner->batch_arena);
     scanner->batch = NULL;

@@ -77,9 +77,9 @@ struct ArrowField {
     i32 precision;
     Str zone;
     i64 dictionary_id;
-    u32 dictionary;  /* counts the schema's fields that have one */
-    u8 union_tag;    /* what its parent calls it */
-    u32 node;        /* its place among the fields of a batch, which are listed parents first */
+    u32 dictionary; /* counts the schema's fields that have one */
+    u8 union_tag;   /* what its parent calls it */
+    u32 node;       /* its place among the fields of a batch, which are listed parents first */
     u32 child_count;
     ArrowField *children;
     const Type *type;

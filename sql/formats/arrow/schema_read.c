@@ -101,7 +101,8 @@ static bool has_right_children(const ArrowField *field)
     case ARROW_RUNS:
         return field->child_count == 2 && field->children[0].kind == ARROW_INTEGER;
     case ARROW_MAP:
-        return field->child_count == 1 && field->children[0].kind == ARROW_STRUCT && field->children[0].child_count == 2;
+        return field->child_count == 1 && field->children[0].kind == ARROW_STRUCT &&
+               field->children[0].child_count == 2;
     case ARROW_LIST:
     case ARROW_LARGE_LIST:
     case ARROW_FIXED_LIST:
@@ -135,7 +136,8 @@ static ArrowField *parse_fields(Parsing *parsing, FlatList list, u32 depth);
 
 static ArrowField parse_values(Parsing *parsing, FlatTable table, u32 depth)
 {
-    ArrowField field = { str_copy(parsing->arena, flat_string(table, FIELD_NAME)), flat_integer(table, FIELD_KIND, 1, 0),
+    ArrowField field = { str_copy(parsing->arena, flat_string(table, FIELD_NAME)),
+                         flat_integer(table, FIELD_KIND, 1, 0),
                          .nullable = flat_integer(table, FIELD_NULLABLE, 1, false), .node = parsing->nodes++ };
     arrow_expect(field.kind != ARROW_DICTIONARY && field.kind < ARROW_KINDS, "a column has an unknown type");
     FlatList children = flat_list(table, FIELD_CHILDREN, sizeof(u32));
@@ -157,9 +159,16 @@ static ArrowField parse_field(Parsing *parsing, FlatTable table, u32 depth)
     parsing->nodes = 0;
     ArrowField values = parse_values(parsing, table, depth);
     parsing->nodes = node + 1;
-    ArrowField codes = { values.name, ARROW_DICTIONARY, sizeof(i32), values.nullable, true,
-                         .dictionary_id = flat_integer(encoding, 0, sizeof(i64), 0), parsing->dictionaries++,
-                         .node = node, 1, arena_copy(parsing->arena, &values, sizeof values) };
+    ArrowField codes = { values.name,
+                         ARROW_DICTIONARY,
+                         sizeof(i32),
+                         values.nullable,
+                         true,
+                         .dictionary_id = flat_integer(encoding, 0, sizeof(i64), 0),
+                         parsing->dictionaries++,
+                         .node = node,
+                         1,
+                         arena_copy(parsing->arena, &values, sizeof values) };
     if (flat_table(encoding, 1).at)
         parse_integer(&codes, flat_table(encoding, 1));
     return codes;
@@ -212,7 +221,8 @@ static const Type *leaf_type(Arena *arena, const ArrowField *field)
         return type_of(field->width == sizeof(f64) ? TYPE_FLOAT64 : TYPE_FLOAT32);
     case ARROW_DECIMAL:
         if (field->scale < 0 || field->scale > field->precision)
-            fail(NOT_IMPLEMENTED, "An Arrow decimal of %d digits and scale %d is not supported", field->precision, field->scale);
+            fail(NOT_IMPLEMENTED, "An Arrow decimal of %d digits and scale %d is not supported", field->precision,
+                 field->scale);
         return type_decimal(arena, field->precision, field->scale);
     case ARROW_DATE:
         return type_of(TYPE_DATE32);
@@ -298,5 +308,7 @@ const Type *arrow_column_type(Arena *arena, ArrowField *column)
 {
     const Type *type = column->type ? column->type : resolve(arena, column, column->nullable);
     bool suits_low_cardinality = type_is_string(type) || type_is_number(type) || type_is_date(type);
-    return column->kind == ARROW_DICTIONARY && suits_low_cardinality ? type_with_flags(arena, type, type->nullable, true) : type;
+    return column->kind == ARROW_DICTIONARY && suits_low_cardinality
+               ? type_with_flags(arena, type, type->nullable, true)
+               : type;
 }

@@ -37,7 +37,9 @@ static ArrowField leaf_field(const Describing *describing, const Type *type)
             break;
         return (ArrowField){ .kind = ARROW_DATE, sizeof(i32) };
     case TYPE_DATETIME64:
-        return (ArrowField){ .kind = ARROW_TIMESTAMP, sizeof(i64), .scale = scale,
+        return (ArrowField){ .kind = ARROW_TIMESTAMP,
+                             sizeof(i64),
+                             .scale = scale,
                              .zone = str_copy(shared, str_of(zone_name(zone_of(type, settings->session_timezone)))) };
     case TYPE_TIME:
     case TYPE_TIME64:
@@ -45,9 +47,12 @@ static ArrowField leaf_field(const Describing *describing, const Type *type)
     case TYPE_INTERVAL:
         if (type->unit > UNIT_SECOND)
             break;
-        return (ArrowField){ .kind = ARROW_DURATION, sizeof(i64), .scale = DIGITS_A_UNIT * (UNIT_SECOND - (i32)type->unit) };
+        return (ArrowField){ .kind = ARROW_DURATION,
+                             sizeof(i64),
+                             .scale = DIGITS_A_UNIT * (UNIT_SECOND - (i32)type->unit) };
     case TYPE_DECIMAL:
-        return (ArrowField){ .kind = ARROW_DECIMAL, MAX(sizeof(i128), type->width), .scale = type->scale, type->precision };
+        return (
+            ArrowField){ .kind = ARROW_DECIMAL, MAX(sizeof(i128), type->width), .scale = type->scale, type->precision };
     default:
         break;
     }
@@ -56,10 +61,13 @@ static ArrowField leaf_field(const Describing *describing, const Type *type)
     if (layout_is_native_integer(type->layout))
         return integer_field(type->width, layout_is_signed_integer(type->layout));
     if (layout_is_fixed(type->layout))
-        return (ArrowField){ .kind = ARROW_FIXED_BINARY, type->width,
-                             .is_uuid = type->id == TYPE_UUID && !settings->output_format_arrow_uuid_as_fixed_byte_array };
+        return (ArrowField){ .kind = ARROW_FIXED_BINARY,
+                             type->width,
+                             .is_uuid =
+                                 type->id == TYPE_UUID && !settings->output_format_arrow_uuid_as_fixed_byte_array };
     if (type->layout != LAYOUT_STRING || !settings->output_format_arrow_unsupported_types_as_binary)
-        fail(UNKNOWN_TYPE, "Arrow cannot hold the type %s, of column `%.*s`", type_name(shared, type), STR_ARG(describing->column));
+        fail(UNKNOWN_TYPE, "Arrow cannot hold the type %s, of column `%.*s`", type_name(shared, type),
+             STR_ARG(describing->column));
     return (ArrowField){ .kind = ARROW_BINARY };
 }
 
@@ -75,7 +83,8 @@ static ArrowField union_field(Describing *describing, const Type *type)
 {
     Arena *shared = describing->context->shared;
     if (type->child_count > INT8_MAX)
-        fail(UNKNOWN_TYPE, "Arrow cannot hold a Variant of so many types, in column `%.*s`", STR_ARG(describing->column));
+        fail(UNKNOWN_TYPE, "Arrow cannot hold a Variant of so many types, in column `%.*s`",
+             STR_ARG(describing->column));
     ArrowField field = parent_field(shared, ARROW_UNION, type->child_count);
     for (u32 i = 1; i < type->child_count; i++)
         field.children[i - 1] = describe(describing, str_of(type_name(shared, type->children[i])), type->children[i]);
@@ -113,7 +122,9 @@ static ArrowField describe(Describing *describing, Str name, const Type *type)
     } else if (type->id == TYPE_TUPLE) {
         field = parent_field(shared, ARROW_STRUCT, type->child_count);
         for (u32 i = 0; i < type->child_count; i++)
-            field.children[i] = describe(describing, type->child_names ? type->child_names[i] : str_format(shared, "%u", i + 1), type->children[i]);
+            field.children[i] =
+                describe(describing, type->child_names ? type->child_names[i] : str_format(shared, "%u", i + 1),
+                         type->children[i]);
     } else {
         field = leaf_field(describing, type);
     }
@@ -181,8 +192,9 @@ static void write_field(Buffer *out, size_t link, const ArrowField *field)
 {
     bool has_codes = field->kind == ARROW_DICTIONARY;
     const ArrowField *values = has_codes ? field->children : field;
-    size_t table = FLAT_PUT_TABLE(out, link, FLAT_LINK, field->nullable, values->kind, FLAT_LINK,
-                                  has_codes ? FLAT_LINK : FLAT_ABSENT, FLAT_LINK, values->is_uuid ? FLAT_LINK : FLAT_ABSENT);
+    size_t table =
+        FLAT_PUT_TABLE(out, link, FLAT_LINK, field->nullable, values->kind, FLAT_LINK,
+                       has_codes ? FLAT_LINK : FLAT_ABSENT, FLAT_LINK, values->is_uuid ? FLAT_LINK : FLAT_ABSENT);
     flat_put_string(out, flat_link_of(table, FIELD_NAME), field->name);
     write_type(out, flat_link_of(table, FIELD_TYPE), values);
     write_fields(out, flat_link_of(table, FIELD_CHILDREN), values->children, values->child_count);

@@ -20,7 +20,8 @@ typedef struct {
 static void encode(Context *context, BatchSink *base, Arena *scratch, Packer *packer, const Block *block, Buffer *out)
 {
     const ArrowSink *sink = (const ArrowSink *)base;
-    arrow_encode_batch(&(ArrowEncoder){ context, scratch, packer, sink->packing, sink->dictionaries, out }, sink->schema, block);
+    arrow_encode_batch(&(ArrowEncoder){ context, scratch, packer, sink->packing, sink->dictionaries, out },
+                       sink->schema, block);
 }
 
 static void note_extents(Context *context, BatchSink *base, Str messages)
@@ -29,8 +30,10 @@ static void note_extents(Context *context, BatchSink *base, Str messages)
     for (size_t at = 0; at < messages.size;) {
         u32 size = load_u32(messages.data + at + sizeof(u32));
         FlatTable message = flat_root(str_slice(messages, at + PREFIX_SIZE, size));
-        ArrowExtent extent = { base->size + at, PREFIX_SIZE + size, flat_integer(message, MESSAGE_BODY_SIZE, sizeof(i64), 0) };
-        Extents *extents = flat_integer(message, MESSAGE_KIND, 1, 0) == HOLDS_BATCH ? &sink->batch_extents : &sink->dictionary_extents;
+        ArrowExtent extent = { base->size + at, PREFIX_SIZE + size,
+                               flat_integer(message, MESSAGE_BODY_SIZE, sizeof(i64), 0) };
+        Extents *extents =
+            flat_integer(message, MESSAGE_KIND, 1, 0) == HOLDS_BATCH ? &sink->batch_extents : &sink->dictionary_extents;
         LIST_ADD(context->shared, extents, extent);
         at += extent.header_size + extent.body_size;
     }
@@ -81,8 +84,12 @@ static Sink *create_sink(Context *context, Fields fields, Output *output, bool i
     buffer_add_text(&head, is_file ? ARROW_MAGIC : "");
     flat_pad(&head);
     arrow_encode_schema(&head, schema);
-    BatchSink base = { .output = output, str_copy(context->shared, buffer_finish(&head)), encode,
-                       is_file ? note_extents : NULL, is_file ? end_file : end_stream, schema.dictionary_count };
+    BatchSink base = { .output = output,
+                       str_copy(context->shared, buffer_finish(&head)),
+                       encode,
+                       is_file ? note_extents : NULL,
+                       is_file ? end_file : end_stream,
+                       schema.dictionary_count };
     ArrowSink *sink = ARENA_NEW(context->shared, ArrowSink, base, schema,
                                 packing_named(context->settings->output_format_arrow_compression_method),
                                 ARENA_ZEROED(context->shared, ArrowDictionary, schema.dictionary_count));

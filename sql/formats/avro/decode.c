@@ -112,7 +112,8 @@ static void add_logical(Builder *builder, const AvroNode *node, Str value)
 {
     void *slot = builder_add(builder);
     if (node->type->id == TYPE_DECIMAL)
-        avro_expect(integer_of_big_endian(slot, node->type->width, value), "a decimal is larger than its precision allows");
+        avro_expect(integer_of_big_endian(slot, node->type->width, value),
+                    "a decimal is larger than its precision allows");
     else if (node->kind == AVRO_FIXED)
         wide_swap_bytes(node->type, slot, value.data, 1);
     else if (!uuid_parse(value, slot))

@@ -15,8 +15,12 @@ static const struct {
     Packing packing;
     bool is_written;
 } codecs[] = {
-    { "null", PACKING_NONE, true }, { "deflate", PACKING_DEFLATE, true }, { "snappy", PACKING_SNAPPY, true },
-    { "zstandard", PACKING_ZSTD, true }, { "xz", PACKING_XZ }, { "bzip2", PACKING_BZIP2 },
+    { "null", PACKING_NONE, true },
+    { "deflate", PACKING_DEFLATE, true },
+    { "snappy", PACKING_SNAPPY, true },
+    { "zstandard", PACKING_ZSTD, true },
+    { "xz", PACKING_XZ },
+    { "bzip2", PACKING_BZIP2 },
 };
 
 /* COUNT_OF(codecs) if there is none. */

@@ -9,8 +9,8 @@
 #define MOST_NODES 1000000
 #define LARGEST_PRECISION 76
 
-const char *const avro_kind_names[AVRO_UNION] = { "null", "boolean", "int", "long", "float", "double", "bytes",
-                                                  "string", "fixed", "enum", "array", "map", "record" };
+const char *const avro_kind_names[AVRO_UNION] = { "null",   "boolean", "int",  "long",  "float", "double", "bytes",
+                                                  "string", "fixed",   "enum", "array", "map",   "record" };
 
 typedef struct {
     Arena *arena;
@@ -70,7 +70,8 @@ static const Type *logical_type(const Parsing *parsing, const AvroNode *node, St
     }
     if (node->kind == AVRO_INT && str_is(name, "date"))
         return type_of(TYPE_DATE32);
-    if ((node->kind == AVRO_INT && str_is(name, "time-millis")) || (node->kind == AVRO_LONG && str_is(name, "time-micros")))
+    if ((node->kind == AVRO_INT && str_is(name, "time-millis")) ||
+        (node->kind == AVRO_LONG && str_is(name, "time-micros")))
         return type_time64(parsing->arena, node->kind == AVRO_INT ? 3 : 6);
     if (str_is(name, "uuid") && (node->kind == AVRO_STRING || (node->kind == AVRO_FIXED && node->size == sizeof(u128))))
         return type_of(TYPE_UUID);
@@ -84,7 +85,8 @@ static const Type *logical_type(const Parsing *parsing, const AvroNode *node, St
 
 static const Type *leaf_type(const Parsing *parsing, const AvroNode *node, Str object)
 {
-    static const TypeId plain[] = { TYPE_NOTHING, TYPE_BOOL, TYPE_INT32, TYPE_INT64, TYPE_FLOAT32, TYPE_FLOAT64, TYPE_STRING, TYPE_STRING };
+    static const TypeId plain[] = { TYPE_NOTHING, TYPE_BOOL,    TYPE_INT32,  TYPE_INT64,
+                                    TYPE_FLOAT32, TYPE_FLOAT64, TYPE_STRING, TYPE_STRING };
     const Type *type = logical_type(parsing, node, object);
     if (type)
         return type;
@@ -115,7 +117,8 @@ static const AvroNode *add_child(Parsing *parsing, AvroNode *node, Str value, St
 
 static AvroNode *new_node(const Parsing *parsing, AvroKind kind, size_t children)
 {
-    return ARENA_NEW(parsing->arena, AvroNode, kind, .children = ARENA_ARRAY(parsing->arena, const AvroNode *, children),
+    return ARENA_NEW(parsing->arena, AvroNode, kind,
+                     .children = ARENA_ARRAY(parsing->arena, const AvroNode *, children),
                      .takes_no_bytes = kind == AVRO_NULL || kind == AVRO_RECORD, .weight = 1);
 }
 
@@ -140,7 +143,8 @@ static const AvroNode *parse_union(Parsing *parsing, Str list, Str space, u32 de
     node->type = type_variant(arena, types, typed);
     node->alternatives = ARENA_ARRAY(arena, u8, count);
     for (u32 i = 0; i < count; i++)
-        node->alternatives[i] = node->children[i]->kind == AVRO_NULL ? 0 : variant_alternative(arena, node->type, node->children[i]->type);
+        node->alternatives[i] =
+            node->children[i]->kind == AVRO_NULL ? 0 : variant_alternative(arena, node->type, node->children[i]->type);
     return node;
 }
 
@@ -185,7 +189,8 @@ static const AvroNode *parse_named(Parsing *parsing, AvroKind kind, Str object, 
     AvroNode *node = new_node(parsing, kind, 0);
     name_map_add(&parsing->named, name, node);
     if (kind == AVRO_RECORD) {
-        parse_fields(parsing, node, list_member(parsing, object, "fields"), str_slice(name, 0, dot ? dot - name.data : 0), depth);
+        parse_fields(parsing, node, list_member(parsing, object, "fields"),
+                     str_slice(name, 0, dot ? dot - name.data : 0), depth);
     } else if (kind == AVRO_ENUM) {
         parse_symbols(parsing, node, list_member(parsing, object, "symbols"));
     } else {
@@ -227,9 +232,11 @@ static const AvroNode *parse_node(Parsing *parsing, Str value, Str space, u32 de
         return parse_named(parsing, kind, value, space, depth);
     AvroNode *node = new_node(parsing, kind, kind == AVRO_ARRAY || kind == AVRO_MAP);
     if (kind == AVRO_ARRAY)
-        node->type = type_array(parsing->arena, add_child(parsing, node, member(parsing, value, "items"), space, depth)->type);
+        node->type =
+            type_array(parsing->arena, add_child(parsing, node, member(parsing, value, "items"), space, depth)->type);
     else if (kind == AVRO_MAP)
-        node->type = type_map(parsing->arena, type_of(TYPE_STRING), add_child(parsing, node, member(parsing, value, "values"), space, depth)->type);
+        node->type = type_map(parsing->arena, type_of(TYPE_STRING),
+                              add_child(parsing, node, member(parsing, value, "values"), space, depth)->type);
     else
         node->type = leaf_type(parsing, node, value);
     return node;

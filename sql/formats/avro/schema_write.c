@@ -38,7 +38,8 @@ static AvroNode *logical(Describing *describing, AvroKind kind, const Type *type
 
 static AvroNode *decimal(Describing *describing, const Type *type, u32 precision)
 {
-    buffer_printf(describing->text, "{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"precision\":%u,\"scale\":%u}", precision, type->scale);
+    buffer_printf(describing->text, "{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"precision\":%u,\"scale\":%u}",
+                  precision, type->scale);
     return new_node(describing, AVRO_BYTES, type, 0);
 }
 
@@ -109,7 +110,9 @@ static AvroNode *record(Describing *describing, const Type *type)
 {
     AvroNode *node = start_record(describing, type, type->child_count);
     for (u32 i = 0; i < type->child_count; i++)
-        add_field(describing, node, i, type->child_names ? type->child_names[i] : str_format(describing->shared, "%u", i + 1), type->children[i]);
+        add_field(describing, node, i,
+                  type->child_names ? type->child_names[i] : str_format(describing->shared, "%u", i + 1),
+                  type->children[i]);
     buffer_add_text(describing->text, "]}");
     return node;
 }
@@ -126,7 +129,8 @@ static AvroNode *collection(Describing *describing, const Type *type)
 
 static _Noreturn void refuse(const Describing *describing, const Type *type)
 {
-    fail(ILLEGAL_COLUMN, "Avro cannot hold the type %s, of column `%.*s`", type_name(describing->shared, type), STR_ARG(describing->column));
+    fail(ILLEGAL_COLUMN, "Avro cannot hold the type %s, of column `%.*s`", type_name(describing->shared, type),
+         STR_ARG(describing->column));
 }
 
 /* Its members are the alternatives, and then null. Only named types may share a kind. */
@@ -212,7 +216,8 @@ static const AvroNode *describe(Describing *describing, const Type *type)
 const AvroNode *avro_schema_of(Context *context, Fields fields, Buffer *text)
 {
     Str pattern = str_of(context->settings->output_format_avro_string_column_pattern);
-    Describing describing = { context->shared, text, .text_columns = pattern.size ? regex_compile(context->arena, pattern) : NULL };
+    Describing describing = { context->shared, text,
+                              .text_columns = pattern.size ? regex_compile(context->arena, pattern) : NULL };
     AvroNode *root = start_record(&describing, NULL, fields.count);
     for (u32 i = 0; i < fields.count; i++) {
         describing.column = str_copy(context->arena, fields.items[i].name);

@@ -55,14 +55,16 @@ static const Str *number_bytes(Arena *arena, const AvroNode *node, const Vector 
 static const Str *texts(Context *context, Arena *arena, const Vector *vector)
 {
     if (vector->type->layout != LAYOUT_STRING)
-        vector = vector_cast(context, arena, vector, type_with_flags(arena, type_of(TYPE_STRING), vector->type->nullable, false), CAST_SQL);
+        vector = vector_cast(context, arena, vector,
+                             type_with_flags(arena, type_of(TYPE_STRING), vector->type->nullable, false), CAST_SQL);
     return vector_flatten(arena, vector)->data;
 }
 
 static Column prepare(Context *context, Arena *arena, const AvroNode *node, const Vector *vector)
 {
     const Vector *flat = vector_flatten(arena, vector);
-    Column column = { node->kind, flat->data, .child_count = node->child_count, ARENA_ARRAY(arena, Column, node->child_count + 1) };
+    Column column = { node->kind, flat->data, .child_count = node->child_count,
+                      ARENA_ARRAY(arena, Column, node->child_count + 1) };
     if (node->kind == AVRO_INT || node->kind == AVRO_LONG || node->kind == AVRO_ENUM) {
         column.values = integers(arena, node, flat);
     } else if (node->kind == AVRO_STRING) {

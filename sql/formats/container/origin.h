@@ -14,7 +14,7 @@ struct Origin {
 };
 
 /* For the planner. It takes in the whole of the request, or of a compressed file. */
-const Origin *origin_of(Context *context, const Input *input, u32 file);
+const Origin *origin_of(Context *context, const Input *input, u32 position);
 /* A request without data has no rows, but an empty file is one that was cut short. */
 bool origin_is_absent(const Origin *origin);
 /* Runs body(data). If it fails, the message also names the file and, unless it is NULL, the column. */

@@ -3,8 +3,7 @@
 /* Few enough that a dictionary which does not pay is given up early. */
 #define MOST_ROWS_AT_ONCE 16384
 
-LeafWriter **column_writers_create(Arena *arena, const PageStyle *style, const ParquetNode *node,
-                                   LeafWriter **leaves)
+LeafWriter **column_writers_create(Arena *arena, const PageStyle *style, const ParquetNode *node, LeafWriter **leaves)
 {
     if (!node->children)
         *leaves++ = leaf_writer_create(arena, style, node);

@@ -49,7 +49,8 @@ PageLocation page_locate(PageSource *source, u64 offset)
 
 static void verify(const PageSource *source, const PageHeader *header, Str stored)
 {
-    bool is_intact = !header->has_checksum || !source->context->settings->input_format_parquet_verify_checksums || packer_checksum(stored) == header->checksum;
+    bool is_intact = !header->has_checksum || !source->context->settings->input_format_parquet_verify_checksums ||
+                     packer_checksum(stored) == header->checksum;
     parquet_expect(is_intact || IS_FUZZING, "a page fails its checksum");
 }
 
@@ -108,8 +109,10 @@ PageContent page_load(PageSource *source, Arena *arena, const PageLocation *page
     Cursor cursor = parquet_cursor(load_body(source, arena, page, codec));
     PageContent content = { 0 };
     if (header->kind == PAGE_DATA) {
-        content.repetitions = take_sized_levels(arena, &cursor, header->repetition_encoding, header->value_count, largest.repetition);
-        content.definitions = take_sized_levels(arena, &cursor, header->definition_encoding, header->value_count, largest.definition);
+        content.repetitions =
+            take_sized_levels(arena, &cursor, header->repetition_encoding, header->value_count, largest.repetition);
+        content.definitions =
+            take_sized_levels(arena, &cursor, header->definition_encoding, header->value_count, largest.definition);
     } else if (header->kind == PAGE_DATA_V2) {
         content.repetitions = take_levels(&cursor, header->repetition_size, largest.repetition);
         content.definitions = take_levels(&cursor, header->definition_size, largest.definition);

@@ -26,7 +26,8 @@ static SchemaElement leaf_element(Context *context, Str name, const Type *type)
 {
     const Settings *settings = context->settings;
     SchemaElement text = { .physical = PHYSICAL_BYTES,
-                           .annotation = { settings->output_format_parquet_string_as_string ? LOGICAL_STRING : LOGICAL_NONE } };
+                           .annotation = { settings->output_format_parquet_string_as_string ? LOGICAL_STRING
+                                                                                            : LOGICAL_NONE } };
     if (is_written_as_number(settings, type))
         type = type_of_layout(type->layout);
     switch (type->id) {
@@ -44,7 +45,9 @@ static SchemaElement leaf_element(Context *context, Str name, const Type *type)
     case TYPE_ENUM:
         return (SchemaElement){ .physical = PHYSICAL_BYTES, .annotation = { LOGICAL_ENUM } };
     case TYPE_FIXED_STRING:
-        return settings->output_format_parquet_fixed_string_as_fixed_byte_array ? fixed_bytes(type->length, (Annotation){ 0 }) : text;
+        return settings->output_format_parquet_fixed_string_as_fixed_byte_array
+                   ? fixed_bytes(type->length, (Annotation){ 0 })
+                   : text;
     case TYPE_UUID:
         return fixed_bytes(type->width, (Annotation){ LOGICAL_UUID });
     case TYPE_DATE:
@@ -63,7 +66,8 @@ static SchemaElement leaf_element(Context *context, Str name, const Type *type)
     case TYPE_TIME64:
     case TYPE_TUPLE:
     case TYPE_VARIANT:
-        fail(UNKNOWN_TYPE, "Parquet cannot hold the type %s, of column `%.*s`", type_name(context->arena, type), STR_ARG(name));
+        fail(UNKNOWN_TYPE, "Parquet cannot hold the type %s, of column `%.*s`", type_name(context->arena, type),
+             STR_ARG(name));
     default:
         if (type->width > sizeof(u64) || type->layout == LAYOUT_I32 || type->layout == LAYOUT_I64)
             return integer(type, (Annotation){ 0 });
