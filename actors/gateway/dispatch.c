@@ -4,23 +4,13 @@
 #include "runtime/base/memory.h"
 #include "sql/access/rights.h"
 
-/* Only so many requests for each core may be in their first tick. A storm of short queries then keeps to a few warm
- * processes, and long queries hold nobody up. */
-#define YOUNG_PER_CORE 8
-
 /* While the gateway is short of memory, more output than this waits for its client on disk. */
 #define SMALL_BACKLOG (64 * KIB)
-
-/* Each time that it has run this long beside others, a query's executors are put behind theirs. */
-#define LONG_QUERY_NS (250 * NS_PER_MS)
-#define LEAST_NICENESS 5
-#define MOST_NICENESS 15
 
 #define FIRST_JOB BACKGROUND_JOBS
 
 static Request *running[FIRST_JOB + GATEWAY_JOBS];
 static u32 running_count;
-static u32 urgent_count;
 static const char *backlog_folder;
 static u64 next_tick_ns;
 static u64 idle_at_ns = GATEWAY_NO_TIMEOUT;
@@ -77,39 +67,6 @@ static void attempt(Request *request)
     board_summon(request->job, ROLE_PARSER);
 }
 
-/* A guess from the text is enough, since it only decides who may wait less. */
-static bool is_urgent(Str text)
-{
-    static const char *const signs[] = { "kill query", "processlist", "system.processes", "system.actors" };
-    char start[256];
-    LABEL_SET(start, text);
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (strcasestr(start, signs[i]))
-            return true;
-    }
-    return false;
-}
-
-static bool has_place_for(const Request *request)
-{
-    u32 in_ordinary_places = running_count - MIN(urgent_count, GATEWAY_JOBS - GATEWAY_NEWCOMER_JOBS);
-    return in_ordinary_places < (queue_running_beside(request) ? GATEWAY_ORDINARY_JOBS : GATEWAY_NEWCOMER_JOBS);
-}
-
-static bool has_room_for(const Request *request)
-{
-    u32 most_young = YOUNG_PER_CORE * board->cores;
-    if (!has_place_for(request))
-        return false;
-    if (running_count < most_young)
-        return true;
-    u64 now = clock_now_ns();
-    u32 young = 0;
-    for (u32 i = FIRST_JOB; i < board->jobs_used; i++)
-        young += running[i] && now - running[i]->admitted_ns < JOB_TICK_NS;
-    return young < most_young;
-}
-
 /* Takes the lowest free job, whose region is the warmest. */
 static void admit(Request *request)
 {
@@ -117,7 +74,6 @@ static void admit(Request *request)
     while (running[number])
         number++;
     queue_admit(request);
-    urgent_count += request->is_urgent;
     occupy(request, &board->jobs[number]);
     attempt(request);
     /* Input that had to wait can flow now. */
@@ -140,7 +96,6 @@ void dispatch_submit(Request *request)
     u64 now = clock_now_ns();
     request->serial = last_serial = MAX(last_serial + 1, now);
     request->may_retry = !request->query.has_input;
-    request->is_urgent = running_count < GATEWAY_JOBS && is_urgent(request->query.text);
     Error error;
     if (is_stopping) {
         end(request, &stopping_error);
@@ -150,7 +105,7 @@ void dispatch_submit(Request *request)
         end(request, &error);
     } else if (!queue_enter(request, &error)) {
         end(request, &error);
-    } else if (request->is_urgent || (queue_next() == request && has_room_for(request))) {
+    } else if (running_count < GATEWAY_JOBS && queue_may_run(request)) {
         admit(request);
     }
 }
@@ -244,7 +199,6 @@ static void finish(Request *request)
     request->job = NULL;
     running[job_number(job)] = NULL;
     running_count--;
-    urgent_count -= request->is_urgent;
     idle_at_ns = clock_now_ns() + IDLE_NS;
     if (request->events)
         announce(request);
@@ -269,19 +223,6 @@ static void conclude(Request *request)
     }
 }
 
-/* Three steps of niceness halve a process's share of a core. So however many long queries there are, together they
- * leave most of it to a short one. */
-static void put_behind_short_queries(Request *request)
-{
-    u64 now = clock_now_ns();
-    if (running_count < 2 || now < MAX(request->admitted_ns, request->lowered_ns) + LONG_QUERY_NS)
-        return;
-    request->lowered_ns = now;
-    request->job->attempt.niceness =
-        MIN(LEAST_NICENESS + 3 * bit_width((running_count - 1) / board->cores), MOST_NICENESS);
-    doorbell_ring(&board->supervisor);
-}
-
 static void look_after(Request *request, bool is_tick)
 {
     Job *job = request->job;
@@ -295,42 +236,9 @@ static void look_after(Request *request, bool is_tick)
         return;
     }
     job_enforce(job);
-    put_behind_short_queries(request);
     if (request->holds_output)
         hold_output(request);
     announce(request);
-}
-
-static bool waits_for_client(const Request *request)
-{
-    const Attempt *attempt = &request->job->attempt;
-    return (attempt->output.awaited_tail && !request->holds_output) ||
-           (attempt->input.awaited_head > attempt->input.head && !attempt->input.ended);
-}
-
-/* While every place is taken and others wait, ends the query that its client has held up for longest, one at a time.
- * A user never loses a place to one who has more. */
-static void watch_slow_clients(void)
-{
-    const Request *next = queue_next();
-    if (next && has_place_for(next))
-        next = NULL;
-    Request *slowest = NULL;
-    for (u32 i = FIRST_JOB; i < board->jobs_used; i++) {
-        Request *request = running[i];
-        if (request && query_failed(&request->job->attempt.query))
-            next = NULL;
-        if (!request || !waits_for_client(request))
-            continue;
-        request->client_wait_ns += JOB_TICK_NS;
-        if (next && queue_running_beside(request) >= queue_running_beside(next) &&
-            (f64)request->client_wait_ns >= request->query.settings.slow_client_timeout * NS_PER_SECOND &&
-            (!slowest || request->client_wait_ns > slowest->client_wait_ns))
-            slowest = request;
-    }
-    if (next && slowest)
-        dispatch_cancel(slowest, &(Error){ SOCKET_TIMEOUT, "The client has kept this query waiting for longer than "
-                                                           "slow_client_timeout, and other queries need its place" });
 }
 
 static void cool_down(void)
@@ -354,10 +262,10 @@ void dispatch_advance(void)
         if (running[i])
             look_after(running[i], is_tick);
     }
-    for (Request *request; (request = queue_next()) && has_room_for(request);)
+    for (Request *request; running_count < GATEWAY_JOBS && (request = queue_next()) && queue_may_run(request);)
         admit(request);
     if (is_tick)
-        watch_slow_clients();
+        queue_tick();
     if (now >= idle_at_ns)
         cool_down();
 }

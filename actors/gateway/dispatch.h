@@ -23,7 +23,7 @@ struct Request {
     Session *session; /* where SET and USE go, or NULL */
 
     Party *party;
-    TAILQ_ENTRY(Request) queue;
+    TAILQ_ENTRY(Request) queue; /* among its user's that wait, or all that run */
     u64 serial;
     Job *job;
     u64 admitted_ns;

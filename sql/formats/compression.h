@@ -69,7 +69,7 @@ Decompressor *decompressor_create(Arena *home, Compression compression, const ch
  * few of the resulting bytes into `*start`. */
 Decompressor *decompressor_detect(Arena *home, ByteReader *source, Compression known, const char *name, Str *start);
 /* 0 only at the end. Fails if the data is damaged or cut short. */
-size_t decompressor_read(Decompressor *decompressor, Arena *home, ByteReader *source, char *into, size_t capacity);
+size_t decompressor_read(Decompressor *self, Arena *home, ByteReader *source, char *into, size_t capacity);
 /* The same as a reader, for this process. With no decompressor, it is `source`. */
 ByteReader *decompressor_reader(Arena *arena, Decompressor *decompressor, Arena *home, ByteReader *source);
 

@@ -16,7 +16,7 @@ typedef struct {
 /* Adds a frame for each megabyte, and so none for no bytes. */
 void frames_add(Buffer *out, FrameMethod method, Str bytes);
 /* From a frame's first FRAME_HEADER_SIZE bytes. Fails on an unknown method, or sizes that cannot be or pass 1 GiB. */
-FrameSizes frame_sizes(const char *header);
+FrameSizes frame_sizes(const char *bytes);
 /* Whether a whole frame matches its checksum. */
 bool frame_is_intact(const char *frame);
 /* Checks a whole frame, and writes its `plain` bytes. Fails with CANNOT_DECOMPRESS or CHECKSUM_DOESNT_MATCH. */

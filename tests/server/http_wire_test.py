@@ -77,7 +77,8 @@ def test_requests_may_be_pipelined_and_arrive_in_any_pieces(server):
                 b"HEAD /ping HTTP/1.1\r\n\r\n"
                 b"POST http://a/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
                 b"3;x\r\nSEL\r\n5\r\nECT 2\r\n0\r\nA: b\r\n\r\n"
-                b"POST /?query=SELECT HTTP/1.1\r\nContent-Length: 1\r\nUpgrade: h2c\r\nConnection: Upgrade, close\r\n\r\n3")
+                b"POST /?query=SELECT HTTP/1.1\r\nContent-Length: 1\r\n"
+                b"Upgrade: h2c\r\nConnection: Upgrade, close\r\n\r\n3")
     for size in [1, 7, len(requests)]:
         with raw_link(server) as (link, reader):
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

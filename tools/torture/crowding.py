@@ -116,6 +116,10 @@ def users_take_turns(victim: Victim, count: int) -> None:
         wait_until(lambda: crowd.running() == PLACES, "the places are taken again", 0.02)
         require(crowd.running("user = 'other'") == 4, "the other user's queries went first")
         require(crowd.running(f"query_id = 'first{PLACES}'") == 1, "one user's queries keep their order")
+        for _ in range(20):
+            crowd.join(request_of(f"/* KILL QUERY */ {SLEEPER}", b"", **other))
+        answer_on(crowd.join(b"GET /ping HTTP/1.1\r\n\r\n"))
+        require(crowd.running() == PLACES + 3, "no user takes all the urgent places")
 
 
 def slow_clients_give_way(victim: Victim) -> None:
