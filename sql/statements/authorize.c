@@ -194,7 +194,10 @@ static void authorize_look(Context *context, const Statement *statement)
 {
     bool is_whole = statement->kind == STATEMENT_SHOW_CREATE;
     if (statement->kind == STATEMENT_USE || statement->object == OBJECT_DATABASE) {
-        if (!access_shows(context, statement->target) && !database_is_built_in(statement->target.database))
+        /* Drivers ask for `default` unless they are told otherwise. */
+        bool always_exists =
+            database_is_built_in(statement->target.database) || str_is(statement->target.database, DEFAULT_DATABASE);
+        if (!always_exists && !access_shows(context, statement->target))
             access_need(context, PRIVILEGE_SHOW_DATABASES, statement->target);
         return;
     }

@@ -59,8 +59,38 @@ def test_https_carries_more_than_any_buffer_both_ways(server):
 
 
 @server_options(*SECURE)
+def test_the_native_protocol_logs_in_over_tls(server):
+    def sized(text):
+        return bytes([len(text)]) + text
+
+    server.ask("CREATE USER u IDENTIFIED BY 'right' DEFAULT DATABASE system")
+    revision_54429 = b"\x9d\xa9\x03"
+    server_hello, server_error = b"\0", b"\2"
+    for password, answer in [(b"right", server_hello), (b"", server_error)]:
+        plain = socket.create_connection(("127.0.0.1", secure_port(server, "native")), PATIENCE)
+        with trusting().wrap_socket(plain, server_hostname="localhost") as link:
+            link.sendall(b"\0" + sized(b"test") + b"\1\1" + revision_54429 + sized(b"default") + sized(b"u")
+                         + sized(password))
+            same(link.recv(1), answer)
+
+
+@server_options(*SECURE)
+def test_a_library_connection_over_tls_follows_changes_to_its_user(server):
+    for change, code in [("REVOKE SELECT ON t FROM u", 497), ("ALTER USER u HOST NONE", 516), ("DROP USER u", 516),
+                         ("ALTER USER u IDENTIFIED BY 'new'", 516)]:
+        for statement in ["CREATE OR REPLACE TABLE t ENGINE = Log AS SELECT 7", "CREATE OR REPLACE USER u",
+                          "GRANT ALL ON *.* TO u WITH GRANT OPTION"]:
+            server.ask(statement)
+        script = f"SELECT * FROM t; {change}; SELECT * FROM t"
+        ended = subprocess.run([STOA, "client", "--host", "localhost", "--port", str(secure_port(server, "native")),
+                                "--secure", "--ca-file", CERTIFICATE, "--user", "u", "--query", script],
+                               stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+        same((change, ended.stdout, ended.returncode), (change, "7\n", code % 256))
+
+
+@server_options(*SECURE)
 def test_a_client_that_stalls_or_speaks_plainly_harms_no_other(server):
-    for protocol in ("HTTP",):
+    for protocol in ("HTTP", "native"):
         address = ("127.0.0.1", secure_port(server, protocol))
         with socket.create_connection(address) as stalled, socket.create_connection(address, PATIENCE) as plain:
             stalled.sendall(b"\x16\x03\x01\x02\x00\x01")
