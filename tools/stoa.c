@@ -16,13 +16,13 @@ typedef struct {
     bool exits_with_error_code;
 } Command;
 
-#define FRONT_USAGE \
+#define FRONT_USAGE                                                                                      \
     "  --query, -q SQL     statements, separated by semicolons; read from standard input unless given\n" \
-    "  --queries-file FILE\n" \
-    "  --format, -f NAME   of results, as is --output-format\n" \
-    "  --database, -d NAME\n" \
-    "  --param_NAME VALUE  for {NAME:Type} in the statements\n" \
-    "  --SETTING VALUE     such as --max_threads 1\n" \
+    "  --queries-file FILE\n"                                                                            \
+    "  --format, -f NAME   of results, as is --output-format\n"                                          \
+    "  --database, -d NAME\n"                                                                            \
+    "  --param_NAME VALUE  for {NAME:Type} in the statements\n"                                          \
+    "  --SETTING VALUE     such as --max_threads 1\n"                                                    \
     "  --time, --progress, --echo, --ignore-error, --vertical and more: see the manual page\n"
 
 static const Command commands[] = {
@@ -94,7 +94,7 @@ int main(int argument_count, char **arguments)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     const char *name = argument_count > 1 ? arguments[1] : "";
-    if (strcmp(name, "--version") == 0) {
+    if (strcmp(name, "--version") == 0 || (argument_count == 3 && strcmp(arguments[2], "--version") == 0)) {
         puts("Stoa, compatible with ClickHouse " COMPATIBLE_VERSION);
         return EXIT_SUCCESS;
     }

@@ -18,4 +18,4 @@ typedef struct {
 } CrewOrders;
 
 /* Forks the supervisor, and returns its pid. It ends on SIGTERM, or when the caller does, and not on SIGINT. */
-pid_t crew_start(CrewOrders *orders, u64 memory_limit);
+pid_t crew_start(CrewOrders *given, u64 memory_limit);

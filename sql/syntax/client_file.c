@@ -70,8 +70,10 @@ static size_t find_clause(Scan *scan, const char *first, const char *second)
         Token token = scan->token;
         step(scan);
         open = open + token_is(token, "(") - token_is(token, ")");
-        bool is_followed = lex(scan->text, token_end(scan->text, scan->token)).kind == TOKEN_STRING;
-        if (!open && token_is(token, first) && is_followed && take_word(scan, second))
+        /* A table may be named infile. */
+        bool may_be_table =
+            token_is(token, "FROM") && lex(scan->text, token_end(scan->text, scan->token)).kind != TOKEN_STRING;
+        if (!open && token_is(token, first) && !may_be_table && take_word(scan, second))
             return token_start(scan->text, token);
     }
     return 0;

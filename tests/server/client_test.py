@@ -41,7 +41,9 @@ def test_a_server_is_found_by_port_by_folder_and_by_address(server):
     for way in ways:
         same(output(server, *way, "SELECT 1"), "1\n")
     same(client(server, "--address", "http://localhost", "SELECT 1").returncode, 36)
-    same(client(server, "--port", str(server.port), "--connect_timeout", "0.2", "SELECT 1").stdout, "")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        same(client(server, "--address", address, "--connect_timeout", "0.05", "SELECT 1").returncode, 209)
     same(server.stop(), 0)
     same(client(server, "--data", server.data, "SELECT 1").returncode, 210)
 
@@ -55,8 +57,8 @@ def test_a_folder_with_a_long_path_is_found(server):
 
 def test_tls_checks_the_certificate_and_its_name(server):
     key, certificate = server.folder / "key.pem", server.folder / "certificate.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
-                    "/CN=localhost", "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", "/CN=localhost", "-keyout", key, "-out", certificate], check=True, capture_output=True)
     same(client(server, "--secure", "--accept-invalid-certificate", "SELECT 1").returncode, 210)
     server.stop()
     with Server(server.folder, "--tls-certificate", certificate, "--tls-key", key) as secure:
@@ -73,6 +75,8 @@ def test_a_password_logs_in_and_does_not_show_among_processes(server):
     same(output(server, "-u", "ann", "--password", "hunter2", "SELECT currentUser()"), "ann\n")
     login = {"CLICKHOUSE_USER": "ann", "CLICKHOUSE_PASSWORD": "hunter2"}
     same(output(server, "SELECT currentUser()", env=os.environ | login), "ann\n")
+    url = f"clickhouse://ann:hunter%32@127.0.0.1:{server.tcp_port}/system"
+    same(output(server, url, "SELECT currentUser(), currentDatabase()"), "ann\tsystem\n")
     same(client(server, "-u", "ann", "--password", "wrong", "SELECT 1").returncode, 516 % 256)
     command = [STOA, "client", "--data", server.data, "-u", "ann", "--password=hunter2"]
     with subprocess.Popen(command, stdin=PIPE) as process:
@@ -92,6 +96,15 @@ def test_standard_input_is_a_script_or_the_data_of_an_insert(server):
     same(output(server, given=f"{TABLE};\nINSERT INTO t FORMAT CSV\n1\n2\n\nSELECT sum(x) FROM t; -- end"), "3\n")
     script = "INSERT INTO t VALUES (4); INSERT INTO {t:Identifier} FORMAT TSV; SELECT count(), sum(x) FROM t"
     same(output(server, "--param_t=t", "-q", script, given="10\n20\n"), "5\t37\n")
+
+
+def test_external_files_are_tables(server):
+    path = server.folder / "names"
+    path.write_text("1,one\n2,two\n")
+    names = ["--external", "--file", path, "--name=names", "--format=CSV", "--structure=id UInt8, name String"]
+    wanted = ["--external", "--file=-", "--types=UInt8, Decimal(3, 1)"]
+    same(output(server, *names, *wanted, "-q", "SELECT name, _2 FROM names JOIN _data ON id = _1", given="2\t0.5\n"),
+         "two\t0.5\n")
 
 
 def test_the_first_error_ends_a_script_and_gives_the_exit_status(server):

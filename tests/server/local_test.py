@@ -46,7 +46,8 @@ def both_commands(server):
 
 
 def contents(folder):
-    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in [folder, *folder.rglob("*")]}
+    paths = [folder, *folder.rglob("*")]
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in paths}
 
 
 def test_standard_input_is_a_table(server):
@@ -91,7 +92,8 @@ def test_results_go_to_files_and_come_back(server):
         same(gzip.decompress((command.folder / "b.tsv.gz").read_bytes()).decode(), "0\té\n1\té\n2\té\n")
         same(command.ask("SELECT 9, 'z' INTO OUTFILE 'a.csv' AND STDOUT APPEND"), '9,"z"\n')
         same((command.folder / "a.csv").read_text(), '0,"é"\n1,"é"\n2,"é"\n9,"z"\n')
-        command.ask("SELECT 100 INTO OUTFILE 'e1' COMPRESSION 'gzip' LEVEL 9 FORMAT CSV; SELECT 200 INTO OUTFILE 'e2.gz'")
+        command.ask("SELECT 100 INTO OUTFILE 'e1' COMPRESSION 'gzip' LEVEL 9 FORMAT CSV")
+        command.ask("SELECT 200 INTO OUTFILE 'e2.gz'")
         command.ask("INSERT INTO t (x) FROM INFILE 'e*' COMPRESSION 'gzip' FORMAT CSV")
         same(command.ask("SELECT s, count(), sum(x) FROM t GROUP BY s ORDER BY s"), "none\t2\t300\né\t12\t12\n")
         assert "FILE_DOESNT_EXIST" in command.refusal("INSERT INTO t FROM INFILE 'absent.csv'")
@@ -102,6 +104,7 @@ def test_an_export_that_fails_changes_no_file(server):
     failing = "SELECT throwIf(number = 900000) FROM numbers(1000000)"
     for command in both_commands(server):
         (command.folder / "old").write_text("precious\n")
+        command.ask("TRUNCATE TABLE t INTO OUTFILE 'old' TRUNCATE")
         assert "FILE_ALREADY_EXISTS" in command.refusal("SELECT 1 INTO OUTFILE 'old'")
         for clause in ["'new'", "'old' TRUNCATE", "'old' APPEND"]:
             assert "Code: 395" in command.refusal(f"{failing} INTO OUTFILE {clause}")
@@ -140,8 +143,8 @@ def test_ctrl_c_on_a_pipeline_inserts_nothing(server):
 
 
 def test_reading_a_crashed_servers_folder_changes_nothing(server):
-    for sql in [TABLE, "INSERT INTO t (x) SELECT intHash64(number) FROM numbers(20000)", "INSERT INTO t VALUES (1, 'a')",
-                "CREATE TABLE m ENGINE = Memory AS SELECT 1",
+    for sql in [TABLE, "INSERT INTO t (x) SELECT intHash64(number) FROM numbers(20000)",
+                "INSERT INTO t VALUES (1, 'a')", "CREATE TABLE m ENGINE = Memory AS SELECT 1",
                 "CREATE DICTIONARY d (x UInt64, s String) PRIMARY KEY x SOURCE(CLICKHOUSE(TABLE t)) LAYOUT(HASHED())"
                 " LIFETIME(0)"]:
         server.ask(sql)
@@ -178,7 +181,8 @@ def test_readers_share_a_folder_until_one_writes(server):
     same(local.ask("SELECT count() FROM t"), "0\n")
     assert f"in use by process {reader.pid}" in local.refusal("INSERT INTO t VALUES (1, '')")
     same(reader.communicate(timeout=PATIENCE), (b"0\n", b""))
-    script = "SET max_threads = 3; SELECT count() FROM t; INSERT INTO t VALUES (1, ''); SELECT getSetting('max_threads')"
+    script = """SET max_threads = 3; SELECT count() FROM t; INSERT INTO t VALUES (1, '');
+        SELECT getSetting('max_threads')"""
     same(local.ask(script), "0\n3\n")
     same(local.ask("SELECT count() FROM t"), "1\n")
 

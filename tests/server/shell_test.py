@@ -42,6 +42,7 @@ class Terminal:
     def leave(self, keys="\x04"):
         self.type(keys)
         same(self.process.wait(PATIENCE), 0)
+        assert termios.tcgetattr(self.master)[3] & termios.ECHO
         os.close(self.master)
 
 
@@ -122,6 +123,16 @@ def test_data_cannot_command_the_terminal(server):
         assert "\x1b]" not in shown and "\x9b" not in shown
 
 
+def test_a_password_is_asked_for_and_not_shown(server):
+    server.ask("CREATE USER ann IDENTIFIED BY 'hunter2'")
+    for options in [[], ["--password"]]:
+        terminal = client(server, "--user", "ann", *options, prompt="Password for ann: ")
+        terminal.type("hunter2\r", "stoa> ")
+        terminal.type("SELECT currentUser();\r", "│ ann", "stoa> ")
+        terminal.leave()
+        assert b"hunter2" not in terminal.everything
+
+
 def test_a_pager_shows_results(server):
     terminal = client(server, "--pager", "tr a-z A-Z", "--prompt", "$", prompt="$ ")
     terminal.type("SELECT 'quiet';\r", "│ QUIET", "1 row in set", "$ ")
@@ -143,7 +154,8 @@ def test_a_lost_session_is_never_replaced_in_silence(server):
 def test_local_outlives_its_planner(server):
     terminal = Terminal(server, "local")
     terminal.type("CREATE TABLE t ENGINE = Memory AS SELECT 'still here';\r", "Ok.", "stoa> ")
-    terminal.type("SELECT 'is ' || toString(pid) FROM system.actors WHERE role = 'planner' FORMAT TSV;\r", "\nis ", "stoa> ")
+    terminal.type("SELECT 'is ' || toString(pid) FROM system.actors WHERE role = 'planner' FORMAT TSV;\r",
+                  "\nis ", "stoa> ")
     planner = int(terminal.everything.rpartition(b"\nis ")[2].split()[0])
     terminal.type(f"INSERT INTO t {ENDLESS};\r", "rows/s)")
     os.kill(planner, signal.SIGKILL)

@@ -1,6 +1,8 @@
 stoa_SOURCES += \
 	tools/client/completion.c \
 	tools/client/completion.h \
+	tools/client/external.c \
+	tools/client/external.h \
 	tools/client/files.c \
 	tools/client/files.h \
 	tools/client/front.h \

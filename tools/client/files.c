@@ -74,8 +74,11 @@ OutFile *out_file_open(Arena *arena, const ClientFile *clause, Str format)
         return file;
     }
     need_permission_to_change(clause);
+    const Format *chosen = format_find(context, format);
+    if (clause->appends && !chosen->can_append)
+        fail(CANNOT_APPEND_TO_FILE, "A file in the format %s cannot be appended to", chosen->name);
     context->query->settings.engine_file_truncate_on_insert = !clause->appends;
-    file->output = output_to_file(context, clause->path, format_find(context, format), compression, clause->level);
+    file->output = output_to_file(context, clause->path, chosen, compression, clause->level);
     return file;
 }
 
@@ -141,7 +144,8 @@ static size_t read_some(ByteReader *reader, char *into, size_t capacity)
 ByteReader *in_file_open(Arena *arena, const ClientFile *file, Str path)
 {
     Compression compression = choose_compression(file, path);
-    ByteReader *reader = &ARENA_NEW(arena, InFile, { read_some }, open_stream(arena, path, O_RDONLY), path.data)->reader;
+    ByteReader *reader =
+        &ARENA_NEW(arena, InFile, { read_some }, open_stream(arena, path, O_RDONLY), path.data)->reader;
     return compression ? byte_reader_decompress(arena, reader, compression, path.data) : reader;
 }
 

@@ -8,7 +8,7 @@
 typedef struct OutFile OutFile;
 
 /* Unless it is published before the arena ends, no file is made or changed. A pipe or device is simply written to. */
-OutFile *out_file_open(Arena *arena, const ClientFile *file, Str format);
+OutFile *out_file_open(Arena *arena, const ClientFile *clause, Str format);
 void out_file_write(OutFile *file, Str bytes);
 void out_file_publish(OutFile *file);
 

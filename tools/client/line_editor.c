@@ -19,7 +19,7 @@
 #define MOST_LISTED_WORDS 120
 
 #define LIBEDIT_FUNCTIONS(X) \
-    X(el_init) X(el_set) X(el_source) X(el_gets) X(el_end) X(el_line) X(el_insertstr) X(el_deletestr) X(history_init) X(history) X(history_end)
+    X(el_init) X(el_set) X(el_source) X(el_gets) X(el_line) X(el_insertstr) X(el_deletestr) X(history_init) X(history)
 
 static struct {
 #define X(name) __typeof__(name) *(name);
@@ -143,10 +143,10 @@ static void note_interrupt(int signal_number)
 {
 }
 
-static void close_editor(void *unused)
+/* el_end() would lose the name of the function that was added, so the editor is left for the exit to free. */
+static void restore_terminal(void *unused)
 {
-    libedit.el_end(editor);
-    libedit.history_end(entries);
+    libedit.el_set(editor, EL_PREP_TERM, 0);
 }
 
 void line_editor_open(Arena *arena, const char *history_file, Completer *complete, void *data)
@@ -163,7 +163,7 @@ void line_editor_open(Arena *arena, const char *history_file, Completer *complet
     entries = libedit.history_init();
     if (!editor || !entries)
         fail(MEMORY_LIMIT_EXCEEDED, "Cannot start the line editor");
-    arena_defer(arena, close_editor, NULL);
+    arena_defer(arena, restore_terminal, NULL);
 
     HistEvent event;
     libedit.history(entries, &event, H_SETSIZE, HISTORY_ENTRIES);
@@ -196,7 +196,8 @@ LineOutcome line_editor_read(const char *prompt, Str *line)
 void line_editor_remember(const char *entry)
 {
     HistEvent event;
-    /* Another shell may have added to the file. A device, such as /dev/null, must not get the mode that libedit sets. */
+    /* Another shell may have added to the file. A device, such as /dev/null, must not get the mode that libedit sets.
+     */
     struct stat status;
     bool exists = history_path && stat(history_path, &status) == 0;
     bool is_kept = exists ? S_ISREG(status.st_mode) && access(history_path, W_OK) == 0 : history_path != NULL;

@@ -13,7 +13,8 @@ typedef struct {
 
 typedef Completions Completer(void *data, Arena *arena, Str line, size_t cursor);
 
-/* A process has one editor, which ends with the arena. The file and the completer may be NULL. */
+/* A process has one editor, which gives the terminal back when the arena ends. The file and the completer may be NULL.
+ */
 void line_editor_open(Arena *arena, const char *history_file, Completer *complete, void *data);
 /* The line has its line break, and lasts until the next call. */
 LineOutcome line_editor_read(const char *prompt, Str *line);

@@ -80,7 +80,9 @@ static ProgressChoice take_progress(Options *options)
 static void take_positional(Front *front, const char *argument)
 {
     struct stat status;
-    bool is_file = stat(argument, &status) == 0 && !S_ISDIR(status.st_mode);
+    bool is_file = stat(argument, &status) == 0
+                       ? !S_ISDIR(status.st_mode)
+                       : str_ends_with(str_of(argument), STR(".sql")) && !strchr(argument, ' ');
     LIST_ADD(front->arena, &front->scripts, is_file ? front_read_file(front->arena, argument) : str_of(argument));
 }
 
@@ -103,7 +105,8 @@ static bool take_flag(Front *front, const Options *options)
             continue;
         *flags[i].flag = !options->attached_value || !word_is_any(str_of(options->attached_value), "0 false off");
         /* As in -mn. */
-        if (options->attached_value && options->name.size == 2 && options->attached_value[strspn(options->attached_value, "mn")])
+        if (options->attached_value && options->name.size == 2 &&
+            options->attached_value[strspn(options->attached_value, "mn")])
             fail(BAD_ARGUMENTS, "%.*s takes no value", STR_ARG(options->name));
         return true;
     }

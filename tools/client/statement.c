@@ -122,7 +122,8 @@ static Str with_format(const Run *run, Str statement, Str path)
         return statement;
     const Format *implied = format_of_path(path);
     if (!implied)
-        fail(CANNOT_DETECT_FORMAT, "Cannot tell the format of '%s' from its extension. Add FORMAT and a name", path.data);
+        fail(CANNOT_DETECT_FORMAT, "Cannot tell the format of '%s' from its extension. Add FORMAT and a name",
+             path.data);
     return str_format(run->arena, "%.*s\nFORMAT %s", STR_ARG(statement), implied->name);
 }
 
@@ -177,8 +178,8 @@ static void carry_out(void *argument)
         return;
     }
     if (run->clause.kind == CLIENT_FILE_OUT)
-        run->file =
-            out_file_open(run->arena, &run->clause, run->clause.format.size ? run->clause.format : errand->default_format);
+        run->file = out_file_open(run->arena, &run->clause,
+                                  run->clause.format.size ? run->clause.format : errand->default_format);
     if (run->front->input_is_free && lacks_data(errand->text)) {
         run->front->input_is_free = false;
         errand->text = up_to_data(errand->text);
@@ -188,7 +189,7 @@ static void carry_out(void *argument)
     errand->writes_standard_output = !run->file && !run->is_for_terminal && !run->front->is_in_shell;
     perform(run);
     show(run, STR(""), true);
-    if (run->file) {
+    if (run->file && errand->has_result) {
         interrupts_check();
         out_file_publish(run->file);
     }
@@ -200,7 +201,8 @@ void front_run_statement(Front *front, Arena *arena, Str statement, bool is_vert
     Run *run = ARENA_NEW(arena, Run, .front = front, arena, client_file_take(arena, &statement),
                          .screen = { { arena }, { arena } }, .is_for_terminal = isatty(STDOUT_FILENO));
     run->shows_progress = wants_progress(run);
-    run->errand = (Errand){ statement, choose_format(run, is_vertical), front->query_id, .write = write_result, report };
+    run->errand =
+        (Errand){ statement, choose_format(run, is_vertical), front->query_id, .write = write_result, report };
     Error error;
     bool succeeded = guard(carry_out, run, &error);
     progress_clear();

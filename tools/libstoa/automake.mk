@@ -57,3 +57,7 @@ tests_server_library_cases_SOURCES = tests/server/library_cases.c
 tests_server_library_cases_LDADD = libstoa.a $(CMOCKA_LIBS)
 check_DATA += tests/server/library_cases
 MOSTLYCLEANFILES += tests/server/library_cases
+
+check_PROGRAMS += tests/unit/library_blocks_test
+tests_unit_library_blocks_test_LDADD = libstoa.a $(CMOCKA_LIBS)
+tests_unit_library_blocks_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc

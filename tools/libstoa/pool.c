@@ -4,7 +4,8 @@
 
 #define ALIGNMENT 16
 #define SMALLEST_CHUNK (64 * KIB)
-#define LARGEST_REQUEST (64 * GIB)
+#define MOST_KEPT (256 * MIB)
+#define LARGEST_REQUEST (8 * GIB)
 
 struct PoolChunk {
     PoolChunk *older;
@@ -47,7 +48,9 @@ char *pool_text(Pool *pool, Str text)
 void pool_reset(Pool *pool)
 {
     size_t capacity = pool->capacity;
-    if (pool->chunks && pool->chunks->older) {
+    if (capacity > MOST_KEPT) {
+        pool_free(pool);
+    } else if (pool->chunks && pool->chunks->older) {
         pool_free(pool);
         add_chunk(pool, capacity);
     } else if (pool->chunks) {
