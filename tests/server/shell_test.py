@@ -82,6 +82,14 @@ def test_ctrl_c_cancels_a_query_or_a_line_and_keeps_the_session(server):
         terminal.type("SELECT * FROM kept;\r", "│ still here", "stoa:system> ")
 
 
+def test_long_work_shows_progress_without_a_shell(server):
+    export = "SELECT sleep(0.01) FROM numbers(1e12) INTO OUTFILE 'never'"
+    for terminal in [client(server, export, prompt="rows/s)"), Terminal(server, "local", export, prompt="rows/s)")]:
+        terminal.type("\x03")
+        same(terminal.process.wait(PATIENCE), -signal.SIGINT)
+    same([path.name for path in server.folder.iterdir() if "never" in path.name or "unfinished" in path.name], [])
+
+
 def test_tab_completes_keywords_tables_columns_and_functions(server):
     for terminal in both_shells(server):
         terminal.type("sele\t", "SELECT")
