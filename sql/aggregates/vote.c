@@ -11,7 +11,8 @@ enum { MAJORITY, UNANIMOUS };
 
 typedef struct {
     Cell value;
-    u64 lead; /* 0 before any row */
+    u64 lead; /* 0 after a tie */
+    bool has_value;
 } Vote;
 
 typedef struct {
@@ -28,11 +29,12 @@ INLINE void cast_votes(const VoteOps *self, const AggregateWork *work, Vote *vot
         vote->lead = agrees && count != DISPUTED ? vote->lead : DISPUTED;
     } else if (agrees) {
         vote->lead += count;
-    } else if (vote->lead >= count) {
+    } else if (vote->has_value && vote->lead >= count) {
         vote->lead -= count;
     } else {
         cell_set(&vote->value, work, value);
         vote->lead = count - vote->lead;
+        vote->has_value = true;
     }
 }
 
@@ -50,7 +52,7 @@ static void merge(const AggregateOps *ops, const AggregateWork *work, States int
 {
     for (u32 i = 0; i < count; i++) {
         const Vote *source = state_at(from, i);
-        if (source->lead)
+        if (source->has_value)
             cast_votes((const VoteOps *)ops, work, state_at(into, i), cell_bytes(&source->value), source->lead);
     }
 }
@@ -59,7 +61,9 @@ static void save(const AggregateOps *ops, const AggregateWork *work, const void 
 {
     const Vote *vote = state;
     buffer_add_varint(out, vote->lead);
-    if (vote->lead)
+    if (!vote->lead)
+        buffer_add_byte(out, (char)vote->has_value);
+    if (vote->has_value)
         buffer_add_sized(out, cell_bytes(&vote->value));
 }
 
@@ -67,7 +71,7 @@ static void absorb(const AggregateOps *ops, const AggregateWork *work, void *sta
 {
     const VoteOps *self = (const VoteOps *)ops;
     u64 lead = cursor_varint(stored);
-    if (lead)
+    if (lead || cursor_u8(stored))
         cast_votes(self, work, state, value_key_read(work->arena, self->type, stored), lead);
 }
 
