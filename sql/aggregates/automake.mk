@@ -15,6 +15,7 @@ libcore_a_SOURCES += \
 	sql/aggregates/distinct_words.h \
 	sql/aggregates/distributions.c \
 	sql/aggregates/distributions.h \
+	sql/aggregates/downsampling.c \
 	sql/aggregates/extreme.c \
 	sql/aggregates/extreme.inc \
 	sql/aggregates/families.def \
