@@ -45,6 +45,8 @@ libcore_a_SOURCES += \
 	sql/exec/mask.c \
 	sql/exec/mask.h \
 	sql/exec/mask.inc \
+	sql/exec/meter.c \
+	sql/exec/meter.h \
 	sql/exec/operator.h \
 	sql/exec/order_by.h \
 	sql/exec/order_by_sink.c \

@@ -3,21 +3,38 @@
 #include "sql/exec/run.h"
 #include "sql/formats/value_text.h"
 #include "sql/functions/function.h"
+#include "sql/host.h"
 #include "sql/plan/optimize.h"
 
 /* Shared subexpressions can make an expression's text far longer than the query. */
 #define LONGEST_LINE 2000
+#define METER_HEADING "        rows         ms share  "
 
 typedef struct {
     Context *context;
     Lowered lowered;
     Buffer text;
     size_t line_start;
+    const Meter *next_meter; /* for the line that starts next */
+    u64 measured_ns;         /* by all the meters */
 } Explainer;
+
+static f64 milliseconds(u64 time_ns)
+{
+    return (f64)time_ns / NS_PER_MS;
+}
 
 static void start_line(Explainer *self, u32 depth, const char *title)
 {
-    buffer_printf(&self->text, "%s%*s%s", self->text.size ? "\n" : "", (int)(2 * depth), "", title);
+    buffer_add_text(&self->text, self->text.size ? "\n" : "");
+    const Meter *meter = self->next_meter;
+    if (meter)
+        buffer_printf(&self->text, "%12lu %10.3f %4.0f%%  ", meter->rows, milliseconds(meter->time_ns),
+                      100 * (f64)meter->time_ns / (f64)MAX(self->measured_ns, 1));
+    else if (self->lowered.meters.count)
+        buffer_printf(&self->text, "%*s", (int)strlen(METER_HEADING), "");
+    self->next_meter = NULL;
+    buffer_printf(&self->text, "%*s%s", (int)(2 * depth), "", title);
     self->line_start = self->text.size;
 }
 
@@ -60,6 +77,10 @@ static void write_scan(Explainer *self, const Rel *rel, u32 depth)
     buffer_add_str(&self->text, relation->name);
     FOR_EACH (field, rel->fields)
         buffer_printf(&self->text, "%s%.*s", field == rel->fields.items ? ": " : ", ", STR_ARG(field->name));
+}
+
+static void write_scan_details(Explainer *self, const Rel *rel, u32 depth)
+{
     FOR_EACH (lowered, self->lowered.scans) {
         for (Str rest = lowered->source->description; lowered->scan == rel && rest.size;) {
             start_line(self, depth + 1, "");
@@ -107,9 +128,18 @@ static void write_join(Explainer *self, const Rel *rel)
     }
 }
 
+static const Meter *meter_of(const Explainer *self, const Rel *rel)
+{
+    FOR_EACH (each, self->lowered.meters)
+        if (each->rel == rel)
+            return each->meter;
+    return NULL;
+}
+
 static void write_rel(Explainer *self, const Rel *rel, u32 depth)
 {
     const Fields *input = rel->inputs.count ? &rel->inputs.items[0]->fields : NULL;
+    self->next_meter = meter_of(self, rel);
     switch (rel->kind) {
     case REL_SCAN:
         write_scan(self, rel, depth);
@@ -161,6 +191,7 @@ static void write_rel(Explainer *self, const Rel *rel, u32 depth)
         start_line(self, depth, "Union");
         break;
     }
+    write_scan_details(self, rel, depth);
     FOR_EACH (below, rel->inputs)
         write_rel(self, *below, depth + 1);
 }
@@ -171,5 +202,30 @@ Str plan_explain(Context *context, const Rel *plan)
     Explainer self = { context, plan_lower(context, plan, NULL), { context->shared } };
     write_rel(&self, plan, 0);
     buffer_add_byte(&self.text, '\n');
+    return buffer_finish(&self.text);
+}
+
+static void drop_rows(void *state, Pipe *pipe, const Block *block)
+{
+}
+
+Str plan_analyze(Context *context, const Rel *plan)
+{
+    plan = plan_optimize(context, plan);
+    Sink *sink = ARENA_NEW(context->shared, Sink, .write = drop_rows);
+    Explainer self = { context, plan_lower_metered(context, plan, sink), { context->shared } };
+    u64 planned_ns = clock_now_ns();
+    context->host->run(context, self.lowered.program);
+    u64 ended_ns = clock_now_ns();
+    FOR_EACH (each, self.lowered.meters)
+        self.measured_ns += each->meter->time_ns;
+    buffer_add_text(&self.text, METER_HEADING "operator");
+    write_rel(&self, plan, 0);
+    const Query *query = context->query;
+    buffer_printf(&self.text, "\nPlanned in %.3f ms and ran in %.3f ms. Read %lu rows, %lu bytes.",
+                  milliseconds(planned_ns - query->started_ns), milliseconds(ended_ns - planned_ns),
+                  query->progress.read_rows, query->progress.read_bytes);
+    if (query->spilled_bytes)
+        buffer_printf(&self.text, " Spilled %lu bytes.", query->spilled_bytes);
     return buffer_finish(&self.text);
 }

@@ -21,6 +21,8 @@ typedef LIST(Feed) Flow;
 typedef struct {
     Context *context;
     Lowered lowered;
+    bool is_metered;
+    Meter *meter; /* of the operator being lowered */
 } Lowering;
 
 /* What operators further on can tell the scan about a column of the operator being lowered. */
@@ -78,6 +80,13 @@ static void end_in(Lowering *lowering, Flow flow, Sink *sink)
     program_add(lowering->context, lowering->lowered.program, flow.items, flow.count, sink);
 }
 
+static Meter *add_meter(Lowering *lowering, const Rel *rel)
+{
+    Meter *meter = ARENA_ZEROED(lowering->context->shared, Meter, 1);
+    LIST_ADD(lowering->context->arena, &lowering->lowered.meters, (LoweredMeter){ rel, meter });
+    return meter;
+}
+
 typedef struct {
     Context *context;
     const Rel *scan;
@@ -109,7 +118,10 @@ static Flow lower_scan(Lowering *lowering, const Rel *scan, const Rel *filter, H
     Operator *operator= filter_create(context, scan->fields, (filter ? filter : scan)->fields, condition);
     FOR_EACH (hint, hints)
         filter_add_hint(context, operator, hint->column, hint->hint);
-    return then(lowering, flow_from(lowering, source, scan, true), operator);
+    Flow flow = flow_from(lowering, source, scan, true);
+    if (lowering->is_metered && filter)
+        flow = then(lowering, flow, gate_create(context, add_meter(lowering, scan), lowering->meter));
+    return then(lowering, flow, operator);
 }
 
 static Flow lower_filter(Lowering *lowering, const Rel *rel, Hints hints)
@@ -190,8 +202,8 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
     bool counts_all = rel->reports_rows && context->settings->exact_rows_before_limit;
     if (rel->limit == 0 && !counts_all)
         return flow_from(lowering, ARENA_ZEROED(context->shared, Source, 1), rel, false);
-    bool is_top =
-        input->kind == REL_SORT && input->order.count && !rel->order.count && !counts_all && context->settings->allow_optimizations;
+    bool is_top = input->kind == REL_SORT && input->order.count && !rel->order.count && !counts_all &&
+                  context->settings->allow_optimizations;
     Ordering *ordering = ordering_of(lowering, is_top ? input : rel);
     ordering->offset = rel->offset;
     ordering->limit = rel->limit;
@@ -304,7 +316,7 @@ static Flow lower_union(Lowering *lowering, const Rel *rel)
     return all;
 }
 
-static Flow lower(Lowering *lowering, const Rel *rel, Hints hints)
+static Flow lower_operator(Lowering *lowering, const Rel *rel, Hints hints)
 {
     switch (rel->kind) {
     case REL_SCAN:
@@ -334,9 +346,30 @@ static Flow lower(Lowering *lowering, const Rel *rel, Hints hints)
     panic("unknown operator %d", rel->kind);
 }
 
-Lowered plan_lower(Context *context, const Rel *plan, Sink *sink)
+static Flow lower(Lowering *lowering, const Rel *rel, Hints hints)
 {
-    Lowering lowering = { context, { program_create(context) } };
+    if (!lowering->is_metered)
+        return lower_operator(lowering, rel, hints);
+    Meter *above = lowering->meter, *own = add_meter(lowering, rel);
+    lowering->meter = own;
+    Flow flow = lower_operator(lowering, rel, hints);
+    lowering->meter = above;
+    return then(lowering, flow, gate_create(lowering->context, own, above));
+}
+
+static Lowered lower_plan(Context *context, const Rel *plan, Sink *sink, bool is_metered)
+{
+    Lowering lowering = { context, { program_create(context) }, is_metered };
     end_in(&lowering, lower(&lowering, plan, NO_HINTS), sink);
     return lowering.lowered;
+}
+
+Lowered plan_lower(Context *context, const Rel *plan, Sink *sink)
+{
+    return lower_plan(context, plan, sink, false);
+}
+
+Lowered plan_lower_metered(Context *context, const Rel *plan, Sink *sink)
+{
+    return lower_plan(context, plan, sink, true);
 }

@@ -20,6 +20,8 @@ struct Operator {
 
 /* Does nothing with a block that has no rows. */
 void step_push(Step *step, Pipe *pipe, const Block *block);
+/* For the step of an operator that has push_lazy(). */
+void step_push_lazy(Step *step, Pipe *pipe, const LazyBlock *block);
 /* For an operator that makes many blocks of one: what later steps take from the pipe's arena ends with the piece.
  * Returns false when no more rows are wanted. */
 bool step_push_piece(Step *step, Pipe *pipe, const Block *piece);

@@ -21,7 +21,13 @@ struct Pipe {
     u64 batch;
     const Vector *cutoff;
     ptrdiff_t open_from; /* the steps before this one want no more rows */
+    Stopwatch stopwatch;
 };
+
+Stopwatch *pipe_stopwatch(Pipe *pipe)
+{
+    return &pipe->stopwatch;
+}
 
 Arena *pipe_arena(Pipe *pipe)
 {
@@ -74,6 +80,11 @@ void step_push(Step *step, Pipe *pipe, const Block *block)
         pipe->stage->sink->write(step->state, pipe, block);
 }
 
+void step_push_lazy(Step *step, Pipe *pipe, const LazyBlock *block)
+{
+    step->operator->push_lazy(step->state, pipe, block, step + 1);
+}
+
 bool step_push_piece(Step *step, Pipe *pipe, const Block *piece)
 {
     Arena *outer = pipe->block_arena;
@@ -115,7 +126,7 @@ bool pipe_push_lazy(Pipe *pipe, const LazyBlock *block)
     if (block->rows == 0)
         return end_push(pipe);
     if (first->operator&& first->operator->push_lazy) {
-        first->operator->push_lazy(first->state, pipe, block, first + 1);
+        step_push_lazy(first, pipe, block);
         return end_push(pipe);
     }
     Block whole = block_new(pipe->block_arena, pipe->stage->feed.column_count, block->rows);
@@ -139,7 +150,9 @@ static void wait_for_batch(Pipe *pipe, u64 batch)
     if (stage->turn >= batch)
         return;
     stage->waiting++;
+    Meter *meter = stopwatch_switch(&pipe->stopwatch, NULL);
     wait_until_reached(pipe->context, &stage->turn, batch);
+    stopwatch_switch(&pipe->stopwatch, meter);
     stage->waiting--;
 }
 
@@ -220,6 +233,7 @@ static bool run_batch(Pipe *pipe, u64 first_task)
         if (tasks_remain && !stage->stopped && clock_now_ns() - stage->opened_ns > RECRUIT_AFTER_NS)
             pipe_expect_more(pipe);
     }
+    stopwatch_switch(&pipe->stopwatch, stage->sink_meter);
     if (stage->sink->end_batch)
         stage->sink->end_batch(pipe->steps[stage->feed.operators.count].state, pipe);
     return more;
@@ -233,6 +247,7 @@ void stage_work(Context *context, Program *program, Stage *stage)
         u64 first_task = pipe.batch * stage->tasks_per_batch;
         if (first_task >= stage->feed.source->task_count)
             break;
+        stopwatch_switch(&pipe.stopwatch, stage->source_meter);
         if (!pipe.steps)
             open_pipe(&pipe);
         if (pipe.batch >= BATCH_WINDOW)
@@ -242,4 +257,5 @@ void stage_work(Context *context, Program *program, Stage *stage)
     }
     if (pipe.steps)
         close_pipe(&pipe);
+    stopwatch_switch(&pipe.stopwatch, NULL);
 }

@@ -32,6 +32,10 @@ void program_add(Context *context, Program *program, const Feed *feeds, u32 coun
         stage->previous = previous;
         previous = stage;
         stage->finishes_sink = i + 1 == count;
+        /* A stage without gates, such as the one that builds a join's table, goes on with the last sink's work. */
+        if (program->stages.count)
+            stage->source_meter = stage->sink_meter = program->stages.items[program->stages.count - 1]->sink_meter;
+        feed_find_meters(&feeds[i], &stage->source_meter, &stage->sink_meter);
         LIST_ADD(context->shared, &program->stages, stage);
         if (feeds[i].reads_input)
             context->query->progress.total_rows_to_read += feeds[i].source->estimated_rows;
@@ -65,8 +69,11 @@ static void open_stage(Context *context, Program *program, u32 index)
     if (index < program->stages.count) {
         Stage *stage = program->stages.items[index];
         Source *source = stage->feed.source;
+        Stopwatch stopwatch = { 0 };
+        stopwatch_switch(&stopwatch, stage->source_meter);
         if (source->prepare)
             source->prepare(context, source);
+        stopwatch_switch(&stopwatch, NULL);
         if (stage->previous)
             stage->first_batch = stage->previous->first_batch + stage->previous->turn;
         stage->tasks_per_batch = tasks_per_batch(context, source, stage->sink);
@@ -106,8 +113,11 @@ static void take_part(Context *outer, Program *program, u32 index)
     context.arena = arena_child(outer->arena);
     stage_work(&context, program, stage);
     if (leave(stage)) {
+        Stopwatch stopwatch = { 0 };
+        stopwatch_switch(&stopwatch, stage->sink_meter);
         if (stage->finishes_sink && stage->sink->finish)
             stage->sink->finish(&context, stage->sink);
+        stopwatch_switch(&stopwatch, NULL);
         open_stage(&context, program, index + 1);
     }
     arena_destroy(context.arena);

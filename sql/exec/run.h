@@ -13,3 +13,5 @@ void plan_run_inner(Context *context, const Rel *plan, Sink *sink);
 Blocks plan_collect(Context *context, const Rel *plan);
 /* Lines that describe how the plan would run. */
 Str plan_explain(Context *context, const Rel *plan);
+/* Runs it, drops its rows, and gives the same lines with the rows and time of each operator. */
+Str plan_analyze(Context *context, const Rel *plan);

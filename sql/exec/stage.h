@@ -1,7 +1,7 @@
 /* One feed and its sink, with the counters by which executors share the work. For program.c and pipe.c only. */
 #pragma once
 
-#include "sql/exec/operator.h"
+#include "sql/exec/meter.h"
 
 /* How far batches may run ahead of the oldest one that has not ended. */
 #define BATCH_WINDOW 512
@@ -11,6 +11,8 @@ typedef struct Stage {
     Sink *sink;
     const struct Stage *previous; /* of the same sink, or NULL */
     bool finishes_sink;
+    Meter *source_meter; /* NULL unless it is measured */
+    Meter *sink_meter;
 
     /* Set when the stage opens. */
     u64 first_batch; /* follows on from the previous stage's */

@@ -65,8 +65,10 @@ static Str explanation(Context *context, const Statement *statement)
 {
     if (statement->explain == EXPLAIN_PLAN || statement->explain == EXPLAIN_PIPELINE)
         return plan_explain(context, analyze_select(context, statement->select));
+    if (statement->explain == EXPLAIN_ANALYZE)
+        return plan_analyze(context, analyze_select(context, statement->select));
     if (statement->explain != EXPLAIN_SYNTAX)
-        fail(NOT_IMPLEMENTED, "EXPLAIN can show PLAN, PIPELINE or SYNTAX");
+        fail(NOT_IMPLEMENTED, "EXPLAIN can show PLAN, PIPELINE, ANALYZE or SYNTAX");
     Buffer text = { context->arena };
     print_select(&text, statement->select, PRINT_INDENTED);
     return buffer_finish(&text);

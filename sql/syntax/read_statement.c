@@ -280,7 +280,7 @@ static void read_set(Parser *parser, Statement *statement)
 
 static void read_explain(Parser *parser, Statement *statement)
 {
-    static const char *const kinds[] = { "PLAN", "PIPELINE", "SYNTAX", "AST", "ESTIMATE" };
+    static const char *const kinds[] = { "PLAN", "PIPELINE", "SYNTAX", "AST", "ESTIMATE", "ANALYZE" };
     int kind = take_one_of(parser, kinds, COUNT_OF(kinds));
     statement->explain = MAX(kind, EXPLAIN_PLAN);
     if (token_is_name(parser->token) && token_is(peek(parser, 1), "="))
