@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
 	actors/catalog/client.c \
 	actors/catalog/client.h \
 	actors/catalog/main.c \
+	actors/catalog/part_log.c \
+	actors/catalog/part_log.h \
 	actors/claims.c \
 	actors/crash_log.c \
 	actors/crash_log.h \
@@ -63,6 +65,8 @@ libcore_a_SOURCES += \
 	actors/gateway/native/upload.h \
 	actors/gateway/peer.c \
 	actors/gateway/peer.h \
+	actors/gateway/query_log.c \
+	actors/gateway/query_log.h \
 	actors/gateway/queue.c \
 	actors/gateway/queue.h \
 	actors/gateway/request.c \
@@ -97,6 +101,13 @@ libcore_a_SOURCES += \
 	actors/local/streams.h \
 	actors/merger/main.c \
 	actors/messages.h \
+	actors/monitor/journal.c \
+	actors/monitor/journal.h \
+	actors/monitor/log_files.c \
+	actors/monitor/log_files.h \
+	actors/monitor/tallies.c \
+	actors/monitor/tallies.def \
+	actors/monitor/tallies.h \
 	actors/mutator/main.c \
 	actors/parser/main.c \
 	actors/planner/main.c \

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "actors/last_words.h"
+#include "actors/monitor/journal.h"
+#include "actors/monitor/tallies.h"
 #include "runtime/base/pulse.h"
 #include "runtime/ipc/doorbell.h"
 #include "runtime/ipc/region.h"
@@ -26,6 +28,7 @@ typedef enum {
     ROLE_CATALOG,
     ROLE_MERGER,
     ROLE_MUTATOR,
+    ROLE_LOGGER,
     ROLE_GATEWAY,
     ROLE_SUPERVISOR
 } Role;
@@ -146,6 +149,12 @@ typedef struct {
     _Atomic u64 access_epoch;
     Event mutation_news;
     MutationDeaths mutation_deaths[61];
+    u64 run; /* tells this start of the server from others; 0 where there is no logger */
+    Event log_news;
+    _Atomic u64 flushes_asked;
+    _Atomic u64 flushes_done;
+    Journal journals[LOG_KINDS];
+    Tallies tallies;
     _Alignas(64) _Atomic u64 next_transaction;
     Seat seats[MOST_SEATS];
     Job jobs[];

@@ -69,7 +69,7 @@ u64 budget_job_bytes(const Job *job)
     return total;
 }
 
-static u64 server_bytes(void)
+u64 budget_server_bytes(void)
 {
     u64 total = 0;
     FOR_EACH_SEAT (seat)
@@ -160,7 +160,7 @@ static void check_growth(Job *job, u64 more_bytes, bool in_heap)
     u64 job_bytes = budget_job_bytes(job) + more_bytes;
     check_limit("query", job_bytes, "max_memory_usage", job->attempt.query.settings.max_memory_usage);
     make_room(job, more_bytes, in_heap);
-    check_limit("server", server_bytes() + more_bytes, "--max-memory", board->memory_limit);
+    check_limit("server", budget_server_bytes() + more_bytes, "--max-memory", board->memory_limit);
     if (job_bytes > job->attempt.peak_memory_bytes)
         job->attempt.peak_memory_bytes = job_bytes;
 }
@@ -178,7 +178,7 @@ static MemoryUse use_of(u64 bytes, u64 limit)
 MemoryUse budget_use(const Job *job, u64 more_bytes)
 {
     MemoryUse query = use_of(budget_job_bytes(job) + more_bytes, job->attempt.query.settings.max_memory_usage);
-    MemoryUse server = use_of(server_bytes() + more_bytes, board->memory_limit);
+    MemoryUse server = use_of(budget_server_bytes() + more_bytes, board->memory_limit);
     server.room_bytes -= MIN(server.room_bytes, reserved_bytes());
     /* What the query's processes have needed for one block, they will need for the next. */
     u64 spare = 0;

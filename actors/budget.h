@@ -16,6 +16,7 @@ void budget_enforce_for(Job *job);
 void budget_check(Job *job, u64 more_bytes);
 MemoryUse budget_use(const Job *job, u64 more_bytes);
 u64 budget_job_bytes(const Job *job);
+u64 budget_server_bytes(void);
 
 /* Memory that is kept for the next query is not charged to any. These say when there is too much of it. */
 bool budget_regions_too_warm(void);

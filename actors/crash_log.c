@@ -6,9 +6,7 @@
 
 void crash_log_add(Crash *crash, const Seat *seat)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    crash->time_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    crash->time_ns = wall_clock_ns();
     u32 duty = seat->duty;
     const Job *job = duty & DUTY_STARTED ? duty_job(duty) : NULL;
     if (job) {

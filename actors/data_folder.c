@@ -8,10 +8,14 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "actors/job.h"
 #include "runtime/base/error.h"
+#include "runtime/base/log.h"
 #include "runtime/base/str.h"
 #include "runtime/io/io.h"
+#include "sql/functions/server.h"
 
 static void make_folder(Arena *arena, Str path)
 {
@@ -93,6 +97,20 @@ const char *data_folder_temporary_parent(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
+}
+
+void data_folder_identify(Arena *arena, const char *folder)
+{
+    const char *path = str_format(arena, "%s/" SERVER_UUID_FILE, folder).data;
+    Str id = random_query_id(arena);
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size == (off_t)id.size)
+        return;
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0 || write(file, id.data, id.size) != (ssize_t)id.size)
+        log_error("cannot write %s", path);
+    if (file >= 0)
+        close(file);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)

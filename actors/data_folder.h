@@ -15,3 +15,5 @@ void data_folder_lock_to_write(Arena *arena, const char *folder, int reading_loc
 const char *data_folder_temporary_parent(void);
 /* Deletes it with all that it holds, as far as it can. */
 void data_folder_remove(const char *folder);
+/* Gives the folder the id that serverUUID() shows, unless it has one or the disk refuses. */
+void data_folder_identify(Arena *arena, const char *folder);

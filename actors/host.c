@@ -203,6 +203,8 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .data_folder = data_folder,
         .files_folder = files_folder,
         .memory_limit = memory_limit,
+        .started_ns = clock_now_ns(),
+        .monitor = &board_monitor,
         .run = run,
         .recruit = recruit,
         .memory_use = memory_use,

@@ -25,6 +25,13 @@ Str label_copy(Arena *arena, const char *label, size_t capacity)
     return str_copy(arena, (Str){ label, strnlen(label, capacity - 1) });
 }
 
+u64 wall_clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
 Str error_for_client(Arena *arena, const Error *error)
 {
     size_t size = strlen(error->message);

@@ -96,6 +96,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_CATALOG] = { catalog_main, 1 },
         .roles[ROLE_MERGER] = { merger_main, 1 },
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
+        .roles[ROLE_LOGGER] = { logger_main, 1 },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
         .after_fork = close_ports,
     };
@@ -119,6 +120,8 @@ void server_run(Arena *arena, const ServerOptions *options)
     board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
     spill_files_create(folder);
     board->next_transaction = catalog_recover(folder, CATALOG_DURABLE);
+    board->run = wall_clock_ns();
+    data_folder_identify(arena, folder);
     memory_trim();
     title_set(role_name(ROLE_SUPERVISOR), folder);
     supervisor_reserve_seat(ROLE_SUPERVISOR);
@@ -128,6 +131,7 @@ void server_run(Arena *arena, const ServerOptions *options)
     supervisor_run(&cast);
 
     /* Actors are killed, not asked to finish, so tidy up as a start would. */
+    journals_save(folder);
     unlink(CATALOG_SOCKET);
     unlink(WIRE_SOCKET);
     catalog_recover(folder, CATALOG_DURABLE);

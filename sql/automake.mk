@@ -3,5 +3,7 @@ libcore_a_SOURCES += \
 	sql/context.h \
 	sql/host.h \
 	sql/monitor.h \
+	sql/notes.c \
+	sql/notes.h \
 	sql/settings.def \
 	sql/settings.h

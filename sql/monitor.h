@@ -1,7 +1,7 @@
 /* What a server knows of its own work, for the system tables that show it. actors/monitor/ fills this in. */
 #pragma once
 
-#include "sql/context.h"
+#include "sql/host.h"
 
 typedef enum { LOG_OF_QUERIES, LOG_OF_PARTS } LogKind;
 #define LOG_KINDS (LOG_OF_PARTS + 1)

@@ -8,6 +8,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/suggest.h"
 #include "runtime/time/zone.h"
+#include "sql/engines/system/log_records.h"
 
 #define PARAMETER_PREFIX STR("param_")
 
@@ -161,6 +162,11 @@ static void check_value(const Definition *setting, const char *text)
         refuse(BAD_ARGUMENTS, setting, "0 to 3, or 'auto'", text);
     if (offset == offsetof(Settings, session_timezone) && *text)
         zone_find(str_of(text));
+    if (offset == offsetof(Settings, log_queries_min_type) && !query_record_type(text))
+        refuse(BAD_ARGUMENTS, setting,
+               "QUERY_START, QUERY_FINISH, EXCEPTION_BEFORE_START or EXCEPTION_WHILE_PROCESSING", text);
+    if (offset == offsetof(Settings, additional_table_filters) && *text && *text != '{')
+        refuse(CANNOT_PARSE_INPUT_ASSERTION_FAILED, setting, "{'table': 'condition', ...}", text);
     bool is_quantifier = offset == offsetof(Settings, union_default_mode) ||
                          offset == offsetof(Settings, intersect_default_mode) ||
                          offset == offsetof(Settings, except_default_mode);
@@ -183,6 +189,9 @@ static void set_value(Settings *settings, const Definition *setting, Str value)
         return;
     SettingLONG_TEXT text = { 0 };
     size_t room = setting->kind == KIND_LONG_TEXT ? sizeof(SettingLONG_TEXT) : sizeof(SettingTEXT);
+    /* Tools put long notes there, and no result depends on one. */
+    if (setting->offset == offsetof(Settings, log_comment))
+        value.size = MIN(value.size, room - 1);
     if (value.size >= room || (value.size && memchr(value.data, 0, value.size)))
         fail(BAD_ARGUMENTS, "The setting %s takes at most %zu bytes, and no zero byte", setting->name, room - 1);
     if (value.size)
@@ -386,7 +395,8 @@ static Str value_text(Arena *arena, const Settings *settings, const Definition *
 SettingChanges settings_differences(Arena *arena, const Settings *settings)
 {
     SettingChanges changes = { 0 };
-    for (const Definition *setting = definitions; setting < definitions + COUNT_OF(definitions); setting++)
+    bool are_default = memcmp(settings, &default_settings, offsetof(Settings, parameters)) == 0;
+    for (const Definition *setting = definitions; !are_default && setting->kind < KIND_FIXED; setting++)
         if (differs(settings, &default_settings, setting))
             LIST_ADD(arena, &changes, (SettingChange){ str_of(setting->name), value_text(arena, settings, setting) });
     for (const char *entry = settings->parameters; *entry; entry = after_text(after_text(entry)))

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "actors/actor.h"
+#include "actors/catalog/part_log.h"
 #include "actors/messages.h"
 #include "runtime/base/log.h"
 #include "storage/catalog/writer.h"
@@ -122,6 +123,7 @@ void catalog_main(Actor *self)
 {
     Catalog *catalog = ARENA_ZEROED(self->arena, Catalog, 1);
     catalog->writer = catalog_writer_open(self->arena, self->host->data_folder, CATALOG_DURABLE);
+    catalog_writer_watch_parts(catalog->writer, part_log_add);
     catalog_writer_distrust(catalog->writer, board->catalog_crashes_ns[0], board->catalog_crashes_ns[1]);
     catalog->changed_ns = clock_now_ns();
     /* The last one may have died between a commit and saying so. */

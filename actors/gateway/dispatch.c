@@ -1,6 +1,7 @@
 #include "actors/gateway/dispatch.h"
 
 #include "actors/gateway/gateway.h"
+#include "actors/gateway/query_log.h"
 #include "runtime/base/memory.h"
 #include "sql/access/rights.h"
 
@@ -38,6 +39,7 @@ static void end(Request *request, const Error *error)
     if (error)
         request->status.error = *error;
     request->status.error.message[sizeof error->message - 1] = 0;
+    query_log_add(request);
     if (request->named_session)
         sessions_leave(request->named_session);
     request->named_session = NULL;
@@ -264,6 +266,7 @@ void dispatch_advance(void)
     }
     for (Request *request; running_count < GATEWAY_JOBS && (request = queue_next()) && queue_may_run(request);)
         admit(request);
+    board->tallies.waiting_queries = queue_length();
     if (is_tick)
         queue_tick();
     if (now >= idle_at_ns)
@@ -286,6 +289,7 @@ void dispatch_start(const char *data_folder)
         if (!job->began_ns)
             continue;
         Request *orphan = request_create(NULL, NULL);
+        orphan->is_internal = true;
         occupy(orphan, job);
         dispatch_cancel(orphan, &(Error){ QUERY_WAS_CANCELLED, "The gateway died" });
     }

@@ -15,6 +15,12 @@ struct Request {
     const RequestEvents *events; /* NULL once it is closed */
     void *owner;
     RequestStage stage;
+    bool is_internal; /* the gateway's own, which is neither counted nor logged */
+    struct {
+        Interface interface;
+        Str address;
+        Str name;
+    } client;
 
     Query query; /* what each attempt starts from */
     Buffer head; /* becomes the query's text */

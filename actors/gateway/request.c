@@ -1,5 +1,7 @@
 #include "actors/gateway/request.h"
 
+#include <arpa/inet.h>
+
 #include "actors/gateway/dispatch.h"
 #include "actors/gateway/gateway.h"
 #include "actors/gateway/login.h"
@@ -62,6 +64,19 @@ void request_join_session(Request *request, Str name, u64 timeout_ns, bool must_
     name = copy_label(request, name, "session's id");
     request->named_session = sessions_join(request->query.user, name, timeout_ns, must_exist);
     request_use_session(request, sessions_state(request->named_session));
+}
+
+void request_set_client(Request *request, Interface interface, const struct sockaddr *peer, Str name)
+{
+    char address[INET6_ADDRSTRLEN] = "";
+    if (peer && peer->sa_family == AF_INET)
+        inet_ntop(AF_INET, &((const struct sockaddr_in *)peer)->sin_addr, address, sizeof address);
+    else if (peer && peer->sa_family == AF_INET6)
+        inet_ntop(AF_INET6, &((const struct sockaddr_in6 *)peer)->sin6_addr, address, sizeof address);
+    name.size = MIN(name.size, LONGEST_LABEL);
+    request->client.interface = interface;
+    request->client.address = str_copy(request->arena, str_of(address));
+    request->client.name = str_copy(request->arena, name);
 }
 
 void request_set_id(Request *request, Str id)
@@ -138,6 +153,7 @@ void request_end_session(const Session *session)
         return;
     Request *request = request_create(NULL, NULL);
     request->query.user = STR(DEFAULT_USER);
+    request->is_internal = true;
     request->query.session.temporary_id = session->temporary_id;
     buffer_printf(&request->head, "DROP DATABASE IF EXISTS " SESSION_DATABASE_PREFIX "%lu", session->temporary_id);
     submit(request, false);

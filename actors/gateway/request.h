@@ -15,6 +15,9 @@
 
 typedef struct Request Request;
 
+/* With ClickHouse's numbers, where it has one. */
+typedef enum { INTERFACE_TCP = 1, INTERFACE_HTTP = 2, INTERFACE_NNG = 100 } Interface;
+
 typedef struct {
     /* There may be room for input, or output to read, or the request has ended. It is called from the gateway's loop,
      * never from inside a call below, and may close the request. */
@@ -53,6 +56,8 @@ void request_end_session(const Session *session);
 /* The rest are optional, and hold for this request only. Without an id it has a random one. */
 /* One of the roles that it runs with, in place of the session's. */
 void request_add_role(Request *request, Str name);
+/* For the query log. `peer` may be NULL. It never fails, and may come before the login. */
+void request_set_client(Request *request, Interface interface, const struct sockaddr *peer, Str name);
 void request_set_id(Request *request, Str id);
 void request_set_database(Request *request, Str database);
 void request_set_default_format(Request *request, Str format);

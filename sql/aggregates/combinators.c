@@ -264,6 +264,11 @@ static const Combinator combinators[] = {
     { "ArgMax", bind_arg_max },
 };
 
+const char *combinator_suffix(u32 number)
+{
+    return number < COUNT_OF(combinators) ? combinators[number].suffix : NULL;
+}
+
 static const Combinator *strip_combinator(Str *name)
 {
     for (const Combinator *combinator = combinators; combinator < combinators + COUNT_OF(combinators); combinator++) {

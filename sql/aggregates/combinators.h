@@ -18,3 +18,5 @@ typedef struct {
 } Bound;
 
 Bound bind_combined(Context *context, Wanted wanted);
+/* NULL past the last. */
+const char *combinator_suffix(u32 number);

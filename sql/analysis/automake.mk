@@ -29,6 +29,7 @@ libcore_a_SOURCES += \
 	sql/analysis/set_operation.c \
 	sql/analysis/subcolumn.h \
 	sql/analysis/subquery.c \
+	sql/analysis/table_filters.c \
 	sql/analysis/totals.c \
 	sql/analysis/type_families.h \
 	sql/analysis/types.c \

@@ -7,6 +7,9 @@
 /* view.c: NULL unless the source names a view, with or without arguments. */
 Rel *plan_view(Scope *scope, const TableSource *source, ScopeTable *table);
 
+/* table_filters.c: the rows that additional_table_filters leaves of a table or view. */
+Rel *plan_table_filter(Scope *scope, const ScopeTable *table, Rel *rows);
+
 /* recursive.c: a query of WITH RECURSIVE, which need not read itself. */
 Rel *plan_recursive(Scope *owner, NamedQuery *query);
 

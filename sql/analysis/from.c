@@ -91,18 +91,59 @@ static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *tabl
     return read.rows;
 }
 
+typedef struct {
+    Analysis analysis; /* a copy, which a refusal may leave half changed */
+    const Select *select;
+    Rel *rows;
+} Trial;
+
+static void try_planning(void *argument)
+{
+    Trial *trial = argument;
+    trial->rows = plan_query(&trial->analysis, NULL, trial->select);
+}
+
+/* viewIfPermitted(SELECT ... ELSE function()) */
+static Rel *plan_if_permitted(Scope *scope, const Node *call)
+{
+    Nodes arguments = call->arguments;
+    if (arguments.count != 2 || arguments.items[0]->kind != NODE_SUBQUERY || arguments.items[1]->kind != NODE_CALL)
+        fail(BAD_ARGUMENTS, "viewIfPermitted takes a SELECT, then ELSE and a table function");
+    Rel *otherwise = plan_visible_columns(scope, &(TableSource){ .function = arguments.items[1] });
+    Trial trial = { *scope->analysis, arguments.items[0]->select };
+    Error error;
+    if (!guard(try_planning, &trial, &error)) {
+        if (error.code != ACCESS_DENIED)
+            fail_with(&error);
+        return otherwise;
+    }
+    *scope->analysis = trial.analysis;
+    bool are_alike = trial.rows->fields.count == otherwise->fields.count;
+    for (u32 i = 0; are_alike && i < otherwise->fields.count; i++) {
+        const Field *a = &trial.rows->fields.items[i], *b = &otherwise->fields.items[i];
+        are_alike = str_equal(a->name, b->name) && type_equal(a->type, b->type);
+    }
+    if (!are_alike)
+        fail(BAD_ARGUMENTS, "The SELECT of viewIfPermitted must have the same columns as the function after ELSE");
+    return trial.rows;
+}
+
 static Rel *plan_rows(Scope *scope, const TableSource *source, ScopeTable *table)
 {
     TableName name = source->table;
     Rel *rows = subquery_of(source) ? plan_query(scope->analysis, scope, subquery_of(source)) : NULL;
     if (!rows && name.name.size && !name.database.size)
         rows = plan_named_query(scope, name.name);
-    if (!rows)
-        rows = plan_view(scope, source, table);
-    if (!rows)
-        return plan_table(scope, source, table);
-    refuse_table_modifiers(source);
-    return rows;
+    if (!rows && source->function && node_is_call(source->function, "viewIfPermitted"))
+        rows = plan_if_permitted(scope, source->function);
+    if (rows) {
+        refuse_table_modifiers(source);
+        return rows;
+    }
+    rows = plan_view(scope, source, table);
+    if (rows)
+        refuse_table_modifiers(source);
+    return plan_table_filter(scope, table, rows ? rows : plan_table(scope, source, table));
 }
 
 static Rel *without_hidden(Context *context, Rel *rows, ScopeTable *table)

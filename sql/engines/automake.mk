@@ -60,6 +60,13 @@ libcore_a_SOURCES += \
 	sql/engines/system/features.c \
 	sql/engines/system/indexes.c \
 	sql/engines/system/information_schema.c \
+	sql/engines/system/log_records.c \
+	sql/engines/system/log_records.h \
+	sql/engines/system/log_scan.c \
+	sql/engines/system/log_scan.h \
+	sql/engines/system/logs.c \
+	sql/engines/system/measures.c \
+	sql/engines/system/one_host.c \
 	sql/engines/system/parts.c \
 	sql/engines/system/refreshes.c \
 	sql/engines/system/schema.c \

@@ -6,6 +6,7 @@
 #include "sql/access/access.h"
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
+#include "sql/notes.h"
 #include "sql/syntax/parser.h"
 
 Str lookup_temporary_database(const Context *context)
@@ -123,10 +124,16 @@ void lookup_fail_no_table(Context *context, TableName name, ErrorCode code)
          *elsewhere ? elsewhere : suggestion_text(context->arena, &nearest));
 }
 
+static const Table *use_table(Context *context, const CatalogTable *stored)
+{
+    notes_add_table(context->query, (TableName){ stored->database, stored->name });
+    return table_resolve(context, stored);
+}
+
 const Table *lookup_optional(Context *context, TableName name, PartsWanted parts)
 {
     const CatalogTable *stored = find_stored(context, context->shared, lookup_existing(context, name), parts);
-    return stored ? table_resolve(context, stored) : NULL;
+    return stored ? use_table(context, stored) : NULL;
 }
 
 const Table *lookup_table(Context *context, TableName name, PartsWanted parts)
@@ -202,7 +209,7 @@ const Table *lookup_view(Context *context, TableName name)
     if (str_is(name.database, SYSTEM_DATABASE))
         return NULL;
     const CatalogTable *stored = find_stored(context, context->shared, name, WITHOUT_PARTS);
-    return stored && str_starts_with(stored->definition, STR("CREATE VIEW ")) ? table_resolve(context, stored) : NULL;
+    return stored && str_starts_with(stored->definition, STR("CREATE VIEW ")) ? use_table(context, stored) : NULL;
 }
 
 const Node *lookup_function(Context *context, Arena *arena, Str name)

@@ -85,6 +85,15 @@ static const Relation *file_function(Context *context, Exprs arguments)
     return file_relation(context, file_function_arguments(context, arguments));
 }
 
+static const Relation *null_function(Context *context, Exprs arguments)
+{
+    Str structure;
+    if (arguments.count != 1)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "null() takes a structure");
+    read_strings(context, "null", arguments, &structure);
+    return relation_of_blocks(context, STR("null"), structure_parse(context->shared, structure), NULL, 0);
+}
+
 static const struct {
     const char *name;
     /* It has one of these. */
@@ -94,6 +103,7 @@ static const struct {
     { "file", file_function },
     { "format", format_function },
     { "input", input_function },
+    { "null", null_function },
     { "numbers", numbers_function },
     { "numbers_mt", numbers_function },
     { "values", values_function },
@@ -105,6 +115,11 @@ static const struct {
     { "merge", .read = merge_function },
     { "dictionary", .read = dictionary_function },
 };
+
+const char *table_function_name(u32 number)
+{
+    return number < COUNT_OF(table_functions) ? table_functions[number].name : NULL;
+}
 
 bool is_table_function(Str name)
 {

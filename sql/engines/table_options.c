@@ -87,6 +87,23 @@ TableSettings table_settings_resolve(SettingChanges changes)
     return settings;
 }
 
+SettingChanges table_settings_defaults(Arena *arena)
+{
+    TableSettings settings = table_settings_resolve((SettingChanges){ 0 });
+    const SettingChange all[] = {
+        { STR("index_granularity"), STR(DEFAULT_INDEX_GRANULARITY) },
+        { STR("index_granularity_bytes"), str_format(arena, "%lu", (u64)settings.granule_bytes) },
+        { STR("max_bytes_to_merge_at_max_space_in_pool"),
+          str_format(arena, "%lu", (u64)settings.largest_merged_bytes) },
+        { STR("merge_with_ttl_timeout"), str_format(arena, "%lu", (u64)settings.merge_with_ttl_timeout) },
+        { STR("non_replicated_deduplication_window"), STR("0") },
+        { STR("ttl_only_drop_parts"), STR("0") },
+        { STR("allow_nullable_key"), STR("0") },
+        { STR("storage_policy"), STR("default") },
+    };
+    return (SettingChanges){ arena_copy(arena, all, sizeof all), COUNT_OF(all) };
+}
+
 TableSettings keyed_settings_resolve(SettingChanges changes)
 {
     TableSettings settings = table_settings_resolve((SettingChanges){ 0 });

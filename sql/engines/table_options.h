@@ -24,3 +24,5 @@ TableSettings table_settings_resolve(SettingChanges changes);
 TableSettings keyed_settings_resolve(SettingChanges changes);
 /* A column's CODEC(...). */
 Codec column_codec_resolve(Nodes codecs);
+/* Those of a MergeTree table's settings that have an effect. */
+SettingChanges table_settings_defaults(Arena *arena);

@@ -43,7 +43,8 @@ static bool describes_the_query(const Node *node)
         return true;
     return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
                                                              "currentRoles enabledRoles defaultRoles "
-                                                             "queryID getSetting timezone version randConstant");
+                                                             "queryID getSetting timezone version randConstant uptime "
+                                                             "tcpPort getServerPort serverUUID");
 }
 
 bool node_depends_on_row_alone(const Node *node)

@@ -19,7 +19,6 @@ libcore_a_SOURCES += \
 	sql/functions/convert_times.c \
 	sql/functions/decimal_arithmetic.c \
 	sql/functions/dictionaries.c \
-	sql/functions/disk.c \
 	sql/functions/division.c \
 	sql/functions/division.inc \
 	sql/functions/divisor.h \
@@ -40,6 +39,8 @@ libcore_a_SOURCES += \
 	sql/functions/registry.c \
 	sql/functions/representation.c \
 	sql/functions/schema.c \
+	sql/functions/server.c \
+	sql/functions/server.h \
 	sql/functions/session.c \
 	sql/functions/settings.def \
 	sql/functions/shorthands.c \

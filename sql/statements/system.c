@@ -1,7 +1,8 @@
-/* SYSTEM statements for dictionaries and refreshable views. */
+/* SYSTEM statements for logs, dictionaries and refreshable views. */
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/mutation_wait.h"
 #include "sql/host.h"
+#include "sql/monitor.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/refresh.h"
 
@@ -72,7 +73,9 @@ void run_system(Context *context, const Statement *statement)
     TableName target = statement->target;
     switch (statement->system) {
     case SYSTEM_NOTHING:
+        break;
     case SYSTEM_FLUSH_LOGS:
+        context->host->monitor->flush_logs(context);
         break;
     case SYSTEM_RELOAD_DICTIONARY:
         if (target.name.size)

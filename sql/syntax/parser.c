@@ -1,5 +1,6 @@
 #include "sql/syntax/parser.h"
 
+#include "sql/notes.h"
 #include "sql/syntax/grammar.h"
 
 /* Everything that walks a tree recurses, so no setting lifts this. */
@@ -45,6 +46,7 @@ const Statement *parse_query(Context *context)
     if (context->query->has_input && !statement->insert.format.size)
         fail(SYNTAX_ERROR, "The request goes on past its first %zu bytes, which only an INSERT's data may do",
              text.size);
+    notes_add_statement(context->query, statement);
     return statement;
 }
 

@@ -98,7 +98,8 @@ static void read_arguments(Parser *parser, Nodes *arguments)
         if (argument->kind == NODE_LAMBDA && !enclosed && argument->parts.count)
             adopt_parameters(parser, arguments, argument);
         LIST_ADD(parser->arena, arguments, argument);
-        if (!take(parser, ","))
+        /* ELSE is for viewIfPermitted. */
+        if (!take(parser, ",") && !(is_select && take(parser, "ELSE")))
             break;
     }
     if (!take(parser, ")"))

@@ -161,7 +161,7 @@ static bool at_interval(const Parser *parser)
 Node *read_operand(Parser *parser)
 {
     Literal literal;
-    if (take_literal(parser, &literal))
+    if (!looking_at(parser, "NULL (") && take_literal(parser, &literal))
         return finish_node(parser, node_literal(parser->arena, literal));
     if (take(parser, "("))
         return read_parenthesized(parser);

@@ -82,6 +82,7 @@ void read_system(Parser *parser, Statement *statement)
         return;
     }
     if (take(parser, "FLUSH LOGS")) {
+        statement->system = SYSTEM_FLUSH_LOGS;
         read_cluster(parser, statement);
         for (bool more = !at_ending(parser); more; more = take(parser, ","))
             read_table_name(parser);

@@ -252,7 +252,8 @@ Str read_alias(Parser *parser, bool needs_as)
     if (take(parser, "AS"))
         return read_name(parser, "an alias");
     bool is_comment = looking_at(parser, "COMMENT") && peek(parser, 1).kind == TOKEN_STRING;
-    if (needs_as || is_comment || !token_is_name(parser->token) || token_is_reserved(parser->token))
+    bool is_fallback = looking_at(parser, "ELSE") && token_is(peek(parser, 2), "(") && token_is_name(peek(parser, 1));
+    if (needs_as || is_comment || is_fallback || !token_is_name(parser->token) || token_is_reserved(parser->token))
         return (Str){ 0 };
     return read_name(parser, "an alias");
 }

@@ -13,6 +13,8 @@ typedef struct {
     bool adds_durable_files;
     bool retires_files;
     bool erases;
+    bool keeps_part_events;
+    PartEvents part_events;
     bool changes_access;
 } Commit;
 

@@ -67,11 +67,53 @@ void apply_discard_files(Applier *applier, const Operation *operation)
         retire_if_unused(applier, (PartFileId){ applier->transaction, number });
 }
 
+/* False if the table's parts are not watched. */
+static bool begin_event(Applier *applier, u64 table, PartEvent *event)
+{
+    Commit *commit = applier->commit;
+    if (!commit->keeps_part_events)
+        return false;
+    Rows *row = store_select(applier->store,
+                             "SELECT databases.name, tables.name FROM tables JOIN databases"
+                             " ON databases.id = tables.database WHERE tables.id = ? AND NOT transient",
+                             BOUND(AS_NUMBER(table)));
+    if (!rows_next(row))
+        return false;
+    *event = (PartEvent){ applier->transaction,
+                          table,
+                          { rows_str(commit->arena, row, 0), rows_str(commit->arena, row, 1) } };
+    rows_next(row);
+    return !database_is_temporary(event->table.database);
+}
+
+static void note_removals(Applier *applier, u64 table, const Bound *range)
+{
+    Arena *arena = applier->commit->arena;
+    PartEvent event;
+    if (!begin_event(applier, table, &event))
+        return;
+    Rows *rows = store_select(applier->store,
+                              "SELECT first_block, last_block, level, mutation, row_count, partition_id FROM parts"
+                              " WHERE table_id = ? AND id BETWEEN ? AND ?",
+                              range);
+    event.is_removal = true;
+    while (rows_next(rows)) {
+        event.part = (CatalogPart){ .first_block = rows_number(rows, 0),
+                                    .last_block = rows_number(rows, 1),
+                                    .level = rows_number(rows, 2),
+                                    .mutation = rows_number(rows, 3),
+                                    .rows = rows_number(rows, 4),
+                                    .partition = rows_str(arena, rows, 5) };
+        LIST_ADD(arena, &applier->commit->part_events, event);
+    }
+}
+
 /* Removes the table's parts with ids in the range, and returns how many there were. */
 static u64 remove_parts(Applier *applier, u64 table, u64 first_id, u64 last_id)
 {
     Store *store = applier->store;
     const Bound *range = BOUND(AS_NUMBER(table), AS_NUMBER(first_id), AS_NUMBER(last_id));
+    note_removals(applier, table, range);
     PartFileIds files = { 0 };
     Rows *rows = store_select(store,
                               "DELETE FROM part_files WHERE part_id IN"
@@ -171,6 +213,11 @@ void apply_add_part(Applier *applier, const Operation *operation)
               "UPDATE tables SET generation = generation + 1, part_count = part_count + 1,"
               " last_block = max(last_block, ?) WHERE id = ?",
               BOUND(AS_NUMBER(part.last_block), AS_NUMBER(table)));
+    PartEvent event;
+    if (begin_event(applier, table, &event)) {
+        event.part = part;
+        LIST_ADD(applier->commit->arena, &applier->commit->part_events, event);
+    }
 }
 
 /* A token has a row for each partition that its insert wrote, and they share one place in the window. */

@@ -27,6 +27,7 @@ struct CatalogWriter {
     u64 last_crash_ns;
     u64 earlier_crash_ns;
     Reserve reserve;
+    PartWatcher *watcher;
     Mark marks[MOST_MARKS]; /* commits whose garbage has not been collected, oldest first */
     u32 mark_count;
     bool has_changed_access;
@@ -187,21 +188,34 @@ static void apply_batch(void *context)
 {
     Batch *batch = context;
     CatalogWriter *writer = batch->writer;
+    batch->commit.part_events.count = 0;
     for (batch->current = 0; batch->current < batch->count; batch->current++) {
         Error *error = &batch->errors[batch->current];
+        u32 event_count = batch->commit.part_events.count;
         if (store_attempt(writer->store, apply_current, batch, error))
             error->code = ERROR_NONE;
+        else
+            batch->commit.part_events.count = event_count;
     }
     if (batch->needs_folder_sync && writer->durability == CATALOG_DURABLE)
         io_sync_folder(folder_parts_path(writer->scratch, writer->data_folder));
 }
 
+void catalog_writer_watch_parts(CatalogWriter *writer, PartWatcher *watcher)
+{
+    writer->watcher = watcher;
+}
+
 void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *errors, u32 count)
 {
-    Commit commit = { writer->store, writer->scratch, writer->data_folder, writer->sequence };
+    Commit commit = { writer->store, writer->scratch, writer->data_folder, writer->sequence,
+                      .keeps_part_events = writer->watcher };
     Batch batch = { writer, commit, changes, errors, count };
     Error error;
-    if (try_writing(writer, apply_batch, &batch, &error))
+    bool is_written = try_writing(writer, apply_batch, &batch, &error);
+    if (is_written && batch.commit.part_events.count)
+        writer->watcher(batch.commit.part_events);
+    if (is_written)
         mark_commit(writer, batch.commit.retires_files);
     else
         for (u32 i = 0; i < count; i++)

@@ -28,6 +28,21 @@ CatalogWriter *catalog_writer_open(Arena *arena, const char *data_folder, Durabi
  * Any change that began before both is refused, since it may be the cause. The code is ABORTED. */
 void catalog_writer_distrust(CatalogWriter *writer, u64 last_crash_ns, u64 earlier_crash_ns);
 
+/* A part that a commit has added to a table that is kept on disk, or removed from it. */
+typedef struct {
+    u64 transaction;
+    u64 table_id;
+    CatalogName table;
+    bool is_removal;
+    CatalogPart part; /* once removed, it has only its name and its rows */
+} PartEvent;
+
+typedef LIST(PartEvent) PartEvents;
+typedef void PartWatcher(PartEvents events);
+
+/* Has the watcher called after each commit, with its events in order. It must not fail. */
+void catalog_writer_watch_parts(CatalogWriter *writer, PartWatcher *watcher);
+
 /* Commits encoded changes with one sync. errors[i].code becomes ERROR_NONE, or says why changes[i] was refused whole.
  * A change that has already committed succeeds again without effect, so one whose answer was lost may be sent again.
  * While the disk is too full for the reserve, a change that only adds parts is refused. Never fails. */

@@ -26,7 +26,7 @@ def test_each_actor_is_a_process_with_its_roles_name(server):
         return {role for role, pid in rows if Path(f"/proc/{pid}/comm").read_text() == f"stoa-{role}\n"
                 and Path(f"/proc/{pid}/cmdline").read_text().startswith(f"stoa: {role}")}
 
-    roles = {"supervisor", "gateway", "parser", "planner", "executor", "catalog", "merger", "mutator"}
+    roles = {"supervisor", "gateway", "parser", "planner", "executor", "catalog", "merger", "mutator", "logger"}
     eventually(lambda: named() == roles, "every role shows")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import ENDLESS, eventually, finish, main, same, server_options
 
 IMPATIENT = server_options("--stall-timeout", "0.05")
-ROLES = ["gateway", "parser", "planner", "executor", "catalog", "merger", "mutator"]
+ROLES = ["gateway", "parser", "planner", "executor", "catalog", "merger", "mutator", "logger"]
 TABLE = "CREATE TABLE t (x UInt64) ENGINE = MergeTree ORDER BY x"
 # One call that takes minutes and never looks up. On constants it runs in the planner.
 LONG_CALL = "hasSubstr(arrayWithConstant(1000000, 1), arrayPushBack(arrayWithConstant(500000, 1), {}))"

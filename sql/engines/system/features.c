@@ -1,7 +1,10 @@
 /* System tables that list what SQL can use. */
 #include "sql/aggregates/aggregate.h"
+#include "sql/aggregates/combinators.h"
 #include "sql/analysis/type_families.h"
+#include "sql/engines/open.h"
 #include "sql/engines/system/system.h"
+#include "sql/engines/table_options.h"
 #include "sql/exec/window/functions.h"
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
@@ -165,3 +168,44 @@ const SystemTable system_table_engines = {
     " supports_sort_order UInt8, supports_ttl UInt8, supports_replication UInt8",
     fill_table_engines
 };
+
+static void fill_table_functions(Context *context, Listing *rows)
+{
+    for (u32 i = 0; table_function_name(i); i++)
+        listing_add_text(rows, table_function_name(i));
+    listing_add_text(rows, "view");
+    listing_add_text(rows, "viewIfPermitted");
+}
+
+const SystemTable system_table_functions = { "table_functions", "SystemTableFunctions",
+                                             "The functions that can stand for a table.", "name String",
+                                             fill_table_functions };
+
+static void fill_combinators(Context *context, Listing *rows)
+{
+    for (u32 i = 0; combinator_suffix(i); i++) {
+        listing_add_text(rows, combinator_suffix(i));
+        listing_add_integer(rows, false);
+    }
+}
+
+const SystemTable system_aggregate_function_combinators = { "aggregate_function_combinators",
+                                                            "SystemAggregateFunctionCombinators",
+                                                            "The endings that change what an aggregate function does.",
+                                                            "name String, is_internal UInt8", fill_combinators };
+
+static void fill_table_settings(Context *context, Listing *rows)
+{
+    SettingChanges defaults = table_settings_defaults(context->arena);
+    FOR_EACH (setting, defaults) {
+        listing_add_str(rows, setting->name);
+        listing_add_str(rows, setting->value);
+        listing_add_str(rows, setting->value);
+        listing_add_integer(rows, false);
+    }
+}
+
+const SystemTable system_merge_tree_settings = { "merge_tree_settings", "SystemMergeTreeSettings",
+                                                 "The settings that change what a MergeTree table does.",
+                                                 "name String, value String, `default` String, changed UInt8",
+                                                 fill_table_settings };

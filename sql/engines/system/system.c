@@ -4,6 +4,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/table_functions.h"
+#include "sql/notes.h"
 
 static void fill_one(Context *context, Listing *rows)
 {
@@ -12,19 +13,6 @@ static void fill_one(Context *context, Listing *rows)
 
 static const SystemTable one = { "one", "SystemOne", "One row: what a SELECT without FROM reads.", "dummy UInt8",
                                  fill_one };
-static void fill_nothing(Context *context, Listing *rows)
-{
-}
-
-static const SystemTable clusters = {
-    "clusters",
-    "SystemClusters",
-    "No rows, since Stoa runs on one host.",
-    "cluster String, shard_num UInt32, shard_weight UInt32, replica_num UInt32, host_name String,"
-    " host_address String, port UInt16, is_local UInt8, user String, default_database String, name String",
-    fill_nothing,
-    .hidden_count = 1
-};
 static const SystemTable numbers = { "numbers", "SystemNumbers", "Every number from 0 up.", "number UInt64",
                                      .function = numbers_function };
 static const SystemTable numbers_mt = { "numbers_mt", "SystemNumbers", "The same as numbers.", "number UInt64",
@@ -36,7 +24,9 @@ static const SystemTable zeros_mt = { "zeros_mt", "SystemZeros", "The same as ze
 
 const SystemTable *const system_tables[] = {
     &system_actors,
-    &clusters,
+    &system_aggregate_function_combinators,
+    &system_asynchronous_metrics,
+    &system_clusters,
     &system_columns,
     &system_crash_log,
     &system_current_roles,
@@ -45,29 +35,41 @@ const SystemTable *const system_tables[] = {
     &system_databases,
     &system_detached_parts,
     &system_dictionaries,
+    &system_disks,
     &system_enabled_roles,
+    &system_errors,
+    &system_events,
     &system_formats,
     &system_functions,
     &system_grants,
+    &system_macros,
+    &system_merge_tree_settings,
     &system_merges,
+    &system_metrics,
     &system_mutations,
     &numbers,
     &numbers_mt,
     &one,
+    &system_part_log,
     &system_parts,
     &system_parts_columns,
     &system_privileges,
     &system_processes,
     &system_projections,
+    &system_query_log,
+    &system_replicas,
     &system_role_grants,
     &system_roles,
     &system_settings,
     &system_settings_profile_elements,
     &system_settings_profiles,
+    &system_storage_policies,
     &system_table_engines,
+    &system_table_functions,
     &system_tables_table,
     &system_users,
     &system_view_refreshes,
+    &system_warnings,
     &zeros,
     &zeros_mt,
     NULL,
@@ -111,12 +113,16 @@ static const Relation *make_rows(Context *context, const SystemRelation *relatio
 
 static Source *scan_system_table(Context *context, const Relation *relation, const ScanRequest *request)
 {
-    const Relation *rows = make_rows(context, (const SystemRelation *)relation, request);
+    const SystemRelation *system = (const SystemRelation *)relation;
+    if (system->table->log)
+        return log_scan(context, system->table->log, system->rights, relation, request);
+    const Relation *rows = make_rows(context, system, request);
     return rows->scan(context, rows, request);
 }
 
 const Relation *system_table_open(Context *context, const SystemTable *table)
 {
+    notes_add_table(context->query, (TableName){ STR(SYSTEM_DATABASE), str_of(table->name) });
     Relation relation = { STR(SYSTEM_DATABASE), str_of(table->name),
                           structure_parse(context->shared, str_of(table->structure)), table->hidden_count,
                           .scan = scan_system_table };

@@ -3,6 +3,7 @@
 
 #include "sql/engines/listing.h"
 #include "sql/engines/lookup.h"
+#include "sql/engines/system/log_scan.h"
 
 typedef struct {
     const char *name;
@@ -13,6 +14,8 @@ typedef struct {
     void (*fill)(Context *context, Listing *rows);
     const Relation *(*function)(Context *context, Exprs no_arguments);
     u32 hidden_count; /* the last columns, which are other names for earlier ones */
+    /* In place of both, for a table that is too large to list at once. */
+    const LogTable *log;
 } SystemTable;
 
 /* By name, then NULL. */
@@ -60,7 +63,14 @@ extern const SystemTable system_actors, system_crash_log, system_merges, system_
 extern const SystemTable system_detached_parts, system_mutations;
 /* features.c: what SQL can use. */
 extern const SystemTable system_data_type_families, system_table_engines, system_formats, system_functions,
-    system_settings;
+    system_settings, system_table_functions, system_aggregate_function_combinators, system_merge_tree_settings;
 /* access.c: who may do what. */
 extern const SystemTable system_users, system_roles, system_settings_profiles, system_settings_profile_elements,
     system_grants, system_role_grants, system_current_roles, system_enabled_roles, system_privileges;
+/* logs.c: what has happened. */
+bool may_see_queries_of(const Context *context, Str user);
+extern const SystemTable system_query_log, system_part_log;
+/* measures.c: what is counted and measured. */
+extern const SystemTable system_metrics, system_events, system_asynchronous_metrics, system_errors, system_disks;
+/* one_host.c: what Stoa has one of, or none. */
+extern const SystemTable system_clusters, system_replicas, system_macros, system_warnings, system_storage_policies;

@@ -3,24 +3,9 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "runtime/base/clock.h"
 #include "runtime/base/version.h"
 #include "sql/analysis/analyze.h"
 #include "sql/functions/numeric/operands.h"
-
-static u64 program_started_ns;
-
-/* Every actor is forked from the supervisor, and so inherits the time at which the server started. */
-__attribute__((constructor)) static void note_start(void)
-{
-    program_started_ns = clock_now_ns();
-}
-
-static void bind_uptime(Context *context, Call *call)
-{
-    call->replacement =
-        expr_integer(context, type_of(TYPE_UINT32), (context->query->started_ns - program_started_ns) / NS_PER_SECOND);
-}
 
 static void bind_host_name(Context *context, Call *call)
 {
@@ -175,8 +160,6 @@ static void bind_error_name(Context *context, Call *call)
 
 // clang-format off
 const Function inspection_functions[] = {
-    { "uptime", 0, 0, bind_uptime,
-      .doc = "The seconds since the server started.", .example = { "toTypeName(uptime())", "UInt32" } },
     { "hostName", 0, 0, bind_host_name, .aliases = "hostname displayName FQDN fullHostName",
       .doc = "The name of the server's machine.", .example = { "toTypeName(hostName())", "String" } },
     { "revision", 0, 0, bind_number, .data = &(const u32){ COMPATIBLE_REVISION }, .any_case = true,
