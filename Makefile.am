@@ -48,6 +48,7 @@ include sql/plan/automake.mk
 include sql/statements/automake.mk
 include sql/syntax/automake.mk
 include actors/automake.mk
+include actors/gateway/console/automake.mk
 include tools/automake.mk
 include tools/client/automake.mk
 include tools/libstoa/automake.mk

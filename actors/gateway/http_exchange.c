@@ -1,6 +1,7 @@
 /* A response starts only once the request is read whole, since few clients listen while they upload. */
 #include "actors/gateway/http_exchange.h"
 
+#include "actors/gateway/console/console.h"
 #include "actors/gateway/gateway.h"
 #include "actors/gateway/http_login.h"
 #include "actors/gateway/http_options.h"
@@ -32,6 +33,7 @@ struct Exchange {
     HttpMessage message;
     Str upload; /* what the request has not yet taken */
 
+    const ConsolePage *page;
     Request *request; /* NULL if it runs no query */
     bool is_logged_in;
     ExceptionTag tag;
@@ -123,13 +125,19 @@ static void answer_preflight(Exchange *exchange)
 
 static void answer_without_query(Exchange *exchange)
 {
+    const ConsolePage *page = exchange->page;
     if (exchange->message.method == HTTP_OPTIONS) {
         answer_preflight(exchange);
+    } else if (page) {
+        add_status(exchange, HTTP_STATUS_OK);
+        for (u32 i = 0; console_headers[i].name; i++)
+            http_add_header(&exchange->out, console_headers[i].name, console_headers[i].value);
+        answer_with(exchange, page->content_type, str_of(page->body));
     } else if (str_is_one_of(exchange->message.path, "/ /ping /replicas_status")) {
         add_status(exchange, HTTP_STATUS_OK);
         answer_with(exchange, HTTP_PLAIN_TEXT, STR("Ok.\n"));
     } else {
-        refuse(exchange, HTTP_STATUS_NOT_FOUND, "There is no such page. Send queries to /, or try /ping");
+        refuse(exchange, HTTP_STATUS_NOT_FOUND, "There is no such page. Send queries to /, or try /play or /ping");
     }
 }
 
@@ -159,7 +167,7 @@ static void answer_query(Exchange *exchange)
     exchange->is_streaming = !status->has_ended;
     request_forbid_retry(request);
     const char *content_type = status->content_type[0] ? status->content_type : HTTP_PLAIN_TEXT;
-    end_headers(exchange, content_type, size);
+    end_headers(exchange, exchange->page ? exchange->page->content_type : content_type, size);
 }
 
 static void pass_on_change(void *argument)
@@ -173,10 +181,13 @@ static void route(Exchange *exchange)
     static const RequestEvents events = { pass_on_change };
     const HttpMessage *message = &exchange->message;
     bool only_looks = message->method == HTTP_GET || message->method == HTTP_HEAD;
-    bool is_query = str_is_one_of(message->path, "/ /query") && message->method != HTTP_OPTIONS &&
-                    (!only_looks || message->arguments.count);
+    exchange->page = only_looks ? console_find_page(message->path) : NULL;
+    bool is_query = exchange->page ? exchange->page->statement != NULL
+                                   : str_is_one_of(message->path, "/ /query") && message->method != HTTP_OPTIONS &&
+                                         (!only_looks || message->arguments.count);
     if (is_query) {
         exchange->request = request_create(&events, exchange);
+        request_set_client(exchange->request, INTERFACE_HTTP, exchange->peer, http_header(message, "User-Agent"));
         exchange->tag = http_exception_tag();
     }
     exchange->phase = LOGGING_IN;
@@ -190,7 +201,10 @@ static void describe(void *argument)
     Credentials credentials = http_credentials(exchange->arena, message, exchange->peer);
     exchange->is_logged_in = request_log_in(exchange->request, &credentials);
     if (exchange->is_logged_in)
-        http_describe_request(exchange->request, message, http_argument(message, "query"));
+        http_describe_request(exchange->request, message,
+                              exchange->page ? str_of(exchange->page->statement) : http_argument(message, "query"));
+    if (exchange->page)
+        request_settings(exchange->request)->log_queries = false;
 }
 
 /* This and the next steps return whether they have changed anything. */
