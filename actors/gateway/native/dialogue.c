@@ -145,6 +145,7 @@ static void take_query(Dialogue *dialogue, const ClientQuery *query)
         fail(UNEXPECTED_PACKET_FROM_CLIENT, "The client has sent a query before the end of its blocks");
     open_request(dialogue);
     dialogue->upload = upload_create(dialogue->request, longest_query());
+    request_set_client(dialogue->request, INTERFACE_TCP, dialogue->credentials.peer, query->client_name);
     describe_request(dialogue->request, &dialogue->session, dialogue->revision, query);
     dialogue->stage = GATHERS_TABLES;
 }
