@@ -36,7 +36,7 @@ static void take_password(Client *client, Options *options)
 {
     const char *next = *options->rest;
     client->asks_password =
-        !options->attached_value && (!next || strncmp(next, "--", 2) == 0 || strcmp(next, "-q") == 0);
+        !options->attached_value && (!next || (next[0] == '-' && next[1] && (next[1] == '-' || !next[2])));
     if (client->asks_password)
         return;
     client->server.password = option_text(options);
@@ -87,6 +87,8 @@ static void take_url(Client *client, Str url)
 static void take_option(Client *client, Options *options)
 {
     StoaOptions *server = &client->server;
+    if (options->attached_value && option_is_any(options, "--secure -s --no-secure --accept-invalid-certificate"))
+        fail(BAD_ARGUMENTS, "%.*s takes no value", STR_ARG(options->name));
     if (option_is_any(options, "--host -h")) {
         client->host = option_text(options);
     } else if (option_is(options, "--port")) {

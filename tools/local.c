@@ -39,9 +39,9 @@ static bool may_read_twice(const Front *front, Str name)
     FOR_EACH (script, front->scripts) {
         for (Token token = lex(*script, 0); token.kind != TOKEN_END && readings < 2;
              token = lex(*script, token_end(*script, token))) {
-            bool is_name = token.kind == TOKEN_WORD ? str_equal(token.text, name)
-                                                    : token.kind == TOKEN_QUOTED_NAME &&
-                                                          str_equal(token_value(arena, token), name);
+            bool is_name = token.kind == TOKEN_WORD
+                               ? str_equal(token.text, name)
+                               : token.kind == TOKEN_QUOTED_NAME && str_equal(token_value(arena, token), name);
             readings += is_name || token_is_any(token, "WITH Identifier");
         }
     }
@@ -69,8 +69,8 @@ static void settle_input(const Front *front, InputTable *input)
         input->path = lseek(STDIN_FILENO, 0, SEEK_CUR) == 0 ? path_of_descriptor(front->arena, STDIN_FILENO) : STR("");
         input->may_be_read_twice = !input->path.size && may_read_twice(front, input->name);
     }
-    if (!input->format.size && !format_of_path(input->path))
-        input->format = is_input_format(front->format) ? front->format : STR("");
+    if (is_input_format(front->format))
+        input->likely_format = front->format;
 }
 
 static void run(void *local, Errand *errand)
@@ -92,8 +92,9 @@ void command_local(Arena *arena, Options *options)
         LIST_ADD(arena, &front->scripts, buffer_finish(&query));
     }
     settle_input(front, &local.input);
-    const Format *implied = format_of_path(path_of_descriptor(arena, STDOUT_FILENO));
-    if (copies && implied && !front->format.size)
+    const Format *implied =
+        copies && !front->format.size ? format_of_path(path_of_descriptor(arena, STDOUT_FILENO)) : NULL;
+    if (implied)
         front->format = str_of(implied->name);
     local.session = front->session;
     local.parameters = front->parameters;

@@ -8,8 +8,10 @@ typedef struct Conversation Conversation;
 
 /* Ends with the arena, and cancels its query then. `events` are those of each of its requests.
  * `address` is the client's, as in Credentials, and is borrowed. */
-Conversation *conversation_create(Arena *arena, const struct sockaddr *address, const RequestEvents *events, void *owner);
-/* Takes the whole frames, and leaves room for more. False if the client has broken the protocol, and must be cut off. */
+Conversation *conversation_create(Arena *arena, const struct sockaddr *address, const RequestEvents *events,
+                                  void *owner);
+/* Takes the whole frames, and leaves room for more. False if the client has broken the protocol, and must be cut off.
+ */
 bool conversation_hear(Conversation *conversation, WireBuffer *in);
 /* Does what had to wait for the request: the login, or input that it had no room for. */
 void conversation_go_on(Conversation *conversation);

@@ -34,10 +34,12 @@ static void spool(Context *context)
     snprintf(spool_path, sizeof spool_path, "/proc/%d/fd/%d", getpid(), file.descriptor);
 }
 
-/* No data tells no format, and any will do. */
+/* Empty if it is to be detected. For no data, any format will do. */
 static Str format_name(const InputTable *table, bool is_empty)
 {
-    return !table->format.size && is_empty ? STR("TabSeparated") : table->format;
+    if (table->format.size || format_of_path(table->path))
+        return table->format;
+    return !table->likely_format.size && is_empty ? STR("TabSeparated") : table->likely_format;
 }
 
 static const Relation *open_file(Context *context, const InputTable *table, Str path, Fields fields)

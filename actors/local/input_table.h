@@ -4,10 +4,11 @@
 #include "sql/host.h"
 
 typedef struct {
-    Str name;      /* empty if there is no such table */
-    Str path;      /* empty for a pipe */
-    Str format;    /* empty if the path or the data is to tell */
-    Str structure; /* inferred if empty */
+    Str name;          /* empty if there is no such table */
+    Str path;          /* empty for a pipe */
+    Str format;        /* empty if the path or the data is to tell */
+    Str likely_format; /* optional: comes after what the path tells, and before what the data does */
+    Str structure;     /* inferred if empty */
     /* A pipe is otherwise parsed as it comes, which can be done only once. */
     bool may_be_read_twice;
 } InputTable;

@@ -12,7 +12,7 @@ typedef struct {
     } roles[ROLES];
     /* Optional. Runs in each new actor, to drop what that role should not inherit. */
     void (*after_fork)(Role role);
-    u64 stall_timeout_ns; /* 0 leaves stalled actors alone */
+    u64 stall_timeout_ns;   /* 0 leaves stalled actors alone */
     bool ignores_interrupt; /* SIGINT is for the shell that started it */
 } Cast;
 

@@ -7,7 +7,8 @@
  * Fails with UNKNOWN_FUNCTION. */
 TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source);
 bool is_table_function(Str name);
-/* The table of that name that came with the request or is the input of `stoa local`, or NULL. Ask once for each reading. */
+/* The table of that name that came with the request or is the input of `stoa local`, or NULL. Ask once for each
+ * reading. */
 const Relation *open_external_table(Context *context, TableName name);
 /* NULL past the last. */
 const char *table_function_name(u32 number);

@@ -14,10 +14,13 @@ void run_describe(Context *context, const Statement *statement)
 {
     const TableSource *source = &statement->described;
     const Relation *input = open_external_table(context, source->table);
-    const Table *table = !input && is_stored(context, source->table) ? lookup_table(context, source->table, WITHOUT_PARTS) : NULL;
+    bool is_table = !input && is_stored(context, source->table);
+    const Table *table = is_table ? lookup_table(context, source->table, WITHOUT_PARTS) : NULL;
     if (table && (table->engine == ENGINE_DICTIONARY || database_is_built_in(table->stored.database)))
         table = NULL;
-    Fields fields = input ? (Fields){ input->fields.items, input->fields.count - input->hidden_count } : table ? table->declared : analyze_source(context, source)->fields;
+    Fields fields = input   ? (Fields){ input->fields.items, input->fields.count - input->hidden_count }
+                    : table ? table->declared
+                            : analyze_source(context, source)->fields;
 
     Listing rows = listing_start(context, "name String, type String, default_type String, default_expression String,"
                                           " comment String, codec_expression String, ttl_expression String");

@@ -133,7 +133,7 @@ static void read_insert(Parser *parser, Statement *statement)
     read_settings(parser, statement);
     if (looking_at(parser, "FROM INFILE"))
         fail(UNKNOWN_TYPE_OF_QUERY, "FROM INFILE 'path' names a file of the client's, so it works only in stoa client "
- "and stoa local. Send the data with the statement, or use file()");
+                                    "and stoa local. Send the data with the statement, or use file()");
 
     if (looking_at(parser, "VALUES")) {
         stop_before_data(parser, insert, STR("Values"));
@@ -444,7 +444,7 @@ static void read_ending(Parser *parser, Statement *statement)
     read_settings(parser, statement);
     if (looking_at(parser, "INTO OUTFILE"))
         fail(INTO_OUTFILE_NOT_ALLOWED, "INTO OUTFILE 'path' names a file of the client's, so it works only in stoa "
- "client and stoa local. Use INSERT INTO FUNCTION file(...)");
+                                       "client and stoa local. Use INSERT INTO FUNCTION file(...)");
     if (take(parser, "FORMAT"))
         statement->format = read_name(parser, "a format's name");
     read_settings(parser, statement);

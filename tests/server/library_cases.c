@@ -221,9 +221,10 @@ static void assert_bytes(const StoaColumn *column, size_t row, const char *text)
 
 static void a_block_shows_values_nulls_and_children(void **state)
 {
-    StoaBlock block = first_rows("SELECT toInt16(-number) AS n, toLowCardinality(if(number = 1, NULL, toString(number))),"
-                                 " map('k', range(number))::Map(String, Array(UInt8)),"
-                                 " (1.5, 'x')::Tuple(`a, b` Decimal(10, 2), e Enum8('x' = 3, ')' = 4)) FROM numbers(3)");
+    StoaBlock block =
+        first_rows("SELECT toInt16(-number) AS n, toLowCardinality(if(number = 1, NULL, toString(number))),"
+                   " map('k', range(number))::Map(String, Array(UInt8)),"
+                   " (1.5, 'x')::Tuple(`a, b` Decimal(10, 2), e Enum8('x' = 3, ')' = 4)) FROM numbers(3)");
     const StoaColumn *columns = block.columns;
     assert_int_equal(block.rows, 3);
     assert_int_equal(block.column_count, 4);
@@ -270,9 +271,10 @@ static void blocks_of_every_layout_are_read_and_written_back(void **state)
     assert_string_equal(stoa_status(reader)->error.message, "");
     stoa_close(reader);
     assert_string_equal(finish(), "");
-    expect("SELECT count(), sum(cityHash64(toString(tuple(*)))) = (SELECT sum(cityHash64(toString(tuple(*)))) FROM sent)"
-           " FROM received",
-           "70000\t1\n");
+    expect(
+        "SELECT count(), sum(cityHash64(toString(tuple(*)))) = (SELECT sum(cityHash64(toString(tuple(*)))) FROM sent)"
+        " FROM received",
+        "70000\t1\n");
 }
 
 static void a_bad_block_is_named_and_stores_nothing(void **state)

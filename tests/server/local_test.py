@@ -58,6 +58,7 @@ def test_standard_input_is_a_table(server):
     same(local.ask("--input-format=CSV", "--output-format=JSONEachRow", "--copy", given=b"7\n"), '{"c1":7}\n')
     same(local.ask("-S", "a Int8", "CREATE TABLE t ENGINE = Memory AS SELECT * FROM table; SELECT * FROM t",
                    given=b"5\n"), "5\n")
+    same(local.ask("--format", "CSV", "-S", "s String", "SELECT * FROM table", given=b"a\tb\n"), '"a\tb"\n')
     twice = "DESCRIBE table; SELECT count() FROM table AS l, table AS r"
     same(local.ask("-S", "a Int8", twice, given=b"1\n2\n").split(), ["a", "Int8", "4"])
 

@@ -18,7 +18,7 @@ static const char sample[] = "\1\2\1c\x3d"
                              "\0\1\0\1\0\3"                     /* nulls, numbers */
                              "\0\6\0\0\0\0\0\0\2\0\0\0\0\0\0\0\0\3one\3\0\0\0\0\0\0\0\1\1\0";
 
-static StoaConnection connection;
+static StoaConnection fake;
 static Str unread;
 static unsigned seed = SEED;
 
@@ -31,7 +31,7 @@ void *small_malloc(size_t size)
     return size > MIB ? NULL : real_malloc(size);
 }
 
-StoaStep stoa_read(StoaConnection *unused, StoaBytes *bytes)
+StoaStep stoa_read(StoaConnection *connection, StoaBytes *bytes)
 {
     size_t size = 1 + rand_r(&seed) % 20;
     *bytes = (StoaBytes){ unread.data, MIN(size, unread.size) };
@@ -39,19 +39,19 @@ StoaStep stoa_read(StoaConnection *unused, StoaBytes *bytes)
     return bytes->size ? STOA_MORE : STOA_DONE;
 }
 
-bool connection_refuse(StoaConnection *unused, ErrorCode code, const char *format, ...)
+bool connection_refuse(StoaConnection *connection, ErrorCode code, const char *format, ...)
 {
-    connection.status.error.code = code;
+    connection->status.error.code = code;
     return false;
 }
 
 static StoaStep decode(const char *bytes, size_t size, StoaBlock *block)
 {
     unread = (Str){ bytes, size };
-    pool_free(&connection.block);
-    connection.undecoded = (StoaBytes){ 0 };
-    connection.status = (StoaStatus){ .format = STOA_BLOCKS };
-    return stoa_read_block(&connection, block);
+    pool_free(&fake.block);
+    fake.undecoded = (StoaBytes){ 0 };
+    fake.status = (StoaStatus){ .format = STOA_BLOCKS };
+    return stoa_read_block(&fake, block);
 }
 
 static void a_block_is_the_same_however_it_is_cut(void **state)
@@ -66,7 +66,7 @@ static void a_block_is_the_same_however_it_is_cut(void **state)
         assert_int_equal(strings[1].size, 3);
         assert_memory_equal(strings[1].data, "one", 3);
         assert_int_equal(strings[2].size, 0);
-        assert_int_equal(stoa_read_block(&connection, &block), STOA_DONE);
+        assert_int_equal(stoa_read_block(&fake, &block), STOA_DONE);
     }
 }
 
@@ -98,7 +98,7 @@ static void damaged_bytes_give_an_error_or_a_sound_block(void **state)
             damaged[rand_r(&seed) % sizeof sample] = sample[rand_r(&seed) % sizeof sample];
         StoaBlock block;
         if (decode(damaged, sizeof sample - 1, &block) == STOA_FAILED)
-            assert_int_not_equal(connection.status.error.code, 0);
+            assert_int_not_equal(fake.status.error.code, 0);
         for (size_t i = 0; i < block.column_count; i++)
             check_column(&block.columns[i]);
     }

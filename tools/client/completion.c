@@ -35,7 +35,8 @@ static const char keywords[] =
     "SELECT SEMI SET SETTINGS SHOW SYSTEM TABLE TABLES TEMPORARY THEN TO TOTALS TRUNCATE TTL UNION UPDATE USE USER "
     "USING VALUES VIEW WHEN WHERE WINDOW WITH";
 
-static const char table_functions[] = "dictionary file format generateRandom generate_series input merge numbers values";
+static const char table_functions[] =
+    "dictionary file format generateRandom generate_series input merge numbers values";
 
 struct Vocabulary {
     Front *front;
@@ -169,7 +170,8 @@ static void offer_for_place(Search *search)
             offer_columns(search, current);
     } else if (before.kind == TOKEN_END || token_is(before, ";")) {
         offer_words(search, keywords);
-    } else if (token_is_any(before, "FROM JOIN INTO TABLE DESCRIBE UPDATE \\d") && !token_is(search->before[1], "ARRAY")) {
+    } else if (token_is_any(before, "FROM JOIN INTO TABLE DESCRIBE UPDATE \\d") &&
+               !token_is(search->before[1], "ARRAY")) {
         offer_tables(search, current);
         offer_all(search, DATABASES);
         if (!search->found.words.count) {
@@ -229,13 +231,14 @@ Completions vocabulary_complete(Vocabulary *vocabulary, Arena *arena, Str text, 
 {
     if (vocabulary->changes != vocabulary->front->changes || clock_now_ns() >= vocabulary->stale_at_ns) {
         arena_reset(vocabulary->arena);
-        *vocabulary = (Vocabulary){ vocabulary->front, vocabulary->arena, vocabulary->front->changes,
-                                    clock_now_ns() + FRESH_NS };
+        *vocabulary =
+            (Vocabulary){ vocabulary->front, vocabulary->arena, vocabulary->front->changes, clock_now_ns() + FRESH_NS };
     }
     size_t start = cursor;
     while (start && is_name_byte(text.data[start - 1]))
         start--;
-    Search search = { vocabulary, arena, text, str_slice(text, start, cursor - start), .found.typed_size = cursor - start };
+    Search search = { vocabulary, arena, text, str_slice(text, start, cursor - start),
+                      .found.typed_size = cursor - start };
     Str lead = str_slice(text, 0, start);
     for (Token token = lex(lead, 0); token.kind != TOKEN_END; token = lex(lead, token_end(lead, token))) {
         if (token.kind == TOKEN_UNCLOSED)

@@ -47,8 +47,9 @@ static Phrase work_of(const Tally *tally)
 {
     f64 rows = (f64)(tally->read_rows ? tally->read_rows : tally->written_rows);
     Phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%.30s%s%.20s (%.30s/s)", rows_of(rows).text, tally->read_bytes ? ", " : "",
-             tally->read_bytes ? bytes_of((f64)tally->read_bytes).text : "", rows_of(rows / seconds_of(tally)).text);
+    snprintf(phrase.text, sizeof phrase.text, "%.30s%s%.20s (%.30s/s)", rows_of(rows).text,
+             tally->read_bytes ? ", " : "", tally->read_bytes ? bytes_of((f64)tally->read_bytes).text : "",
+             rows_of(rows / seconds_of(tally)).text);
     return phrase;
 }
 

@@ -65,8 +65,9 @@ static _Noreturn void begin_new_session(Remote *remote)
 {
     remote->options->database = remote->front->session.database;
     connect_anew(remote);
-    fail(SESSION_NOT_FOUND, "The connection was lost, and the statement was not run. There is now a new session, in the "
-                            "same database, without the settings and temporary tables of the old");
+    fail(SESSION_NOT_FOUND,
+         "The connection was lost, and the statement was not run. There is now a new session, in the "
+         "same database, without the settings and temporary tables of the old");
 }
 
 static void run(void *runner, Errand *errand)

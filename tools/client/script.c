@@ -26,7 +26,8 @@ bool front_next_statement(Str *script, Str *statement, bool *is_complete, bool *
     *is_vertical = false;
     if (!memchr(statement->data, '\\', statement->size) || script_data_start(*statement))
         return true;
-    for (Token token = lex(*statement, 0); token.kind != TOKEN_END; token = lex(*statement, token_end(*statement, token))) {
+    for (Token token = lex(*statement, 0); token.kind != TOKEN_END;
+         token = lex(*statement, token_end(*statement, token))) {
         Str rest = { token.text.data, end - token.text.data };
         if (token.kind != TOKEN_SYMBOL || !(str_starts_with(rest, STR("\\G")) || str_starts_with(rest, STR("\\g"))))
             continue;

@@ -106,7 +106,8 @@ static const char *history_file(const Front *front)
 
 void front_shell(Front *front)
 {
-    Shell shell = { front, arena_child(front->arena), .last_script.arena = front->arena, .vocabulary = vocabulary_create(front) };
+    Shell shell = { front, arena_child(front->arena), .last_script.arena = front->arena,
+                    .vocabulary = vocabulary_create(front) };
     line_editor_open(front->arena, history_file(front), front->lacks_completion ? NULL : complete, &shell);
     front->is_in_shell = true;
     for (; !shell.is_over; arena_reset(shell.arena)) {

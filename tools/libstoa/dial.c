@@ -108,7 +108,8 @@ bool link_dial(Link *link, const StoaOptions *options, u32 timeout_ms)
     bool is_secure = str_starts_with(str_of(address), STR("tls+tcp://"));
     nng_url *url;
     if ((!is_secure && !str_starts_with(str_of(address), STR("tcp://"))) || nng_url_parse(&url, address))
-        return link_fail(link, BAD_ARGUMENTS, "'%s' is not tcp://HOST:PORT, tls+tcp://HOST:PORT or ipc://PATH", address);
+        return link_fail(link, BAD_ARGUMENTS, "'%s' is not tcp://HOST:PORT, tls+tcp://HOST:PORT or ipc://PATH",
+                         address);
     nng_tls_config *tls = NULL;
     if (!is_secure || configure_tls(link, options, url->u_hostname, &tls))
         dial_host(link, address, url, tls);

@@ -1,4 +1,5 @@
-/* Decodes the Native format as it arrives. Each step waits for the bytes that it needs, and returns false on failure. */
+/* Decodes the Native format as it arrives. Each step waits for the bytes that it needs, and returns false on failure.
+ */
 #include "tools/libstoa/connection.h"
 #include "tools/libstoa/shape.h"
 
@@ -149,7 +150,7 @@ static bool take_dictionary(StoaConnection *connection, const Shape *shape, Stoa
 static bool take_column(StoaConnection *connection, const Shape *shape, size_t rows, StoaColumn *column)
 {
     StoaColumn *children = checked(connection, pool_array(&connection->block, shape->child_count, sizeof *children));
-    *column = (StoaColumn){ shape->name, shape->type, .children = children, shape->child_count, shape->layout,
+    *column = (StoaColumn){ shape->name,  shape->type, .children = children, shape->child_count, shape->layout,
                             shape->width, rows };
     if (!children)
         return false;

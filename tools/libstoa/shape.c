@@ -18,9 +18,8 @@ static const struct {
 };
 
 static const StoaPair aliases[] = {
-    { "Point", "Tuple(Float64, Float64)" }, { "Ring", "Array(Point)" },
-    { "LineString", "Array(Point)" },       { "Polygon", "Array(Ring)" },
-    { "MultiLineString", "Array(Ring)" },   { "MultiPolygon", "Array(Polygon)" },
+    { "Point", "Tuple(Float64, Float64)" }, { "Ring", "Array(Point)" },           { "LineString", "Array(Point)" },
+    { "Polygon", "Array(Ring)" },           { "MultiLineString", "Array(Ring)" }, { "MultiPolygon", "Array(Polygon)" },
 };
 
 static Str after(Str text, size_t size)

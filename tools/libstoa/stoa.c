@@ -35,8 +35,7 @@ static bool close_description(Link *link, size_t body)
     if (!link->out.has_overflowed)
         return true;
     wire_clear(&link->out);
-    return link_fail(link, BAD_ARGUMENTS, "The settings and parameters take more than %zu bytes",
-                          WIRE_LARGEST_BODY);
+    return link_fail(link, BAD_ARGUMENTS, "The settings and parameters take more than %zu bytes", WIRE_LARGEST_BODY);
 }
 
 /* Frames gather in the link's buffer until it is full, or an answer is awaited. */
