@@ -3,6 +3,7 @@
 
 #include "sql/context.h"
 
+typedef struct BackupHistory BackupHistory;
 typedef struct CatalogReader CatalogReader;
 typedef struct Relation Relation;
 typedef struct Monitor Monitor;
@@ -90,6 +91,8 @@ struct Host {
     u16 http_port;            /* 0 if it has none */
     u16 tcp_port;             /* the same */
     const Monitor *monitor;
+    const char *backups_folder; /* as files_folder, for BACKUP and RESTORE */
+    BackupHistory *backups;     /* may be NULL */
 
     /* Planner: has executors call program_work(), and returns once program_done(). */
     void (*run)(Context *context, Program *program);

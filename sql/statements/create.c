@@ -52,21 +52,27 @@ static CatalogName source_of(Context *context, const Table *table)
     return (CatalogName){ name.database, name.name };
 }
 
+void create_in_change(Context *context, Change *change, Table *table, bool optional, bool fills_at_once)
+{
+    CatalogTable *stored = &table->stored;
+    stored->transient =
+        database_is_temporary(stored->database) || table->engine == ENGINE_MEMORY || table->settings.is_transient;
+    stored->source = source_of(context, table);
+    change_add(change, (Operation){ CHANGE_CREATE_TABLE, optional, stored->transient, stored->database, stored->name,
+                                    .definition = stored->definition, .source = stored->source });
+    if (table->definition->create.refresh || table->engine == ENGINE_DICTIONARY)
+        refresh_plan_first(table, change, fills_at_once);
+}
+
 static const Table *add_table(Context *context, const Statement *statement, Change *change, TableName name,
                               Str definition)
 {
     /* Reading the text back checks it, and shows that every later statement will be able to. */
     Table *table =
         (Table *)definition_check(context, &(CatalogTable){ NEW_TABLE, name.database, name.name, definition, 1 });
-    CatalogTable *stored = &table->stored;
-    stored->transient = statement->temporary || table->engine == ENGINE_MEMORY || table->settings.is_transient;
-    stored->source = source_of(context, table);
     if (statement->create.or_replace)
         change_add(change, operation_on_table(context, CHANGE_DROP_TABLE, name, true));
-    change_add(change, (Operation){ CHANGE_CREATE_TABLE, statement->if_not_exists, stored->transient, name.database,
-                                    name.name, .definition = definition, .source = stored->source });
-    if (statement->create.refresh || statement->create.dictionary)
-        refresh_plan_first(context, table, change);
+    create_in_change(context, change, table, statement->if_not_exists, !statement->create.empty);
     return table;
 }
 

@@ -26,6 +26,11 @@ StatementRunner run_system;                                /* system.c */
 StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
 StatementRunner run_change_access, run_set_role;           /* access/draft.c */
 StatementRunner run_show_access;                           /* access/show.c */
+StatementRunner run_backup, run_restore;                   /* backup/ */
+
+/* create.c: adds the making of a table, view or dictionary to the change, and completes its record. A refreshable view
+ * waits for its time unless it `fills_at_once`. */
+void create_in_change(Context *context, Change *change, Table *table, bool optional, bool fills_at_once);
 
 /* select.c: sends rows to the client, in the statement's format. */
 void answer_with_plan(Context *context, Rel *plan);

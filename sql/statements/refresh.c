@@ -59,10 +59,10 @@ static u64 next_due(const Table *table)
     return due + hash_u64(clock_now_ns()) % (spread / 2 + 1);
 }
 
-void refresh_plan_first(Context *context, const Table *table, Change *change)
+void refresh_plan_first(const Table *table, Change *change, bool at_once)
 {
     u64 due = table->engine == ENGINE_DICTIONARY ? 0 : next_due(table);
-    bool is_wanted = table->engine != ENGINE_DICTIONARY && !context->query->statement->create.empty;
+    bool is_wanted = table->engine != ENGINE_DICTIONARY && at_once;
     change_add(change, (Operation){ CHANGE_PLAN_REFRESH, .table = NEW_TABLE, .refresh = { .due = due, is_wanted } });
 }
 

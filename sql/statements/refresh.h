@@ -8,7 +8,7 @@ const Table *refresh_loaded_dictionary(Context *context, const Table *dictionary
 /* Refreshes it now, in a transaction apart from the query's. */
 void refresh_aside(Context *context, const Table *table);
 /* For the change that creates the table. */
-void refresh_plan_first(Context *context, const Table *table, Change *change);
+void refresh_plan_first(const Table *table, Change *change, bool at_once);
 /* Whether it should be refreshed now. */
 bool refresh_is_wanted(const CatalogTable *table, const CatalogRefresh *refresh);
 

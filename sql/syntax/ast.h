@@ -6,6 +6,7 @@
 #include "sql/settings.h"
 
 typedef struct AccessStatement AccessStatement;
+typedef struct BackupStatement BackupStatement;
 typedef struct Join Join;
 typedef struct Node Node;
 typedef struct Select Select;
@@ -468,6 +469,8 @@ typedef enum {
     STATEMENT_CHANGE_ACCESS,     /* access, if_exists, if_not_exists, create.or_replace */
     STATEMENT_SHOW_ACCESS,       /* access */
     STATEMENT_SET_ROLE,          /* access */
+    STATEMENT_BACKUP,            /* backup */
+    STATEMENT_RESTORE,           /* backup */
 } StatementKind;
 
 typedef enum {
@@ -543,6 +546,7 @@ struct Statement {
     TableSource described;
     Show show;
     const AccessStatement *access;
+    const BackupStatement *backup;
     enum { KILL_ASYNC, KILL_SYNC, KILL_TEST } kill_mode;
 };
 

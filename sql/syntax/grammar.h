@@ -125,6 +125,10 @@ void read_dictionary(Parser *parser, Create *create);
 /* After REFRESH. */
 const RefreshSchedule *read_refresh(Parser *parser);
 
+/* read_backup.c */
+/* After BACKUP or RESTORE. */
+void read_backup(Parser *parser, Statement *statement);
+
 /* read_system.c */
 /* After SYSTEM. */
 void read_system(Parser *parser, Statement *statement);

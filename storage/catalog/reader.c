@@ -25,6 +25,11 @@ CatalogReader *catalog_reader_open(Arena *arena, const char *data_folder)
     return ARENA_NEW(arena, CatalogReader, store, part_cache_create(arena, store));
 }
 
+void catalog_at_one_moment(CatalogReader *reader, void body(void *data), void *data)
+{
+    store_read(reader->store, body, data);
+}
+
 bool catalog_has_database(CatalogReader *reader, Str name)
 {
     return store_run(reader->store, "SELECT id FROM databases WHERE name = ?", BOUND(AS_TEXT(name)));
@@ -63,6 +68,11 @@ Str catalog_database_comment(CatalogReader *reader, Arena *arena, Str name)
     const char *sql = "SELECT comment FROM databases WHERE name = ?";
     CatalogNames found = search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) });
     return found.count ? found.items[0] : STR("");
+}
+
+CatalogNames catalog_list_functions(CatalogReader *reader, Arena *arena)
+{
+    return search_texts((TextSearch){ reader, arena, "SELECT name FROM functions ORDER BY name" });
 }
 
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name)

@@ -13,6 +13,9 @@ typedef enum { WITHOUT_PARTS, WITH_PARTS } PartsWanted;
 
 CatalogReader *catalog_reader_open(Arena *arena, const char *data_folder);
 
+/* All the calls that body(data) makes see the same moment. It should be brief: the log grows meanwhile. */
+void catalog_at_one_moment(CatalogReader *reader, void body(void *data), void *data);
+
 bool catalog_has_database(CatalogReader *reader, Str name);
 Str catalog_database_comment(CatalogReader *reader, Arena *arena, Str name);
 /* In order. */
@@ -54,6 +57,8 @@ const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, 
 /* The partitions for which the table remembers the token. */
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token);
 
+/* In order. */
+CatalogNames catalog_list_functions(CatalogReader *reader, Arena *arena);
 /* A function's definition, or NULL. */
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name);
 

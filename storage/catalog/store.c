@@ -233,7 +233,10 @@ static void transact(Store *store, const char *begin, void body(void *), void *c
 
 void store_read(Store *store, void body(void *), void *context)
 {
-    transact(store, "BEGIN", body, context);
+    if (in_transaction(store))
+        body(context);
+    else
+        transact(store, "BEGIN", body, context);
 }
 
 void store_write(Store *store, void body(void *), void *context)

@@ -103,7 +103,7 @@ NEEDS = {
                     ("SHOW CREATE USER somebody", "SHOW USERS ON *.*"), ("SHOW ACCESS", "SHOW ACCESS ON *.*")],
 }
 # The first two touch only the session, and the last has a test of its own.
-FREE = {"SET", "SET_ROLE", "KILL_QUERY"}
+FREE = {"BACKUP", "RESTORE", "SET", "SET_ROLE", "KILL_QUERY"}
 
 
 def single_grants(needed):
