@@ -201,14 +201,13 @@ typedef struct {
 /* How many a stride holds cannot be predicted, so most strides take no branch on that. */
 INLINE void note_marks(Window *window, Marks marks, u32 offset)
 {
-    const u64 last_bit = (u64)1 << 63;
     /* GCC would otherwise gather the eight into a vector, which is slower than storing each. */
     volatile u16 *out = window->places + window->count;
     u64 rest = marks.separators;
     do {
 #pragma GCC unroll 8
         for (u32 i = 0; i < 8; i++, rest &= rest - 1)
-            *out++ = offset + __builtin_ctzll(rest | last_bit);
+            *out++ = offset + (rest ? __builtin_ctzll(rest) : STRIDE);
     } while (rest);
     rest = marks.newlines;
     do {
@@ -236,6 +235,36 @@ INLINE void add_cells(Row *row, u32 width, const char *base, const u16 *places, 
     }
 }
 
+/* Takes the window's lines from `line` on, for as long as each is simply a row and the tile has room for one more.
+ * The row in hand has no cells yet. Returns the next line. */
+INLINE u32 take_plain_lines(Tile *tile, const Window *window, u32 line, const char *base, Row *row)
+{
+    const u32 width = tile->width;
+    const char **row_start = tile->row_starts + tile->rows;
+    const char *field = row->field;
+    Str *cell = row->cells;
+    const u32 first = line;
+    for (u32 end = MIN(window->line_count, line + tile->capacity - tile->rows - 1); line < end; line++) {
+        const u16 *places = window->places + window->line_ends[line - 1];
+        const char *line_end = base + window->places[window->line_ends[line] - 1];
+        if (window->line_ends[line] != window->line_ends[line - 1] + width || line_end - field <= width)
+            break;
+        bool has_return = line_end[-1] == '\r';
+        if (has_return && line_end[-2] == '\r')
+            break;
+        *row_start++ = field;
+        for (u32 i = 0; i < width; i++) {
+            *cell++ = str_between(field, base + places[i]);
+            field = base + places[i] + 1;
+        }
+        cell[-1].size -= has_return;
+    }
+    tile->rows += line - first;
+    tile->at = field;
+    *row = (Row){ cell, 0, field };
+    return line;
+}
+
 INLINE void split(Tile *tile, TextStyle style, Finder *find)
 {
     Scanner scanner = { tile->dialect, tile->at, tile->end, .may_open = true };
@@ -249,11 +278,12 @@ INLINE void split(Tile *tile, TextStyle style, Finder *find)
         for (u32 offset = 0, size = MIN(window_size, (size_t)(scanner.end - base)); offset < size; offset += STRIDE)
             note_marks(&window, scan(&scanner, base + offset, style, find), offset);
         u32 taken = 0;
-        for (u32 line = 0; line < window.line_count; taken = window.line_ends[line++]) {
+        for (u32 line = 0; line < window.line_count; taken = window.line_ends[line - 1]) {
             add_cells(&row, width, base, window.places + taken, window.line_ends[line] - taken);
             if (!end_line(tile, row.cells + MIN(row.count - 1, width), row.count, row.field))
                 return;
             row = (Row){ tile_cell(tile, 0), 0, row.field };
+            line = take_plain_lines(tile, &window, line + 1, base, &row);
         }
         add_cells(&row, width, base, window.places + taken, window.count - taken);
     }

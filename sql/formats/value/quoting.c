@@ -158,6 +158,14 @@ static const u8 marks[256] = {
     ['\''] = MARK_SQL_QUOTE, ['`'] = MARK_SQL_QUOTE, ['-'] = MARK_COMMENT, ['/'] = MARK_COMMENT,
 };
 
+/* The next of JSON's quotes and brackets, or some way on if none is near. */
+INLINE const char *skip_to_json_mark(const char *at)
+{
+    Bytes16 bytes = bytes_load(at);
+    Bytes16 brackets = (Bytes16)(((bytes | 0x20) == '{') | ((bytes | 0x20) == '}') | ((bytes | 1) == ')'));
+    return at + __builtin_ctz(bytes_mask(brackets | (Bytes16)(bytes == '"')) | 1U << sizeof bytes);
+}
+
 /* Finds the bracket that closes one opened before `at`, or a comma at that depth if `stop_at_comma`. */
 INLINE const char *find_close(const char *at, const char *end, bool is_sql, bool stop_at_comma)
 {
@@ -165,7 +173,7 @@ INLINE const char *find_close(const char *at, const char *end, bool is_sql, bool
     while (at && at < end) {
         Mark mark = marks[(u8)*at];
         if (mark == MARK_NONE || (mark == MARK_COMMA && (depth || !stop_at_comma))) {
-            at++;
+            at = is_sql ? at + 1 : skip_to_json_mark(at);
         } else if (mark == MARK_QUOTE || (mark == MARK_SQL_QUOTE && is_sql)) {
             at = quoting_skip_string(at, end);
         } else if (mark == MARK_COMMENT && is_sql) {
@@ -183,7 +191,8 @@ INLINE const char *find_close(const char *at, const char *end, bool is_sql, bool
 
 const char *quoting_skip_brackets(const char *at, const char *end, TextStyle style)
 {
-    const char *close = find_close(at + 1, end, style == TEXT_QUOTED, false);
+    const char *close =
+        style == TEXT_QUOTED ? find_close(at + 1, end, true, false) : find_close(at + 1, end, false, false);
     return close ? close + 1 : NULL;
 }
 

@@ -122,11 +122,6 @@ INLINE void write_in_style(Buffer *out, Str text, TextStyle style, u32 options)
     }
 }
 
-void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
-{
-    write_in_style(out, text, style, options);
-}
-
 #if HAVE_AVX2
 /* For each choice among 8 bytes, the shuffle that puts byte 8 before each of the chosen. */
 static const __m128i *escape_shuffles(void)
@@ -177,11 +172,16 @@ AVX2 static void write_json_with_avx2(Buffer *out, const Str *texts, u32 count, 
         if (end)
             out->size = end - out->data;
         else
-            quoting_write(out, texts[i], TEXT_JSON, options);
+            write_escaped(out, texts[i], TEXT_JSON, '"', options);
         ends[i] = out->size;
     }
 }
 #endif
+
+void quoting_write(Buffer *out, Str text, TextStyle style, u32 options)
+{
+    quoting_write_many(out, &text, 1, style, options, &(size_t){ 0 });
+}
 
 void quoting_write_many(Buffer *out, const Str *texts, u32 count, TextStyle style, u32 options, size_t *ends)
 {

@@ -82,7 +82,8 @@ static void write_as_string(TextWriter *writer, Buffer *out, const Vector *flat,
 void writer_use_strings(Arena *arena, TextWriter *writer, TextStyle inner)
 {
     TextWriter *text = writer_create(arena, writer->settings, writer->type, inner, (Indent){ 0 });
-    writer->write = write_as_string;
+    if (inner != TEXT_PLAIN || !type_is_string(writer->type))
+        writer->write = write_as_string;
     writer->children[0] = text;
     if (inner == TEXT_PLAIN)
         writer->null = writer_quote_name(arena, writer, text->null);
