@@ -53,6 +53,9 @@ static void emit(Context *context, const RowSink *sink, Buffer *scratch, Str tex
 static void start(Context *context, RowSink *sink, Buffer *scratch)
 {
     sink->has_started = true;
+    if (output_continues(sink->output) && sink->layout.end.size && !sink->layout.write_lead)
+        fail(CANNOT_APPEND_TO_FILE,
+             "With these settings the rows have an ending, so they cannot be added to a file that exists");
     if (!output_continues(sink->output))
         emit(context, sink, scratch, (Str){ sink->layout.head.data, sink->layout.head.size });
 }
