@@ -143,7 +143,7 @@ static void describe(Conversation *conversation, void step(void *), Str fields)
 static void begin(Conversation *conversation)
 {
     conversation->request = request_create(conversation->events, conversation->owner);
-    request_set_client(conversation->request, INTERFACE_NNG, NULL, STR("libstoa"));
+    request_set_client(conversation->request, INTERFACE_NNG, conversation->address, STR("libstoa"));
     conversation->held = (Ring){ 0 };
     conversation->input_has_ended = conversation->owes_input_end = false;
     conversation->taken = conversation->acknowledged = 0;
