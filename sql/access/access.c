@@ -10,7 +10,7 @@
 static const char public_tables[] =
     "one numbers numbers_mt zeros zeros_mt clusters data_type_families formats functions table_functions "
     "table_engines time_zones settings privileges current_roles enabled_roles databases tables columns dictionaries "
-    "data_skipping_indices processes query_log aggregate_function_combinators warnings";
+    "data_skipping_indices processes query_log aggregate_function_combinators warnings keywords";
 
 /* Who may list these may also read their tables. */
 static const struct {

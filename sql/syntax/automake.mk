@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	sql/syntax/client_file.h \
 	sql/syntax/column_name.c \
 	sql/syntax/grammar.h \
+	sql/syntax/keywords.h \
 	sql/syntax/lexer.c \
 	sql/syntax/lexer.h \
 	sql/syntax/operators.c \

@@ -115,6 +115,8 @@ static void fill_merges(Context *context, Listing *rows)
         listing_add_integer(rows, work->written_bytes);
         listing_add_integer(rows, work->written_rows);
         listing_add_integer(rows, work->memory_bytes);
+        /* Grafana's dashboard asks for these. */
+        listing_skip(rows, 4);
     }
 }
 
@@ -122,6 +124,7 @@ const SystemTable system_merges = {
     "merges", "SystemMerges", "The merges that are running.",
     "database String, table String, elapsed Float64, progress Float64, num_parts UInt64, result_part_name String,"
     " partition_id String, is_mutation UInt8, total_size_bytes_compressed UInt64, bytes_read_uncompressed UInt64,"
-    " rows_read UInt64, bytes_written_uncompressed UInt64, rows_written UInt64, memory_usage UInt64",
+    " rows_read UInt64, bytes_written_uncompressed UInt64, rows_written UInt64, memory_usage UInt64,"
+    " result_part_path String, source_part_paths Array(String), columns_written UInt64, thread_id UInt64",
     fill_merges
 };

@@ -8,6 +8,7 @@
 #include "sql/exec/window/functions.h"
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
+#include "sql/syntax/keywords.h"
 
 static void add_bound(Listing *rows, bool is_known, f64 bound)
 {
@@ -209,3 +210,12 @@ const SystemTable system_merge_tree_settings = { "merge_tree_settings", "SystemM
                                                  "The settings that change what a MergeTree table does.",
                                                  "name String, value String, `default` String, changed UInt8",
                                                  fill_table_settings };
+
+static void fill_keywords(Context *context, Listing *rows)
+{
+    for (Str rest = STR(keywords); rest.size;)
+        listing_add_str(rows, str_take_until(&rest, ' '));
+}
+
+const SystemTable system_keywords = { "keywords", "SystemKeywords", "The keywords that are worth completing.",
+                                      "keyword String", fill_keywords };

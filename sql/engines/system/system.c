@@ -42,6 +42,7 @@ const SystemTable *const system_tables[] = {
     &system_formats,
     &system_functions,
     &system_grants,
+    &system_keywords,
     &system_macros,
     &system_merge_tree_settings,
     &system_merges,
