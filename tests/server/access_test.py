@@ -341,6 +341,8 @@ def test_a_user_sees_and_kills_only_their_own_queries(server):
     server.ask("GRANT KILL QUERY ON *.* TO u")
     server.ask("KILL QUERY WHERE query_id = 'default' SYNC", user="u")
     same([finish(link).code for link in links], [394, 394])
+    server.ask("SYSTEM FLUSH LOGS")
+    same(server.ask("SELECT DISTINCT user FROM system.query_log", user="u"), "u")
 
 
 def test_passwords_are_checked_and_kept_nowhere(server):
@@ -364,7 +366,7 @@ def test_passwords_are_checked_and_kept_nowhere(server):
         f"CREATE USER x IDENTIFIED WITH sha256_hash BY '{word}'", f"CREATE USER x IDENTIFIED WITH '{word}'",
         "SHOW ACCESS", "SHOW CREATE d", "SELECT * FROM system.users", "SYSTEM FLUSH LOGS",
         "SELECT * FROM system.query_log", "SELECT * FROM system.errors"])
-    assert b"CREATE USER u IDENTIFIED WITH plaintext_password" in told
+    assert b"CREATE USER u IDENTIFIED WITH plaintext_password BY" in told
     for kept in [told] + [path.read_bytes() for path in server.folder.rglob("*") if path.is_file()]:
         assert word.encode() not in kept and salted.encode() not in kept and bytes.fromhex(salted) not in kept
 
