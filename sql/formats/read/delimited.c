@@ -207,7 +207,7 @@ INLINE void note_marks(Window *window, Marks marks, u32 offset)
     do {
 #pragma GCC unroll 8
         for (u32 i = 0; i < 8; i++, rest &= rest - 1)
-            *out++ = offset + (rest ? __builtin_ctzll(rest) : STRIDE);
+            *out++ = offset + __builtin_ctzll(rest | (u64)1 << (STRIDE - 1));
     } while (rest);
     rest = marks.newlines;
     do {
