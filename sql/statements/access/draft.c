@@ -9,7 +9,7 @@
 Draft draft_begin(Context *context, const Statement *statement)
 {
     return (Draft){ context, statement, statement->access,
-                   directory_read(context->arena, context->host->catalog(context)) };
+                    directory_read(context->arena, context->host->catalog(context)) };
 }
 
 Entity *draft_need_grantee(const Draft *draft, Str name)
