@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 #include "actors/data_folder.h"
+#include "actors/envelope.h"
+#include "actors/gateway/gateway.h"
+#include "actors/host.h"
 #include "actors/local/solo.h"
 #include "actors/spill_files.h"
 #include "runtime/base/log.h"
@@ -29,10 +32,28 @@ static struct {
     volatile sig_atomic_t is_interrupted;
     Str data;
     Buffer *output;
+
+    Host rings;                /* a server's way to input and output */
+    bool (*fetch_input)(void); /* NULL unless the job is a gateway's */
 } box;
+
+/* Nobody else is there to fill the ring, so a read must never wait for it. */
+static size_t read_from_gateway(Context *context, void *buffer, size_t capacity)
+{
+    const Ring *ring = &context_job(context)->attempt.input;
+    while (context->query->has_input && !ring->ended && (!ring_size(ring) || context->query->input_decompressor)) {
+        bool has_moved = box.fetch_input();
+        target_limit_memory(TARGET_MEMORY_LIMIT);
+        if (!has_moved)
+            fail(QUERY_WAS_CANCELLED, "The client has stopped sending");
+    }
+    return box.rings.read_input(context, buffer, capacity);
+}
 
 static size_t read_input(Context *context, void *buffer, size_t capacity)
 {
+    if (box.fetch_input)
+        return read_from_gateway(context, buffer, capacity);
     size_t size = MIN(MIN(capacity, box.data.size), LONGEST_READ);
     if (size) {
         memcpy(buffer, box.data.data, size);
@@ -43,7 +64,11 @@ static size_t read_input(Context *context, void *buffer, size_t capacity)
 
 static void write_output(Context *context, Str bytes)
 {
-    if (box.output)
+    if (box.fetch_input && context_job(context)->attempt.output.head + bytes.size > JOB_RING_SIZE / 2)
+        fail(QUERY_WAS_CANCELLED, "The client has stopped reading");
+    if (box.fetch_input)
+        box.rings.write_output(context, bytes);
+    else if (box.output)
         buffer_add_str(box.output, bytes);
 }
 
@@ -71,7 +96,9 @@ static void create_folders(void)
     snprintf(box.data_folder, sizeof box.data_folder, "%s/data", box.root);
     snprintf(box.files_folder, sizeof box.files_folder, "%s/files", box.root);
     box.may_have_files = true;
-    board_create(1, 0);
+    board_create(BACKGROUND_JOBS + GATEWAY_JOBS, TARGET_MEMORY_LIMIT);
+    box.rings = host_make(box.data_folder, box.files_folder, 0);
+    region_open(&board->jobs[0].region);
     spill_files_create(box.root);
 }
 
@@ -89,8 +116,7 @@ static void start_afresh(void)
     solo->host.recruit = recruit_nobody;
     solo->host.memory_use = memory_use;
     actor_init(&solo->actor, &board->seats[0], &solo->host);
-    actor_open_region(&solo->actor, &board->jobs[0]);
-    target_limit_memory();
+    target_limit_memory(TARGET_MEMORY_LIMIT);
 }
 
 void sandbox_reset(void)
@@ -128,39 +154,67 @@ static void parse_and_run(Context *context)
 {
     Query *query = context->query;
     query->text = str_copy(context->shared, query->text);
+    envelope_open(context);
     query->statement = parse_query(context);
-    query->has_input = box.data.size && query->statement->kind == STATEMENT_INSERT;
+    query->has_input |= box.data.size && query->statement->kind == STATEMENT_INSERT;
     box.may_have_files |= query->statement->kind != STATEMENT_SELECT;
     solo_run(context);
+    envelope_close(context);
+    host_publish_format(context_job(context));
+}
+
+static bool work(Job *job)
+{
+    Actor *actor = &box.solo.actor;
+    /* Every region stays open, since the gateway is in this process too. */
+    actor->opened_job = job;
+    actor_enter(actor, job);
+    arena_destroy(actor->context.shared);
+    actor->context.shared = arena_borrowing(actor->arena, take_from_heap, actor->job_arena);
+    if (box.is_interrupted)
+        sandbox_interrupt();
+    target_limit_memory(TARGET_MEMORY_LIMIT);
+    bool succeeded = actor_attempt(actor, parse_and_run);
+    const Query *query = &job->attempt.query;
+    if (!succeeded && query->error.code == LOGICAL_ERROR)
+        panic("%s", query->error.message);
+    if (!succeeded && getenv("STOA_FUZZ_ERRORS"))
+        log_info("%s: %s", job->text, query->error.message);
+    actor_leave(actor);
+    return succeeded;
 }
 
 bool sandbox_run(Str statement, Str data, Buffer *output)
 {
-    if (box.is_interrupted)
-        return false;
     box.data = data;
     box.output = output;
-    Actor *actor = &box.solo.actor;
+    box.fetch_input = NULL;
     Job *job = &board->jobs[0];
     Query request = { .id = STR("fuzz"), .user = STR(DEFAULT_USER), .text = statement };
     request.session = box.session;
     request.settings = box.session.settings;
     job_begin(job, &request, 1);
-    actor_enter(actor, job);
-    arena_destroy(actor->context.shared);
-    actor->context.shared = arena_borrowing(actor->arena, take_from_heap, actor->job_arena);
-
-    bool succeeded = actor_attempt(actor, parse_and_run);
-    const Query *query = &job->attempt.query;
+    bool succeeded = work(job);
     if (succeeded)
-        box.session = query->session;
-    else if (query->error.code == LOGICAL_ERROR)
-        panic("%s", query->error.message);
-    else if (getenv("STOA_FUZZ_ERRORS"))
-        log_info("%.*s: %s", STR_ARG(statement), query->error.message);
-    actor_leave(actor);
+        box.session = job->attempt.query.session;
     job_end(job);
     return succeeded;
+}
+
+bool sandbox_serve(Job *job, bool fetch_input(void))
+{
+    box.data = (Str){ 0 };
+    box.fetch_input = fetch_input;
+    bool succeeded = work(job);
+    job->attempt.outcome = succeeded ? JOB_SUCCEEDED : JOB_FAILED;
+    job->attempt.wanted[ROLE_PARSER] = 0;
+    job_tell_gateway(job);
+    return succeeded;
+}
+
+const Host *sandbox_host(void)
+{
+    return &box.solo.host;
 }
 
 static int open_file(const char *name, int flags)

@@ -5,20 +5,22 @@
 /* NULL in a build without libFuzzer. */
 __attribute__((weak)) size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t capacity);
 
-const FuzzTarget *const fuzz_targets[] = { &sql_target, &part_target, &text_formats_target, &binary_formats_target,
-                                           NULL };
+const FuzzTarget *const fuzz_targets[] = { &sql_target,  &part_target, &text_formats_target, &binary_formats_target,
+                                           &wire_target, NULL };
 
 static size_t held_bytes;
+static size_t limit_bytes;
 
 static void account(size_t total_bytes, bool growing)
 {
-    if (growing && total_bytes > TARGET_MEMORY_LIMIT)
+    if (growing && total_bytes > limit_bytes)
         fail(MEMORY_LIMIT_EXCEEDED, "The input would take %zu bytes of memory", total_bytes);
     held_bytes = total_bytes;
 }
 
-void target_limit_memory(void)
+void target_limit_memory(size_t bytes)
 {
+    limit_bytes = bytes;
     memory_set_accountant(account);
 }
 
@@ -42,7 +44,7 @@ static void try_input(void *argument)
 
 bool target_run(const FuzzTarget *target, Str input)
 {
-    target_limit_memory();
+    target_limit_memory(TARGET_MEMORY_LIMIT);
     Trial trial = { target, arena_create(), input };
     Error error;
     if (!guard(try_input, &trial, &error) && error.code == LOGICAL_ERROR)

@@ -20,14 +20,14 @@ typedef struct {
     Str (*mutate)(Arena *arena, Str input, Str other);
 } FuzzTarget;
 
-extern const FuzzTarget sql_target, part_target, text_formats_target, binary_formats_target;
+extern const FuzzTarget sql_target, part_target, text_formats_target, binary_formats_target, wire_target;
 /* Ends with NULL. */
 extern const FuzzTarget *const fuzz_targets[];
 
 /* Runs one input within the memory limit, and frees all that it took. */
 bool target_run(const FuzzTarget *target, Str input);
-/* Refuses growth past TARGET_MEMORY_LIMIT from now on. */
-void target_limit_memory(void);
+/* Refuses growth past this from now on. */
+void target_limit_memory(size_t bytes);
 size_t target_memory_bytes(void);
 
 /* libFuzzer's own mutations. The result has at most `longest` bytes, or as many as before. */
