@@ -9,22 +9,85 @@
 #define BUCKET_BITS 11
 #define FEW_KEYS 512
 #define FEW_LEVELS 4
+#define MANY_VALUES 16384
 
 enum { NEAREST, LOW, HIGH, INCLUSIVE, EXCLUSIVE };
 
+/* Values that are set aside, so that they need not be copied as more come. */
+typedef struct Stock {
+    struct Stock *next;
+    ValueList values;
+} Stock;
+
+typedef struct {
+    ValueList newest;
+    Stock *older;
+} Values;
+
 /* One state's values, as order keys. */
 typedef struct {
+    Arena *arena;
     u64 *keys;
-    u64 *spare;
     u32 count;
     bool is_sorted;
 } Ranked;
+
+static void set_aside(const AggregateWork *work, Values *state, ValueList values)
+{
+    state->older = ARENA_NEW(work->context->shared, Stock, state->older, values);
+}
 
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                 u32 rows)
 {
     const Vector *values = vector_flatten(work->arena, arguments[0]);
+    Values *lone = states.stride ? NULL : (Values *)states.base;
+    if (lone && lone->newest.count >= MANY_VALUES && lone->newest.capacity - lone->newest.count < rows) {
+        set_aside(work, lone, lone->newest);
+        lone->newest = (ValueList){ 0 };
+    }
     value_lists_add(work, states, values->data, values->type->width, mask_of_numbers(work->arena, values), rows);
+}
+
+static void merge(const AggregateOps *ops, const AggregateWork *work, States into, States from, u32 count)
+{
+    for (u32 i = 0; i < count; i++) {
+        Values *target = state_at(into, i);
+        Values *source = state_at(from, i);
+        for (const Stock *stock = source->older; stock; stock = stock->next)
+            set_aside(work, target, stock->values);
+        if (source->newest.count >= MANY_VALUES)
+            set_aside(work, target, source->newest);
+        else
+            value_list_merge(ops, work, (States){ (u8 *)target }, (States){ (u8 *)source }, 1);
+    }
+}
+
+static u32 count_of(const Values *state)
+{
+    u64 count = state->newest.count;
+    for (const Stock *stock = state->older; stock; stock = stock->next)
+        count += stock->values.count;
+    return elements_checked(count);
+}
+
+static ValueList as_one_list(Arena *arena, const Values *state, u32 width)
+{
+    if (!state->older)
+        return state->newest;
+    ValueList all = { arena_array(arena, count_of(state), width) };
+    for (const Stock *stock = &(Stock){ state->older, state->newest }; stock; stock = stock->next) {
+        if (stock->values.count)
+            memcpy(all.items + (size_t)all.count * width, stock->values.items, (size_t)stock->values.count * width);
+        all.count += stock->values.count;
+    }
+    return all;
+}
+
+static void save(const AggregateOps *ops, const AggregateWork *work, const void *state, Buffer *out)
+{
+    ValueList all = as_one_list(work->arena, state, ((const ListOps *)ops)->width);
+    value_list_save(ops, work, &all, out);
 }
 
 KERNEL Pair key_range(const u64 *keys, size_t count)
@@ -41,7 +104,8 @@ static u64 key_at_rank(const Ranked *ranked, u32 rank)
     if (ranked->is_sorted)
         return ranked->keys[rank];
     const u64 *keys = ranked->keys;
-    for (u32 count = ranked->count;; keys = ranked->spare) {
+    u64 *fewer = NULL;
+    for (u32 count = ranked->count;; keys = fewer) {
         Pair range = key_range(keys, count);
         u32 shift = MAX(bit_width(range.second - range.first), BUCKET_BITS) - BUCKET_BITS;
         u32 sizes[1 << BUCKET_BITS] = { 0 };
@@ -52,10 +116,11 @@ static u64 key_at_rank(const Ranked *ranked, u32 rank)
             rank -= sizes[bucket];
         if (shift == 0)
             return range.first + bucket;
+        fewer = fewer ? fewer : ARENA_ARRAY(ranked->arena, u64, (size_t)sizes[bucket] + 1);
         u32 kept = 0;
         for (u32 i = 0; i < count; i++) {
             u64 key = keys[i];
-            ranked->spare[kept] = key;
+            fewer[kept] = key;
             kept += (key - range.first) >> shift == bucket;
         }
         count = kept;
@@ -79,32 +144,37 @@ static f64 interpolate(const QuantileOps *self, const Ranked *ranked, f64 level)
     return low + (place - (f64)above) * (order_key_units(key_at_rank(ranked, above), self->argument->layout) - low);
 }
 
+static Ranked ranked_values(Arena *arena, const QuantileOps *self, const Values *state)
+{
+    u32 count = count_of(state);
+    Ranked ranked = { arena, ARENA_ARRAY(arena, u64, count), 0, count <= FEW_KEYS || self->level_count > FEW_LEVELS };
+    for (const Stock *stock = &(Stock){ state->older, state->newest }; stock; stock = stock->next) {
+        order_keys(ranked.keys + ranked.count, stock->values.items, stock->values.count, self->argument->layout);
+        ranked.count += stock->values.count;
+    }
+    if (ranked.is_sorted && count > 1)
+        sort_words(ranked.keys, ARENA_ARRAY(arena, u64, count), count, 0, count);
+    return ranked;
+}
+
 static const Vector *finish(const AggregateOps *ops, const AggregateWork *work, States states, u32 count)
 {
     const QuantileOps *self = (const QuantileOps *)ops;
     Layout layout = self->argument->layout;
-    u32 longest = 0;
-    for (u32 i = 0; i < count; i++)
-        longest = MAX(longest, ((const ValueList *)state_at(states, i))->count);
-    Ranked ranked = { ARENA_ARRAY(work->arena, u64, longest), ARENA_ARRAY(work->arena, u64, longest) };
+    Arena *scratch = arena_child(work->arena);
     u32 total = elements_checked((u64)count * self->level_count);
     u64 *words = ARENA_ARRAY(work->arena, u64, total);
     f64 nothing = quantile_of_nothing(self, self->method < INCLUSIVE);
     u64 empty = words_of(work->arena, vector_of_units(work->arena, self->value, &nothing, 1))[0];
-    for (u32 i = 0, at = 0; i < count; i++) {
-        const ValueList *list = state_at(states, i);
-        ranked.count = list->count;
-        ranked.is_sorted = list->count <= FEW_KEYS || self->level_count > FEW_LEVELS;
-        order_keys(ranked.keys, list->items, list->count, layout);
-        if (ranked.is_sorted && list->count > 1)
-            sort_words(ranked.keys, ranked.spare, list->count, 0, list->count);
+    for (u32 i = 0, at = 0; i < count; i++, arena_reset(scratch)) {
+        Ranked ranked = ranked_values(scratch, self, state_at(states, i));
         for (const f64 *level = self->levels; level < self->levels + self->level_count; level++, at++) {
-            if (list->count == 0)
+            if (ranked.count == 0)
                 words[at] = empty;
             else if (self->method >= INCLUSIVE)
                 words[at] = load_u64(&(f64){ interpolate(self, &ranked, *level) });
             else
-                words[at] = order_key_word(key_at_rank(&ranked, rank_of(self->method, *level, list->count)), layout);
+                words[at] = order_key_word(key_at_rank(&ranked, rank_of(self->method, *level, ranked.count)), layout);
         }
     }
     return quantile_result(self, work->arena, vector_of_words(work->arena, self->value, words, total), count);
@@ -115,12 +185,12 @@ static const Vector *finish_wide(const AggregateOps *ops, const AggregateWork *w
     const QuantileOps *self = (const QuantileOps *)ops;
     Builder picked = builder_start(work->arena, self->value, count);
     for (u32 i = 0; i < count; i++) {
-        const ValueList *list = state_at(states, i);
-        const Vector *values = list_items_load(&self->list, work->arena, self->argument, list->items, list->count);
-        const u32 *order = sort_rows(work->arena, &(Block){ list->count, 1, &values }, &(SortKey){ 0 }, 1, list->count);
+        ValueList all = as_one_list(work->arena, state_at(states, i), self->list.width);
+        const Vector *values = list_items_load(&self->list, work->arena, self->argument, all.items, all.count);
+        const u32 *order = sort_rows(work->arena, &(Block){ all.count, 1, &values }, &(SortKey){ 0 }, 1, all.count);
         for (u32 at = 0; at < self->level_count; at++) {
-            if (list->count)
-                builder_add_row(&picked, values, order[rank_of(self->method, self->levels[at], list->count)]);
+            if (all.count)
+                builder_add_row(&picked, values, order[rank_of(self->method, self->levels[at], all.count)]);
             else
                 builder_add_default(&picked);
         }
@@ -140,7 +210,10 @@ static const AggregateOps *bind_exact(Context *context, const Signature *signatu
         if (self->levels[i] == 0 || self->levels[i] == 1)
             fail(BAD_ARGUMENTS, "%s cannot take the levels 0 and 1", signature->function->info.name);
     }
+    self->list.ops.size = sizeof(Values);
     self->list.ops.add = add;
+    self->list.ops.merge = merge;
+    self->list.ops.save = save;
     self->list.ops.finish = type->layout < NATIVE_LAYOUTS ? finish : finish_wide;
     return &self->list.ops;
 }
