@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	sql/engines/commit.c \
 	sql/engines/commit.h \
+	sql/engines/defaulted.c \
+	sql/engines/defaulted.h \
 	sql/engines/derived/bloom.h \
 	sql/engines/derived/bloom_index.c \
 	sql/engines/derived/bloom_needles.c \

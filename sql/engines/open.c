@@ -2,6 +2,7 @@
 
 #include "runtime/base/suggest.h"
 #include "sql/analysis/analyze.h"
+#include "sql/engines/defaulted.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/binary/packets.h"
@@ -31,17 +32,20 @@ static Fields fields_of_structure(Context *context, Str structure)
     return unless_auto(structure).size ? structure_parse(context->shared, structure) : (Fields){ 0 };
 }
 
-static const Relation *format_function(Context *context, Exprs arguments)
+static TableRows format_function(Context *context, Exprs arguments, const TableSource *source)
 {
     Str texts[3];
     if (arguments.count == 0 || arguments.count > COUNT_OF(texts))
         fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "format() takes perhaps a format and a structure, and then the data");
     read_strings(context, "format", arguments, texts);
-    Fields fields = fields_of_structure(context, arguments.count == 3 ? texts[1] : STR(""));
+    Str structure = arguments.count == 3 ? unless_auto(texts[1]) : STR("");
     Input *input = ARENA_NEW(context->shared, Input, .head = texts[arguments.count - 1]);
     bool is_named = arguments.count > 1 && unless_auto(texts[0]).size;
-    return format_relation(context, is_named ? format_find(context, texts[0]) : format_detect(context, input), input,
-                           fields);
+    const Format *format = is_named ? format_find(context, texts[0]) : format_detect(context, input);
+    if (structure_has_defaults(context, structure))
+        return read_with_defaults(context, format, input, structure, source);
+    return read_relation(context, format_relation(context, format, input, fields_of_structure(context, structure)),
+                         source);
 }
 
 const Relation *open_external_table(Context *context, TableName name)
@@ -101,8 +105,8 @@ static const struct {
     TableRows (*read)(Context *context, Exprs arguments, const TableSource *source);
 } table_functions[] = {
     { "file", file_function },
-    { "format", format_function },
     { "input", input_function },
+    { "format", .read = format_function },
     { "null", null_function },
     { "numbers", numbers_function },
     { "numbers_mt", numbers_function },
