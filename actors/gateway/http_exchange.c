@@ -202,7 +202,8 @@ static void describe(void *argument)
     exchange->is_logged_in = request_log_in(exchange->request, &credentials);
     if (exchange->is_logged_in)
         http_describe_request(exchange->request, message,
-                              exchange->page ? str_of(exchange->page->statement) : http_argument(message, "query"));
+                              exchange->page ? str_of(exchange->page->statement) : http_argument(message, "query"),
+                              exchange->peer);
     if (exchange->page)
         request_settings(exchange->request)->log_queries = false;
 }

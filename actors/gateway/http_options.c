@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sql/access/hosts.h"
 #include "sql/formats/compression.h"
 #include "sql/formats/form.h"
 #include "sql/formats/value/bytes.h"
@@ -151,7 +152,16 @@ void http_name_request(Request *request, const HttpMessage *message)
         request_set_id(request, id);
 }
 
-void http_describe_request(Request *request, const HttpMessage *message, Str statement)
+/* A driver that reads Native within this host and takes any coding is quickest with none. */
+static bool is_best_left_plain(Request *request, const HttpMessage *message, const struct sockaddr *peer)
+{
+    struct in6_addr address = host_address(peer);
+    Str codings = http_header(message, "Accept-Encoding");
+    return request_native_client(request)->revision && host_is_loopback(&address) && !is_on(message, "compress") &&
+           accepts(codings, COMPRESSION_ZSTD) && accepts(codings, COMPRESSION_LZ4);
+}
+
+void http_describe_request(Request *request, const HttpMessage *message, Str statement, const struct sockaddr *peer)
 {
     join_session(request, message);
     Str database = header_or_argument(message, "X-ClickHouse-Database", "database");
@@ -166,7 +176,8 @@ void http_describe_request(Request *request, const HttpMessage *message, Str sta
     if (message->has_body)
         describe_body(request, message);
     apply_arguments(request, message);
-    request_envelope(request)->answer = http_answer_compression(message, request_settings(request));
+    if (!is_best_left_plain(request, message, peer))
+        request_envelope(request)->answer = http_answer_compression(message, request_settings(request));
     if (is_on(message, "wait_end_of_query") || request_settings(request)->http_wait_end_of_query)
         request_hold_output(request);
     request_add_bare_text(request, statement);

@@ -30,7 +30,7 @@ struct in6_addr host_address(const struct sockaddr *peer)
     return ((const struct sockaddr_in6 *)peer)->sin6_addr;
 }
 
-static bool is_loopback(const struct in6_addr *address)
+bool host_is_loopback(const struct in6_addr *address)
 {
     return IN6_IS_ADDR_LOOPBACK(address) ||
            (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[MAPPED_PREFIX_BYTES] == IN_LOOPBACKNET);
@@ -108,7 +108,7 @@ bool host_rule_admits(const HostRule *rule, const struct in6_addr *address)
     case HOST_ANY:
         return true;
     case HOST_LOCAL:
-        return is_loopback(address);
+        return host_is_loopback(address);
     case HOST_IP:
         return parse_network(rule->text, &network) && network_holds(&network, address);
     case HOST_LIKE:

@@ -10,3 +10,4 @@ HostRule host_rule_check(HostRule written);
 bool host_rule_admits(const HostRule *rule, const struct in6_addr *address);
 /* NULL stands for this host. */
 struct in6_addr host_address(const struct sockaddr *peer);
+bool host_is_loopback(const struct in6_addr *address);

@@ -10,6 +10,7 @@
 #define PLAIN_BYTES_PER_FRAME MIB
 #define LARGEST_FRAME GIB
 #define LZ4_BEST_RATIO 255
+#define LZ4_GREATEST_ACCELERATION 65537
 #define ZSTD_LEVEL 1
 
 typedef struct __attribute__((packed)) {
@@ -28,8 +29,9 @@ static u128 checksum_of(const FrameHeader *header)
 
 static size_t compress(FrameMethod method, Str bytes, char *into, size_t capacity)
 {
-    if (method == FRAME_LZ4)
-        return LZ4_compress_default(bytes.data, into, (int)bytes.size, (int)capacity);
+    if ((u8)method == FRAME_LZ4)
+        return LZ4_compress_fast(bytes.data, into, (int)bytes.size, (int)capacity,
+                                 method == FRAME_LZ4 ? 1 : LZ4_GREATEST_ACCELERATION);
     if (method == FRAME_PLAIN) {
         memcpy(into, bytes.data, bytes.size);
         return bytes.size;
@@ -47,7 +49,7 @@ void frames_add(Buffer *out, FrameMethod method, Str bytes)
         size_t capacity = MAX(ZSTD_compressBound(piece.size), (size_t)LZ4_compressBound((int)piece.size));
         FrameHeader *header = (FrameHeader *)buffer_reserve(out, sizeof *header + capacity);
         size_t whole = sizeof *header + compress(method, piece, (char *)(header + 1), capacity);
-        *header = (FrameHeader){ 0, method, whole - sizeof header->checksum, piece.size };
+        *header = (FrameHeader){ 0, (u8)method, whole - sizeof header->checksum, piece.size };
         header->checksum = checksum_of(header);
         out->size += whole;
     }

@@ -6,7 +6,13 @@
 
 #define FRAME_HEADER_SIZE 25
 
-typedef enum { FRAME_PLAIN = 0x02, FRAME_LZ4 = 0x82, FRAME_ZSTD = 0x90 } FrameMethod;
+typedef enum {
+    FRAME_PLAIN = 0x02,
+    FRAME_LZ4 = 0x82,
+    FRAME_ZSTD = 0x90,
+    /* LZ4 that hardly looks for repeats, and so costs both sides about as much as a copy. */
+    FRAME_LAZY_LZ4 = 0x100 | FRAME_LZ4,
+} FrameMethod;
 
 typedef struct {
     size_t whole; /* with the header */

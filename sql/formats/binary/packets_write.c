@@ -1,6 +1,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "sql/access/hosts.h"
 #include "sql/analysis/analyze.h"
 #include "sql/formats/binary/exchange.h"
 #include "sql/formats/binary/native.h"
@@ -29,9 +30,14 @@ static Str end_record(Buffer *out, size_t start, bool asks_for_blocks)
     return (Str){ out->data + start, out->size - start };
 }
 
-static FrameMethod frame_method(const Settings *settings)
+static FrameMethod frame_method(const Context *context)
 {
-    const char *name = settings->network_compression_method;
+    const char *name = context->settings->network_compression_method;
+    struct in6_addr address;
+    memcpy(&address, context->query->session.identity.address, sizeof address);
+    /* Within a host, compressing takes longer than it saves, and some clients cannot read plain frames. */
+    if (strcasecmp(name, "LZ4") == 0 && host_is_loopback(&address))
+        return FRAME_LAZY_LZ4;
     if (strcasecmp(name, "LZ4") == 0 || strcasecmp(name, "LZ4HC") == 0)
         return FRAME_LZ4;
     if (strcasecmp(name, "ZSTD") == 0)
@@ -52,7 +58,7 @@ static void add_block(Context *context, Arena *scratch, Buffer *out, ServerPacke
     }
     Buffer plain = { scratch };
     native_write_block(shape, scratch, &plain, block);
-    frames_add(out, frame_method(context->settings), buffer_finish(&plain));
+    frames_add(out, frame_method(context), buffer_finish(&plain));
 }
 
 static void encode(Context *context, BinarySink *base, Arena *scratch, Buffer *out, const Block *block)
