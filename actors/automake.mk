@@ -123,3 +123,6 @@ libcore_a_SOURCES += \
 	actors/supervisor/title.h \
 	actors/supervisor/watchdog.c \
 	actors/supervisor/watchdog.h
+
+check_PROGRAMS += tests/unit/client_packets_test
+tests_unit_client_packets_test_SOURCES = tests/unit/client_packets_test.c tests/unit/random_vectors.c

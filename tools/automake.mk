@@ -11,7 +11,7 @@ stoa_SOURCES = \
 SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
 	tests/server/dictionaries_test.py tests/server/formats_test.py \
 	tests/server/access_test.py tests/server/tls_test.py \
-	tests/server/http_test.py tests/server/http_wire_test.py \
+	tests/server/http_test.py tests/server/http_wire_test.py tests/server/native_test.py \
 	tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \
 	tests/server/reference_test.py tests/server/tutorial_test.py
 SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py

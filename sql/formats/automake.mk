@@ -196,3 +196,6 @@ tests_unit_container_test_SOURCES = tests/unit/container_test.c tests/unit/forma
 
 check_PROGRAMS += tests/unit/compression_test
 tests_unit_compression_test_SOURCES = tests/unit/compression_test.c tests/unit/random_vectors.c
+
+check_PROGRAMS += tests/unit/binary_test
+tests_unit_binary_test_SOURCES = tests/unit/binary_test.c tests/unit/random_vectors.c

@@ -23,6 +23,9 @@ LONGEST_SECONDS = 300
 DRIVERS = {
     "node": ("node", "npm", ["node", HERE / "node.cjs"], {"NODE_PATH": CACHE / "node/node_modules"}),
     "connect": ("connect", "micromamba", [CACHE / "connect/bin/python", HERE / "connect.py"], {}),
+    "driver": ("debian", "apt-get", ["/usr/bin/python3", HERE / "driver.py"],
+               {"PYTHONPATH": CACHE / "debian/usr/lib/python3/dist-packages"}),
+    "cli": ("debian", "apt-get", [sys.executable, HERE / "cli.py"], {"DEBIAN_ROOT": CACHE / "debian"}),
 }
 
 

@@ -35,6 +35,7 @@ struct Dialogue {
     void (*changed)(void *owner);
     void *owner;
     Stage stage;
+    u64 began_ns;
     Credentials credentials;
     Str database;
     u32 revision;
@@ -62,8 +63,9 @@ static size_t longest_query(void)
 
 Dialogue *dialogue_create(Arena *arena, const struct sockaddr *peer, void changed(void *owner), void *owner)
 {
-    return ARENA_NEW(arena, Dialogue, arena, changed, owner, .credentials.peer = peer, .session = session_initial(),
-                     packet_reader_create(arena, longest_query()), { { arena_child(arena) } });
+    return ARENA_NEW(arena, Dialogue, arena, changed, owner, .began_ns = clock_now_ns(), .credentials.peer = peer,
+                     .session = session_initial(), packet_reader_create(arena, longest_query()),
+                     { { arena_child(arena) } });
 }
 
 static void note_change(void *data)
@@ -272,8 +274,9 @@ static void advance(void *data)
             follow_query(dialogue);
         goes_on = take_packet(dialogue);
     }
-    if (dialogue->is_overdue && !has_taken)
-        fail(SOCKET_TIMEOUT, "The client has been silent for too long");
+    bool is_slow_to_greet = dialogue->stage == AWAITS_HELLO && clock_now_ns() - dialogue->began_ns > HELLO_PATIENCE_NS;
+    if ((dialogue->is_overdue && !has_taken) || is_slow_to_greet)
+        fail(SOCKET_TIMEOUT, "The client has kept the server waiting for too long");
 }
 
 static u64 patience_ns(const Dialogue *dialogue, DialogueStep step)
