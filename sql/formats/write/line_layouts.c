@@ -3,7 +3,8 @@
 
 static void add_leaves(Arena *arena, Fields *leaves, Field field)
 {
-    if (field.type->id != TYPE_TUPLE) {
+    /* An empty tuple still has a field, with nothing in it. */
+    if (field.type->id != TYPE_TUPLE || !field.type->child_count) {
         LIST_ADD(arena, leaves, field);
         return;
     }
