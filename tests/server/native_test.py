@@ -110,6 +110,16 @@ def test_an_insert_is_told_the_columns_and_may_feed_input(server):
     same(link.ask("SELECT count() FROM t WHERE twice = 7"), [(1,)])
 
 
+def test_the_files_that_a_statement_names_are_left_to_the_client(server):
+    link = Link(server)
+    link.ask(TABLE)
+    for sql in "INSERT INTO t FROM INFILE 'a.csv' FORMAT CSV", "INSERT INTO t FROM INFILE 'a.csv'":
+        link.begin_insert(sql)
+        link.send(link.block(id=[1]) + link.block())
+        link.until()
+    same(link.ask("SELECT count() FROM t INTO OUTFILE 'b.csv' FORMAT CSV"), [(2,)])
+
+
 def test_an_insert_that_fails_is_cancelled_or_breaks_off_stores_nothing(server):
     link = Link(server)
     link.ask("CREATE TABLE t (id UInt64, CONSTRAINT c CHECK id != 7) ENGINE = MergeTree ORDER BY id")
