@@ -120,6 +120,14 @@ def test_the_files_that_a_statement_names_are_left_to_the_client(server):
     same(link.ask("SELECT count() FROM t INTO OUTFILE 'b.csv' FORMAT CSV"), [(2,)])
 
 
+def test_another_server_asks_after_tables_and_sends_scalars(server):
+    link = Link(server)
+    link.send(b"\5\1" + texts("default", "t"))
+    status = b"\x09\1" + texts("default", "t") + b"\0"
+    same(link.take(len(status)), status)
+    same(link.ask("SELECT 'a'", tables=b"\7" + link.block("_shard_num", n=[1])[1:]), [("a",)])
+
+
 def test_an_insert_that_fails_is_cancelled_or_breaks_off_stores_nothing(server):
     link = Link(server)
     link.ask("CREATE TABLE t (id UInt64, CONSTRAINT c CHECK id != 7) ENGINE = MergeTree ORDER BY id")
@@ -174,7 +182,7 @@ def test_bytes_that_break_the_protocol_get_an_exception_and_end_only_their_conne
     start = b"\2\0" + BLOCK_INFO
     column = start + b"\1\1" + texts("id")
     for code, is_in_insert, data in [
-        (99, False, b"\x09"), (101, False, b"\0"), (131, False, b"\1" + number(1 << 40)),
+        (99, False, b"\x20"), (101, False, b"\0"), (131, False, b"\1" + number(1 << 40)),
         (117, False, b"\1" + b"\xff" * 20),
         (128, True, start + b"\1" + number(1 << 50)), (50, True, column + texts("Nope") + b"\0"),
         (48, True, column + texts("UInt64") + b"\1"), (131, True, column + texts("String") + b"\0" + number(1 << 40)),

@@ -101,7 +101,7 @@ static PacketReader *assert_is_read(Script *script, size_t longest_piece)
 
 static void blocks_are_found_however_the_bytes_come(void **state)
 {
-    for (u64 seed = 0; seed < 400; seed++) {
+    for (u64 seed = 0; seed < 1500; seed++) {
         random_seed(seed);
         Arena *arena = arena_create();
         bool compresses = seed % 4;

@@ -7,10 +7,13 @@
 #include "sql/formats/binary/scanner.h"
 #include "sql/formats/frames.h"
 
-enum { CLIENT_HELLO, CLIENT_QUERY, CLIENT_DATA, CLIENT_PING = 4 };
+enum { CLIENT_HELLO, CLIENT_QUERY, CLIENT_DATA, CLIENT_PING = 4, CLIENT_TABLE_STATUS, CLIENT_SCALAR = 7 };
 
 #define LAST_BLOCK_SIZE (sizeof LAST_BLOCK - 1)
 #define LONGEST_LAST_FRAME 128
+/* A longer table name would hold a frame's method, which is no letter. It would also let a frame's data, or the next
+ * frame, pass for the packet's. */
+#define LONGEST_DOUBTFUL_NAME 14
 
 typedef enum {
     AT_HELLO,
@@ -104,6 +107,7 @@ static PacketKind take_packet(PacketReader *reader, Cursor *cursor, ClientPacket
         reader->compresses = packet->query.compresses;
         return PACKET_QUERY;
     case CLIENT_DATA:
+    case CLIENT_SCALAR: /* a named value from another server, which does no harm as a table */
         if (!partial_sized(cursor, LONGEST_WORD, &packet->table))
             return PACKET_NONE;
         return reader->compresses ? start_compressed_block(reader, cursor, packet)
@@ -112,6 +116,8 @@ static PacketKind take_packet(PacketReader *reader, Cursor *cursor, ClientPacket
         return PACKET_CANCEL;
     case CLIENT_PING:
         return PACKET_PING;
+    case CLIENT_TABLE_STATUS:
+        return table_names_take(reader->scratch, cursor, &packet->table_names) ? PACKET_TABLE_STATUS : PACKET_NONE;
     case CLIENT_HELLO:
         fail(UNEXPECTED_PACKET_FROM_CLIENT, "The client has sent a second Hello");
     default:
@@ -152,9 +158,10 @@ static Verdict judge_what_follows(Str bytes)
 {
     u8 first = bytes.data[0];
     Verdict verdict = judge_frame(bytes, false);
-    if (first < CLIENT_QUERY || first > CLIENT_PING)
+    if (first < CLIENT_QUERY || first > CLIENT_SCALAR)
         return verdict == IS_UNTOLD ? IS_UNTOLD : IS_FRAME;
-    if (verdict != IS_FRAME || first != CLIENT_DATA || (u8)bytes.data[1] >= 0x80)
+    if (verdict != IS_FRAME || (first != CLIENT_DATA && first != CLIENT_SCALAR) ||
+        (u8)bytes.data[1] > LONGEST_DOUBTFUL_NAME)
         return verdict;
     Str after_table = bytes;
     str_take(&after_table, 2 + (u8)bytes.data[1]);

@@ -12,9 +12,10 @@ typedef enum {
     PACKET_QUERY,
     PACKET_PING,
     PACKET_CANCEL,
-    PACKET_BLOCK,       /* a block starts, for `table`; it ends where the next packet starts */
-    PACKET_BLOCK_BYTES, /* its next `bytes`, which are all that was taken */
-    PACKET_LAST_BLOCK,  /* all the `bytes` of a block without columns, which ends a series */
+    PACKET_TABLE_STATUS, /* another server asks whether its copies of some tables lag */
+    PACKET_BLOCK,        /* a block starts, for `table`; it ends where the next packet starts */
+    PACKET_BLOCK_BYTES,  /* its next `bytes`, which are all that was taken */
+    PACKET_LAST_BLOCK,   /* all the `bytes` of a block without columns, which ends a series */
 } PacketKind;
 
 typedef struct {
@@ -43,11 +44,15 @@ typedef struct {
     Str text;
 } ClientQuery;
 
+/* A database, then a table, and so on. */
+typedef LIST(Str) AskedNames;
+
 /* Its strings last until the next read, and only as long as the bytes that it was read from. */
 typedef struct {
     PacketKind kind;
     ClientHello hello;
     ClientQuery query;
+    AskedNames table_names;
     Str table;
     Str bytes;
 } ClientPacket;

@@ -213,6 +213,8 @@ static bool take_packet(Dialogue *dialogue)
         take_query(dialogue, &packet.query);
     else if (packet.kind == PACKET_PING)
         buffer_add_varint(&dialogue->outbox.bytes, SERVER_PONG);
+    else if (packet.kind == PACKET_TABLE_STATUS)
+        write_table_status(&dialogue->outbox.bytes, packet.table_names);
     else if (packet.kind == PACKET_CANCEL)
         cancel(dialogue);
     else if (packet.kind != PACKET_NONE)

@@ -7,9 +7,11 @@
 
 #define MOST_SETTINGS 4096
 #define STAGE_COMPLETE 2
-#define INTERFACE_TCP 1
+#define MOST_ASKED_TABLES 100
 #define TRACE_AND_SPAN_BYTES 24
 
+/* How the first query of a distributed one reached its server. */
+enum { CAME_BY_TCP = 1, CAME_BY_HTTP };
 enum { SETTING_IS_IMPORTANT = 1, SETTING_IS_CUSTOM = 2 };
 
 /* Once the bytes have run out, every field is zero or empty. */
@@ -75,6 +77,17 @@ bool hello_take(Cursor *cursor, ClientHello *hello)
     return !taker.is_short;
 }
 
+bool table_names_take(Arena *arena, Cursor *cursor, AskedNames *names)
+{
+    Taker taker = { cursor };
+    u64 count = take_number(&taker);
+    if (count > MOST_ASKED_TABLES)
+        fail(TOO_LARGE_ARRAY_SIZE, "The client asks after %lu tables, and the most is %d", count, MOST_ASKED_TABLES);
+    for (u64 i = 0; i < 2 * count; i++)
+        LIST_ADD(arena, names, take_word(&taker));
+    return !taker.is_short;
+}
+
 /* Returns the program's name. */
 static Str take_client_info(Taker *taker, u32 revision)
 {
@@ -82,13 +95,19 @@ static Str take_client_info(Taker *taker, u32 revision)
         return STR("");
     skip_words(taker, 3); /* the first query's user, id and address */
     skip_bytes(taker, revision >= SINCE_START_TIME ? sizeof(i64) : 0);
-    if (take_byte(taker) != INTERFACE_TCP && !taker->is_short)
-        fail(NOT_IMPLEMENTED, "Queries that another server passes on are not served");
-    skip_words(taker, 2); /* the user and host of the client's system */
-    Str name = take_word(taker);
-    skip_numbers(taker, 3); /* its version and revision */
+    u8 interface = take_byte(taker);
+    Str name = STR("");
+    if (interface == CAME_BY_TCP) {
+        skip_words(taker, 2); /* the user and host of the client's system */
+        name = take_word(taker);
+        skip_numbers(taker, 3); /* its version and revision */
+    } else if (interface == CAME_BY_HTTP) {
+        skip_bytes(taker, 1); /* the method */
+        name = take_word(taker);
+        skip_words(taker, (revision >= SINCE_FORWARDED_FOR) + (revision >= SINCE_REFERER));
+    }
     skip_words(taker, revision >= SINCE_QUOTA_KEY);
-    skip_numbers(taker, (revision >= SINCE_DEPTH) + (revision >= SINCE_VERSION_PATCH));
+    skip_numbers(taker, (revision >= SINCE_DEPTH) + (revision >= SINCE_VERSION_PATCH && interface == CAME_BY_TCP));
     if (revision >= SINCE_TRACING && take_byte(taker)) {
         skip_bytes(taker, TRACE_AND_SPAN_BYTES);
         skip_words(taker, 1);

@@ -1,4 +1,4 @@
-/* The fields of a client's Hello and Query. Each call returns false if the bytes end too early. */
+/* The fields of a client's longer packets. Each call returns false if the bytes end too early. */
 #pragma once
 
 #include "actors/gateway/native/client_packets.h"
@@ -7,4 +7,5 @@
 #define LONGEST_WORD (16 * KIB) /* a name, a password and the like */
 
 bool hello_take(Cursor *cursor, ClientHello *hello);
+bool table_names_take(Arena *arena, Cursor *cursor, AskedNames *names);
 bool query_take(Arena *arena, Cursor *cursor, u32 revision, size_t longest, ClientQuery *query);

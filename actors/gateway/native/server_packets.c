@@ -59,6 +59,17 @@ void write_progress(Buffer *out, u32 revision, const RequestStatus *status, Repo
     reported->elapsed_ns = status->elapsed_ns;
 }
 
+void write_table_status(Buffer *out, AskedNames names)
+{
+    buffer_add_varint(out, SERVER_TABLE_STATUS);
+    buffer_add_varint(out, names.count / 2);
+    for (u32 i = 0; i < names.count; i += 2) {
+        buffer_add_sized(out, names.items[i]);
+        buffer_add_sized(out, names.items[i + 1]);
+        buffer_add_byte(out, false);
+    }
+}
+
 void write_block_answer(Buffer *out, u32 revision)
 {
     if (revision < SINCE_ANSWERED_BLOCKS)

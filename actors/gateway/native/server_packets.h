@@ -1,6 +1,7 @@
 /* The packets that the gateway writes itself. Those with rows come from the query. */
 #pragma once
 
+#include "actors/gateway/native/client_packets.h"
 #include "actors/gateway/request.h"
 #include "runtime/base/buffer.h"
 #include "sql/formats/binary/exchange.h"
@@ -19,5 +20,7 @@ void write_hello(Buffer *out, u32 revision);
 void write_exception(Buffer *out, const Error *error);
 /* Tells what has happened since `*reported`, and brings that up to date. Unless `is_owed`, time alone is no news. */
 void write_progress(Buffer *out, u32 revision, const RequestStatus *status, Reported *reported, bool is_owed);
+/* Says that none is replicated, without looking at them. */
+void write_table_status(Buffer *out, AskedNames names);
 /* What newer clients wait for after each block that they insert. */
 void write_block_answer(Buffer *out, u32 revision);
