@@ -128,8 +128,12 @@ static Node *read_cast(Parser *parser, Str name)
         value->alias = read_alias(parser, true);
     else if (token_is_name(parser->token) && token_is_any(peek(parser, 1), "AS ,") && !looking_at(parser, "AS"))
         value->alias = read_alias(parser, false);
-    if (!take(parser, "AS"))
-        return finish_form(parser, start_form(parser, "CAST", value));
+    if (!take(parser, "AS")) {
+        Node *call = finish_form(parser, start_form(parser, "CAST", value));
+        if (call->arguments.count < 2)
+            fail(SYNTAX_ERROR, "CAST needs a value and a type, as in CAST(x AS UInt8)");
+        return call;
+    }
     Node *cast = make_cast(parser, value, read_type(parser));
     expect(parser, ")");
     return cast;
