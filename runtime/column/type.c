@@ -222,6 +222,37 @@ const Type *type_state(Arena *arena, const StateOf *state)
     return type;
 }
 
+const Type *type_dynamic(Arena *arena, u32 max_types)
+{
+    Type *type = derive(arena, TYPE_DYNAMIC, type_of(TYPE_STRING));
+    type->max_types = max_types;
+    return type;
+}
+
+static const JsonOf *copy_json(Arena *arena, const JsonOf *json)
+{
+    JsonOf *copy = arena_copy(arena, json, sizeof *json);
+    copy->typed = json->typed ? type_copy(arena, json->typed) : type_tuple(arena, NULL, NULL, 0);
+    copy->skips = copy_names(arena, json->skips, json->skip_count + json->pattern_count);
+    return copy;
+}
+
+const Type *type_json(Arena *arena, u32 max_types, const JsonOf *json)
+{
+    Type *type = derive(arena, TYPE_JSON, type_of(TYPE_STRING));
+    type->max_types = max_types;
+    type->json = copy_json(arena, json);
+    return type;
+}
+
+bool type_holds_open(const Type *type)
+{
+    bool holds = type_is_open(type);
+    for (u32 i = 0; !holds && i < type->child_count; i++)
+        holds = type_holds_open(type->children[i]);
+    return holds;
+}
+
 const Type *type_aliased(Arena *arena, const Type *type, const char *alias)
 {
     Type *copy = arena_copy(arena, type, sizeof *type);
@@ -246,6 +277,8 @@ const Type *type_copy(Arena *arena, const Type *type)
     copy->alias = copy_text(arena, type->alias);
     if (type->state)
         copy->state = copy_state(arena, type->state);
+    if (type->json)
+        copy->json = copy_json(arena, type->json);
     if (type->members)
         copy->members = copy_members(arena, type->members, type->length);
     return copy;
@@ -272,6 +305,15 @@ const Type *type_plain(Arena *arena, const Type *type)
     return type_with_flags(arena, type, false, false);
 }
 
+static bool json_equal(const JsonOf *a, const JsonOf *b)
+{
+    bool alike = a->max_paths == b->max_paths && a->skip_count == b->skip_count &&
+                 a->pattern_count == b->pattern_count && type_equal(a->typed, b->typed);
+    for (u32 i = 0; alike && i < a->skip_count + a->pattern_count; i++)
+        alike = str_equal(a->skips[i], b->skips[i]);
+    return alike;
+}
+
 bool type_equal(const Type *a, const Type *b)
 {
     if (a == b)
@@ -280,6 +322,7 @@ bool type_equal(const Type *a, const Type *b)
                  a->low_cardinality == b->low_cardinality && a->precision == b->precision && a->scale == b->scale &&
                  a->unit == b->unit && a->length == b->length && a->child_count == b->child_count &&
                  !a->child_names == !b->child_names && strcmp(a->zone ? a->zone : "", b->zone ? b->zone : "") == 0;
+    alike = alike && a->max_types == b->max_types && (!a->json || json_equal(a->json, b->json));
     if (alike && a->state)
         alike =
             str_equal(a->state->spelling, b->state->spelling) && type_equal(a->state->arguments, b->state->arguments);
@@ -301,7 +344,6 @@ static void write_child_name(Buffer *out, Str name)
         buffer_add_str(out, name);
     else
         buffer_add_quoted(out, name, '`');
-    buffer_add_byte(out, ' ');
 }
 
 static void write_name(Buffer *out, const Type *type, u32 depth);
@@ -315,8 +357,10 @@ static void write_children(Buffer *out, const char *family, const Type *parent, 
         buffer_add_text(out, !i ? "" : breaks ? "," : ", ");
         if (breaks)
             buffer_printf(out, "\n%*s", 4 * (int)depth, "");
-        if (named)
+        if (named) {
             write_child_name(out, parent->child_names[i]);
+            buffer_add_byte(out, ' ');
+        }
         write_name(out, parent->children[i], depth + breaks);
     }
     buffer_add_byte(out, ')');
@@ -341,6 +385,38 @@ static void write_state(Buffer *out, const StateOf *state)
         type_write_name(out, state->arguments->children[i]);
     }
     buffer_add_byte(out, ')');
+}
+
+static void write_json(Buffer *out, const Type *type)
+{
+    const JsonOf *json = type->json;
+    buffer_add_text(out, "JSON(");
+    size_t start = out->size;
+    if (type->max_types != DEFAULT_DYNAMIC_TYPES)
+        buffer_printf(out, "max_dynamic_types=%u, ", type->max_types);
+    if (json->max_paths != DEFAULT_DYNAMIC_PATHS)
+        buffer_printf(out, "max_dynamic_paths=%u, ", json->max_paths);
+    for (u32 i = 0; i < json->typed->child_count; i++) {
+        Str path = json->typed->child_names[i];
+        if (str_equal_ignoring_case(path, STR("SKIP")))
+            buffer_add_quoted(out, path, '`');
+        else
+            write_child_name(out, path);
+        buffer_add_byte(out, ' ');
+        type_write_name(out, json->typed->children[i]);
+        buffer_add_text(out, ", ");
+    }
+    for (u32 i = 0; i < json->skip_count + json->pattern_count; i++) {
+        buffer_add_text(out, i < json->skip_count ? "SKIP " : "SKIP REGEXP ");
+        if (i < json->skip_count)
+            write_child_name(out, json->skips[i]);
+        else
+            buffer_add_quoted(out, json->skips[i], '\'');
+        buffer_add_text(out, ", ");
+    }
+    bool is_bare = out->size == start;
+    out->size -= is_bare ? strlen("(") : strlen(", ");
+    buffer_add_text(out, is_bare ? "" : ")");
 }
 
 static void write_plain_name(Buffer *out, const Type *type, u32 depth)
@@ -384,6 +460,14 @@ static void write_plain_name(Buffer *out, const Type *type, u32 depth)
     case TYPE_VARIANT:
         write_children(out, "Variant", &(Type){ .child_count = type->child_count - 1, .children = type->children + 1 },
                        false, 0);
+        break;
+    case TYPE_DYNAMIC:
+        buffer_add_text(out, "Dynamic");
+        if (type->max_types != DEFAULT_DYNAMIC_TYPES)
+            buffer_printf(out, "(max_types=%u)", type->max_types);
+        break;
+    case TYPE_JSON:
+        write_json(out, type);
         break;
     case TYPE_STATE:
         write_state(out, type->state);

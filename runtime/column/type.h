@@ -73,6 +73,8 @@ typedef enum {
     TYPE_TUPLE,
     TYPE_MAP,     /* laid out as Array(Tuple(key, value)), and that tuple is its child */
     TYPE_VARIANT, /* a tuple: a UInt8 that is the number of the child in use, or 0 for NULL; the others hold defaults */
+    TYPE_DYNAMIC, /* a Str that holds a type and a value: see document.h */
+    TYPE_JSON,    /* a Str that holds paths with such values */
     TYPE_STATE,   /* AggregateFunction: a Str with the stored form of a state, which is empty for that of no rows */
 } TypeId;
 
@@ -111,6 +113,18 @@ typedef struct {
     Str parameter_bytes;    /* and its value, by value_encode() */
 } StateOf;
 
+#define DEFAULT_DYNAMIC_TYPES 32
+#define DEFAULT_DYNAMIC_PATHS 1024
+
+/* What a JSON type declares. */
+typedef struct {
+    u32 max_paths;
+    const Type *typed; /* a tuple whose names are paths, in order */
+    const Str *skips;  /* paths in order, and then patterns */
+    u32 skip_count;
+    u32 pattern_count;
+} JsonOf;
+
 struct Type {
     TypeId id;
     Layout layout;
@@ -119,6 +133,7 @@ struct Type {
     bool low_cardinality; /* shows in the name; it does not choose the vector's form */
     u8 precision;
     u8 scale;
+    u8 max_types; /* of a Dynamic, or of each path of a JSON */
     TimeUnit unit;
     u32 length;                /* FixedString's bytes, or an Enum's members */
     const char *zone;          /* NULL: the session's */
@@ -127,6 +142,7 @@ struct Type {
     const Type *const *children;
     const Str *child_names; /* NULL unless a named tuple */
     const StateOf *state;
+    const JsonOf *json;
     const char *alias; /* a name to show instead, such as SimpleAggregateFunction(sum, UInt64); it changes no meaning */
 };
 
@@ -150,6 +166,8 @@ const Type *type_map(Arena *arena, const Type *key, const Type *value);
 /* Sorts the alternatives by name and drops repeats. */
 const Type *type_variant(Arena *arena, const Type *const *alternatives, u32 count);
 const Type *type_state(Arena *arena, const StateOf *state);
+const Type *type_dynamic(Arena *arena, u32 max_types);
+const Type *type_json(Arena *arena, u32 max_types, const JsonOf *json);
 const Type *type_aliased(Arena *arena, const Type *type, const char *alias);
 /* `width` bytes a row that a plan carries from one operator to the next, and that nothing else may look into. */
 const Type *type_opaque(Arena *arena, u32 width);
@@ -231,7 +249,22 @@ static inline bool type_is_time(const Type *type)
     return type->id == TYPE_TIME || type->id == TYPE_TIME64;
 }
 
+/* Its values say what their own types are. */
+static inline bool type_is_open(const Type *type)
+{
+    return type->id == TYPE_DYNAMIC || type->id == TYPE_JSON;
+}
+
+/* It holds NULL without being Nullable. */
+static inline bool type_has_own_null(const Type *type)
+{
+    return type->id == TYPE_VARIANT || type->id == TYPE_DYNAMIC;
+}
+
+/* Whether it, or a type inside it, is open. */
+bool type_holds_open(const Type *type);
+
 static inline bool type_can_be_nullable(const Type *type)
 {
-    return type->layout < LAYOUT_ARRAY && type->id != TYPE_STATE;
+    return type->layout < LAYOUT_ARRAY && type->id != TYPE_STATE && type->id != TYPE_DYNAMIC;
 }

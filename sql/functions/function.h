@@ -83,6 +83,7 @@ struct Function {
     const char *aliases; /* separated by spaces */
     bool any_case;       /* the name matches in any letter case; aliases always do */
     bool takes_nulls;
+    bool takes_dynamic;         /* as it is; otherwise the function is bound for each type that the values have */
     bool drops_low_cardinality; /* the result is what bind() says, whatever the arguments */
     bool varies;                /* never folded, shared, or run for each entry: rand(), sleep(), materialize() */
     Laziness laziness;

@@ -8,6 +8,7 @@ typedef struct {
     u32 position;
     bool lengths_only; /* a string's size in bytes, as UInt64; asked for only if the relation `has_lengths` */
     bool row_numbers;  /* instead of a column: a UInt64 that is the same for a row in every scan of this relation */
+    Str path;          /* if set, a JSON's values at that path, as Dynamic; also only if the relation `has_lengths` */
 } ScanColumn;
 
 typedef struct {

@@ -113,7 +113,8 @@ struct Node {
 typedef struct {
     Str name; /* a tuple element's or an Enum member's; `data` is NULL if there is none */
     const TypeNode *type;
-    Literal value; /* if there is no type */
+    Literal value;                                                                     /* if there is no type */
+    enum { ARGUMENT_PLAIN, ARGUMENT_LIMIT, ARGUMENT_SKIP, ARGUMENT_SKIP_REGEXP } kind; /* the others have a name */
 } TypeArgument;
 
 struct TypeNode {
