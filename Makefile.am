@@ -19,13 +19,14 @@ bin_PROGRAMS =
 include_HEADERS =
 check_PROGRAMS =
 SCRIPT_TESTS =
-EXTRA_DIST = README.md docs
+EXTRA_DIST =
 
 include runtime/base/automake.mk
 include runtime/column/automake.mk
 include runtime/io/automake.mk
 include runtime/ipc/automake.mk
 include runtime/time/automake.mk
+include storage/backup/automake.mk
 include storage/catalog/automake.mk
 include storage/encoding/automake.mk
 include storage/part/automake.mk

@@ -1,7 +1,7 @@
 AC_INIT([Stoa], [0.1.0], [], [stoa])
 AC_CONFIG_AUX_DIR([.autotools])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 # At plain -O2, gcc 12 leaves the column kernels scalar.
@@ -25,7 +25,8 @@ AS_IF([test "$enable_sanitizers" = yes],
        AC_SUBST([SANITIZER_RUNTIMES], ["-static-libasan -static-libubsan"])])
 
 PKG_CHECK_MODULES([CORE], [liburing libzstd liblz4 libxxhash sqlite3 re2 libpcre2-8 snappy zlib
-                           libbrotlidec libbrotlienc liblzma libutf8proc libedit gnutls nettle])
+                           libbrotlidec libbrotlienc liblzma libutf8proc libedit gnutls nettle yaml-0.1])
+AC_CHECK_HEADER([systemd/sd-daemon.h], [], [AC_MSG_ERROR([libsystemd is missing (Debian: libsystemd-dev)])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka])
 AC_CHECK_LIB([nng], [nng_req0_open], [], [AC_MSG_ERROR([nng is missing (Debian: libnng-dev)])])
 AC_SEARCH_LIBS([BZ2_bzDecompress], [bz2], [], [AC_MSG_ERROR([bzip2 is missing (Debian: libbz2-dev)])])

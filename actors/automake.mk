@@ -39,10 +39,10 @@ libcore_a_SOURCES += \
 	actors/gateway/http_options.h \
 	actors/gateway/http_response.c \
 	actors/gateway/http_response.h \
-	actors/gateway/line.c \
-	actors/gateway/line.h \
 	actors/gateway/library_endpoint.c \
 	actors/gateway/library_endpoint.h \
+	actors/gateway/line.c \
+	actors/gateway/line.h \
 	actors/gateway/login.c \
 	actors/gateway/login.h \
 	actors/gateway/main.c \
@@ -111,14 +111,20 @@ libcore_a_SOURCES += \
 	actors/mutator/main.c \
 	actors/parser/main.c \
 	actors/planner/main.c \
+	actors/ports.c \
+	actors/ports.h \
 	actors/priority.c \
 	actors/priority.h \
 	actors/server.c \
 	actors/server.h \
+	actors/server_settings.c \
+	actors/server_settings.h \
 	actors/spill_files.c \
 	actors/spill_files.h \
 	actors/supervisor/supervisor.c \
 	actors/supervisor/supervisor.h \
+	actors/supervisor/systemd.c \
+	actors/supervisor/systemd.h \
 	actors/supervisor/title.c \
 	actors/supervisor/title.h \
 	actors/supervisor/watchdog.c \

@@ -5,6 +5,7 @@
 #include "actors/crash_log.h"
 #include "actors/spill_files.h"
 #include "runtime/base/take.h"
+#include "sql/engines/system/backup_history.h"
 #include "sql/exec/program.h"
 #include "sql/exec/spill/gauge.h"
 #include "sql/formats/compression.h"
@@ -205,6 +206,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .memory_limit = memory_limit,
         .started_ns = clock_now_ns(),
         .monitor = &board_monitor,
+        .backups = backup_history_create(),
         .run = run,
         .recruit = recruit,
         .memory_use = memory_use,

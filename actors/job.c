@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "actors/budget.h"
+#include "actors/server_settings.h"
 #include "actors/spill_files.h"
 #include "runtime/base/version.h"
 #include "sql/syntax/secrets.h"
@@ -25,13 +26,6 @@ Str label_copy(Arena *arena, const char *label, size_t capacity)
     return str_copy(arena, (Str){ label, strnlen(label, capacity - 1) });
 }
 
-u64 wall_clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 Str error_for_client(Arena *arena, const Error *error)
 {
     size_t size = strlen(error->message);
@@ -42,7 +36,7 @@ Str error_for_client(Arena *arena, const Error *error)
 
 Session session_initial(void)
 {
-    return (Session){ default_settings, DEFAULT_DATABASE };
+    return (Session){ *server_settings(), DEFAULT_DATABASE };
 }
 
 Str random_query_id(Arena *arena)

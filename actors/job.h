@@ -29,8 +29,6 @@ void job_tell_gateway(Job *job);
 /* Returns once no executor works for the job. */
 void job_dismiss_executors(Job *job);
 
-/* Since 1970. */
-u64 wall_clock_ns(void);
 /* An error as clients show and parse it, with a line break at its end. */
 Str error_for_client(Arena *arena, const Error *error);
 /* Default settings, in the default database. */

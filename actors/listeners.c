@@ -1,5 +1,6 @@
 #include "actors/listeners.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/ipc/wire.h"
+#include "sql/access/hosts.h"
 
 Listeners server_listeners;
 
@@ -24,15 +26,33 @@ static void free_addresses(void *addresses)
     freeaddrinfo(addresses);
 }
 
+static struct addrinfo *resolve(const char *address, const char *port)
+{
+    struct addrinfo *found;
+    int status = getaddrinfo(address, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+    if (status)
+        fail(NETWORK_ERROR, "Cannot listen on %s: %s", address, gai_strerror(status));
+    return found;
+}
+
+void listeners_check_address(const char *address)
+{
+    freeaddrinfo(resolve(address, "0"));
+}
+
+static u16 port_of(const struct sockaddr *address, socklen_t size)
+{
+    char port[NI_MAXSERV] = "";
+    getnameinfo(address, size, NULL, 0, port, sizeof port, NI_NUMERICSERV);
+    return strtoul(port, NULL, 10);
+}
+
 static void listen_on(void *argument)
 {
     Listening *listening = argument;
     char port[NI_MAXSERV];
     snprintf(port, sizeof port, "%u", listening->port);
-    struct addrinfo *found;
-    int status = getaddrinfo(listening->address, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
-    if (status)
-        fail(NETWORK_ERROR, "Cannot listen on %s: %s", listening->address, gai_strerror(status));
+    struct addrinfo *found = resolve(listening->address, port);
     arena_defer(listening->arena, free_addresses, found);
 
     int listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -43,8 +63,7 @@ static void listen_on(void *argument)
     if (bind(listener, found->ai_addr, found->ai_addrlen) || listen(listener, SOMAXCONN) ||
         getsockname(listener, found->ai_addr, &found->ai_addrlen))
         fail_errno(NETWORK_ERROR, "Cannot listen on port %s of %s", port, listening->address);
-    getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, port, sizeof port, NI_NUMERICSERV);
-    listening->port = strtoul(port, NULL, 10);
+    listening->port = port_of(found->ai_addr, found->ai_addrlen);
     listening->kind.socket = listener;
     LIST_ADD(listening->arena, &server_listeners, listening->kind);
 }
@@ -64,6 +83,28 @@ u16 listeners_open(Arena *arena, Addresses addresses, u16 port, Protocol protoco
         guard(listen_on, &listening, &ignored);
     }
     return listening.port;
+}
+
+static int socket_option(int socket, int name)
+{
+    int value = 0;
+    getsockopt(socket, SOL_SOCKET, name, &value, &(socklen_t){ sizeof value });
+    return value;
+}
+
+u16 listeners_adopt(Arena *arena, Listener listener, const char *name, bool *is_loopback)
+{
+    arena_defer_close(arena, listener.socket);
+    struct sockaddr_storage storage;
+    struct sockaddr *address = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    if (socket_option(listener.socket, SO_PROTOCOL) != IPPROTO_TCP || !socket_option(listener.socket, SO_ACCEPTCONN) ||
+        getsockname(listener.socket, address, &size) || fcntl(listener.socket, F_SETFL, O_NONBLOCK))
+        fail(NETWORK_ERROR, "The socket `%s` must listen on a TCP port: use ListenStream=, and not Accept=yes", name);
+    struct in6_addr host = host_address(address);
+    *is_loopback = IN6_IS_ADDR_LOOPBACK(&host) || (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == IN_LOOPBACKNET);
+    LIST_ADD(arena, &server_listeners, listener);
+    return port_of(address, size);
 }
 
 void listeners_open_socket(Arena *arena)

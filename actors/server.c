@@ -1,6 +1,7 @@
 #include "actors/server.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #include "actors/gateway/tls.h"
 #include "actors/host.h"
 #include "actors/messages.h"
+#include "actors/ports.h"
+#include "actors/server_settings.h"
 #include "actors/spill_files.h"
 #include "actors/supervisor/supervisor.h"
 #include "actors/supervisor/title.h"
@@ -22,53 +25,12 @@
 #define MOST_PERMANENT_EXECUTORS 4
 
 typedef struct {
-    Arena *arena;
     const ServerOptions *options;
-    Host *host;
-} Opening;
-
-static Addresses plain_addresses(const ServerOptions *options)
-{
-    return options->requires_tls ? (Addresses){ 0 } : options->addresses;
-}
-
-static void open_tcp_port(void *argument)
-{
-    const Opening *opening = argument;
-    const ServerOptions *options = opening->options;
-    opening->host->tcp_port =
-        listeners_open(opening->arena, plain_addresses(options), options->tcp_port.number, PROTOCOL_NATIVE, false);
-}
-
-static void open_secure_port(Arena *arena, const ServerOptions *options, PortOption port, Protocol protocol)
-{
-    if (!port.is_given)
-        return;
-    if (!options->tls_certificate)
-        fail(BAD_ARGUMENTS, "A secure port needs --tls-certificate and --tls-key");
-    log_info("secure %s port: %u", protocol == PROTOCOL_HTTP ? "HTTP" : "native",
-             listeners_open(arena, options->addresses, port.number, protocol, true));
-}
-
-static void open_ports(Arena *arena, const ServerOptions *options, Host *host)
-{
-    if (!options->tls_certificate != !options->tls_key)
-        fail(BAD_ARGUMENTS, "--tls-certificate and --tls-key go together");
-    if (options->requires_tls && !options->https_port.is_given && !options->tcp_port_secure.is_given)
-        fail(BAD_ARGUMENTS, "--require-tls needs --https-port or --tcp-port-secure");
-    if (options->tls_certificate)
-        tls_load(arena, options->tls_certificate, options->tls_key);
-    host->http_port = listeners_open(arena, plain_addresses(options), options->http_port, PROTOCOL_HTTP, false);
-    Error error;
-    if (guard(open_tcp_port, &(Opening){ arena, options, host }, &error))
-        log_info("native port: %u", host->tcp_port);
-    else if (options->tcp_port.is_given)
-        fail_with(&error);
-    else /* Many other programs use 9000. */
-        log_info("%s. Choose another with --tcp-port to serve the native protocol", error.message);
-    open_secure_port(arena, options, options->https_port, PROTOCOL_HTTP);
-    open_secure_port(arena, options, options->tcp_port_secure, PROTOCOL_NATIVE);
-}
+    OptionsRereader *reread;
+    const void *data;
+    Cast *cast;
+    Arena *scratch;
+} Reloader;
 
 static void close_ports(Role role)
 {
@@ -102,17 +64,66 @@ static Cast cast_for(const Host *host)
     };
 }
 
-void server_run(Arena *arena, const ServerOptions *options)
+static void take_new_options(void *data)
+{
+    const Reloader *reloader = data;
+    ServerOptions wanted = reloader->reread(reloader->scratch, reloader->options, reloader->data);
+    if (!wanted.tls_certificate != !reloader->options->tls_certificate)
+        log_warning("turning TLS on or off needs a restart");
+    else if (wanted.tls_certificate)
+        tls_load(reloader->scratch, wanted.tls_certificate, wanted.tls_key);
+    server_settings_publish(&wanted.settings);
+    reloader->cast->stall_timeout_ns = wanted.stall_timeout_ns;
+}
+
+static void reload(void *data)
+{
+    Reloader *reloader = data;
+    systemd_notify("RELOADING=1\nMONOTONIC_USEC=%lu", clock_now_ns() / 1000);
+    Error error;
+    bool succeeded = guard(take_new_options, reloader, &error);
+    arena_reset(reloader->scratch);
+    if (succeeded)
+        log_info("reloaded the configuration");
+    else
+        log_error("kept the old configuration: %s", error.message);
+    systemd_notify("READY=1\nSTATUS=%s", log_last_message());
+}
+
+static const char *make_folder(Arena *arena, const char *given, const char *data_folder, const char *usual_name)
+{
+    return data_folder_make(arena, given ? given : str_format(arena, "%s/%s", data_folder, usual_name).data);
+}
+
+static Host make_host(Arena *arena, const ServerOptions *options, const char *folder)
+{
+    Host host =
+        host_make(folder, make_folder(arena, options->files_folder, folder, "user_files"), options->memory_limit);
+    host.backups_folder = make_folder(arena, options->backups_folder, folder, "backups");
+    /* file() would read and forge them, whatever the grants on their tables. */
+    bool is_exposed =
+        str_starts_with(str_format(arena, "%s/", host.backups_folder), str_format(arena, "%s/", host.files_folder));
+    if (is_exposed && options->backups_folder)
+        fail(BAD_ARGUMENTS, "The folder for backups cannot be inside the one for user files, %s", host.files_folder);
+    return host;
+}
+
+void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *reread, const void *data)
 {
     log_set_role(role_name(ROLE_SUPERVISOR));
+    PassedSockets passed = systemd_connect(arena);
+    if (options->timezone)
+        setenv("TZ", options->timezone, true);
     umask(S_IRWXG | S_IRWXO);
     allow_many_files();
     const char *folder = data_folder_make(arena, options->data_folder);
     data_folder_lock(arena, folder);
     supervisor_block_signals();
-    const char *files = options->files_folder ? options->files_folder : str_format(arena, "%s/user_files", folder).data;
-    Host host = host_make(folder, data_folder_make(arena, files), options->memory_limit);
-    open_ports(arena, options, &host);
+    Host host = make_host(arena, options, folder);
+    server_settings_publish(&options->settings);
+    if (options->tls_certificate)
+        tls_load(arena, options->tls_certificate, options->tls_key);
+    ports_open(arena, options, passed, &host);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);
     listeners_open_socket(arena);
@@ -128,6 +139,10 @@ void server_run(Arena *arena, const ServerOptions *options)
     log_info("serving %s over HTTP on port %u", folder, host.http_port);
     Cast cast = cast_for(&host);
     cast.stall_timeout_ns = options->stall_timeout_ns;
+    cast.reload = reload;
+    cast.reload_data = &(Reloader){ options, reread, data, &cast, arena_child(arena) };
+    /* Clients wait in the sockets' queues for the moment that the gateway takes to start. */
+    systemd_notify("READY=1\nSTATUS=%s", log_last_message());
     supervisor_run(&cast);
 
     /* Actors are killed, not asked to finish, so tidy up as a start would. */

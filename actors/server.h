@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actors/listeners.h"
+#include "sql/settings.h"
 
 typedef struct {
     u16 number; /* 0 for any that is free */
@@ -9,11 +10,14 @@ typedef struct {
 } PortOption;
 
 typedef struct {
+    const char *config_file; /* may be NULL */
+    bool only_checks;
     const char *data_folder;
-    const char *files_folder; /* NULL for `user_files` in the data folder */
-    Addresses addresses;      /* none for loopback */
-    u16 http_port;            /* 0 for any that is free */
-    PortOption tcp_port;      /* unless it is given, the server also starts without it */
+    const char *files_folder;   /* NULL for `user_files` in the data folder */
+    const char *backups_folder; /* NULL for `backups` there */
+    Addresses addresses;        /* none for loopback */
+    PortOption http_port;
+    PortOption tcp_port; /* unless it is given, the server also starts without it */
     PortOption https_port;
     PortOption tcp_port_secure;
     const char *tls_certificate; /* the paths of two PEM files, or NULL */
@@ -21,7 +25,12 @@ typedef struct {
     bool requires_tls; /* of other hosts: the plain ports stay on loopback */
     u64 memory_limit;
     u64 stall_timeout_ns; /* 0 for none */
+    const char *timezone; /* NULL for the machine's */
+    Settings settings;
 } ServerOptions;
 
+/* Gives the options as they should be now, after SIGHUP. If it fails, the server stays as it is. */
+typedef ServerOptions OptionsRereader(Arena *arena, const ServerOptions *running, const void *data);
+
 /* Returns after a signal to stop, once every actor has ended. */
-void server_run(Arena *arena, const ServerOptions *options);
+void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *reread, const void *data);

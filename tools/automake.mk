@@ -6,7 +6,11 @@ stoa_SOURCES = \
 	tools/options.c \
 	tools/options.h \
 	tools/server.c \
-	tools/stoa.c
+	tools/server_options.c \
+	tools/server_options.h \
+	tools/stoa.c \
+	tools/yaml_file.c \
+	tools/yaml_file.h
 
 SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
 	tests/server/dictionaries_test.py tests/server/formats_test.py \
@@ -17,7 +21,6 @@ SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/
 SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
 SCRIPT_TESTS += tests/server/console_test.py tests/server/monitoring_test.py
 SCRIPT_TESTS += tools/torture/run tools/torture/crowd
-EXTRA_DIST += tools/torture
 
 # The same program with an I/O hook. It prints no TAP, so it is not among the check_PROGRAMS.
 EXTRA_PROGRAMS = stoa-hooked
@@ -26,4 +29,3 @@ MOSTLYCLEANFILES = stoa-hooked
 stoa_hooked_SOURCES = $(stoa_SOURCES) tests/server/io_hook.c
 stoa_hooked_LDADD = $(stoa_LDADD)
 SCRIPT_TESTS += tests/server/spill_test.py
-EXTRA_DIST += tests/server

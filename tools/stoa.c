@@ -8,11 +8,12 @@
 #include "runtime/base/version.h"
 #include "tools/client/front.h"
 #include "tools/commands.h"
+#include "tools/server_options.h"
 
 typedef struct {
     const char *name;
     void (*run)(Arena *arena, Options *options);
-    const char *usage;
+    const char *usage; /* NULL for the server, whose options describe themselves */
     bool exits_with_error_code;
 } Command;
 
@@ -26,17 +27,7 @@ typedef struct {
     "  --time, --progress, --echo, --ignore-error, --vertical and more: see the manual page\n"
 
 static const Command commands[] = {
-    { "server", command_server,
-      "stoa server --data DIR [OPTION...]   Serves a data folder until SIGTERM.\n"
-      "  --http-port PORT    8123 unless given; 0 takes any free port\n"
-      "  --tcp-port PORT     for the native protocol and stoa client; 9000 unless given\n"
-      "  --https-port PORT, --tcp-port-secure PORT   the same two over TLS; closed unless given\n"
-      "  --require-tls       keeps the plain ports on loopback, whatever --listen says\n"
-      "  --tls-certificate FILE, --tls-key FILE      in PEM\n"
-      "  --listen ADDRESS    loopback unless given; may be repeated\n"
-      "  --user-files DIR    where file() reads and writes; DIR/user_files unless given\n"
-      "  --max-memory SIZE   for all processes, such as 512M; 90% of the machine's unless given\n"
-      "  --stall-timeout S   seconds before a stopped process is replaced; 1 unless given, 0 for never\n" },
+    { "server", command_server },
     { "client", command_client,
       "stoa client [OPTION...] [SQL]        Runs statements on a server, or prompts for them.\n"
       "  --host, -h HOST     localhost unless given\n"
@@ -86,6 +77,14 @@ static bool asks_for_help(char **rest)
     return rest[0] && (strcmp(rest[0], "--help") == 0 || (strcmp(rest[0], "-h") == 0 && !rest[1]));
 }
 
+static void print_usage(FILE *out, const Command *command)
+{
+    if (command->usage)
+        fputs(command->usage, out);
+    else
+        server_options_print_usage(out);
+}
+
 int main(int argument_count, char **arguments)
 {
     memory_setup();
@@ -103,10 +102,13 @@ int main(int argument_count, char **arguments)
             continue;
         if (!asks_for_help(arguments + 2))
             return run(&commands[i], arguments + 2);
-        fputs(commands[i].usage, stdout);
+        print_usage(stdout, &commands[i]);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(asks_for_help(arguments + 1) ? stdout : stderr, "%s%s", i ? "\n" : "", commands[i].usage);
+    FILE *out = asks_for_help(arguments + 1) ? stdout : stderr;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        fputs(i ? "\n" : "", out);
+        print_usage(out, &commands[i]);
+    }
     return asks_for_help(arguments + 1) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

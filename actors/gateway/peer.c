@@ -69,7 +69,7 @@ static void create(void *data)
     if (arrival->listener->is_secure)
         start_tls(peer);
     else
-        peer->may_start_tls = arrival->listener->protocol == PROTOCOL_NATIVE && tls_certificate_text();
+        peer->may_start_tls = arrival->listener->protocol == PROTOCOL_NATIVE && tls_is_loaded();
     peer->own_watcher = (Watcher){ note_change, peer };
     gateway_watch(peer->socket, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, &peer->own_watcher);
 }

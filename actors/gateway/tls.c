@@ -6,26 +6,52 @@
 #include <time.h>
 
 #include "runtime/base/error.h"
+#include "runtime/ipc/bulletin.h"
 
 #define PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:%SERVER_PRECEDENCE"
+
+#define LARGEST_PEM (64 * KIB)
+
+typedef struct {
+    u32 size;
+    u8 bytes[LARGEST_PEM];
+} Pem;
+
+typedef struct {
+    Pem certificate;
+    Pem key;
+} KeyPair;
+
+/* A connection keeps the one that it started with. */
+typedef struct {
+    Arena *arena;
+    gnutls_certificate_credentials_t credentials;
+    u32 holders;
+} Keyring;
 
 struct TlsStream {
     gnutls_session_t session;
     bool has_shaken_hands;
 };
 
-static const char *certificate_text, *key_text;
-static gnutls_certificate_credentials_t credentials;
+static Bulletin *key_pairs;
 static gnutls_priority_t priorities;
 
-static gnutls_datum_t read_file(Arena *arena, const char *what, const char *path)
+static gnutls_datum_t datum_of(const Pem *pem)
+{
+    return (gnutls_datum_t){ (u8 *)pem->bytes, pem->size };
+}
+
+static void read_file(Pem *pem, const char *what, const char *path)
 {
     gnutls_datum_t loaded;
     if (gnutls_load_file(path, &loaded) < 0)
         fail_errno(CANNOT_OPEN_FILE, "Cannot read the TLS %s %s", what, path);
-    Str text = str_copy(arena, (Str){ (const char *)loaded.data, loaded.size });
+    pem->size = loaded.size;
+    memcpy(pem->bytes, loaded.data, MIN(pem->size, LARGEST_PEM));
     gnutls_free(loaded.data);
-    return (gnutls_datum_t){ (u8 *)text.data, text.size };
+    if (pem->size > LARGEST_PEM)
+        fail(BAD_ARGUMENTS, "The TLS %s %s has more than %zu bytes", what, path, LARGEST_PEM);
 }
 
 static void check_dates(const gnutls_datum_t *text, const char *path)
@@ -42,29 +68,83 @@ static void check_dates(const gnutls_datum_t *text, const char *path)
         fail(BAD_ARGUMENTS, "The certificate %s %s", path, is_late ? "has expired" : "is not valid yet");
 }
 
-void tls_load(Arena *arena, const char *certificate_path, const char *key_path)
+static void free_credentials(void *credentials)
 {
-    gnutls_datum_t certificate = read_file(arena, "certificate", certificate_path);
-    gnutls_datum_t key = read_file(arena, "key", key_path);
+    gnutls_certificate_free_credentials(credentials);
+}
+
+static int make_credentials(Arena *arena, const KeyPair *pair, gnutls_certificate_credentials_t *credentials)
+{
+    ENSURE(gnutls_certificate_allocate_credentials(credentials) == 0);
+    arena_defer(arena, free_credentials, *credentials);
+    gnutls_datum_t certificate = datum_of(&pair->certificate), key = datum_of(&pair->key);
+    return gnutls_certificate_set_x509_key_mem(*credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
+}
+
+static const KeyPair *read_key_pair(Arena *arena, const char *certificate_path, const char *key_path)
+{
+    KeyPair *pair = ARENA_ZEROED(arena, KeyPair, 1);
+    read_file(&pair->certificate, "certificate", certificate_path);
+    read_file(&pair->key, "key", key_path);
+    gnutls_datum_t certificate = datum_of(&pair->certificate);
     check_dates(&certificate, certificate_path);
-    ENSURE(gnutls_certificate_allocate_credentials(&credentials) == 0);
-    int status = gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
+    int status = make_credentials(arena, pair, &(gnutls_certificate_credentials_t){ 0 });
     if (status < 0)
         fail(BAD_ARGUMENTS, "%s does not hold the key of the certificate %s, in PEM and without a passphrase: %s",
              key_path, certificate_path, gnutls_strerror(status));
-    ENSURE(gnutls_priority_init(&priorities, PRIORITIES, NULL) == 0);
-    certificate_text = (const char *)certificate.data;
-    key_text = (const char *)key.data;
+    return pair;
 }
 
-const char *tls_certificate_text(void)
+void tls_check(Arena *arena, const char *certificate_path, const char *key_path)
 {
-    return certificate_text;
+    Arena *scope = arena_child(arena);
+    read_key_pair(scope, certificate_path, key_path);
+    arena_destroy(scope);
 }
 
-const char *tls_key_text(void)
+void tls_load(Arena *arena, const char *certificate_path, const char *key_path)
 {
-    return key_text;
+    Arena *scope = arena_child(arena);
+    const KeyPair *pair = read_key_pair(scope, certificate_path, key_path);
+    if (!key_pairs) {
+        key_pairs = bulletin_create(sizeof *pair);
+        ENSURE(gnutls_priority_init(&priorities, PRIORITIES, NULL) == 0);
+    }
+    bulletin_post(key_pairs, pair);
+    arena_destroy(scope);
+}
+
+bool tls_is_loaded(void)
+{
+    return key_pairs;
+}
+
+static void release_keyring(void *resource)
+{
+    Keyring *keyring = resource;
+    if (keyring && --keyring->holders == 0)
+        arena_destroy(keyring->arena);
+}
+
+/* The newest, until `arena` ends. */
+static gnutls_certificate_credentials_t hold_credentials(Arena *arena)
+{
+    static KeyPair pair;
+    static u64 seen;
+    static Keyring *newest;
+    if (bulletin_fetch(key_pairs, &seen, &pair)) {
+        release_keyring(newest);
+        newest = NULL;
+    }
+    if (!newest) {
+        Arena *own = arena_create();
+        Keyring *keyring = ARENA_NEW(own, Keyring, own, .holders = 1);
+        ENSURE(make_credentials(own, &pair, &keyring->credentials) >= 0);
+        newest = keyring;
+    }
+    newest->holders++;
+    arena_defer(arena, release_keyring, newest);
+    return newest->credentials;
 }
 
 static void end_stream(void *stream)
@@ -74,6 +154,7 @@ static void end_stream(void *stream)
 
 TlsStream *tls_accept(Arena *arena, int socket)
 {
+    gnutls_certificate_credentials_t credentials = hold_credentials(arena);
     TlsStream *stream = ARENA_ZEROED(arena, TlsStream, 1);
     int status = gnutls_init(&stream->session, GNUTLS_SERVER | GNUTLS_NONBLOCK | GNUTLS_NO_SIGNAL);
     if (status == 0) {

@@ -7,12 +7,12 @@
 
 typedef struct TlsStream TlsStream;
 
-/* For the supervisor, before it forks. The files are in PEM. Fails unless they hold a certificate, perhaps followed by
- * its chain, that is valid now, and the key that goes with it. */
+/* The files are in PEM. Fails unless they hold a certificate, perhaps followed by its chain, that is valid now, and the
+ * key that goes with it. */
+void tls_check(Arena *arena, const char *certificate_path, const char *key_path);
+/* The same, and then new connections use them. For the supervisor, which calls it first before it forks. */
 void tls_load(Arena *arena, const char *certificate_path, const char *key_path);
-/* What the files hold, for a library that does its own TLS. NULL unless they were loaded. */
-const char *tls_certificate_text(void);
-const char *tls_key_text(void);
+bool tls_is_loaded(void);
 
 /* The server's side of a socket that does not block. It ends with the arena, and does not close the socket. */
 TlsStream *tls_accept(Arena *arena, int socket);

@@ -11,6 +11,7 @@
 
 #include "actors/crash_log.h"
 #include "actors/priority.h"
+#include "actors/supervisor/systemd.h"
 #include "actors/supervisor/title.h"
 #include "actors/supervisor/watchdog.h"
 #include "runtime/base/log.h"
@@ -56,7 +57,7 @@ typedef struct {
     Child children[MOST_SEATS];
 } Supervisor;
 
-static sigset_t watched_signals(void)
+static sigset_t watched_signals(bool reloads)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -65,14 +66,14 @@ static sigset_t watched_signals(void)
     sigaddset(&signals, SIGINT);
     /* A blocked signal is delivered even if it is ignored, which would defeat nohup. */
     struct sigaction hang_up;
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+    if (reloads || (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN))
         sigaddset(&signals, SIGHUP);
     return signals;
 }
 
 void supervisor_block_signals(void)
 {
-    sigset_t signals = watched_signals();
+    sigset_t signals = watched_signals(true);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGCHLD, SIG_DFL);
 }
@@ -370,11 +371,23 @@ static pid_t find_gateway(const Supervisor *supervisor)
 /* The gateway goes first, while the others still run, so that every client learns how its query ended. */
 static void begin_stopping(Supervisor *supervisor)
 {
+    systemd_notify("STOPPING=1");
     supervisor->stop_by_ns = MIN(supervisor->stop_by_ns, clock_now_ns() + GATEWAY_STOP_NS);
     supervisor->pools[ROLE_GATEWAY].owed = 0;
     pid_t gateway = find_gateway(supervisor);
     if (gateway)
         kill(gateway, SIGTERM);
+}
+
+static void take_signal(Supervisor *supervisor, u32 number)
+{
+    const Cast *cast = supervisor->cast;
+    if (number == SIGCHLD)
+        reap(supervisor);
+    else if (number == SIGHUP && cast->reload && supervisor->stop_by_ns == NEVER)
+        cast->reload(cast->reload_data);
+    else if (number != SIGINT || !cast->ignores_interrupt)
+        begin_stopping(supervisor);
 }
 
 static void sleep_until_needed(Supervisor *supervisor)
@@ -384,17 +397,14 @@ static void sleep_until_needed(Supervisor *supervisor)
     if (!doorbell_may_sleep(&board->supervisor) || supervisor->wake_ns <= now)
         timeout_ms = 0;
     else if (supervisor->wake_ns != NEVER)
-        timeout_ms = (int)CEIL_DIV(supervisor->wake_ns - now, NS_PER_MS);
+        timeout_ms = (int)MIN(CEIL_DIV(supervisor->wake_ns - now, NS_PER_MS), INT32_MAX);
     struct pollfd watched[] = { { supervisor->signals, POLLIN }, { supervisor->doorbell, POLLIN } };
     poll(watched, COUNT_OF(watched), timeout_ms);
     if (watched[1].revents)
         doorbell_drain(supervisor->doorbell);
     struct signalfd_siginfo info;
     while (watched[0].revents && read(supervisor->signals, &info, sizeof info) > 0) {
-        if (info.ssi_signo == SIGCHLD)
-            reap(supervisor);
-        else if (info.ssi_signo != SIGINT || !supervisor->cast->ignores_interrupt)
-            begin_stopping(supervisor);
+        take_signal(supervisor, info.ssi_signo);
     }
 }
 
@@ -412,7 +422,7 @@ static void kill_everyone(const Supervisor *supervisor)
 
 void supervisor_run(const Cast *cast)
 {
-    sigset_t signals = watched_signals();
+    sigset_t signals = watched_signals(cast->reload);
     Supervisor supervisor = {
         .cast = cast,
         .signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
@@ -438,6 +448,7 @@ void supervisor_run(const Cast *cast)
         for (u32 i = 0; i < MIN(board->jobs_used, supervisor.job_count); i++)
             serve_job(&supervisor, &board->jobs[i]);
         watch_for_stalls(&supervisor);
+        wake_by(&supervisor, systemd_keep_alive());
         sleep_until_needed(&supervisor);
     }
     kill_everyone(&supervisor);

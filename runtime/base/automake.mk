@@ -27,4 +27,5 @@ libcore_a_SOURCES += \
 	runtime/base/str.h \
 	runtime/base/suggest.c \
 	runtime/base/suggest.h \
-	runtime/base/take.h
+	runtime/base/take.h \
+	runtime/base/transfer.h

@@ -2,6 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <syslog.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,13 +16,29 @@ void log_set_role(const char *role)
     own_role = role;
 }
 
-PRINTF(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
+/* The variable is inherited, so it may be about another stream. */
+static bool goes_to_journal(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat status;
+    char own[48];
+    if (!journal || fstat(STDERR_FILENO, &status) != 0)
+        return false;
+    snprintf(own, sizeof own, "%lu:%lu", status.st_dev, status.st_ino);
+    return strcmp(own, journal) == 0;
+}
+
+PRINTF(3, 0) static void log_line(int priority, const char *level, const char *format, va_list arguments)
 {
     vsnprintf(message, sizeof message, format, arguments);
     /* A user's text must not be able to forge a line. */
     for (char *at = message; *at; at++) {
         if ((u8)*at < ' ')
             *at = ' ';
+    }
+    if (goes_to_journal()) {
+        dprintf(STDERR_FILENO, "<%d>%s[%d]: %s\n", priority, own_role, getpid(), message);
+        return;
     }
     struct timespec now;
     struct tm civil;
@@ -34,7 +53,15 @@ void log_info(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    log_line("info", format, arguments);
+    log_line(LOG_INFO, "info", format, arguments);
+    va_end(arguments);
+}
+
+void log_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_line(LOG_WARNING, "warning", format, arguments);
     va_end(arguments);
 }
 
@@ -42,7 +69,7 @@ void log_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    log_line("error", format, arguments);
+    log_line(LOG_ERR, "error", format, arguments);
     va_end(arguments);
 }
 

@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	runtime/ipc/bulletin.c \
+	runtime/ipc/bulletin.h \
 	runtime/ipc/channel.c \
 	runtime/ipc/channel.h \
 	runtime/ipc/doorbell.c \

@@ -2,64 +2,9 @@
 
 #include <stdlib.h>
 
-#include "runtime/base/buffer.h"
-#include "runtime/base/cursor.h"
+#include "runtime/base/transfer.h"
 
 #define FORMAT_VERSION 1
-
-/* One description of the record serves both ways. */
-typedef struct {
-    Arena *arena;
-    Buffer *out; /* NULL when reading */
-    Cursor in;
-} Transfer;
-
-static u64 transfer_number(Transfer *transfer, u64 value)
-{
-    if (!transfer->out)
-        return cursor_varint(&transfer->in);
-    buffer_add_varint(transfer->out, value);
-    return value;
-}
-
-static u64 transfer_below(Transfer *transfer, u64 value, u64 limit)
-{
-    value = transfer_number(transfer, value);
-    cursor_expect(&transfer->in, transfer->out || value < limit, "a number is too large");
-    return value;
-}
-
-static void transfer_flag(Transfer *transfer, bool *flag)
-{
-    *flag = transfer_below(transfer, *flag, 2);
-}
-
-static void transfer_text(Transfer *transfer, Str *text)
-{
-    if (transfer->out)
-        buffer_add_sized(transfer->out, *text);
-    else
-        *text = str_copy(transfer->arena, cursor_sized(&transfer->in));
-}
-
-static void transfer_bytes(Transfer *transfer, void *bytes, size_t size)
-{
-    if (transfer->out)
-        buffer_add(transfer->out, bytes, size);
-    else
-        memcpy(bytes, cursor_take(&transfer->in, size), size);
-}
-
-static void *transfer_count(Transfer *transfer, void *items, u32 *count, size_t item_size)
-{
-    *count = transfer_below(transfer, *count, cursor_left(&transfer->in));
-    return transfer->out ? items : arena_zeroed(transfer->arena, *count, item_size);
-}
-
-/* The statement after it transfers each item. */
-#define TRANSFER_EACH(transfer, item, list)                                                     \
-    (list).items = transfer_count(transfer, (list).items, &(list).count, sizeof *(list).items); \
-    FOR_EACH (item, list)
 
 static void transfer_set(Transfer *transfer, EntitySet *set)
 {
@@ -166,15 +111,22 @@ static void add_first_entities(Arena *arena, Directory *directory)
     LIST_ADD(arena, &directory->entities, readonly);
 }
 
-Directory *directory_read(Arena *arena, CatalogReader *reader)
+Directory *directory_decode(Arena *arena, Str bytes)
 {
     Directory *directory = ARENA_ZEROED(arena, Directory, 1);
-    Str bytes = catalog_read_access(reader, arena, &directory->version);
     Transfer transfer = { arena, .in = cursor_over(bytes, CORRUPTED_DATA, "The record of users and grants") };
     if (bytes.size)
         transfer_directory(&transfer, directory);
     else
         add_first_entities(arena, directory);
+    return directory;
+}
+
+Directory *directory_read(Arena *arena, CatalogReader *reader)
+{
+    u64 version;
+    Directory *directory = directory_decode(arena, catalog_read_access(reader, arena, &version));
+    directory->version = version;
     return directory;
 }
 

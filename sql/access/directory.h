@@ -56,6 +56,7 @@ typedef struct {
 } Directory;
 
 Directory *directory_read(Arena *arena, CatalogReader *reader);
+Directory *directory_decode(Arena *arena, Str bytes);
 /* Sorts it first. */
 Str directory_encode(Arena *arena, Directory *directory);
 /* This process's copy, which is read again if `epoch` has moved, and so lasts only until the next call. */

@@ -57,6 +57,8 @@ libcore_a_SOURCES += \
 	sql/engines/settings.def \
 	sql/engines/system/access.c \
 	sql/engines/system/activity.c \
+	sql/engines/system/backup_history.c \
+	sql/engines/system/backup_history.h \
 	sql/engines/system/changes.c \
 	sql/engines/system/each_table.c \
 	sql/engines/system/features.c \

@@ -101,18 +101,6 @@ static IoFile create_hidden(Context *context, Arena *arena, const Output *output
     return open_in(arena, output, folder, *name, O_RDWR | O_CREAT | O_EXCL);
 }
 
-static void create_folders(Context *context, Arena *arena, Str folder)
-{
-    for (const char *start = folder.data, *end; (end = memchr(start, '/', str_end(folder) - start)); start = end + 1) {
-        /* An absolute path may start above the folder that can be opened. */
-        Str path = str_between(folder.data, end + 1);
-        if (folder.data[0] == '/' && access(str_copy(arena, path).data, F_OK) == 0)
-            continue;
-        int parent = path_open(context, arena, str_between(folder.data, start), O_PATH | O_DIRECTORY);
-        mkdirat(parent, str_copy(arena, str_between(start, end)).data, 0777);
-    }
-}
-
 /* Finds the folder and name that the path comes to, so that a link stays a link. Returns the folder, open. */
 static int locate(Context *context, Output *output)
 {
@@ -123,7 +111,7 @@ static int locate(Context *context, Output *output)
         output->name = slash ? slash + 1 : path.data;
         output->folder = str_between(path.data, output->name);
         if (path_open(context, arena, path, O_PATH) < 0 && errno == ENOENT)
-            create_folders(context, arena, output->folder);
+            path_create_folders(context, arena, output->folder);
         int folder = open_folder(context, arena, output);
         char target[PATH_MAX];
         ssize_t size = readlinkat(folder, output->name, target, sizeof target);

@@ -73,6 +73,28 @@ int path_open(Context *context, Arena *arena, Str path, int flags)
     return descriptor;
 }
 
+static void sync_folder(int folder)
+{
+    int readable = openat(folder, ".", O_RDONLY | O_CLOEXEC);
+    if (readable < 0)
+        return;
+    fsync(readable);
+    close(readable);
+}
+
+void path_create_folders(Context *context, Arena *arena, Str folder)
+{
+    for (const char *start = folder.data, *end; (end = memchr(start, '/', str_end(folder) - start)); start = end + 1) {
+        /* An absolute path may start above the folder that can be opened. */
+        Str path = str_between(folder.data, end + 1);
+        if (folder.data[0] == '/' && access(str_copy(arena, path).data, F_OK) == 0)
+            continue;
+        int parent = path_open(context, arena, str_between(folder.data, start), O_PATH | O_DIRECTORY);
+        if (mkdirat(parent, str_copy(arena, str_between(start, end)).data, 0777) == 0)
+            sync_folder(parent);
+    }
+}
+
 int input_open(Context *context, Arena *arena, const InputFile *file)
 {
     int descriptor = path_open(context, arena, file->path, O_RDONLY);

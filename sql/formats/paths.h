@@ -11,6 +11,8 @@ typedef LIST(InputFile) InputFiles;
 
 /* As open(2) without O_CREAT, but fails with DATABASE_ACCESS_DENIED. The descriptor closes with `arena`. */
 int path_open(Context *context, Arena *arena, Str path, int flags);
+/* Those that are missing of `folder`, which ends in a slash, as far as it can. */
+void path_create_folders(Context *context, Arena *arena, Str folder);
 bool path_exists(Context *context, Str path);
 bool path_has_glob(Str path);
 /* The files that the path or glob names, in order of their paths, in the region. A folder stands for its files. */

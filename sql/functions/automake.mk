@@ -48,7 +48,5 @@ libcore_a_SOURCES += \
 	sql/functions/type_functions.c \
 	sql/functions/wide_loops.h
 
-EXTRA_DIST += sql/functions/README.md
-
 check_PROGRAMS += tests/unit/functions_test
 tests_unit_functions_test_SOURCES = tests/unit/functions_test.c

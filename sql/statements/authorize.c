@@ -244,6 +244,8 @@ void authorize(Context *context, const Statement *statement)
     case STATEMENT_KILL_MUTATION:
     case STATEMENT_CHANGE_ACCESS:
     case STATEMENT_SHOW_ACCESS:
+    case STATEMENT_BACKUP:
+    case STATEMENT_RESTORE:
         return;
     case STATEMENT_INSERT:
         if (statement->insert.function)

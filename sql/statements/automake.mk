@@ -37,7 +37,21 @@ libcore_a_SOURCES += \
 	sql/statements/alter/rows.h \
 	sql/statements/authorize.c \
 	sql/statements/authorize.h \
+	sql/statements/backup/backup.c \
+	sql/statements/backup/chain.c \
+	sql/statements/backup/chain.h \
+	sql/statements/backup/entities.c \
+	sql/statements/backup/entities.h \
+	sql/statements/backup/file_medium.c \
+	sql/statements/backup/location.c \
+	sql/statements/backup/location.h \
+	sql/statements/backup/report.c \
+	sql/statements/backup/report.h \
+	sql/statements/backup/restore.c \
+	sql/statements/backup/selection.c \
+	sql/statements/backup/selection.h \
 	sql/statements/check.c \
+	sql/statements/check.h \
 	sql/statements/checks.c \
 	sql/statements/checks.h \
 	sql/statements/create.c \

@@ -1,4 +1,6 @@
 /* CHECK TABLE decodes everything that a query could read of each part, which checks every byte of that. */
+#include "sql/statements/check.h"
+
 #include "sql/analysis/analyze.h"
 #include "sql/engines/derived/projection.h"
 #include "sql/engines/derived/skip_index.h"
@@ -45,7 +47,7 @@ static Part *open_derived(const Check *check, const Derived *derived)
     return piece ? stored_open_piece(check->context, check->arena, check->record, piece) : NULL;
 }
 
-static void check_part(void *data)
+static void read_part(void *data)
 {
     const Check *check = data;
     Part *part = stored_open(check->context, check->arena, check->record);
@@ -64,12 +66,19 @@ static void check_part(void *data)
     }
 }
 
+void check_part(Context *context, const Table *table, const CatalogPart *record)
+{
+    Check check = { context, arena_child(context->arena), table, record };
+    read_part(&check);
+    arena_destroy(check.arena);
+}
+
 /* Empty if it is sound. */
 static Str find_damage(Context *context, const Table *table, const CatalogPart *record)
 {
     Check check = { context, arena_child(context->arena), table, record };
     Error error;
-    bool is_sound = guard(check_part, &check, &error);
+    bool is_sound = guard(read_part, &check, &error);
     arena_destroy(check.arena);
     context_check(context);
     if (!is_sound && error.code == MEMORY_LIMIT_EXCEEDED)

@@ -60,6 +60,15 @@ void dictionary_check(Context *context, const Table *table)
     }
 }
 
+static const Node *name_literal(Context *context, TableName name)
+{
+    Buffer text = { context->shared };
+    print_name(&text, name.database);
+    buffer_add_byte(&text, '.');
+    print_name(&text, name.name);
+    return node_string(context->shared, buffer_finish(&text));
+}
+
 void dictionary_qualify_call(void *data, const Node *node)
 {
     Context *context = data;
@@ -73,12 +82,56 @@ void dictionary_qualify_call(void *data, const Node *node)
         name.name = written->parts.items[0];
     if (!name.name.size || name.database.size || written->alias.size)
         return;
-    name = lookup_existing(context, name);
-    Buffer text = { context->shared };
-    print_name(&text, name.database);
-    buffer_add_byte(&text, '.');
-    print_name(&text, name.name);
-    node->arguments.items[0] = node_string(context->shared, buffer_finish(&text));
+    node->arguments.items[0] = name_literal(context, lookup_existing(context, name));
+}
+
+typedef struct {
+    Context *context;
+    TableName (*follow)(const void *data, TableName name);
+    const void *data;
+} CallFollower;
+
+static void follow_call(void *data, const Node *node)
+{
+    const CallFollower *follower = data;
+    if (node->kind != NODE_CALL || !node->arguments.count || !keyed_function_names_table(node->name))
+        return;
+    const Node *written = node->arguments.items[0];
+    if (!node_is_literal(written, LITERAL_STRING) || written->alias.size)
+        return;
+    TableName name = keyed_parse_name(follower->context, written->literal.string);
+    TableName followed = name.database.size ? follower->follow(follower->data, name) : name;
+    if (!table_names_equal(followed, name))
+        node->arguments.items[0] = name_literal(follower->context, followed);
+}
+
+static void set_source_table(Arena *arena, DictionaryClause *source, TableName name)
+{
+    DictionaryClause changed = { source->name, source->is_bare };
+    LIST_ADD(arena, &changed.options, (DictionaryOption){ STR("DB"), node_string(arena, name.database) });
+    LIST_ADD(arena, &changed.options, (DictionaryOption){ STR("TABLE"), node_string(arena, name.name) });
+    FOR_EACH (option, source->options)
+        if (!word_is_among(option->name, "DB DATABASE TABLE"))
+            LIST_ADD(arena, &changed.options, *option);
+    *source = changed;
+}
+
+void dictionary_follow_names(Context *context, const Table *table, Statement *definition, Str new_database,
+                             TableName follow(const void *data, TableName name), const void *data)
+{
+    Visitor visitor = { follow_call, .data = &(CallFollower){ context, follow, data } };
+    walk_create(&visitor, &definition->create);
+    if (definition->select)
+        walk_select(&visitor, definition->select);
+    TableName source = definition->create.dictionary ? dictionary_source_table(context, table) : (TableName){ 0 };
+    if (!source.name.size)
+        return;
+    /* A source without a database is in the dictionary's own. */
+    Table moved = *table;
+    moved.stored.database = new_database;
+    if (!table_names_equal(dictionary_source_table(context, &moved), follow(data, source)))
+        set_source_table(context->shared, (DictionaryClause *)&definition->create.dictionary->source,
+                         follow(data, source));
 }
 
 static void refuse_lookup(void *unused, const Node *node)

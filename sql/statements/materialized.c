@@ -238,6 +238,13 @@ static void follow_column(void *data, const Node *node)
         *parts = (Names){ parts->items + 1, parts->count - 1 };
 }
 
+void view_follow_names(Statement *definition, TableName follow(const void *data, TableName name), const void *data)
+{
+    walk_select(&(Visitor){ follow_column, follow_source, &(Following){ follow, data } }, definition->select);
+    if (definition->create.to.name.size)
+        definition->create.to = follow(data, definition->create.to);
+}
+
 void views_follow_names(Context *context, Change *change, TableName follow(const void *data, TableName name),
                         const void *data)
 {
@@ -245,9 +252,7 @@ void views_follow_names(Context *context, Change *change, TableName follow(const
     FOR_EACH (view, views) {
         const CatalogTable *stored = &(*view)->stored;
         Statement *definition = definition_read(context, *view);
-        walk_select(&(Visitor){ follow_column, follow_source, &(Following){ follow, data } }, definition->select);
-        if (definition->create.to.name.size)
-            definition->create.to = follow(data, definition->create.to);
+        view_follow_names(definition, follow, data);
         Str text = definition_text(context, definition);
         if (str_equal(text, stored->definition))
             continue;

@@ -17,3 +17,5 @@ void views_check_alteration(Context *context, const Table *old, const Table *alt
 /* Has every view use the names that `follow` gives for those of its tables. */
 void views_follow_names(Context *context, Change *change, TableName follow(const void *data, TableName name),
                         const void *data);
+/* The same for one view of any kind, whose tree is the caller's own. */
+void view_follow_names(Statement *definition, TableName follow(const void *data, TableName name), const void *data);

@@ -40,6 +40,8 @@ static const struct {
     [STATEMENT_CHANGE_ACCESS] = { run_change_access },
     [STATEMENT_SHOW_ACCESS] = { run_show_access, .only_reads = true },
     [STATEMENT_SET_ROLE] = { run_set_role, .only_reads = true },
+    [STATEMENT_BACKUP] = { run_backup },
+    [STATEMENT_RESTORE] = { run_restore },
 };
 
 bool statement_only_reads(const Statement *statement)
@@ -51,7 +53,7 @@ static bool is_ddl(const Statement *statement)
 {
     StatementKind kind = statement->kind;
     return !statement_only_reads(statement) && kind != STATEMENT_INSERT && kind != STATEMENT_KILL_QUERY &&
-           kind != STATEMENT_OPTIMIZE && kind != STATEMENT_SYSTEM;
+           kind != STATEMENT_OPTIMIZE && kind != STATEMENT_SYSTEM && kind != STATEMENT_BACKUP;
 }
 
 void statement_run(Context *context)

@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	sql/syntax/access_tree.h \
 	sql/syntax/ast.c \
 	sql/syntax/ast.h \
+	sql/syntax/backup_tree.h \
 	sql/syntax/client_file.c \
 	sql/syntax/client_file.h \
 	sql/syntax/column_name.c \
@@ -21,6 +22,7 @@ libcore_a_SOURCES += \
 	sql/syntax/printer.h \
 	sql/syntax/read_access.h \
 	sql/syntax/read_alter.c \
+	sql/syntax/read_backup.c \
 	sql/syntax/read_call.c \
 	sql/syntax/read_create.c \
 	sql/syntax/read_dictionary.c \

@@ -419,6 +419,8 @@ static const struct {
     { "GRANT", STATEMENT_CHANGE_ACCESS, read_grant },
     { "REVOKE", STATEMENT_CHANGE_ACCESS, read_revoke },
     { "SYSTEM", STATEMENT_SYSTEM, read_system },
+    { "BACKUP", STATEMENT_BACKUP, read_backup },
+    { "RESTORE", STATEMENT_RESTORE, read_backup },
 };
 
 static void read_body(Parser *parser, Statement *statement)
@@ -434,7 +436,7 @@ static void read_body(Parser *parser, Statement *statement)
             return;
         }
     }
-    if (token_is_any(parser->token, "BACKUP BEGIN COMMIT MOVE RESTORE ROLLBACK START UNDROP WATCH"))
+    if (token_is_any(parser->token, "BEGIN COMMIT MOVE ROLLBACK START UNDROP WATCH"))
         fail_unsupported(parser, "");
     fail_expected(parser, "a statement, such as SELECT, INSERT or CREATE");
 }

@@ -99,11 +99,14 @@ NEEDS = {
                       ("CREATE USER n DEFAULT ROLE other", "CREATE USER, ROLE ADMIN ON *.*"),
                       ("SET DEFAULT ROLE NONE TO n", "ALTER USER ON *.*"),
                       ("CREATE PROFILE n", "CREATE PROFILE ON *.*")],
+    "BACKUP": [("BACKUP TABLE vault.t TO File('b')", "BACKUP ON vault.t, WRITE ON FILE")],
+    "RESTORE": [("RESTORE TABLE vault.t AS own.t FROM File('b')",
+                 "READ ON FILE, BACKUP ON vault.t, CREATE TABLE, INSERT ON own.t")],
     "SHOW_ACCESS": [("SHOW USERS", "SHOW USERS ON *.*"), ("SHOW GRANTS FOR other", "SHOW ROLES ON *.*"),
                     ("SHOW CREATE USER somebody", "SHOW USERS ON *.*"), ("SHOW ACCESS", "SHOW ACCESS ON *.*")],
 }
 # The first two touch only the session, and the last has a test of its own.
-FREE = {"BACKUP", "RESTORE", "SET", "SET_ROLE", "KILL_QUERY"}
+FREE = {"SET", "SET_ROLE", "KILL_QUERY"}
 
 
 def single_grants(needed):

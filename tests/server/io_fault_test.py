@@ -1,24 +1,20 @@
 #!/usr/bin/env python3
 """For every N, the Nth operation on the disk fails, is torn, kills its process, or is the last before a power cut."""
 
-import errno
 import itertools
-import mmap
 import os
 import random
 import re
 import resource
 import shutil
-import struct
 import subprocess
 import tempfile
 
 from disk_model import SYNC, WRITE, DiskModel, read_steps, write_remains
-from harness import STOA, Server, eventually, main, same
+from harness import STOA, eventually, main, same
+from io_hook import FAILS, HOOKED, KILLS, TEARS, Hook
 
-HOOKED = STOA + "-hooked"
 SEED = 1
-FAILS, TEARS, KILLS = (errno.EIO, False), (errno.ENOSPC, True), (0, False)
 
 SCHEMA = [
     "CREATE TABLE totals (rows UInt64) ENGINE = MergeTree ORDER BY ()",
@@ -30,35 +26,6 @@ ROWS = 5000
 INSERT = f"INSERT INTO t SELECT intHash64(number) * (number > 0), 0 FROM numbers({ROWS})"
 UPDATE = "ALTER TABLE t UPDATE v = v + 1 WHERE 1 SETTINGS mutations_sync = 1"
 LOOK = "SELECT count(), sum(v), (SELECT sum(rows) FROM totals) FROM t WHERE x % 1000000007 != 1"
-
-
-class Hook:
-    """The test's end of io_hook.c."""
-
-    def __init__(self, folder):
-        self.folder = folder.resolve() / "hooked"
-        self.folder.mkdir()
-        self.data = self.folder / "data"
-        self.trace = self.folder / "trace"
-        self.trace.touch()
-        with (self.folder / "orders").open("w+b") as file:
-            file.truncate(24)
-            self.orders = mmap.mmap(file.fileno(), 0)
-        os.environ["STOA_HOOK_FOLDER"] = str(self.folder)
-
-    def serve(self):
-        return Server(self.folder, program=HOOKED)
-
-    def arm(self, nth, fault):
-        struct.pack_into("2q", self.orders, 8, *fault)
-        memoryview(self.orders).cast("q")[0] = nth
-
-    def disarm(self):
-        """Whether the fault had happened."""
-        steps_left = memoryview(self.orders).cast("q")
-        has_happened = steps_left[0] <= 0
-        steps_left[0] = 0
-        return has_happened
 
 
 def run_locally(data, sql, program=STOA):

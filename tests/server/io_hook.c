@@ -1,5 +1,5 @@
 /* Linked into `stoa-hooked`: records what all of a server's processes do to the disk, and fails the step that
- * io_fault_test.py asks for. $STOA_HOOK_FOLDER holds the two files through which they talk. */
+ * io_hook.py asks for. $STOA_HOOK_FOLDER holds the two files through which they talk. */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>

@@ -9,23 +9,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from certificates import make_certificate
 from harness import PATIENCE, STOA, finish, main, same, server_options
 
 KEPT = tempfile.TemporaryDirectory(prefix="stoa-test-")
 FOLDER = Path(KEPT.name)
 
-
-def make_certificate(name, days):
-    def openssl(arguments):
-        subprocess.run(["openssl", *arguments.split()], cwd=FOLDER, check=True, capture_output=True)
-
-    openssl(f"req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout {name}.key -out {name}.csr"
-            " -subj /CN=localhost -addext subjectAltName=DNS:localhost")
-    openssl(f"x509 -req -in {name}.csr -signkey {name}.key -copy_extensions copy -days {days} -out {name}.pem")
-    return FOLDER / f"{name}.pem", FOLDER / f"{name}.key"
-
-
-CERTIFICATE, KEY = make_certificate("good", 2)
+CERTIFICATE, KEY = make_certificate(FOLDER, "good", 2)
 SECURE = ("--tls-certificate", CERTIFICATE, "--tls-key", KEY, "--https-port", "0", "--tcp-port-secure", "0",
           "--tcp-port", "0")
 
@@ -111,7 +101,7 @@ def test_only_the_secure_ports_follow_listen_when_tls_is_required(server):
 
 
 def test_a_bad_certificate_stops_the_start(server):
-    expired, its_key = make_certificate("old", -1)
+    expired, its_key = make_certificate(FOLDER, "old", -1)
     for certificate, key, complaint in [(FOLDER / "none", KEY, "Cannot read the TLS certificate"),
                                         (CERTIFICATE, FOLDER, "Cannot read the TLS key"),
                                         (KEY, KEY, "does not hold a certificate"),

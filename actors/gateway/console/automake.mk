@@ -17,8 +17,6 @@ console_files = \
 	actors/gateway/console/page/sql.js \
 	actors/gateway/console/page/style.css
 
-EXTRA_DIST += actors/gateway/console/README.md $(console_files)
-
 # The assembler reads them, so the compiler's list of dependencies leaves them out.
 console_object = actors/gateway/console/console.$(OBJEXT)
 $(console_object): $(console_files)

@@ -8,6 +8,7 @@
 #define MOST_UNSYNCED_FILES 64
 /* Past this, small pieces get files too: inline ones stay in the region, and all go into one commit. */
 #define MOST_INLINE_BYTES (2 * MIB)
+#define COPY_BYTES MIB
 
 struct PieceMaker {
     Context *context;
@@ -74,4 +75,29 @@ PartPiece piece_finish(PieceMaker *maker, PartWriter *writer, PartSummary *writt
     if (!maker->table->stored.transient)
         begin_sync(maker, piece.bytes);
     return piece;
+}
+
+PartPiece piece_copy(PieceMaker *maker, u64 size, void read(void *data, void *into, size_t size), void *data)
+{
+    Context *context = maker->context;
+    if (size <= LARGEST_INLINE_PART && maker->inline_bytes < MOST_INLINE_BYTES) {
+        char *contents = arena_alloc(context->shared, size);
+        read(data, contents, size);
+        maker->inline_bytes += size;
+        return (PartPiece){ .bytes = size, .contents = { contents, size } };
+    }
+    maker->file = (PartFileId){ context->query->transaction, ++context->query->files_named };
+    Arena *scope = arena_child(context->arena);
+    IoFile file = io_create(scope, path_of(maker, scope));
+    char *buffer = arena_alloc(scope, MIN(size, COPY_BYTES));
+    for (u64 offset = 0; offset < size; offset += COPY_BYTES) {
+        size_t length = MIN(size - offset, COPY_BYTES);
+        read(data, buffer, length);
+        io_write(file, buffer, length, offset);
+        io_write_behind(file, offset, length);
+    }
+    context->query->files_written++;
+    begin_sync(maker, size);
+    arena_destroy(scope);
+    return (PartPiece){ .bytes = size, .file = maker->file };
 }

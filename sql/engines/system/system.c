@@ -26,6 +26,7 @@ const SystemTable *const system_tables[] = {
     &system_actors,
     &system_aggregate_function_combinators,
     &system_asynchronous_metrics,
+    &system_backups,
     &system_clusters,
     &system_columns,
     &system_crash_log,

@@ -1,5 +1,3 @@
-EXTRA_DIST += sql/functions/calendar/README.md
-
 libcore_a_SOURCES += \
 	sql/functions/calendar/clock_times.c \
 	sql/functions/calendar/clock_times.h \

@@ -28,6 +28,14 @@ EntitySet draft_grantees(const Draft *draft, NameSet names)
     return set;
 }
 
+void draft_add_to_change(Directory *directory, Change *change)
+{
+    Str record = directory_encode(change->arena, directory);
+    if (record.size > LARGEST_DIRECTORY)
+        fail(BAD_ARGUMENTS, "All users, roles and grants together may take %zu bytes", (size_t)LARGEST_DIRECTORY);
+    change_add(change, (Operation){ CHANGE_REPLACE_ACCESS, .definition = record, .number = directory->version });
+}
+
 /* False if another change overtook it. */
 static bool try_change(Context *context, const Statement *statement, Password *password)
 {
@@ -41,11 +49,8 @@ static bool try_change(Context *context, const Statement *statement, Password *p
             *password = password_make(access->password_kind, access->password, access->salt);
         draft_change_entities(&draft, password);
     }
-    Str record = directory_encode(context->arena, draft.directory);
-    if (record.size > LARGEST_DIRECTORY)
-        fail(BAD_ARGUMENTS, "All users, roles and grants together may take %zu bytes", (size_t)LARGEST_DIRECTORY);
     Change change = commit_begin(context);
-    change_add(&change, (Operation){ CHANGE_REPLACE_ACCESS, .definition = record, .number = draft.directory->version });
+    draft_add_to_change(draft.directory, &change);
     return commit_try(context, &change);
 }
 

@@ -3,6 +3,7 @@
 
 #include "sql/access/access.h"
 #include "sql/access/rights.h"
+#include "storage/catalog/change.h"
 
 typedef struct {
     Context *context;
@@ -26,6 +27,8 @@ Draft draft_begin(Context *context, const Statement *statement);
 Entity *draft_need_grantee(const Draft *draft, Str name);
 /* The users and roles that the set names. */
 EntitySet draft_grantees(const Draft *draft, NameSet names);
+/* The change then conflicts if the directory has moved on since it was read. */
+void draft_add_to_change(Directory *directory, Change *change);
 
 /* grant.c */
 /* The statement's privileges. */

@@ -65,8 +65,7 @@ static void remove_parts(Mover *mover, const Table *holder)
                                                 .part.partition = stored->parts.items[first].partition });
 }
 
-/* They count as the newest rows. */
-static void add_parts(Context *context, Change *change, CatalogParts parts, const Table *to)
+void partitions_add_parts(Context *context, Change *change, CatalogParts parts, const Table *to)
 {
     FOR_EACH (source, parts) {
         CatalogPart part = *source;
@@ -123,7 +122,7 @@ void partitions_clone(Context *context, Change *change, const Table *from, const
         LIST_ADD(context->arena, &jobs,
                  (PartJob){ part_job_merge, reader, &sources.items[i], 1, .result = &parts.items[i] });
     part_jobs_run(context, to, jobs);
-    add_parts(context, change, parts, to);
+    partitions_add_parts(context, change, parts, to);
 }
 
 static void drop_or_detach(Mover *mover)
@@ -155,7 +154,7 @@ static void take_from_shelves(Mover *mover)
         count += named->stored.parts.count;
         remove_parts(mover, named);
         if (attaches && named->stored.parts.count)
-            add_parts(context, &mover->change, conform_parts(context, named, mover->table), mover->table);
+            partitions_add_parts(context, &mover->change, conform_parts(context, named, mover->table), mover->table);
     }
     if (mover->part.size && !count)
         fail(BAD_DATA_PART_NAME, "The table has no detached part %s", mover->part.data);

@@ -8,3 +8,5 @@
 bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands);
 /* Adds all the parts that `from` holds to a table of the same structure. */
 void partitions_clone(Context *context, Change *change, const Table *from, const Table *to);
+/* Parts that suit the definition of `to`, wherever they come from. They count as its newest rows. */
+void partitions_add_parts(Context *context, Change *change, CatalogParts parts, const Table *to);
