@@ -55,4 +55,5 @@ include tools/client/automake.mk
 include tools/libstoa/automake.mk
 include tests/fuzz/automake.mk
 include tools/man/automake.mk
+include tools/packaging/automake.mk
 include tests/automake.mk

@@ -10,14 +10,3 @@ AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=
 
 .PHONY: check-programs
 check-programs: $(check_PROGRAMS)
-
-EXTRA_DIST += \
-	tests/README.md \
-	tests/drivers \
-	tests/sql \
-	tests/watch-sanitizers \
-	tools/README.md \
-	tools/bench \
-	tools/quickstart \
-	tools/setup.sh \
-	tools/test

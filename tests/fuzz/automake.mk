@@ -23,5 +23,3 @@ tests_fuzz_replay_test_LDFLAGS = $(fuzz_link_flags)
 EXTRA_PROGRAMS += stoa-fuzz
 stoa_fuzz_SOURCES = $(fuzz_sources)
 stoa_fuzz_LDFLAGS = $(fuzz_link_flags) -fsanitize=fuzzer
-
-EXTRA_DIST += tests/fuzz/README.md tools/fuzz

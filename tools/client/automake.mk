@@ -23,5 +23,4 @@ stoa_SOURCES += \
 	tools/client/shortcuts.h \
 	tools/client/statement.c
 
-EXTRA_DIST += tools/client/README.md
 SCRIPT_TESTS += tests/server/client_test.py tests/server/local_test.py tests/server/shell_test.py

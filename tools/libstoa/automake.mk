@@ -32,7 +32,6 @@ libstoa_so_1_0_0_LDADD =
 EXTRA_libstoa_so_1_0_0_DEPENDENCIES = tools/libstoa/exports.map
 include_HEADERS += tools/libstoa/stoa.h
 dist_doc_DATA = tools/libstoa/example.c
-EXTRA_DIST += tools/libstoa/exports.map tools/libstoa/libstoa.pc.in
 
 install-exec-hook: install-libstoa
 uninstall-hook: uninstall-libstoa

@@ -1,0 +1,32 @@
+# Stoa's server. `man stoa.yaml` has the details, and `systemctl reload stoa` reads this again.
+# Users, grants and their own settings are made in SQL.
+
+data: /var/lib/stoa
+
+# Where file() reads and writes, and where backups go. Keep backups on another disk.
+# Under systemd, a folder outside /var/lib/stoa also needs ReadWritePaths=.
+#user_files: /var/lib/stoa/user_files
+#backups: /var/lib/stoa/backups
+
+# Only this host can connect, unless you list other addresses; "::" is all of them.
+#listen: ["127.0.0.1"]
+#http_port: 8123
+#tcp_port: 9000
+
+# TLS. With require_tls, the two ports above stay on loopback.
+#https_port: 8443
+#tcp_port_secure: 9440
+#tls_certificate: /etc/stoa/chain.pem
+#tls_key: /etc/stoa/key.pem
+#require_tls: true
+
+# For all processes together. The default is 90% of the machine's memory, or of MemoryMax=.
+#max_memory: 8G
+# The default is the machine's.
+#timezone: UTC
+# Seconds that a process may be stopped before it is replaced.
+#stall_timeout: 1
+
+# Defaults for every session: any of those in system.settings.
+settings:
+#  max_execution_time: 600
