@@ -37,6 +37,9 @@ libcore_a_SOURCES += \
 	sql/formats/binary/exchange.h \
 	sql/formats/binary/fields.c \
 	sql/formats/binary/fields.h \
+	sql/formats/binary/msgpack.h \
+	sql/formats/binary/msgpack_read.c \
+	sql/formats/binary/msgpack_write.c \
 	sql/formats/binary/native.h \
 	sql/formats/binary/native_read.c \
 	sql/formats/binary/native_write.c \

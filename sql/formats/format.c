@@ -3,6 +3,7 @@
 #include "runtime/base/suggest.h"
 #include "sql/formats/arrow/arrow.h"
 #include "sql/formats/avro/avro.h"
+#include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/native.h"
 #include "sql/formats/binary/row_binary.h"
 #include "sql/formats/parquet/parquet.h"
@@ -46,6 +47,7 @@ static const Format *const formats[] = {
     ROW_BINARY("WithNamesAndTypes", row_binary_write, .has_names = true, .has_types = true),
     ROW_BINARY("WithDefaults", NULL, .has_defaults = true),
     ROW_BINARY("WithNamesAndTypesAndDefaults", NULL, .has_names = true, .has_types = true, .has_defaults = true),
+    &msgpack_format,
     &parquet_format,
     &arrow_format,
     &arrow_stream_format,

@@ -149,7 +149,8 @@ static void read_tables(void *context)
         if (search->parts == WITH_PARTS)
             table.parts = part_cache_get(search->reader->parts, arena, &table, rows_number(rows, 10));
         if (search->newest_partition_size)
-            *search->newest_partition_size = part_cache_count_newest_partition(search->reader->parts, &table, rows_number(rows, 10));
+            *search->newest_partition_size =
+                part_cache_count_newest_partition(search->reader->parts, &table, rows_number(rows, 10));
         LIST_ADD(arena, &search->tables, table);
     }
 }
@@ -188,7 +189,7 @@ static void read_generations(void *context)
 {
     GenerationSearch *search = context;
     const char *sql = "SELECT id, generation FROM tables NOT INDEXED"
- " WHERE part_count AND owner IS NULL AND NOT attachment ORDER BY id";
+                      " WHERE part_count AND owner IS NULL AND NOT attachment ORDER BY id";
     for (Rows *rows = store_select(search->reader->store, sql, NULL); rows_next(rows);)
         LIST_ADD(search->arena, &search->found, (TableGeneration){ rows_number(rows, 0), rows_number(rows, 1) });
 }
@@ -203,7 +204,8 @@ TableGenerations catalog_list_generations(CatalogReader *reader, Arena *arena)
 u32 catalog_count_newest_partition(CatalogReader *reader, Arena *arena, u64 table)
 {
     u32 count = 0;
-    search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, SELECT_TABLES "WHERE t.id = ?", BOUND(AS_NUMBER(table)), &count });
+    search_tables(
+        (TableSearch){ reader, arena, WITHOUT_PARTS, SELECT_TABLES "WHERE t.id = ?", BOUND(AS_NUMBER(table)), &count });
     return count;
 }
 

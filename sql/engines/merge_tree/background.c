@@ -198,7 +198,8 @@ static bool is_small(const PartJob *job)
 }
 
 /* Without this, thousands of partitions would each cost a look at all the others. `done` are parts of the table. */
-static void run_small_chores(MergeSchedule *schedule, Context *context, const Table *table, const CatalogPart *done, Settled *settled, i64 now)
+static void run_small_chores(MergeSchedule *schedule, Context *context, const Table *table, const CatalogPart *done,
+                             Settled *settled, i64 now)
 {
     CatalogParts parts = table->stored.parts;
     u64 until_ns = clock_now_ns() + SMALL_CHORES_NS;
@@ -306,7 +307,8 @@ bool merge_schedule_run_next(MergeSchedule *schedule, Context *context)
 
 u64 merge_schedule_pause_ns(const MergeSchedule *schedule)
 {
-    return schedule->next_turn < schedule->round.count ? 0 : MIN(schedule->looking_ns * PAUSE_PER_LOOK, LONGEST_PAUSE_NS);
+    return schedule->next_turn < schedule->round.count ? 0
+                                                       : MIN(schedule->looking_ns * PAUSE_PER_LOOK, LONGEST_PAUSE_NS);
 }
 
 u64 merge_schedule_rest_ns(const MergeSchedule *schedule)

@@ -45,7 +45,8 @@ static CatalogTables list_candidates(Context *context, const Listing *rows)
     CatalogReader *catalog = context->host->catalog(context);
     if (!names[NAMES_DATABASE].size || !names[NAMES_TABLE].size)
         return catalog_list_tables(catalog, context->arena);
-    CatalogTable *table = catalog_find_table(catalog, context->arena, names[NAMES_DATABASE], names[NAMES_TABLE], WITHOUT_PARTS);
+    CatalogTable *table =
+        catalog_find_table(catalog, context->arena, names[NAMES_DATABASE], names[NAMES_TABLE], WITHOUT_PARTS);
     return (CatalogTables){ table, table && table->attachment == ATTACHED };
 }
 

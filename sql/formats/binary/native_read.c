@@ -79,7 +79,8 @@ typedef struct {
 static void convert(void *data)
 {
     Conversion *conversion = data;
-    const Vector *cast = vector_cast(conversion->context, conversion->arena, conversion->vector, conversion->type, CAST_EXACT);
+    const Vector *cast =
+        vector_cast(conversion->context, conversion->arena, conversion->vector, conversion->type, CAST_EXACT);
     conversion->vector = vector_retype(conversion->arena, cast, conversion->type);
 }
 
@@ -188,5 +189,12 @@ static Source *read_native(Context *context, const Format *format, const ReadReq
     return binary_source(context, format, &block_cutter, request);
 }
 
-const Format native_format = { "Native", "", "native", BINARY_CONTENT, .can_append = true, .tells_gaps = true,
-                               .infer = infer, .read = read_native, .write = native_write };
+const Format native_format = { "Native",
+                               "",
+                               "native",
+                               BINARY_CONTENT,
+                               .can_append = true,
+                               .tells_gaps = true,
+                               .infer = infer,
+                               .read = read_native,
+                               .write = native_write };

@@ -37,7 +37,8 @@ bool block_start_take(Cursor *cursor, u32 revision, BlockStart *start)
     if ((revision && !skip_block_info(&rest)) || !partial_varint(&rest, &columns) || !partial_varint(&rest, &rows))
         return false;
     if (columns > MOST_COLUMNS)
-        fail(TOO_LARGE_ARRAY_SIZE, "%s has a block of %lu columns, and the most is %d", rest.what, columns, MOST_COLUMNS);
+        fail(TOO_LARGE_ARRAY_SIZE, "%s has a block of %lu columns, and the most is %d", rest.what, columns,
+             MOST_COLUMNS);
     *start = (BlockStart){ columns, coding_checked_count(rows) };
     if (rows && !columns)
         fail(INCORRECT_DATA, "%s has a block with rows and no columns", rest.what);

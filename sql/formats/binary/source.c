@@ -123,7 +123,8 @@ static bool push_piece(BinarySource *source, BinaryPiece *piece, Pipe *pipe)
 
 static u64 likely_rows(const BinarySource *source, const BinaryPiece *piece)
 {
-    return piece->rows ? piece->rows : (u64)((f64)piece->whole * (f64)source->pushed_rows / (f64)(source->pushed_bytes + 1));
+    return piece->rows ? piece->rows
+                       : (u64)((f64)piece->whole * (f64)source->pushed_rows / (f64)(source->pushed_bytes + 1));
 }
 
 static void take_share(Reader *reader, Arena *arena, u64 task, Pipe *pipe)

@@ -27,7 +27,8 @@ static void write_column(const Coding *coding, Arena *scratch, Buffer *out, cons
             chosen[count] = row;
             count += tags[row] == child;
         }
-        coding_write(&coding->children[child], scratch, out, vector_gather(scratch, flat->children[child], chosen, count));
+        coding_write(&coding->children[child], scratch, out,
+                     vector_gather(scratch, flat->children[child], chosen, count));
     }
 }
 

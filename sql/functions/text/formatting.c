@@ -1,6 +1,7 @@
 /* Rows, queries and shapes as text. */
 #include <math.h>
 
+#include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/row_binary.h"
 #include "sql/formats/write/single_row.h"
 #include "sql/functions/text/signature.h"
@@ -39,6 +40,8 @@ static void bind_row(Context *context, Call *call)
     RowFormat *rows = ARENA_NEW(context->shared, RowFormat);
     if (format->write == rows_write)
         rows->write = rows_write_single;
+    else if (format->write == msgpack_write)
+        rows->write = msgpack_write_single;
     else if (format->write == row_binary_write)
         rows->write = row_binary_write_single;
     else
