@@ -154,9 +154,7 @@ static void add_bytes(Unpacker *unpacker, Builder *builder, Item item)
     } else if (!type_is_wide(type) || bytes.size != type->width) {
         refuse(unpacker, str_format(unpacker->arena, "a string of %zu bytes", bytes.size).data);
     } else if (type->id == TYPE_UUID || type->id == TYPE_IPV6) {
-        u64 halves[] = { __builtin_bswap64(load_u64(bytes.data + sizeof(u64))),
-                         __builtin_bswap64(load_u64(bytes.data)) };
-        memcpy(builder_add(builder), halves, sizeof halves);
+        msgpack_turn_identifier(builder_add(builder), bytes.data, type->id == TYPE_UUID);
     } else {
         memcpy(builder_add(builder), bytes.data, bytes.size);
     }

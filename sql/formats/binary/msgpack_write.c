@@ -73,8 +73,9 @@ static void put_wide(Buffer *out, const Type *type, const u8 *value)
         put_bytes(out, (Str){ (const char *)value, type->width });
         return;
     }
-    u64 halves[] = { __builtin_bswap64(load_u64(value + sizeof(u64))), __builtin_bswap64(load_u64(value)) };
     bool is_uuid = type->id == TYPE_UUID;
+    u64 halves[2];
+    msgpack_turn_identifier(halves, value, is_uuid);
     put_head(out, is_uuid ? MSGPACK_FIXED_EXT16 : MSGPACK_BIN8, is_uuid ? MSGPACK_UUID : sizeof halves, 1);
     buffer_add(out, halves, sizeof halves);
 }
