@@ -10,7 +10,7 @@ KERNEL void TYPED(convert)(void *restrict out, Layout to, const void *from, size
 #endif
     if (to == LAYOUT_F64) {
         for (size_t i = 0; i < rows; i++)
-            ((f64 *)out)[i] = !IS_FLOAT && sizeof(T) == sizeof(u64) ? word_to_f64((u64)in[i], IS_SIGNED) : (f64)in[i];
+            ((f64 *)out)[i] = !IS_FLOAT && sizeof *in > sizeof(u32) ? word_to_f64((u64)in[i], IS_SIGNED) : (f64)in[i];
     } else if (to == LAYOUT_F32) {
         for (size_t i = 0; i < rows; i++)
             ((f32 *)out)[i] = (f32)in[i];

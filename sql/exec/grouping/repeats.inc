@@ -31,8 +31,8 @@ KERNEL u64 TYPED(extent)(const void *data, size_t rows, u64 *smallest)
  * one if some value is not a whole number of steps away. */
 KERNEL u64 TYPED(count_steps)(u32 *restrict out, const void *data, size_t rows, u64 smallest, u64 step, u32 first)
 {
-    typedef typeof(__builtin_choose_expr(sizeof(T) > sizeof(u32), (u64)0, (u32)0)) Word;
     const T *values = data;
+    typedef typeof(__builtin_choose_expr(sizeof *values > sizeof(u32), (u64)0, (u32)0)) Word;
     u32 twos = __builtin_ctzll(step);
     Word inverse = (Word)inverse_of_odd(step >> twos);
     Word largest = 0;
