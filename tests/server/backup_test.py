@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import STOA, Server, eventually, main, same
+from harness import ENDLESS, STOA, Server, eventually, finish, main, same
 from io_hook import FAILS, KILLS, TEARS, Hook
 
 BAD_ARGUMENTS, CHECKSUM, NOT_IMPLEMENTED, TABLE_EXISTS, UNKNOWN_USER, DENIED = 36, 40, 48, 57, 192, 497
@@ -246,6 +246,16 @@ def test_a_backup_beside_writes_sees_one_moment_of_all_tables(server):
         same(server.ask(f"SELECT uniqExact(x) = (SELECT sum(n) FROM d{number}.z) FROM d{number}.a"), "1")
     same(run(server, """ALTER TABLE a DELETE WHERE x % 2 SETTINGS mutations_sync = 0; BACKUP TABLE a TO File('last');
         RESTORE TABLE a AS b FROM File('last'); SELECT countIf(x % 2), count() > 0 FROM b"""), "0\t1")
+
+
+def test_a_backup_waits_for_a_mutation_and_can_be_killed(server):
+    status = "SELECT status FROM system.backups"
+    run(server, f"""CREATE TABLE t (x UInt64) ORDER BY x AS SELECT 1;
+        ALTER TABLE t DELETE WHERE x IN ({ENDLESS}) SETTINGS mutations_sync = 0""")
+    link = server.begin("BACKUP TABLE t TO File('x')", query_id="q")
+    eventually(lambda: server.ask(status) == "CREATING_BACKUP", "the backup shows")
+    server.ask("KILL QUERY WHERE query_id = 'q' SYNC")
+    same((finish(link).code, server.ask(status), os.listdir(backups(server))), (394, "BACKUP_CANCELLED", []))
 
 
 def test_paths_stay_inside_the_folder_and_mistakes_are_named(server):

@@ -63,12 +63,14 @@ BackupStatus backup_history_end(BackupRecord *record, const Error *error)
 {
     bool restores = record->status == RESTORING;
     record->end_ns = wall_clock_ns();
+    record->error = error ? *error : (Error){ 0 };
     if (!error)
-        return record->status = restores ? RESTORED : BACKUP_CREATED;
-    record->error = *error;
-    if (error->code == QUERY_WAS_CANCELLED)
-        return record->status = restores ? RESTORE_CANCELLED : BACKUP_CANCELLED;
-    return record->status = restores ? RESTORE_FAILED : BACKUP_FAILED;
+        record->status = restores ? RESTORED : BACKUP_CREATED;
+    else if (error->code == QUERY_WAS_CANCELLED)
+        record->status = restores ? RESTORE_CANCELLED : BACKUP_CANCELLED;
+    else
+        record->status = restores ? RESTORE_FAILED : BACKUP_FAILED;
+    return record->status;
 }
 
 static void add_record(Listing *rows, const BackupRecord *record)
