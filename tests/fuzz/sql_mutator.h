@@ -3,7 +3,7 @@
 
 #include "runtime/base/str.h"
 
-Str sql_mutate(Arena *arena, Str script, Str other);
+Str sql_mutate(Arena *arena, Str text, Str other);
 
 /* `name = value`, for a setting whose name holds `part`. */
 Str random_setting(Arena *arena, const char *part);
