@@ -35,6 +35,7 @@ typedef enum {
     ENGINE_FILE_AT_PATH,
     ENGINE_OF_DICTIONARY, /* ENGINE = Dictionary(name) */
     ENGINE_RANDOM,
+    ENGINE_POSTGRESQL,
     ENGINE_OF_FUNCTION, /* AS numbers(10) */
     ENGINE_COUNT,
 } Engine;

@@ -18,6 +18,7 @@ typedef struct {
     /* Hints, which a source may ignore. */
     const Expr *condition; /* over column positions, or NULL: rows that fail it will be dropped */
     bool last_first;       /* order does not matter, and the last rows are the likeliest to be wanted */
+    u64 limit;             /* unless 0, only this many of the rows that pass `condition` will be used */
 } ScanRequest;
 
 typedef struct Relation Relation;
