@@ -16,6 +16,8 @@ libcore_a_SOURCES += \
 	runtime/base/fuzzing.h \
 	runtime/base/hash.c \
 	runtime/base/hash.h \
+	runtime/base/library.c \
+	runtime/base/library.h \
 	runtime/base/list.h \
 	runtime/base/log.c \
 	runtime/base/log.h \
