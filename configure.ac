@@ -35,5 +35,8 @@ AC_SEARCH_LIBS([floor], [m])
 # It comes with gcc. Without it, system.crash_log shows addresses but no names.
 AC_SEARCH_LIBS([backtrace_pcinfo], [backtrace])
 
+# Loaded when url(), s3() or an S3 disk is first used, so only their headers are needed.
+AC_CHECK_HEADERS([curl/curl.h expat.h])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

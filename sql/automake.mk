@@ -5,5 +5,6 @@ libcore_a_SOURCES += \
 	sql/monitor.h \
 	sql/notes.c \
 	sql/notes.h \
+	sql/outside/settings.def \
 	sql/settings.def \
 	sql/settings.h

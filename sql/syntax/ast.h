@@ -7,6 +7,7 @@
 
 typedef struct AccessStatement AccessStatement;
 typedef struct BackupStatement BackupStatement;
+typedef struct CollectionStatement CollectionStatement;
 typedef struct Join Join;
 typedef struct Node Node;
 typedef struct Select Select;
@@ -265,12 +266,20 @@ typedef struct {
 
 typedef LIST(Assignment) Assignments;
 
+/* TO DISK 'name' or TO VOLUME 'name' */
+typedef struct {
+    enum { DESTINATION_NONE, DESTINATION_DISK, DESTINATION_VOLUME } kind;
+    Str name;
+    bool if_exists;
+} Destination;
+
 typedef struct {
     const Node *time;
     const Node *where;
-    Nodes group_by; /* with neither this nor codecs, the rows are deleted */
+    Nodes group_by; /* without this, codecs or a destination, the rows are deleted */
     Assignments assignments;
     Nodes codecs; /* RECOMPRESS */
+    Destination destination;
 } TtlRule;
 
 typedef LIST(TtlRule) TtlRules;
@@ -400,7 +409,7 @@ typedef enum {
     ALTER_ATTACH_PARTITION, /* perhaps table (FROM) */
     ALTER_DROP_DETACHED,
     ALTER_REPLACE_PARTITION, /* table */
-    ALTER_MOVE_PARTITION,    /* table */
+    ALTER_MOVE_PARTITION,    /* table or destination */
 } AlterKind;
 
 #define FIRST_ROW_COMMAND ALTER_UPDATE
@@ -434,6 +443,7 @@ typedef struct {
     const Select *select;
     PartitionName partition;
     TableName table;
+    Destination destination;
 } AlterCommand;
 
 typedef LIST(AlterCommand) AlterCommands;
@@ -460,7 +470,7 @@ typedef enum {
     STATEMENT_EXISTS,            /* object, target, temporary */
     STATEMENT_KILL_QUERY,        /* where, kill_mode */
     STATEMENT_KILL_MUTATION,     /* the same */
-    STATEMENT_STOP_MERGES,       /* target, which may be empty, and only_ttl */
+    STATEMENT_STOP_MERGES,       /* target, which may be empty, only_ttl and only_moves */
     STATEMENT_START_MERGES,      /* the same */
     STATEMENT_ALTER,             /* target, commands, is_lightweight */
     STATEMENT_DETACH,            /* target, if_exists, permanently */
@@ -470,6 +480,7 @@ typedef enum {
     STATEMENT_CHANGE_ACCESS,     /* access, if_exists, if_not_exists, create.or_replace */
     STATEMENT_SHOW_ACCESS,       /* access */
     STATEMENT_SET_ROLE,          /* access */
+    STATEMENT_CHANGE_COLLECTION, /* collection, if_exists, if_not_exists */
     STATEMENT_BACKUP,            /* backup */
     STATEMENT_RESTORE,           /* backup */
 } StatementKind;
@@ -530,6 +541,7 @@ struct Statement {
     bool temporary;
     bool permanently;
     bool only_ttl;
+    bool only_moves;
     bool keeps_tables; /* TRUNCATE ALL TABLES, not TRUNCATE DATABASE */
     LIST(TableName) more_targets;
     SystemCommand system;
@@ -548,6 +560,7 @@ struct Statement {
     Show show;
     const AccessStatement *access;
     const BackupStatement *backup;
+    const CollectionStatement *collection;
     enum { KILL_ASYNC, KILL_SYNC, KILL_TEST } kill_mode;
 };
 

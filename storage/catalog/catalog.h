@@ -25,6 +25,7 @@ typedef struct {
     u64 label; /* opaque */
     u64 bytes; /* of the file or of `contents` */
     PartFileId file;
+    Str disk;     /* that holds its file; empty for the data folder */
     Str contents; /* if it has no file */
 } PartPiece;
 
@@ -58,7 +59,7 @@ typedef struct {
 } CatalogName;
 
 /* Background work that can be stopped. */
-enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2, STOPPED_REFRESH = 4 };
+enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2, STOPPED_REFRESH = 4, STOPPED_MOVES = 8 };
 
 typedef enum { ATTACHED, DETACHED_UNTIL_RESTART, DETACHED_PERMANENTLY } Attachment;
 
