@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
 	runtime/column/builder.h \
 	runtime/column/compare.c \
 	runtime/column/compare.h \
+	runtime/column/document.c \
+	runtime/column/document.h \
 	runtime/column/each_number.h \
 	runtime/column/elements.c \
 	runtime/column/elements.h \

@@ -13,11 +13,16 @@ libcore_a_SOURCES += \
 	storage/encoding/decimals.h \
 	storage/encoding/distinct.c \
 	storage/encoding/distinct.h \
+	storage/encoding/documents.c \
+	storage/encoding/dynamics.c \
 	storage/encoding/marks.c \
 	storage/encoding/marks.h \
+	storage/encoding/nested.c \
+	storage/encoding/nested.h \
 	storage/encoding/numbers.h \
 	storage/encoding/numbers_decode.c \
 	storage/encoding/numbers_encode.c \
+	storage/encoding/open_types.h \
 	storage/encoding/rows.h \
 	storage/encoding/segment.h \
 	storage/encoding/segment_decode.c \

@@ -46,7 +46,7 @@ const Vector *bounds_of(Arena *arena, const Vector *flat)
     u32 first = 0;
     while (first < flat->rows && vector_is_null(flat, first))
         first++;
-    if (first == flat->rows || type->layout > LAYOUT_STRING)
+    if (first == flat->rows || type->layout > LAYOUT_STRING || type_is_open(type))
         return NULL;
     if (type->layout < NATIVE_LAYOUTS)
         return number_bounds(arena, flat);

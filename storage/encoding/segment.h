@@ -33,3 +33,5 @@ typedef struct {
 const Vector *segment_decode(Arena *arena, const Segment *segment, Rows rows);
 /* The lengths of strings, as UInt64. Reads no text. */
 const Vector *segment_decode_lengths(Arena *arena, const Segment *segment, Rows rows);
+/* The Dynamic values at one path of a JSON. Reads no other path that has a place of its own. */
+const Vector *segment_decode_path(Arena *arena, const Segment *segment, Rows rows, Str path);

@@ -1,3 +1,4 @@
+#include "storage/encoding/open_types.h"
 #include "storage/encoding/segment.h"
 
 #include "runtime/column/selection.h"
@@ -11,6 +12,7 @@ typedef struct {
     Cursor head;
     const Pages *pages;
     bool lengths_only;
+    Str path; /* if set, only that of a JSON */
 } Decoder;
 
 static const Vector *decode_vector(Decoder *decoder, const Type *type, u32 count, Rows rows);
@@ -105,7 +107,13 @@ static const Vector *decode_flat(Decoder *decoder, Shape shape, const Type *type
         cursor_expect(head, bits <= 1, "its NULL map is wrong");
         flat->nulls = bits ? nulls : NULL;
     }
-    if (decoder->lengths_only) {
+    if (decoder->path.data)
+        return documents_decode_path(decoder->arena, head, decoder->pages, count, rows, decoder->path);
+    if (type->id == TYPE_DYNAMIC)
+        return dynamics_decode(decoder->arena, head, decoder->pages, type, count, rows);
+    if (type->id == TYPE_JSON) {
+        flat->data = documents_decode(decoder->arena, head, decoder->pages, count, rows);
+    } else if (decoder->lengths_only) {
         flat->data = decode_lengths(decoder, count, rows);
     } else if (type->layout < NATIVE_LAYOUTS) {
         flat->data = decode_numbers(decoder, type->width, count, rows);
@@ -157,7 +165,7 @@ static const Vector *decode_dictionary(Decoder *decoder, const Type *type, u32 c
 static const Vector *decode_vector(Decoder *decoder, const Type *type, u32 count, Rows rows)
 {
     Shape shape = cursor_u8(&decoder->head);
-    if (shape == SHAPE_DICTIONARY)
+    if (shape == SHAPE_DICTIONARY && !type_is_open(type))
         return decode_dictionary(decoder, type, count, rows);
     if (shape != SHAPE_CONSTANT)
         return decode_flat(decoder, shape, type, count, rows);
@@ -195,4 +203,11 @@ const Vector *segment_decode_lengths(Arena *arena, const Segment *segment, Rows 
     const Type *type = type_with_flags(arena, type_of(TYPE_UINT64), segment->type->nullable, false);
     const Vector *lengths = decode_vector(&decoder, type, segment->rows, rows);
     return lengths->form == VECTOR_DICTIONARY ? vector_flatten(arena, lengths) : lengths;
+}
+
+const Vector *segment_decode_path(Arena *arena, const Segment *segment, Rows rows, Str path)
+{
+    ENSURE(rows_end(rows) <= segment->rows && segment->type->id == TYPE_JSON);
+    Decoder decoder = { arena, open_head(arena, segment->head), &segment->pages, .path = path };
+    return decode_vector(&decoder, segment->type, segment->rows, rows);
 }

@@ -1,3 +1,4 @@
+#include "storage/encoding/open_types.h"
 #include "storage/encoding/segment.h"
 
 #include "runtime/column/selection.h"
@@ -6,13 +7,6 @@
 #include "storage/encoding/numbers.h"
 
 #define SHORTEST_TO_COMPRESS 128
-
-typedef struct {
-    Arena *scratch;
-    Buffer *head;
-    Buffer *pages;
-    Codec codec;
-} Encoder;
 
 static const Vector *encode_vector(const Encoder *encoder, const Vector *vector);
 
@@ -49,7 +43,7 @@ static const Vector *stored_form(Arena *arena, const Vector *vector)
     u32 rows = vector->rows;
     if (vector->form == VECTOR_CONSTANT && rows > 1)
         return vector_repeat(arena, stored_form(arena, vector->entries), 0, rows);
-    if (vector->type->layout == LAYOUT_STRING) {
+    if (vector->type->layout == LAYOUT_STRING && !type_is_open(vector->type)) {
         vector = distinct_strings(arena, vector);
         return vector->entries && vector->entries->rows == 1 ? vector_repeat(arena, vector, 0, rows) : vector;
     }
@@ -120,6 +114,8 @@ static void encode_flat(const Encoder *encoder, const Vector *flat)
         encode_numbers(encoder, type->layout, flat->data, flat->rows);
     } else if (layout_is_fixed(type->layout)) {
         encode_wide(encoder, flat);
+    } else if (type_is_open(type)) {
+        (type->id == TYPE_JSON ? documents_encode : dynamics_encode)(encoder, flat);
     } else if (type->layout == LAYOUT_STRING) {
         encode_strings(encoder, flat);
     } else if (type->layout == LAYOUT_ARRAY) {

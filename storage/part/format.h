@@ -22,7 +22,7 @@ typedef struct {
 /* A number that differs between types that are stored differently. Small for a type without children. */
 static inline u32 layout_signature(const Type *type)
 {
-    u32 signature = type->layout * 2 + type->nullable;
+    u32 signature = (type_is_open(type) ? type->id : type->layout) * 2 + type->nullable;
     for (u32 i = 0; i < type->child_count; i++)
         signature = signature * 37 + layout_signature(type->children[i]) + 1;
     return signature;

@@ -137,6 +137,7 @@ typedef struct {
     u32 segment; /* or which key */
     Rows rows;
     bool lengths_only;
+    Str path;
     u32 segment_rows;
     const StoredVector *stored;
     const Vector *result;
@@ -183,8 +184,11 @@ static void decode(Request *request, const StoredVector *stored, u32 rows)
                         rows,
                         part_read_blob(request->arena, request->part, &stored->head),
                         { read_pages, request, stored->pages_size } };
-    request->result =
-        (request->lengths_only ? segment_decode_lengths : segment_decode)(request->arena, &segment, request->rows);
+    if (request->path.data)
+        request->result = segment_decode_path(request->arena, &segment, request->rows, request->path);
+    else
+        request->result =
+            (request->lengths_only ? segment_decode_lengths : segment_decode)(request->arena, &segment, request->rows);
 }
 
 static void read_segment(void *context)
@@ -208,6 +212,13 @@ const Vector *part_read_lengths(Arena *arena, Part *part, const PartColumn *colu
                                 u32 count)
 {
     return run(read_segment, &(Request){ arena, part, column, segment, chosen_rows(part, segment, rows, count), true });
+}
+
+const Vector *part_read_path(Arena *arena, Part *part, const PartColumn *column, u32 segment, const u32 *rows,
+                             u32 count, Str path)
+{
+    return run(read_segment,
+               &(Request){ arena, part, column, segment, chosen_rows(part, segment, rows, count), .path = path });
 }
 
 static void read_ahead(void *context)

@@ -49,6 +49,9 @@ const Vector *part_read(Arena *arena, Part *part, const PartColumn *column, u32 
 /* As part_read(), but gives a string column's lengths as UInt64, Nullable if the column is, and reads no text. */
 const Vector *part_read_lengths(Arena *arena, Part *part, const PartColumn *column, u32 segment, const u32 *rows,
                                 u32 count);
+/* As part_read(), but gives the Dynamic values at one path of a JSON column. */
+const Vector *part_read_path(Arena *arena, Part *part, const PartColumn *column, u32 segment, const u32 *rows,
+                             u32 count, Str path);
 /* Says that a segment, which may be absent, will be read soon. Costs nearly nothing while the data is cached. */
 void part_read_ahead(Part *part, const PartColumn *column, u32 segment);
 
