@@ -38,5 +38,8 @@ AC_SEARCH_LIBS([backtrace_pcinfo], [backtrace])
 # Loaded when url(), s3() or an S3 disk is first used, so only their headers are needed.
 AC_CHECK_HEADERS([curl/curl.h expat.h])
 
+# The same for the Kafka engine.
+AC_CHECK_HEADERS([librdkafka/rdkafka.h])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -4,6 +4,7 @@
 #include "sql/context.h"
 
 typedef struct BackupHistory BackupHistory;
+typedef struct Bulletin Bulletin;
 typedef struct CatalogReader CatalogReader;
 typedef struct Relation Relation;
 typedef struct Monitor Monitor;
@@ -93,6 +94,7 @@ struct Host {
     const Monitor *monitor;
     const char *backups_folder; /* as files_folder, for BACKUP and RESTORE */
     BackupHistory *backups;     /* may be NULL */
+    Bulletin *consumer_reports; /* see sql/engines/kafka/report.h; NULL where no consumer runs */
 
     /* Planner: has executors call program_work(), and returns once program_done(). */
     void (*run)(Context *context, Program *program);

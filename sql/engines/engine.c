@@ -29,6 +29,7 @@ static const struct {
     [ENGINE_OF_DICTIONARY] = { "Dictionary", 1 },
     [ENGINE_RANDOM] = { "GenerateRandom", 3 },
     [ENGINE_POSTGRESQL] = { "PostgreSQL", UINT32_MAX },
+    [ENGINE_KAFKA] = { "Kafka", UINT32_MAX },
     [ENGINE_OF_FUNCTION] = { "Proxy" },
 };
 

@@ -53,6 +53,7 @@ typedef struct {
     f64 sample_factor; /* how many rows each stands for, where a query reads a SAMPLE; else 0 */
     LIST(const SkipIndex *) indexes;
     LIST(const Projection *) projections;
+    const struct Relation *arrivals; /* Kafka: the rows that its views are being fed, or NULL */
     const Statement *definition; /* its CREATE, as users see it, under its present name */
 } Table;
 

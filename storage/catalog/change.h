@@ -52,6 +52,8 @@ typedef enum {
     CHANGE_PLAN_REFRESH,  /* adds refresh.requests; refresh.due counts only the first time */
     /* refresh, whose `requests` are those that it served. Conflicts if one that started later has succeeded. */
     CHANGE_END_REFRESH,
+    /* definition: how far it has read a stream. Conflicts unless it replaces version `number`; 0 is for none. */
+    CHANGE_MOVE_BOOKMARK,
 
     /* Of the transaction's files, numbered from 1 to `number`, those that no part has by now are not needed. */
     CHANGE_DISCARD_FILES,

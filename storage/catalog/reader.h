@@ -54,6 +54,18 @@ CatalogRefreshes catalog_list_refreshes(CatalogReader *reader, Arena *arena);
 /* NULL if the table has none. */
 const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, u64 table);
 
+/* How far a table has read a stream of messages. */
+typedef struct {
+    u64 table;
+    u64 version;
+    Str place; /* opaque */
+} CatalogBookmark;
+
+typedef LIST(CatalogBookmark) CatalogBookmarks;
+
+/* Oldest table first. */
+CatalogBookmarks catalog_list_bookmarks(CatalogReader *reader, Arena *arena);
+
 /* The partitions for which the table remembers the token. */
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token);
 
