@@ -217,12 +217,27 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
     return then(lowering, flow, limit_create(context, ordering));
 }
 
+/* The first sort key of its input, by position, if that is one of its own keys too. Otherwise NULL. */
+static const SortKey *sorted_key(Lowering *lowering, const Rel *limit_by)
+{
+    const Rel *sort = rel_sort_beneath(limit_by);
+    FOR_EACH (key, limit_by->exprs) {
+        if (sort && (*key)->kind == EXPR_COLUMN && (*key)->column == sort->order.items[0].column) {
+            SortKey *first = arena_copy(lowering->context->shared, sort->order.items, sizeof *first);
+            first->column = fields_position(&limit_by->inputs.items[0]->fields, first->column);
+            return first;
+        }
+    }
+    return NULL;
+}
+
 static Flow lower_limit_by(Lowering *lowering, const Rel *rel)
 {
     Context *context = lowering->context;
     const Rel *input = rel->inputs.items[0];
     u64 limit = rel->kind == REL_DISTINCT ? 1 : rel->limit;
-    Operator *limit_by = limit_by_create(context, input->fields, rel->exprs, rel->offset, limit);
+    const SortKey *sorted = context->settings->allow_optimizations ? sorted_key(lowering, rel) : NULL;
+    Operator *limit_by = limit_by_create(context, input->fields, rel->exprs, sorted, rel->offset, limit);
     bool thins =
         input->kind == REL_SORT && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
     FOR_EACH (key, rel->exprs)

@@ -19,6 +19,13 @@ bool rel_sorts_by(const Rel *sort, ColumnId column)
     return found;
 }
 
+const Rel *rel_sort_beneath(const Rel *rel)
+{
+    while (rel->kind != REL_SORT && (rel->kind == REL_PROJECT || rel_passes_fields(rel)))
+        rel = rel->inputs.items[0];
+    return rel->kind == REL_SORT ? rel : NULL;
+}
+
 Rel *rel_new(Context *context, RelKind kind, Rel *input)
 {
     Rel *rel = ARENA_NEW(context->shared, Rel, kind, .limit = NO_LIMIT);

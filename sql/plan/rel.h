@@ -99,6 +99,8 @@ const Expr *rel_add_aggregate(Context *context, Rel *rel, Str name, const Aggreg
 /* Whether all its fields are its input's. */
 bool rel_passes_fields(const Rel *rel);
 bool rel_sorts_by(const Rel *sort, ColumnId column);
+/* The SORT in whose order its rows come, or NULL. */
+const Rel *rel_sort_beneath(const Rel *rel);
 /* expr_rewrite() and expr_walk() on each of this one operator's expressions. */
 void rel_rewrite_exprs(Context *context, Rel *rel, const Expr *replace(void *data, const Expr *expr), void *data);
 void rel_walk_exprs(Context *context, const Rel *rel, bool visit(void *data, const Expr *expr), void *data);

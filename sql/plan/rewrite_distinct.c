@@ -8,6 +8,8 @@
 #define SET_BYTES_PER_VALUE 64
 /* From about this many rows, merging such sets costs more than grouping a copy of the rows for each. */
 #define MANY_ROWS 1e6
+/* One executor does a smaller DISTINCT as fast, and gives values in the order that they first came. */
+#define FEWEST_ROWS_GROUPED BLOCK_ROWS
 
 /* The column of the grouping that has this value, which is added as a key if need be. */
 static const Expr *key_column(Context *context, Rel *grouping, Str name, const Expr *expr)
@@ -140,18 +142,13 @@ static Rel *as_grouping(Context *context, const Rel *distinct)
     return key_count > 0 && grouping->exprs.count == key_count ? project : NULL;
 }
 
-static bool is_sorted(const Rel *rel)
-{
-    bool keeps_order = rel->kind == REL_PROJECT || rel_passes_fields(rel);
-    return rel->kind == REL_SORT || (keeps_order && is_sorted(rel->inputs.items[0]));
-}
-
 Rel *distinct_by_grouping(Context *context, Rel *rel, bool needs_order)
 {
     bool passes_on = rel->kind != REL_SORT && rel->kind != REL_AGGREGATE;
     FOR_EACH (input, rel->inputs)
         *input = distinct_by_grouping(context, *input, rel->kind == REL_LIMIT || (needs_order && passes_on));
-    if (rel->kind != REL_DISTINCT || needs_order || is_sorted(rel))
+    if (rel->kind != REL_DISTINCT || needs_order || rel_sort_beneath(rel) ||
+        rel_estimate(rel->inputs.items[0]).rows < FEWEST_ROWS_GROUPED)
         return rel;
     Rel *grouping = as_grouping(context, rel);
     return grouping ? grouping : rel;

@@ -14,6 +14,7 @@ typedef struct {
     Operator operator;
     Fields input;
     Exprs keys;
+    const SortKey *sorted;
     u64 first;
     u64 end;
     const Ordering *ordering; /* for thinning */
@@ -97,19 +98,76 @@ static void spill_block(LimitByState *local, Pipe *pipe, const Block *block)
     scatterer_add(local->scatterer, &numbered, keys_hash_block(arena, &self->shape, &keys), pipe_batch(pipe));
 }
 
+/* Call it with the turn. */
+static Block count_on(LimitByState *local, Arena *arena, const Block *block)
+{
+    LimitBy *self = local->limit_by;
+    Arena *shared = local->context->shared;
+    size_t before = arena_size(shared);
+    Block passed = rows_in_range(local, arena, block, &self->seen, shared, self->first, self->end);
+    self->ungauged_bytes += arena_size(shared) - before;
+    return passed;
+}
+
+/* Where the run of rows that tie with `row` starts, or with `after` where it ends. */
+static u32 run_edge(const Block *block, const SortKey *key, u32 row, bool after)
+{
+    u32 low = 0;
+    u32 high = block->rows;
+    while (low < high) {
+        u32 middle = low + (high - low) / 2;
+        if (sort_compare(block, middle, block, row, key, 1) < after)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The rows between a block's first and last runs share no key with another block, so they need no turn. */
+typedef struct {
+    u32 start;
+    u32 end;
+    Block passed;
+} InnerRuns;
+
+static InnerRuns decide_inner_runs(const LimitByState *local, Arena *arena, const Block *block)
+{
+    const LimitBy *self = local->limit_by;
+    if (!self->sorted || !block->rows)
+        return (InnerRuns){ block->rows };
+    InnerRuns runs = { run_edge(block, self->sorted, 0, true), run_edge(block, self->sorted, block->rows - 1, false) };
+    if (runs.start <= runs.end) {
+        Block inner = block_slice(arena, block, runs.start, runs.end - runs.start);
+        KeyTable seen = key_table(&self->shape, self->seen.entries.stride);
+        runs.passed = inner.rows ? rows_in_range(local, arena, &inner, &seen, arena, self->first, self->end) : inner;
+    }
+    return runs;
+}
+
+static Block add_outer_runs(LimitByState *local, Arena *arena, const Block *block, const InnerRuns *inner)
+{
+    Block first = block_slice(arena, block, 0, inner->start);
+    Block last = block_slice(arena, block, inner->end, block->rows - inner->end);
+    Block passed[3] = { count_on(local, arena, &first), inner->passed };
+    key_table_clear(&local->limit_by->seen);
+    passed[2] = count_on(local, arena, &last);
+    return block_concat(arena, passed, COUNT_OF(passed));
+}
+
 static void push(void *state, Pipe *pipe, const Block *block, Step *next)
 {
     LimitByState *local = state;
     LimitBy *self = local->limit_by;
+    Arena *arena = pipe_arena(pipe);
+    InnerRuns inner = decide_inner_runs(local, arena, block);
     pipe_wait_turn(pipe);
     if (self->gauge.spills) {
         spill_block(local, pipe, block);
         return;
     }
-    Arena *shared = local->context->shared;
-    size_t before = arena_size(shared);
-    Block passed = rows_in_range(local, pipe_arena(pipe), block, &self->seen, shared, self->first, self->end);
-    self->ungauged_bytes += arena_size(shared) - before;
+    bool is_one_run = inner.start == block->rows;
+    Block passed = is_one_run ? count_on(local, arena, block) : add_outer_runs(local, arena, block, &inner);
     if (self->can_spill && self->seen.entries.count >= FEWEST_KEYS_SPILLED) {
         /* The table's next doubling takes about as much as it has taken so far. */
         gauge_add(local->context, &self->gauge, self->ungauged_bytes, self->ungauged_bytes);
@@ -138,10 +196,10 @@ static void push_thinned(void *state, Pipe *pipe, const Block *block, Step *next
     step_push(next, pipe, &thinned);
 }
 
-Operator *limit_by_create(Context *context, Fields input, Exprs keys, u64 offset, u64 limit)
+Operator *limit_by_create(Context *context, Fields input, Exprs keys, const SortKey *sorted, u64 offset, u64 limit)
 {
     LimitBy *self = ARENA_NEW(context->shared, LimitBy, { open_limit_by, push, .close = close_limit_by }, input, keys,
-                              offset, offset + MIN(limit, UINT64_MAX - offset));
+                              sorted, offset, offset + MIN(limit, UINT64_MAX - offset));
     self->shape = key_shape(context->shared, exprs_types(context->arena, keys), keys.count);
     self->seen = key_table(&self->shape, self->shape.size + sizeof(u64));
     self->gauge.kind = SPILL_GROUP_BY;

@@ -8,7 +8,8 @@
 #include "sql/exec/order_by.h"
 #include "sql/plan/expr.h"
 
-Operator *limit_by_create(Context *context, Fields input, Exprs keys, u64 offset, u64 limit);
+/* If the input is sorted by one of the keys, `sorted` says how, and the table holds only that key's current value. */
+Operator *limit_by_create(Context *context, Fields input, Exprs keys, const SortKey *sorted, u64 offset, u64 limit);
 /* For before the sort that feeds `limit_by`: drops the rows that others in their own block already rule out. */
 Operator *limit_by_thinner(Context *context, const Operator *limit_by, const Ordering *ordering);
 /* For after all of its input: the spilled rows that pass. It has no tasks unless some were spilled. */

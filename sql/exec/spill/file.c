@@ -1,8 +1,8 @@
 #include "sql/exec/spill/file.h"
 
-#include "runtime/base/hash.h"
 #include "runtime/io/io.h"
 #include "sql/host.h"
+#include "storage/encoding/checksum.h"
 
 #define ALIGNMENT 16
 #define WRITE_BYTES (512 * KIB)
@@ -47,7 +47,7 @@ void spill_end_extent(SpillWriter *writer, Extent *extent)
     *extent = (Extent){ writer->extent_start, bytes->size - writer->extent_start };
     if (extent->size == 0)
         return;
-    u64 checksum = hash_str((Str){ bytes->data + extent->offset, extent->size });
+    u64 checksum = checksum_of((Str){ bytes->data + extent->offset, extent->size });
     buffer_add(bytes, &checksum, sizeof checksum);
     spill_align(bytes);
     writer->extent_start = bytes->size;
@@ -69,7 +69,8 @@ Cursor spill_read(Context *context, Arena *arena, Extent extent)
     Cursor cursor = cursor_over((Str){ data, extent.size }, CHECKSUM_DOESNT_MATCH, "What the query spilled to disk");
     if (extent.size) {
         io_read(file_of(context), data, extent.size + sizeof(u64), extent.offset);
-        cursor_expect(&cursor, hash_str((Str){ data, extent.size }) == load_u64(cursor.end), "its checksum is wrong");
+        cursor_expect(&cursor, checksum_of((Str){ data, extent.size }) == load_u64(cursor.end),
+                      "its checksum is wrong");
     }
     return cursor;
 }
