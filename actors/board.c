@@ -73,6 +73,12 @@ void board_summon(Job *job, Role role)
     job->attempt.handovers++;
 }
 
+void board_need(Role role)
+{
+    board->is_needed[role] = true;
+    doorbell_ring(&board->supervisor);
+}
+
 bool board_revoke_executors(Job *job)
 {
     job->attempt.wanted[ROLE_EXECUTOR] = 0;

@@ -142,11 +142,13 @@ typedef struct {
     _Atomic u32 seats_used; /* every seat from here on is vacant */
     _Atomic u32 jobs_used;
     _Atomic u32 restarts[ROLES];
+    _Atomic bool is_needed[ROLES]; /* see board_need() */
     _Atomic u64 catalog_crashes_ns[2]; /* the last two that were its own fault, latest first */
     _Atomic bool is_watched;           /* the supervisor is looking for stalls, and need not be woken to start */
     _Atomic u64 crash_count;
     Crash crashes[KEPT_CRASHES + 1];
     _Atomic u64 access_epoch;
+    Event table_news; /* a table may have been created, dropped, altered, renamed or attached */
     Event mutation_news;
     MutationDeaths mutation_deaths[61];
     u64 run; /* tells this start of the server from others; 0 where there is no logger */
@@ -191,6 +193,8 @@ Job *duty_job(u32 duty);
 bool board_claim_actor(Job *job, Role role);
 /* The same, but with none idle the supervisor is asked for a new one. Never waits. */
 void board_summon(Job *job, Role role);
+/* For a role that most servers do without: from now on the supervisor keeps one actor of it. Never waits. */
+void board_need(Role role);
 /* Takes back the summonses of executors that have not started. Returns whether any others are still at work. */
 bool board_revoke_executors(Job *job);
 /* Whether no actor works for the job or is on the way to it. */

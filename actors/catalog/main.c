@@ -39,6 +39,8 @@ static void commit_group(Catalog *catalog)
     catalog_writer_commit(catalog->writer, catalog->changes, catalog->refusals, catalog->group_size);
     if (catalog_writer_changed_access(catalog->writer))
         board->access_epoch++;
+    if (catalog_writer_changed_tables(catalog->writer))
+        event_notify(&board->table_news);
     for (u32 i = 0; i < catalog->group_size; i++) {
         bool committed = catalog->refusals[i].code == ERROR_NONE;
         if (committed)
@@ -128,6 +130,7 @@ void catalog_main(Actor *self)
     catalog->changed_ns = clock_now_ns();
     /* The last one may have died between a commit and saying so. */
     board->access_epoch++;
+    event_notify(&board->table_news);
     unlink(CATALOG_SOCKET);
     catalog->listener = channel_listen(self->arena, CATALOG_URL);
     for (;;) {

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     u32 owed; /* actors to start, whether or not a job wants them */
     u32 permanent;
+    bool is_needed; /* it has answered board_need() */
     u32 early_deaths;
     u64 next_fork_ns;
 } Pool;
@@ -203,6 +204,17 @@ static bool spawn(Supervisor *supervisor, Role role)
     pool->permanent += child.is_permanent;
     board->is_watched = true;
     return true;
+}
+
+static void pay_debts(Supervisor *supervisor, Role role)
+{
+    Pool *pool = &supervisor->pools[role];
+    if (board->is_needed[role] && !pool->is_needed && supervisor->cast->roles[role].main) {
+        pool->is_needed = true;
+        pool->owed++;
+    }
+    while (pool->owed && spawn(supervisor, role))
+        pool->owed--;
 }
 
 static void fill_wants(Supervisor *supervisor, Job *job, Role role)
@@ -441,10 +453,8 @@ void supervisor_run(const Cast *cast)
     while (supervisor.stop_by_ns == NEVER || (find_gateway(&supervisor) && clock_now_ns() < supervisor.stop_by_ns)) {
         doorbell_answer(&board->supervisor);
         supervisor.wake_ns = supervisor.stop_by_ns;
-        for (Role role = 0; role < ROLES; role++) {
-            while (supervisor.pools[role].owed && spawn(&supervisor, role))
-                supervisor.pools[role].owed--;
-        }
+        for (Role role = 0; role < ROLES; role++)
+            pay_debts(&supervisor, role);
         for (u32 i = 0; i < MIN(board->jobs_used, supervisor.job_count); i++)
             serve_job(&supervisor, &board->jobs[i]);
         watch_for_stalls(&supervisor);

@@ -77,6 +77,7 @@ static void delete_table(Applier *applier, u64 table)
     empty_table(applier, table);
     store_run(store, "DELETE FROM mutations WHERE table_id = ?", id);
     store_run(store, "DELETE FROM refreshes WHERE table_id = ?", id);
+    store_run(store, "DELETE FROM bookmarks WHERE table_id = ?", id);
     store_run(store, "DELETE FROM tables WHERE id = ?", id);
 }
 
@@ -219,6 +220,19 @@ static void replace_access(Applier *applier, const Operation *operation)
     applier->commit->changes_access = true;
 }
 
+static void move_bookmark(Applier *applier, const Operation *operation)
+{
+    u64 table = operation->table == NEW_TABLE ? applier->new_table : existing_table(applier, operation);
+    if (!table)
+        return;
+    if (store_run(applier->store, "SELECT version FROM bookmarks WHERE table_id = ?", BOUND(AS_NUMBER(table))) !=
+        operation->number)
+        fail(CHANGE_CONFLICT, "Those messages have been stored already");
+    store_run(applier->store, "INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)",
+              BOUND(AS_NUMBER(table), AS_NUMBER(operation->number + 1), AS_NUMBER(checksum_of(operation->definition)),
+                    AS_BYTES(operation->definition)));
+}
+
 static void erase(Applier *applier, const Operation *operation)
 {
     applier->commit->erases = true;
@@ -252,6 +266,7 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_END_MUTATION] = apply_end_mutation,
     [CHANGE_PLAN_REFRESH] = apply_plan_refresh,
     [CHANGE_END_REFRESH] = apply_end_refresh,
+    [CHANGE_MOVE_BOOKMARK] = move_bookmark,
     [CHANGE_DISCARD_FILES] = apply_discard_files,
     [CHANGE_ERASE] = erase,
 };
@@ -259,6 +274,8 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
 void apply_change(Commit *commit, const Change *change)
 {
     Applier applier = { commit, commit->store, change->transaction };
-    FOR_EACH (operation, change->operations)
+    FOR_EACH (operation, change->operations) {
         appliers[operation->kind](&applier, operation);
+        commit->changes_tables |= operation->kind <= CHANGE_ATTACH_TABLE || operation->kind == CHANGE_ALTER_TABLE;
+    }
 }

@@ -16,6 +16,7 @@ typedef struct {
     bool keeps_part_events;
     PartEvents part_events;
     bool changes_access;
+    bool changes_tables;
 } Commit;
 
 /* Fails if any operation is refused; the caller then undoes the others. */

@@ -328,6 +328,30 @@ const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, 
     return search_refreshes((RefreshSearch){ reader, arena, sql, BOUND(AS_NUMBER(table)) }).items;
 }
 
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
+    CatalogBookmarks bookmarks;
+} BookmarkSearch;
+
+static void read_bookmarks(void *context)
+{
+    BookmarkSearch *search = context;
+    const char *sql = "SELECT table_id, version, place, checksum FROM bookmarks ORDER BY table_id";
+    for (Rows *rows = store_select(search->reader->store, sql, NULL); rows_next(rows);) {
+        CatalogBookmark bookmark = { rows_number(rows, 0), rows_number(rows, 1), rows_str(search->arena, rows, 2) };
+        bookmark.is_damaged = rows_number(rows, 3) != checksum_of(bookmark.place);
+        LIST_ADD(search->arena, &search->bookmarks, bookmark);
+    }
+}
+
+CatalogBookmarks catalog_list_bookmarks(CatalogReader *reader, Arena *arena)
+{
+    BookmarkSearch search = { reader, arena };
+    store_read(reader->store, read_bookmarks, &search);
+    return search.bookmarks;
+}
+
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token)
 {
     const char *sql = "SELECT partition_id FROM tokens WHERE table_id = ? AND token = ?";

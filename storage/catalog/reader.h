@@ -59,6 +59,7 @@ typedef struct {
     u64 table;
     u64 version;
     Str place; /* opaque */
+    bool is_damaged;
 } CatalogBookmark;
 
 typedef LIST(CatalogBookmark) CatalogBookmarks;

@@ -52,6 +52,8 @@ static const char schema[] =
     " duration_ms INTEGER, stamp INTEGER, success_time INTEGER, end_time INTEGER, failures INTEGER DEFAULT 0,"
     " error TEXT);"
 
+    "CREATE TABLE bookmarks (table_id INTEGER PRIMARY KEY, version INTEGER, checksum INTEGER, place BLOB);"
+
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
     "CREATE TABLE access (version INTEGER, checksum INTEGER, definition BLOB);"
     "INSERT INTO access VALUES (0, 0, '');"

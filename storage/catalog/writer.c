@@ -31,6 +31,7 @@ struct CatalogWriter {
     Mark marks[MOST_MARKS]; /* commits whose garbage has not been collected, oldest first */
     u32 mark_count;
     bool has_changed_access;
+    bool has_changed_tables;
 };
 
 /* When the marks run out, the last one stands for several commits, and their garbage only waits longer. */
@@ -221,6 +222,7 @@ void catalog_writer_commit(CatalogWriter *writer, const Str *changes, Error *err
         for (u32 i = 0; i < count; i++)
             errors[i] = error;
     writer->has_changed_access = batch.commit.changes_access;
+    writer->has_changed_tables = batch.commit.changes_tables;
     if (batch.commit.erases)
         store_empty_log(writer->store);
     arena_reset(writer->scratch);
@@ -324,4 +326,14 @@ bool catalog_writer_has_dead_files(const CatalogWriter *writer)
 bool catalog_writer_changed_access(const CatalogWriter *writer)
 {
     return writer->has_changed_access;
+}
+
+bool catalog_writer_changed_tables(const CatalogWriter *writer)
+{
+    return writer->has_changed_tables;
+}
+
+bool catalog_writer_has_bookmarks(CatalogWriter *writer)
+{
+    return store_run(writer->store, "SELECT EXISTS (SELECT 1 FROM bookmarks)", NULL);
 }

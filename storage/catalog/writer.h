@@ -63,3 +63,7 @@ bool catalog_writer_has_dead_files(const CatalogWriter *writer);
 
 /* Whether the last commit may have changed users or grants. */
 bool catalog_writer_changed_access(const CatalogWriter *writer);
+/* The same for any table's name, definition or attachment. */
+bool catalog_writer_changed_tables(const CatalogWriter *writer);
+/* Whether any table reads a stream. */
+bool catalog_writer_has_bookmarks(CatalogWriter *writer);
