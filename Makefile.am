@@ -34,6 +34,7 @@ include sql/automake.mk
 include sql/access/automake.mk
 include sql/aggregates/automake.mk
 include sql/analysis/automake.mk
+include sql/cluster/automake.mk
 include sql/engines/automake.mk
 include sql/engines/merge_tree/automake.mk
 include sql/exec/automake.mk

@@ -47,7 +47,7 @@ static void adopt(Arena *arena, const ServerOptions *options, Port *ports, const
         fail(BAD_ARGUMENTS, "With --require-tls, the socket `%s` must listen on loopback", socket->name);
 }
 
-void ports_open(Arena *arena, const ServerOptions *options, PassedSockets passed, Host *host)
+u16 ports_open(Arena *arena, const ServerOptions *options, PassedSockets passed, Host *host)
 {
     Port ports[PORTS] = {
         [PORT_HTTP] = { "http", "HTTP", PROTOCOL_HTTP, false, { options->http_port.number, true } },
@@ -72,4 +72,5 @@ void ports_open(Arena *arena, const ServerOptions *options, PassedSockets passed
         fail(BAD_ARGUMENTS, "--require-tls needs --https-port or --tcp-port-secure");
     host->http_port = ports[PORT_HTTP].number;
     host->tcp_port = ports[PORT_NATIVE].number;
+    return ports[PORT_SECURE_NATIVE].number;
 }

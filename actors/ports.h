@@ -5,5 +5,6 @@
 #include "actors/supervisor/systemd.h"
 #include "sql/host.h"
 
-/* Fills in server_listeners, and the host's port numbers. */
-void ports_open(Arena *arena, const ServerOptions *options, PassedSockets passed, Host *host);
+/* Fills in server_listeners, and the host's port numbers.
+ * Returns the secure native port, or 0. */
+u16 ports_open(Arena *arena, const ServerOptions *options, PassedSockets passed, Host *host);

@@ -123,7 +123,11 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
     server_settings_publish(&options->settings);
     if (options->tls_certificate)
         tls_load(arena, options->tls_certificate, options->tls_key);
-    ports_open(arena, options, passed, &host);
+    u16 secure_port = ports_open(arena, options, passed, &host);
+    Topology hosts = options->topology;
+    if (!hosts.self.port)
+        hosts.self.port = hosts.uses_tls ? secure_port : host.tcp_port;
+    topology_set(&hosts);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);
     listeners_open_socket(arena);

@@ -2,12 +2,23 @@
 #pragma once
 
 #include "actors/listeners.h"
+#include "sql/cluster/topology.h"
 #include "sql/settings.h"
 
 typedef struct {
     u16 number; /* 0 for any that is free */
     bool is_given;
 } PortOption;
+
+/* As they were written. */
+typedef struct {
+    Addresses clusters, macros; /* NAME=VALUE */
+    Addresses zookeeper;
+    const char *secret_file;
+    const char *own_address;
+    bool uses_tls;
+    const char *ca_file;
+} ClusterOptions;
 
 typedef struct {
     const char *config_file; /* may be NULL */
@@ -26,6 +37,8 @@ typedef struct {
     u64 memory_limit;
     u64 stall_timeout_ns; /* 0 for none */
     const char *timezone; /* NULL for the machine's */
+    ClusterOptions cluster;
+    Topology topology; /* made from `cluster` */
     Settings settings;
 } ServerOptions;
 

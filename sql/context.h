@@ -37,6 +37,7 @@ typedef struct {
     u64 password_stamp; /* tells when the user's password has changed */
     u64 profile_stamp;  /* the same for their settings */
     u8 address[16];     /* the client's, in IPv6 */
+    bool is_vouched;    /* another host of the cluster has logged the user in */
 } Identity;
 
 /* What SET and USE change. The gateway keeps a session's copy between queries. */
@@ -104,6 +105,12 @@ typedef struct {
     bool compresses;
 } NativeClient;
 
+/* Of a query that another host has sent. */
+typedef struct {
+    u32 depth; /* how often it has been passed on: 0 for a client's own */
+    Str initial_id;
+} Provenance;
+
 /* In shared memory. The gateway copies in everything before `statement`. */
 typedef struct {
     /* From the gateway. */
@@ -116,6 +123,7 @@ typedef struct {
     ExternalTables external_tables;
     Envelope envelope;
     NativeClient native;
+    Provenance provenance;
     u64 started_ns;    /* clock_now_ns() */
     i64 start_time;    /* seconds since 1970: what now() gives */
     u64 transaction;   /* never reused; names the files that the query writes */

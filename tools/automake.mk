@@ -1,6 +1,8 @@
 bin_PROGRAMS += stoa
 stoa_SOURCES = \
 	tools/client.c \
+	tools/cluster_options.c \
+	tools/cluster_options.h \
 	tools/commands.h \
 	tools/local.c \
 	tools/options.c \

@@ -10,6 +10,7 @@
 #include "runtime/ipc/wire.h"
 #include "runtime/time/zone.h"
 #include "sql/syntax/lexer.h"
+#include "tools/cluster_options.h"
 #include "tools/options.h"
 #include "tools/yaml_file.h"
 
@@ -23,6 +24,9 @@ typedef enum {
     KIND_SECONDS,
     KIND_ZONE,
     KIND_ADDRESSES,
+    KIND_TEXT,
+    KIND_TEXTS,
+    KIND_PAIRS,
     KIND_SETTINGS
 } Kind;
 
@@ -55,6 +59,13 @@ static const Row rows[] = {
     { "timezone", "NAME", KIND_ZONE, FIELD(timezone), "such as Europe/Paris; the machine's" },
     { "stall_timeout", "SECONDS", KIND_SECONDS, FIELD(stall_timeout_ns),
       "before a stopped process is replaced, 0 for never; 1", RELOADS },
+    { "clusters", "NAME=HOSTS", KIND_PAIRS, FIELD(cluster.clusters), "such as main=a|b,c|d; may be repeated" },
+    { "macros", "NAME=VALUE", KIND_PAIRS, FIELD(cluster.macros), "such as shard=1; may be repeated" },
+    { "zookeeper", "HOST:PORT", KIND_TEXTS, FIELD(cluster.zookeeper), "may be repeated; none" },
+    { "cluster_secret_file", "FILE", KIND_PATH, FIELD(cluster.secret_file), "what hosts know each other by" },
+    { "cluster_address", "HOST", KIND_TEXT, FIELD(cluster.own_address), "how others reach this host; its name" },
+    { "cluster_tls", "", KIND_SWITCH, FIELD(cluster.uses_tls), "hosts talk to each other over TLS" },
+    { "cluster_ca", "FILE", KIND_PATH, FIELD(cluster.ca_file), "trusted for their certificates; the system's" },
     { "settings", "NAME=VALUE", KIND_SETTINGS, FIELD(settings), "a default for every session; may be repeated",
       RELOADS },
 };
@@ -133,6 +144,13 @@ static void take_value(Reading *reading, const Row *row, Options *given)
         LIST_ADD(reading->arena, (Addresses *)field, option_text(given));
         listeners_check_address(((Addresses *)field)->items[((Addresses *)field)->count - 1]);
         return;
+    case KIND_TEXT:
+        *(const char **)field = option_text(given);
+        return;
+    case KIND_TEXTS:
+    case KIND_PAIRS:
+        LIST_ADD(reading->arena, (Addresses *)field, option_text(given));
+        return;
     case KIND_SETTINGS:
         take_setting(field, given);
         return;
@@ -175,12 +193,13 @@ static const Row *find_row(Arena *arena, const char *name)
 
 static void check_shape(const Row *row, const YamlEntry *entry)
 {
-    if (row->kind == KIND_SETTINGS) {
+    bool takes_list = row->kind == KIND_ADDRESSES || row->kind == KIND_TEXTS;
+    if (row->kind == KIND_SETTINGS || row->kind == KIND_PAIRS) {
         if (entry->shape != YAML_MAPPING && entry->shape != YAML_NOTHING)
-            fail(INVALID_CONFIG_PARAMETER, "%s takes indented lines such as `max_threads: 4`", row->name);
-    } else if (entry->shape != YAML_TEXT && (entry->shape != YAML_LIST || row->kind != KIND_ADDRESSES)) {
-        fail(INVALID_CONFIG_PARAMETER, "%s takes one value%s", row->name,
-             row->kind == KIND_ADDRESSES ? ", or a list" : "");
+            fail(INVALID_CONFIG_PARAMETER, "%s takes indented lines such as `%s`", row->name,
+                 row->kind == KIND_SETTINGS ? "max_threads: 4" : "name: value");
+    } else if (entry->shape != YAML_TEXT && (entry->shape != YAML_LIST || !takes_list)) {
+        fail(INVALID_CONFIG_PARAMETER, "%s takes one value%s", row->name, takes_list ? ", or a list" : "");
     }
 }
 
@@ -202,8 +221,9 @@ static void take_entry(Reading *reading, const YamlEntry *entry)
     }
 }
 
-static void blame(Reading *reading, const char *name)
+static void blame(void *data, const char *name)
 {
+    Reading *reading = data;
     reading->line = reading->lines[find_row(reading->arena, name) - rows];
 }
 
@@ -229,6 +249,7 @@ static void read_all(void *data)
         take_entry(reading, entry);
     take_flags(reading);
     check_together(reading);
+    reading->options.topology = cluster_options_read(reading->arena, &reading->options, blame, reading);
 }
 
 ServerOptions server_options_read(Arena *arena, const ServerCommand *command)
@@ -269,9 +290,9 @@ static bool addresses_equal(const Addresses *a, const Addresses *b)
 
 static bool values_equal(Kind kind, const void *a, const void *b)
 {
-    if (kind == KIND_PATH || kind == KIND_ZONE)
+    if (kind == KIND_PATH || kind == KIND_ZONE || kind == KIND_TEXT)
         return texts_equal(*(const char *const *)a, *(const char *const *)b);
-    if (kind == KIND_ADDRESSES)
+    if (kind == KIND_ADDRESSES || kind == KIND_TEXTS || kind == KIND_PAIRS)
         return addresses_equal(a, b);
     if (kind == KIND_PORT)
         return ((const PortOption *)a)->number == ((const PortOption *)b)->number;
@@ -294,6 +315,6 @@ void server_options_print_usage(FILE *out)
     for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
         char form[64];
         snprintf(form, sizeof form, "%s %s", flag_of(row).text, row->value);
-        fprintf(out, "  %-25s%s\n", form, row->help);
+        fprintf(out, "  %-28s%s\n", form, row->help);
     }
 }

@@ -28,6 +28,7 @@ static const struct {
     [ENGINE_FILE_AT_PATH] = { "File", 2 },
     [ENGINE_OF_DICTIONARY] = { "Dictionary", 1 },
     [ENGINE_RANDOM] = { "GenerateRandom", 3 },
+    [ENGINE_DISTRIBUTED] = { "Distributed", 5 },
     [ENGINE_POSTGRESQL] = { "PostgreSQL", UINT32_MAX },
     [ENGINE_KAFKA] = { "Kafka", UINT32_MAX },
     [ENGINE_OF_FUNCTION] = { "Proxy" },
@@ -48,8 +49,8 @@ u32 engine_most_arguments(Engine engine)
 
 bool engine_can_be_named(Engine engine)
 {
-    return engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION &&
-           engine != ENGINE_POSTGRESQL;
+    return engine != ENGINE_DISTRIBUTED && engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW &&
+           engine != ENGINE_OF_FUNCTION && engine != ENGINE_POSTGRESQL;
 }
 
 bool engine_takes_settings(Engine engine)

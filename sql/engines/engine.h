@@ -36,6 +36,7 @@ typedef enum {
     ENGINE_OF_DICTIONARY, /* ENGINE = Dictionary(name) */
     ENGINE_RANDOM,
     ENGINE_POSTGRESQL,
+    ENGINE_DISTRIBUTED,
     ENGINE_KAFKA,
     ENGINE_OF_FUNCTION, /* AS numbers(10) */
     ENGINE_COUNT,

@@ -27,6 +27,18 @@ data: /var/lib/stoa
 # Seconds that a process may be stopped before it is replaced.
 #stall_timeout: 1
 
+# Other hosts: commas part shards, and | parts replicas. All hosts have the same secret.
+#clusters:
+#  main: db1|db2, db3|db4
+#macros:
+#  shard: 1
+#  replica: db1
+#zookeeper: [zk1, zk2, zk3]
+#cluster_secret_file: /etc/stoa/secret
+#cluster_address: db1
+#cluster_tls: true
+#cluster_ca: /etc/stoa/ca.pem
+
 # Defaults for every session: any of those in system.settings.
 settings:
 #  max_execution_time: 600
