@@ -11,6 +11,7 @@
 #include "sql/exec/window/buckets.h"
 #include "sql/exec/window/window.h"
 #include "sql/plan/estimate.h"
+#include "sql/plan/row_order.h"
 
 /* From about this many rows, a window hashes its partitions and a LIMIT BY thins what is sorted for it. */
 #define MANY_ROWS 200000
@@ -152,7 +153,9 @@ static Flow lower_aggregate(Lowering *lowering, const Rel *rel)
     bool in_pieces =
         rel->exprs.count == 0 && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
     Operator *project = (in_pieces ? project_in_pieces_create : project_create)(context, input->fields, columns);
-    end_in(lowering, then(lowering, lower(lowering, input, NO_HINTS), project), group_by_sink(context, grouping));
+    Sink *sink = group_by_sink(context, grouping);
+    sink->batch_rows = must_fold_in_order(rel) ? ONE_BATCH : 0;
+    end_in(lowering, then(lowering, lower(lowering, input, NO_HINTS), project), sink);
     return flow_from(lowering, group_by_source(context, grouping), rel, false);
 }
 

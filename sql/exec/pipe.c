@@ -46,7 +46,8 @@ u64 pipe_batch(const Pipe *pipe)
 
 u64 pipe_batch_rows(const Pipe *pipe)
 {
-    return pipe->stage->sink->batch_rows;
+    u64 rows = pipe->stage->sink->batch_rows;
+    return rows == ONE_BATCH ? 0 : rows;
 }
 
 void pipe_expect_more(Pipe *pipe)

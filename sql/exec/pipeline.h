@@ -13,6 +13,8 @@
 typedef struct Pipe Pipe;
 
 #define TASKS_UNKNOWN UINT64_MAX
+/* A sink's `batch_rows` when one executor must get all of a counted source's rows, in order. */
+#define ONE_BATCH UINT64_MAX
 
 typedef struct Source Source;
 struct Source {

@@ -56,6 +56,8 @@ void program_recruit(Context *context, Program *program)
 /* Batches of about the size that the sink asks for, and as many for one executor as for another. */
 static u64 tasks_per_batch(Context *context, const Source *source, const Sink *sink)
 {
+    if (sink->batch_rows == ONE_BATCH && source->task_count != TASKS_UNKNOWN)
+        return MAX(1, source->task_count);
     if (!sink->batch_rows || !source->estimated_rows || source->task_count == TASKS_UNKNOWN)
         return 1;
     u64 batches = CEIL_DIV(source->estimated_rows, sink->batch_rows);

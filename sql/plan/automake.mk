@@ -26,4 +26,6 @@ libcore_a_SOURCES += \
 	sql/plan/rewrite_projections.c \
 	sql/plan/rewrite_sums.c \
 	sql/plan/rewrite_top.c \
-	sql/plan/rewrites.h
+	sql/plan/rewrites.h \
+	sql/plan/row_order.c \
+	sql/plan/row_order.h

@@ -3,6 +3,7 @@
 #include "sql/functions/arguments.h"
 #include "sql/plan/estimate.h"
 #include "sql/plan/rewrites.h"
+#include "sql/plan/row_order.h"
 
 /* About what a value takes in the set of a state, with the smaller sets that it has outgrown. */
 #define SET_BYTES_PER_VALUE 64
@@ -36,12 +37,16 @@ typedef LIST(const AggregateCall *) Calls;
 static Calls choose_distinct_counts(Context *context, const Rel *rel)
 {
     Calls calls = { 0 };
+    f64 rows = rel_estimate(rel->inputs.items[0]).rows;
+    /* Grouping by the counted values shuffles the rows, which one executor would have folded in order. */
+    bool is_in_order = rows < FEWEST_ROWS_GROUPED || context->settings->max_threads == 1;
+    if (must_fold_in_order(rel) || (is_in_order && folding_minds_order(rel)))
+        return calls;
     FOR_EACH (call, rel->aggregates) {
         if (is_distinct_count(*call))
             LIST_ADD(context->arena, &calls, *call);
     }
     if (calls.count > 1) {
-        f64 rows = rel_estimate(rel->inputs.items[0]).rows;
         f64 set_bytes = rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
         calls.count = rows >= MANY_ROWS || spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
     }

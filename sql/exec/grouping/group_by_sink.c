@@ -177,6 +177,12 @@ static void start_afresh(Grouper *grouper)
     grouper->partitioned_rows = 0;
 }
 
+static void start_spilling(Grouper *grouper)
+{
+    grouper->unwritten = arena_child(grouper->context->arena);
+    start_afresh(grouper);
+}
+
 static void write_out(Grouper *grouper)
 {
     empty_table(grouper);
@@ -200,15 +206,16 @@ static void watch_memory(Grouper *grouper)
     size_t more = bytes - MIN(bytes, grouper->gauged_bytes);
     grouper->gauged_bytes += more;
     /* Merging states may take as much again. */
-    if (gauge_add(context, &grouping->gauge, more, grouping->has_outside_states ? more : 0)) {
-        grouper->unwritten = arena_child(context->arena);
-        start_afresh(grouper);
-    }
+    if (gauge_add(context, &grouping->gauge, more, grouping->has_outside_states ? more : 0))
+        start_spilling(grouper);
 }
 
 static void write_block(void *state, Pipe *pipe, const Block *block)
 {
     Grouper *grouper = state;
+    /* What is spilled is merged after what is in the region, so later rows must not go there. */
+    if (grouper->grouping->gauge.spills && !grouper->unwritten)
+        start_spilling(grouper);
     group_block(grouper, pipe, block);
     /* A lone group would have to be read back whole. */
     if (grouper->grouping->keys.count)

@@ -8,8 +8,10 @@
 static void add_chunk(Partitions *partitions, Arena *shared, u32 partition, size_t stride)
 {
     Chunk *chunk = arena_alloc(shared, sizeof *chunk + partitions->chunk_rows * stride);
-    *chunk = (Chunk){ partitions->chunks[partition], { (u8 *)(chunk + 1), stride } };
-    partitions->chunks[partition] = chunk;
+    *chunk = (Chunk){ NULL, { (u8 *)(chunk + 1), stride } };
+    Chunk *previous = partitions->newest[partition];
+    *(previous ? &previous->next : &partitions->chunks[partition]) = chunk;
+    partitions->newest[partition] = chunk;
 }
 
 void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape, KeyRows rows)
@@ -23,7 +25,7 @@ void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape
         u8 *end;
     } cursors[PARTITIONS] = { 0 };
     for (u32 p = 0; p < PARTITIONS; p++) {
-        const Chunk *chunk = partitions->chunks[p];
+        const Chunk *chunk = partitions->newest[p];
         if (chunk) {
             cursors[p].at = chunk->rows.base + chunk->rows.count * stride;
             cursors[p].end = chunk->rows.base + chunk_bytes;
@@ -36,10 +38,10 @@ void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape
         for (u32 i = 0; i < some.count; i++) {
             u32 p = hashes[i] >> (64 - PARTITION_BITS);
             if (UNLIKELY(cursors[p].at == cursors[p].end)) {
-                if (partitions->chunks[p])
-                    partitions->chunks[p]->rows.count = partitions->chunk_rows;
+                if (partitions->newest[p])
+                    partitions->newest[p]->rows.count = partitions->chunk_rows;
                 add_chunk(partitions, shared, p, stride);
-                cursors[p].at = partitions->chunks[p]->rows.base;
+                cursors[p].at = partitions->newest[p]->rows.base;
                 cursors[p].end = cursors[p].at + chunk_bytes;
             }
             copy_words(cursors[p].at, some.base + i * stride, stride);
@@ -48,7 +50,7 @@ void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape
         }
     }
     for (u32 p = 0; p < PARTITIONS; p++) {
-        Chunk *chunk = partitions->chunks[p];
+        Chunk *chunk = partitions->newest[p];
         if (chunk)
             chunk->rows.count = (cursors[p].at - chunk->rows.base) / stride;
     }

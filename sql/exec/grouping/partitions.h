@@ -10,7 +10,8 @@ typedef struct Chunk {
 
 /* One executor's. It lives in the region; all zeros is empty. */
 typedef struct {
-    Chunk *chunks[PARTITIONS]; /* newest first */
+    Chunk *chunks[PARTITIONS]; /* oldest first, so that states are merged in the order of their rows */
+    Chunk *newest[PARTITIONS];
     u32 chunk_rows;
 } Partitions;
 
