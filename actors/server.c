@@ -121,6 +121,7 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
     supervisor_block_signals();
     Host host = make_host(arena, options, folder);
     server_settings_publish(&options->settings);
+    reach_configure(options->reach);
     if (options->tls_certificate)
         tls_load(arena, options->tls_certificate, options->tls_key);
     u16 secure_port = ports_open(arena, options, passed, &host);

@@ -3,6 +3,7 @@
 
 #include "actors/listeners.h"
 #include "sql/cluster/topology.h"
+#include "sql/outside/reach.h"
 #include "sql/settings.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
     const char *timezone; /* NULL for the machine's */
     ClusterOptions cluster;
     Topology topology; /* made from `cluster` */
+    ReachRules reach;
     Settings settings;
 } ServerOptions;
 

@@ -27,6 +27,7 @@ typedef enum {
     KIND_TEXT,
     KIND_TEXTS,
     KIND_PAIRS,
+    KIND_HOSTS,
     KIND_SETTINGS
 } Kind;
 
@@ -55,6 +56,11 @@ static const Row rows[] = {
     { "tls_certificate", "FILE", KIND_PATH, FIELD(tls_certificate), "in PEM, with its chain", RELOADS },
     { "tls_key", "FILE", KIND_PATH, FIELD(tls_key), "in PEM", RELOADS },
     { "require_tls", "", KIND_SWITCH, FIELD(requires_tls), "keeps the plain ports on loopback" },
+    { "allowed_hosts", "HOST", KIND_HOSTS, FIELD(reach.allowed_hosts),
+      "that statements may reach; may be repeated; all" },
+    { "allow_link_local", "", KIND_SWITCH, FIELD(reach.allows_link_local),
+      "lets them reach addresses such as 169.254.x.x" },
+    { "ca_file", "FILE", KIND_PATH, FIELD(reach.ca_file), "the certificates that url() and s3() trust; the system's" },
     { "max_memory", "SIZE", KIND_SIZE, FIELD(memory_limit), "for all processes, such as 512M; 90% of the machine's" },
     { "timezone", "NAME", KIND_ZONE, FIELD(timezone), "such as Europe/Paris; the machine's" },
     { "stall_timeout", "SECONDS", KIND_SECONDS, FIELD(stall_timeout_ns),
@@ -151,6 +157,10 @@ static void take_value(Reading *reading, const Row *row, Options *given)
     case KIND_PAIRS:
         LIST_ADD(reading->arena, (Addresses *)field, option_text(given));
         return;
+    case KIND_HOSTS:
+        LIST_ADD(reading->arena, (HostPatterns *)field, option_text(given));
+        reach_check_pattern(((HostPatterns *)field)->items[((HostPatterns *)field)->count - 1]);
+        return;
     case KIND_SETTINGS:
         take_setting(field, given);
         return;
@@ -193,7 +203,10 @@ static const Row *find_row(Arena *arena, const char *name)
 
 static void check_shape(const Row *row, const YamlEntry *entry)
 {
-    bool takes_list = row->kind == KIND_ADDRESSES || row->kind == KIND_TEXTS;
+    bool takes_list = row->kind == KIND_ADDRESSES || row->kind == KIND_TEXTS || row->kind == KIND_HOSTS;
+    if (row->kind == KIND_HOSTS && !entry->values.count)
+        fail(INVALID_CONFIG_PARAMETER, "%s needs at least one host. To allow none, name one that does not exist",
+             row->name);
     if (row->kind == KIND_SETTINGS || row->kind == KIND_PAIRS) {
         if (entry->shape != YAML_MAPPING && entry->shape != YAML_NOTHING)
             fail(INVALID_CONFIG_PARAMETER, "%s takes indented lines such as `%s`", row->name,
@@ -292,7 +305,7 @@ static bool values_equal(Kind kind, const void *a, const void *b)
 {
     if (kind == KIND_PATH || kind == KIND_ZONE || kind == KIND_TEXT)
         return texts_equal(*(const char *const *)a, *(const char *const *)b);
-    if (kind == KIND_ADDRESSES || kind == KIND_TEXTS || kind == KIND_PAIRS)
+    if (kind == KIND_ADDRESSES || kind == KIND_TEXTS || kind == KIND_PAIRS || kind == KIND_HOSTS)
         return addresses_equal(a, b);
     if (kind == KIND_PORT)
         return ((const PortOption *)a)->number == ((const PortOption *)b)->number;

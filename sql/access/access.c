@@ -18,6 +18,7 @@ static const struct {
     Privilege privilege;
 } listings[] = {
     { "users", PRIVILEGE_SHOW_USERS },
+    { "named_collections", PRIVILEGE_SHOW_NAMED_COLLECTIONS },
     { "roles", PRIVILEGE_SHOW_ROLES },
     { "settings_profiles", PRIVILEGE_SHOW_SETTINGS_PROFILES },
     { "grants role_grants settings_profile_elements", PRIVILEGE_SHOW_ACCESS },

@@ -4,6 +4,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
 #include "sql/engines/read.h"
+#include "sql/outside/arguments.h"
 #include "sql/syntax/print.h"
 
 static Rel *rename_columns(Context *context, Rel *input, Names names)
@@ -38,10 +39,31 @@ static Rel *plan_named_query(Scope *scope, Str name)
     return NULL;
 }
 
+static const Node *with_aliases_resolved(Scope *scope, const Node *node)
+{
+    Context *context = scope->context;
+    if (node_is_word(node) && find_alias(scope, node->parts.items[0])) {
+        const Expr *value = resolve(scope, node);
+        bool is_text = value->kind == EXPR_CONSTANT && type_is_string(value->type) && !vector_is_null(value->value, 0);
+        return is_text ? node_string(context->arena, str_copy(context->arena, vector_str(value->value, 0))) : node;
+    }
+    if (node->kind != NODE_CALL)
+        return node;
+    Node *copy = arena_copy(context->arena, node, sizeof *node);
+    copy->arguments = (Nodes){ 0 };
+    FOR_EACH (argument, node->arguments) {
+        bool is_key = outside_is_keyed(node) && argument == node->arguments.items;
+        LIST_ADD(context->arena, &copy->arguments, is_key ? *argument : with_aliases_resolved(scope, *argument));
+    }
+    return copy;
+}
+
 static TableRows open_function(Scope *scope, const TableSource *source)
 {
     const Node *call = source->function;
     Context *context = scope->context;
+    if (is_outside_function(call->name))
+        return open_outside_function(context, with_aliases_resolved(scope, call), source);
     Exprs arguments = { 0 };
     FOR_EACH (node, call->arguments) {
         bool is_bare_word = node_is_word(*node) && !find_alias(scope, (*node)->parts.items[0]);

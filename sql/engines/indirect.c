@@ -4,6 +4,7 @@
 #include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_engine.h"
+#include "sql/engines/open.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/file.h"
 #include "sql/functions/arguments.h"
@@ -47,6 +48,8 @@ Exprs indirect_arguments(Context *context, const Node *call)
 
 const Node *indirect_fix_arguments(Context *context, const Node *call)
 {
+    if (is_outside_function(call->name))
+        return call;
     Node *fixed = arena_copy(context->arena, call, sizeof *call);
     fixed->arguments = (Nodes){ 0 };
     FOR_EACH (argument, call->arguments) {

@@ -7,7 +7,8 @@
 Rel *indirect_rows(Context *context, const Table *table, const TableSource *source);
 /* The columns of a new table whose CREATE lists none. */
 Fields indirect_infer_fields(Context *context, Engine engine, const Create *create);
-/* The call of an engine or of a table function, with strings in place of names and of calls that give a string. */
+/* The call of an engine or of a table function, with strings in place of names and of calls that give a string.
+ * One that reaches another system stays as it is. */
 const Node *indirect_fix_arguments(Context *context, const Node *call);
 /* The constants that a call of an engine or of a table function is written with. A name stands for its string. */
 Exprs indirect_arguments(Context *context, const Node *call);

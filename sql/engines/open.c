@@ -98,12 +98,15 @@ static const Relation *null_function(Context *context, Exprs arguments)
     return relation_of_blocks(context, STR("null"), structure_parse(context->shared, structure), NULL, 0);
 }
 
-static const struct {
+typedef struct {
     const char *name;
     /* It has one of these. */
     const Relation *(*open)(Context *context, Exprs arguments);
     TableRows (*read)(Context *context, Exprs arguments, const TableSource *source);
-} table_functions[] = {
+    TableRows (*connect)(Context *context, const Node *call, const TableSource *source);
+} TableFunction;
+
+static const TableFunction table_functions[] = {
     { "file", file_function },
     { "input", input_function },
     { "format", .read = format_function },
@@ -125,21 +128,35 @@ const char *table_function_name(u32 number)
     return number < COUNT_OF(table_functions) ? table_functions[number].name : NULL;
 }
 
-bool is_table_function(Str name)
+static const TableFunction *find_function(Str name)
 {
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         if (str_equal_ignoring_case(name, str_of(table_functions[i].name)))
-            return true;
-    return false;
+            return &table_functions[i];
+    return NULL;
+}
+
+bool is_table_function(Str name)
+{
+    return find_function(name);
+}
+
+bool is_outside_function(Str name)
+{
+    return find_function(name) && find_function(name)->connect;
+}
+
+TableRows open_outside_function(Context *context, const Node *call, const TableSource *source)
+{
+    return find_function(call->name)->connect(context, call, source);
 }
 
 TableRows open_table_function(Context *context, Str name, Exprs arguments, const TableSource *source)
 {
-    for (size_t i = 0; i < COUNT_OF(table_functions); i++)
-        if (str_equal_ignoring_case(name, str_of(table_functions[i].name)))
-            return table_functions[i].read
-                       ? table_functions[i].read(context, arguments, source)
-                       : read_relation(context, table_functions[i].open(context, arguments), source);
+    const TableFunction *function = find_function(name);
+    if (function)
+        return function->read ? function->read(context, arguments, source)
+                              : read_relation(context, function->open(context, arguments), source);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(table_functions); i++)
         suggestion_offer(&nearest, str_of(table_functions[i].name));

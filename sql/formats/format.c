@@ -60,13 +60,21 @@ const Format *const *format_list(void)
     return formats;
 }
 
-const Format *format_find(Context *context, Str name)
+const Format *format_named(Str name)
 {
-    Suggestion nearest = { name };
     for (const Format *const *format = formats; *format; format++) {
         if (str_is_one_of(name, (*format)->name) || str_is_one_of(name, (*format)->aliases))
             return *format;
     }
+    return NULL;
+}
+
+const Format *format_find(Context *context, Str name)
+{
+    const Format *found = format_named(name);
+    if (found)
+        return found;
+    Suggestion nearest = { name };
     for (const Format *const *format = formats; *format; format++)
         suggestion_offer(&nearest, str_of((*format)->name));
     fail(UNKNOWN_FORMAT, "Unknown format %.*s%s", STR_ARG(name), suggestion_text(context->arena, &nearest));

@@ -82,6 +82,8 @@ struct Format {
 
 /* Every format, then NULL. */
 const Format *const *format_list(void);
+/* NULL if there is none. */
+const Format *format_named(Str name);
 /* Fails with UNKNOWN_FORMAT. */
 const Format *format_find(Context *context, Str name);
 /* The input as something to scan. With no `fields`, they are inferred. */

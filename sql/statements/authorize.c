@@ -244,6 +244,7 @@ void authorize(Context *context, const Statement *statement)
     case STATEMENT_KILL_MUTATION:
     case STATEMENT_CHANGE_ACCESS:
     case STATEMENT_SHOW_ACCESS:
+    case STATEMENT_CHANGE_COLLECTION:
     case STATEMENT_BACKUP:
     case STATEMENT_RESTORE:
         return;

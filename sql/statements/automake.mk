@@ -54,6 +54,7 @@ libcore_a_SOURCES += \
 	sql/statements/check.h \
 	sql/statements/checks.c \
 	sql/statements/checks.h \
+	sql/statements/collection.c \
 	sql/statements/create.c \
 	sql/statements/deduplication.c \
 	sql/statements/deduplication.h \

@@ -4,6 +4,7 @@
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 static bool is_stored(Context *context, TableName name)
 {
@@ -81,7 +82,7 @@ void run_show_create(Context *context, const Statement *statement)
         print_create_table(context, &text, statement);
     }
     Listing rows = listing_start(context, "statement String");
-    listing_add_str(&rows, buffer_finish(&text));
+    listing_add_str(&rows, secrets_mask(context->arena, buffer_finish(&text)));
     answer_with_listing(context, &rows);
 }
 

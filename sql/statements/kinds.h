@@ -13,6 +13,7 @@ StatementRunner run_insert;                                /* insert.c */
 StatementRunner run_create_table, run_create_database;     /* create.c */
 StatementRunner run_create_view, run_create_dictionary;    /* create.c */
 StatementRunner run_create_function, run_drop_function;    /* function.c */
+StatementRunner run_change_collection;                     /* collection.c */
 StatementRunner run_alter;                                 /* alter/alter.c */
 StatementRunner run_detach, run_attach;                    /* drop.c */
 StatementRunner run_drop, run_truncate;                    /* drop.c */

@@ -8,6 +8,7 @@
 #include "sql/statements/result.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 static const Format *result_format(Context *context)
 {
@@ -71,7 +72,7 @@ static Str explanation(Context *context, const Statement *statement)
         fail(NOT_IMPLEMENTED, "EXPLAIN can show PLAN, PIPELINE, ANALYZE or SYNTAX");
     Buffer text = { context->arena };
     print_select(&text, statement->select, PRINT_INDENTED);
-    return buffer_finish(&text);
+    return secrets_mask(context->arena, buffer_finish(&text));
 }
 
 void run_explain(Context *context, const Statement *statement)

@@ -40,6 +40,7 @@ static const struct {
     [STATEMENT_CHANGE_ACCESS] = { run_change_access },
     [STATEMENT_SHOW_ACCESS] = { run_show_access, .only_reads = true },
     [STATEMENT_SET_ROLE] = { run_set_role, .only_reads = true },
+    [STATEMENT_CHANGE_COLLECTION] = { run_change_collection },
     [STATEMENT_BACKUP] = { run_backup },
     [STATEMENT_RESTORE] = { run_restore },
 };

@@ -5,6 +5,7 @@ libcore_a_SOURCES += \
 	sql/syntax/backup_tree.h \
 	sql/syntax/client_file.c \
 	sql/syntax/client_file.h \
+	sql/syntax/collection_tree.h \
 	sql/syntax/column_name.c \
 	sql/syntax/grammar.h \
 	sql/syntax/keywords.h \
@@ -24,6 +25,7 @@ libcore_a_SOURCES += \
 	sql/syntax/read_alter.c \
 	sql/syntax/read_backup.c \
 	sql/syntax/read_call.c \
+	sql/syntax/read_collection.c \
 	sql/syntax/read_create.c \
 	sql/syntax/read_dictionary.c \
 	sql/syntax/read_entity.c \

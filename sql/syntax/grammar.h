@@ -129,6 +129,10 @@ const RefreshSchedule *read_refresh(Parser *parser);
 /* After BACKUP or RESTORE. */
 void read_backup(Parser *parser, Statement *statement);
 
+/* read_collection.c */
+/* False, with nothing consumed, unless CREATE, ALTER or DROP NAMED COLLECTION comes next. */
+bool take_collection_statement(Parser *parser, Statement *statement);
+
 /* read_system.c */
 /* After SYSTEM. */
 void read_system(Parser *parser, Statement *statement);

@@ -282,7 +282,7 @@ void read_alter(Parser *parser, Statement *statement)
     if (take_entity_statement(parser, statement, ACCESS_ALTER))
         return;
     statement->temporary = take(parser, "TEMPORARY");
-    if (token_is_any(parser->token, "DATABASE NAMED"))
+    if (looking_at(parser, "DATABASE"))
         fail_unsupported(parser, "ALTER ");
     expect(parser, "TABLE");
     read_target(parser, statement);

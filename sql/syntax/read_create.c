@@ -298,7 +298,7 @@ void read_create(Parser *parser, Statement *statement)
     read_security(parser, create);
     statement->temporary = take(parser, "TEMPORARY");
     create->materialized = looking_at(parser, "MATERIALIZED VIEW") && take(parser, "MATERIALIZED");
-    if (token_is_any(parser->token, "UNIQUE NAMED LIVE WINDOW WORKLOAD RESOURCE"))
+    if (token_is_any(parser->token, "UNIQUE LIVE WINDOW WORKLOAD RESOURCE"))
         fail_unsupported(parser, "CREATE ");
     if (!take_object_kind(parser, statement))
         fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");

@@ -203,8 +203,6 @@ static void read_drop(Parser *parser, Statement *statement)
     if (take_entity_statement(parser, statement, ACCESS_DROP))
         return;
     statement->temporary = take(parser, "TEMPORARY");
-    if (looking_at(parser, "NAMED"))
-        fail_unsupported(parser, "DROP ");
     if (!take_object_kind(parser, statement))
         fail_expected(parser, "TABLE, VIEW, DICTIONARY, DATABASE or FUNCTION");
     read_removal(parser, statement);
@@ -429,6 +427,8 @@ static void read_body(Parser *parser, Statement *statement)
         read_main_select(parser, statement);
         return;
     }
+    if (take_collection_statement(parser, statement))
+        return;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (take(parser, forms[i].keyword)) {
             statement->kind = forms[i].kind;

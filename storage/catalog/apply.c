@@ -210,6 +210,18 @@ static void drop_function(Applier *applier, const Operation *operation)
         fail(UNKNOWN_FUNCTION, "Function `%.*s` does not exist", STR_ARG(operation->name));
 }
 
+static void replace_collection(Applier *applier, const Operation *operation)
+{
+    Store *store = applier->store;
+    if (store_run(store, "DELETE FROM collections WHERE name = ? RETURNING checksum",
+                  BOUND(AS_TEXT(operation->name))) != operation->number)
+        fail(CHANGE_CONFLICT, "Another statement changed the named collection at the same time");
+    if (operation->definition.size)
+        store_run(store, "INSERT INTO collections VALUES (?, ?, ?)",
+                  BOUND(AS_TEXT(operation->name), AS_NUMBER(checksum_of(operation->definition)),
+                        AS_BYTES(operation->definition)));
+}
+
 static void replace_access(Applier *applier, const Operation *operation)
 {
     store_run(applier->store, "UPDATE access SET definition = ?, checksum = ?, version = version + 1 WHERE version = ?",
@@ -245,6 +257,7 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_CREATE_FUNCTION] = create_function,
     [CHANGE_DROP_FUNCTION] = drop_function,
     [CHANGE_REPLACE_ACCESS] = replace_access,
+    [CHANGE_REPLACE_COLLECTION] = replace_collection,
     [CHANGE_CREATE_TABLE] = create_table,
     [CHANGE_DROP_TABLE] = drop_table,
     [CHANGE_RENAME_TABLE] = rename_table,

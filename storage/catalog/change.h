@@ -23,6 +23,9 @@ typedef enum {
     CHANGE_DROP_FUNCTION,   /* name */
     /* definition: all users, roles and grants. Conflicts unless it replaces version `number`. */
     CHANGE_REPLACE_ACCESS,
+    /* name, definition, which is empty to drop it. Conflicts unless `number` is the old one's checksum, or 0 for none.
+     */
+    CHANGE_REPLACE_COLLECTION,
 
     /* These find a table by `database` and `name`. */
     CHANGE_CREATE_TABLE,   /* definition, transient, source */

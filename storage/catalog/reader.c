@@ -81,6 +81,17 @@ const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name)
     return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) }).items;
 }
 
+CatalogNames catalog_list_collections(CatalogReader *reader, Arena *arena)
+{
+    return search_texts((TextSearch){ reader, arena, "SELECT name FROM collections ORDER BY name" });
+}
+
+const Str *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name)
+{
+    const char *sql = "SELECT definition FROM collections WHERE name = ?";
+    return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) }).items;
+}
+
 typedef struct {
     CatalogReader *reader;
     Arena *arena;

@@ -75,5 +75,9 @@ CatalogNames catalog_list_functions(CatalogReader *reader, Arena *arena);
 /* A function's definition, or NULL. */
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name);
 
+CatalogNames catalog_list_collections(CatalogReader *reader, Arena *arena);
+/* A named collection, as opaque bytes, or NULL. */
+const Str *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name);
+
 /* All users, roles and grants, as opaque bytes: none, at version 0, until they are first changed. */
 Str catalog_read_access(CatalogReader *reader, Arena *arena, u64 *version);

@@ -55,6 +55,7 @@ static const char schema[] =
     "CREATE TABLE bookmarks (table_id INTEGER PRIMARY KEY, version INTEGER, checksum INTEGER, place BLOB);"
 
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
+    "CREATE TABLE collections (name TEXT PRIMARY KEY, checksum INTEGER, definition BLOB);"
     "CREATE TABLE access (version INTEGER, checksum INTEGER, definition BLOB);"
     "INSERT INTO access VALUES (0, 0, '');"
 

@@ -6,6 +6,7 @@
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 static void fill_databases(Context *context, Listing *rows)
 {
@@ -94,9 +95,9 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, create->comment);
     listing_add_integer(rows, table->definition->temporary);
     listing_add_integer(rows, table->stored.create_time);
-    listing_add_str(rows, buffer_finish(&create_text));
-    listing_add_str(rows, buffer_finish(&engine_text));
-    listing_add_str(rows, buffer_finish(&select_text));
+    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&create_text)));
+    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&engine_text)));
+    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&select_text)));
     bool is_merge_tree = engine_is_merge_tree(table->engine);
     listing_add_str(rows, table->partition_key.text);
     listing_add_str(rows, is_merge_tree ? table->sorting_key.text : STR(""));

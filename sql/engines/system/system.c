@@ -49,6 +49,7 @@ const SystemTable *const system_tables[] = {
     &system_merges,
     &system_metrics,
     &system_mutations,
+    &system_named_collections,
     &numbers,
     &numbers_mt,
     &one,

@@ -61,6 +61,8 @@ extern const SystemTable system_data_skipping_indices, system_projections;
 extern const SystemTable system_actors, system_crash_log, system_merges, system_processes;
 /* backup_history.c */
 extern const SystemTable system_backups;
+/* sql/outside/collection.c */
+extern const SystemTable system_named_collections;
 /* changes.c: what is pending or set aside. */
 extern const SystemTable system_detached_parts, system_mutations;
 /* features.c: what SQL can use. */
