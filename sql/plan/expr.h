@@ -29,6 +29,7 @@ typedef struct Expr {
     ColumnId column;
     const Vector *value; /* constant form, one row */
     const Call *call;
+    const Call *spelling; /* the call as written, if bind() put this in its place; only for printing as SQL */
 } Expr;
 
 typedef LIST(const Expr *) Exprs;

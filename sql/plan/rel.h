@@ -41,6 +41,7 @@ typedef struct {
     /* ASOF: the last key is instead left >= right, or with `looks_ahead` left <= right. */
     bool looks_ahead;
     bool is_strict; /* > or < */
+    bool is_global; /* the right side is to be sent to the left side's shards */
 } JoinSpec;
 
 typedef enum { EDGE_UNBOUNDED, EDGE_CURRENT_ROW, EDGE_PRECEDING, EDGE_FOLLOWING } EdgeKind;
