@@ -41,5 +41,8 @@ AC_CHECK_HEADERS([curl/curl.h expat.h])
 # The same for the Kafka engine.
 AC_CHECK_HEADERS([librdkafka/rdkafka.h])
 
+# The same for replicated tables and ON CLUSTER.
+AC_CHECK_HEADERS([zookeeper/zookeeper.h])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -7,6 +7,7 @@ typedef struct BackupHistory BackupHistory;
 typedef struct Bulletin Bulletin;
 typedef struct CatalogReader CatalogReader;
 typedef struct Relation Relation;
+typedef struct ReplicaRequest ReplicaRequest;
 typedef struct Monitor Monitor;
 
 typedef struct {
@@ -138,6 +139,9 @@ struct Host {
     void (*run_mutation)(Context *context);
     /* Stops the mutator that is at work on this mutation of the table, or with 0 on any. */
     void (*interrupt_mutation)(Context *context, u64 table_id, u64 mutation);
+
+    /* The answer is in context->arena. NULL where there is no ZooKeeper. See sql/engines/replicated/request.h. */
+    Str (*ask_replicator)(Context *context, const ReplicaRequest *request);
 
     /* The results are in context->shared. */
     ActorInfos (*list_actors)(Context *context);

@@ -47,6 +47,8 @@ const char *engine_name(Engine engine);
 bool engine_can_be_named(Engine engine);
 /* Fails with UNKNOWN_STORAGE, or with NOT_IMPLEMENTED for an engine of ClickHouse's that Stoa lacks. */
 Engine engine_find(Context *context, const Node *call);
+/* Whether it is the Replicated form of the engine that engine_find() gives. */
+bool engine_is_replicated(const Node *call);
 bool engine_takes_settings(Engine engine);
 u32 engine_most_arguments(Engine engine);
 

@@ -11,6 +11,8 @@ typedef struct {
     u64 granule_bytes;
     u64 largest_merged_bytes;
     u64 deduplication_window;
+    u64 replicated_window; /* the same, for a replicated table */
+    u64 replicated_window_seconds;
     u64 merge_with_ttl_timeout;
     bool ttl_only_drop_parts;
     bool allow_nullable_key;

@@ -72,6 +72,11 @@ void run_system(Context *context, const Statement *statement)
 {
     TableName target = statement->target;
     switch (statement->system) {
+    case SYSTEM_SYNC_REPLICA:
+    case SYSTEM_DROP_REPLICA:
+    case SYSTEM_RESTORE_REPLICA:
+    case SYSTEM_STOP_FETCHES:
+    case SYSTEM_START_FETCHES:
     case SYSTEM_NOTHING:
         break;
     case SYSTEM_FLUSH_LOGS:

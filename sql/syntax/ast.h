@@ -493,6 +493,11 @@ typedef enum {
     SYSTEM_WAIT_VIEW,
     SYSTEM_STOP_VIEW,
     SYSTEM_START_VIEW,
+    SYSTEM_SYNC_REPLICA,
+    SYSTEM_DROP_REPLICA, /* replica */
+    SYSTEM_RESTORE_REPLICA,
+    SYSTEM_STOP_FETCHES,
+    SYSTEM_START_FETCHES,
 } SystemCommand;
 
 /* A database's name is in target.database. */
@@ -545,6 +550,7 @@ struct Statement {
     bool keeps_tables; /* TRUNCATE ALL TABLES, not TRUNCATE DATABASE */
     LIST(TableName) more_targets;
     SystemCommand system;
+    Str replica;
     bool is_lightweight; /* written as DELETE FROM or UPDATE */
     const Select *select;
     const Node *where; /* of KILL and SHOW */

@@ -20,13 +20,20 @@ typedef struct {
     u64 number;
 } PartFileId;
 
+/* A hash of a piece's bytes, by which replicas know it. */
+typedef struct {
+    u64 low;
+    u64 high;
+} PieceDigest;
+
 /* Some of a part's bytes. Several parts may share a file. */
 typedef struct {
     u64 label; /* opaque */
     u64 bytes; /* of the file or of `contents` */
     PartFileId file;
-    Str disk;     /* that holds its file; empty for the data folder */
-    Str contents; /* if it has no file */
+    Str disk;           /* that holds its file; empty for the data folder */
+    Str contents;       /* if it has no file */
+    PieceDigest digest; /* counts only in a replicated table */
 } PartPiece;
 
 typedef LIST(PartPiece) PartPieces;
@@ -59,7 +66,7 @@ typedef struct {
 } CatalogName;
 
 /* Background work that can be stopped. */
-enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2, STOPPED_REFRESH = 4, STOPPED_MOVES = 8 };
+enum { STOPPED_MERGES = 1, STOPPED_EXPIRY = 2, STOPPED_REFRESH = 4, STOPPED_MOVES = 8, STOPPED_FETCHES = 16 };
 
 typedef enum { ATTACHED, DETACHED_UNTIL_RESTART, DETACHED_PERMANENTLY } Attachment;
 
@@ -80,6 +87,7 @@ typedef struct {
     u64 last_mutation;  /* the newest that is pending, or 0 */
     u64 part_count;
     CatalogParts parts; /* by partition, then by block; empty unless they were asked for */
+    bool is_replicated;
 } CatalogTable;
 
 typedef LIST(CatalogTable) CatalogTables;
@@ -122,6 +130,29 @@ typedef struct {
 } CatalogRefresh;
 
 typedef LIST(CatalogRefresh) CatalogRefreshes;
+
+/* What this host knows of its replica of a table. It outlives the table, until ZooKeeper has been told. */
+typedef struct {
+    u64 table;
+    Str path; /* in ZooKeeper */
+    Str name;
+    u64 id;       /* tells it from other replicas that have had its name */
+    u64 epoch;    /* of the rows that it shows; 0 until it has joined */
+    bool leads;   /* it runs the merges */
+    u64 runnable; /* the mutation that it is to run, or 0 */
+} CatalogReplica;
+
+typedef LIST(CatalogReplica) CatalogReplicas;
+
+/* Keeps pieces that no part has yet. */
+typedef struct {
+    u64 id;
+    u64 table;
+    PartPieces pieces;
+    Str note; /* opaque */
+} CatalogHold;
+
+typedef LIST(CatalogHold) CatalogHolds;
 
 static inline bool database_is_temporary(Str database)
 {

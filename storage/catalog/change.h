@@ -58,6 +58,16 @@ typedef enum {
     /* definition: how far it has read a stream. Conflicts unless it replaces version `number`; 0 is for none. */
     CHANGE_MOVE_BOOKMARK,
 
+    /* A replicated table's definition and contents change only after CHANGE_AS_REPLICATOR. */
+    CHANGE_PUT_REPLICA,    /* replica; the table may be NEW_TABLE */
+    CHANGE_FORGET_REPLICA, /* of a table that is gone */
+    CHANGE_AS_REPLICATOR,
+    CHANGE_SET_SCHEMA_VERSION, /* number */
+    CHANGE_SET_LAST_BLOCK,     /* number */
+    CHANGE_ADD_HOLD,           /* number is its id; part.pieces, definition (its note) */
+    CHANGE_REMOVE_HOLD,        /* number */
+    CHANGE_ROLL_BACK,          /* refuses the change with QUERY_WAS_CANCELLED, if nothing before it has refused it */
+
     /* Of the transaction's files, numbered from 1 to `number`, those that no part has by now are not needed. */
     CHANGE_DISCARD_FILES,
     CHANGE_ERASE, /* the contents of the removed parts must not linger in the catalog's own files */
@@ -79,6 +89,8 @@ typedef struct {
     CatalogPart part;
     CatalogMutation mutation;
     CatalogRefresh refresh;
+    CatalogReplica replica;
+    u64 seconds; /* for how long a replicated table keeps the token */
 } Operation;
 
 typedef struct {
