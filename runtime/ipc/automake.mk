@@ -8,7 +8,9 @@ libcore_a_SOURCES += \
 	runtime/ipc/region.c \
 	runtime/ipc/region.h \
 	runtime/ipc/ring.c \
-	runtime/ipc/ring.h
+	runtime/ipc/ring.h \
+	runtime/ipc/zookeeper.c \
+	runtime/ipc/zookeeper.h
 
 check_PROGRAMS += tests/unit/ring_test tests/unit/region_test
 tests_unit_ring_test_SOURCES = tests/unit/ring_test.c
