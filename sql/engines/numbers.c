@@ -109,7 +109,9 @@ static Source *scan_series(Context *context, const Relation *relation, const Sca
 
 static const Relation *series_relation(Context *context, Str name, Field field, Series series)
 {
-    Relation relation = { .name = name, .estimated_rows = estimate_rows(series), .scan = scan_series };
+    Relation relation = {
+        .name = name, .estimated_rows = estimate_rows(series), .scan = scan_series, .promises_order = true
+    };
     LIST_ADD(context->shared, &relation.fields, field);
     return &ARENA_NEW(context->shared, SeriesRelation, relation, series)->relation;
 }

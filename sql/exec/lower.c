@@ -154,7 +154,7 @@ static Flow lower_aggregate(Lowering *lowering, const Rel *rel)
         rel->exprs.count == 0 && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
     Operator *project = (in_pieces ? project_in_pieces_create : project_create)(context, input->fields, columns);
     Sink *sink = group_by_sink(context, grouping);
-    sink->batch_rows = must_fold_in_order(rel) ? ONE_BATCH : 0;
+    sink->batch_rows = must_fold_in_order(context, rel) ? ONE_BATCH : 0;
     end_in(lowering, then(lowering, lower(lowering, input, NO_HINTS), project), sink);
     return flow_from(lowering, group_by_source(context, grouping), rel, false);
 }
@@ -316,6 +316,8 @@ static Flow lower_window(Lowering *lowering, const Rel *rel)
         bool hashes = can_hash_partitions(rel, ordering);
         Links *runs = ARENA_ZEROED(context->shared, Links, 1);
         Sink *sink = hashes ? buckets_sink(context, ordering) : order_by_sink(context, ordering, runs);
+        if (rel->order.count == 0 && order_is_relied_on(context, rel->inputs.items[0]))
+            sink->batch_rows = ONE_BATCH;
         end_in(lowering, flow, sink);
         Source *source = hashes ? buckets_source(context, sink) : order_by_source(context, ordering, runs);
         flow = flow_from(lowering, source, rel->inputs.items[0], false);

@@ -26,6 +26,7 @@ typedef struct SpilledRun SpilledRun;
 typedef struct {
     Link link;
     u64 first_batch;
+    u64 rows_before; /* in its executor's earlier runs */
     Block block;
     const SpilledRun *spilled;
 } SortedRun;

@@ -78,7 +78,7 @@ static void publish_run(Sorter *sorter)
     Arena *old = take_held(sorter, &all);
     u32 count = MIN(sorter->wanted, all.rows);
     const u32 *order = sort_rows(old, &all, ordering->keys, ordering->key_count, count);
-    SortedRun *run = ARENA_NEW(context->shared, SortedRun, .first_batch = sorter->first_batch);
+    SortedRun *run = ARENA_NEW(context->shared, SortedRun, .first_batch = sorter->first_batch, sorter->rows_published);
     if (must_spill(sorter, &all)) {
         run->spilled = run_spill(context, ordering, &all, order, count);
     } else {

@@ -17,7 +17,9 @@ static int compare_runs(const void *left, const void *right)
 {
     const SortedRun *a = left;
     const SortedRun *b = right;
-    return (a->first_batch > b->first_batch) - (a->first_batch < b->first_batch);
+    if (a->first_batch != b->first_batch)
+        return a->first_batch < b->first_batch ? -1 : 1;
+    return (a->rows_before > b->rows_before) - (a->rows_before < b->rows_before);
 }
 
 /* Evenly spaced rows of every run, sorted. */

@@ -23,7 +23,7 @@ Rel *plan_optimize(Context *context, const Rel *plan)
         return prune_columns(context, bottom_up(context, rel, join_as_written));
     rel = push_conditions(context, rel, (Exprs){ 0 });
     rel = prune_columns(context, rel);
-    rel = distinct_by_grouping(context, rel, false);
+    rel = distinct_by_grouping(context, rel, ORDER_SHOWS);
     read_projections(context, rel);
     rel = bottom_up(context, rel, project_after_limit);
     rel = prune_columns(context, rel);

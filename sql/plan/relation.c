@@ -34,7 +34,7 @@ static Source *scan_blocks(Context *context, const Relation *relation, const Sca
 
 const Relation *relation_of_blocks(Context *context, Str name, Fields fields, const Block *blocks, u32 count)
 {
-    Relation relation = { .name = name, .fields = fields, .scan = scan_blocks };
+    Relation relation = { .name = name, .fields = fields, .scan = scan_blocks, .promises_order = true };
     for (u32 i = 0; i < count; i++)
         relation.estimated_rows += blocks[i].rows;
     blocks = arena_copy(context->shared, blocks, count * sizeof *blocks);

@@ -32,6 +32,7 @@ struct Relation {
     u64 estimated_rows; /* 0 if unknown */
     /* Called by the planner. The source and all that it points to are in the region. */
     Source *(*scan)(Context *context, const Relation *relation, const ScanRequest *request);
+    bool promises_order; /* as numbers() does, and a table does not */
 };
 
 /* Rows that are already in the region. */

@@ -9,8 +9,6 @@
 #define SET_BYTES_PER_VALUE 64
 /* From about this many rows, merging such sets costs more than grouping a copy of the rows for each. */
 #define MANY_ROWS 1e6
-/* One executor does a smaller DISTINCT as fast, and gives values in the order that they first came. */
-#define FEWEST_ROWS_GROUPED BLOCK_ROWS
 
 /* The column of the grouping that has this value, which is added as a key if need be. */
 static const Expr *key_column(Context *context, Rel *grouping, Str name, const Expr *expr)
@@ -37,16 +35,15 @@ typedef LIST(const AggregateCall *) Calls;
 static Calls choose_distinct_counts(Context *context, const Rel *rel)
 {
     Calls calls = { 0 };
-    f64 rows = rel_estimate(rel->inputs.items[0]).rows;
-    /* Grouping by the counted values shuffles the rows, which one executor would have folded in order. */
-    bool is_in_order = rows < FEWEST_ROWS_GROUPED || context->settings->max_threads == 1;
-    if (must_fold_in_order(rel) || (is_in_order && folding_minds_order(rel)))
+    /* Grouping by the counted values shuffles the rows. */
+    if (must_fold_in_order(context, rel))
         return calls;
     FOR_EACH (call, rel->aggregates) {
         if (is_distinct_count(*call))
             LIST_ADD(context->arena, &calls, *call);
     }
     if (calls.count > 1) {
+        f64 rows = rel_estimate(rel->inputs.items[0]).rows;
         f64 set_bytes = rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
         calls.count = rows >= MANY_ROWS || spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
     }
@@ -147,13 +144,21 @@ static Rel *as_grouping(Context *context, const Rel *distinct)
     return key_count > 0 && grouping->exprs.count == key_count ? project : NULL;
 }
 
-Rel *distinct_by_grouping(Context *context, Rel *rel, bool needs_order)
+static OrderUse use_of_input(const Rel *rel, OrderUse own)
 {
-    bool passes_on = rel->kind != REL_SORT && rel->kind != REL_AGGREGATE;
+    if (rel->kind == REL_AGGREGATE)
+        return folding_minds_order(rel) ? ORDER_SHOWS : ORDER_UNUSED;
+    if (rel->kind == REL_SORT)
+        return ORDER_UNUSED;
+    return rel->kind == REL_LIMIT ? FIRST_ROWS_WANTED : own;
+}
+
+Rel *distinct_by_grouping(Context *context, Rel *rel, OrderUse use)
+{
+    bool keeps_order = use == FIRST_ROWS_WANTED || (use == ORDER_SHOWS && order_is_relied_on(context, rel));
     FOR_EACH (input, rel->inputs)
-        *input = distinct_by_grouping(context, *input, rel->kind == REL_LIMIT || (needs_order && passes_on));
-    if (rel->kind != REL_DISTINCT || needs_order || rel_sort_beneath(rel) ||
-        rel_estimate(rel->inputs.items[0]).rows < FEWEST_ROWS_GROUPED)
+        *input = distinct_by_grouping(context, *input, use_of_input(rel, use));
+    if (rel->kind != REL_DISTINCT || keeps_order || rel_sort_beneath(rel))
         return rel;
     Rel *grouping = as_grouping(context, rel);
     return grouping ? grouping : rel;

@@ -22,8 +22,10 @@ Rel *split_distinct_count(Context *context, Rel *rel);
 Rel *share_sums(Context *context, Rel *rel);
 Rel *extremes_from_bounds(Context *context, Rel *rel);
 Rel *scan_string_lengths(Context *context, Rel *rel);
-/* `needs_order`: whether what reads `rel` wants its first rows early or in order. */
-Rel *distinct_by_grouping(Context *context, Rel *rel, bool needs_order);
+
+/* What the reader of an operator makes of the order of its rows. */
+typedef enum { ORDER_UNUSED, ORDER_SHOWS, FIRST_ROWS_WANTED } OrderUse;
+Rel *distinct_by_grouping(Context *context, Rel *rel, OrderUse use);
 
 /* The scan under a chain of projections and filters that give the same rows each time, or NULL. */
 Rel *repeatable_scan(Context *context, Rel *rel);

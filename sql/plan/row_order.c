@@ -1,5 +1,10 @@
 #include "sql/plan/row_order.h"
 
+#include "sql/plan/estimate.h"
+
+/* ClickHouse's merge_tree_min_rows_for_concurrent_read. */
+#define MOST_ROWS_OF_ONE_THREAD 163840
+
 /* How their names start. Rounding and sampling aside, these and their combinators give one answer in any order. */
 static const char *const indifferent_families[] = { "count",    "sum", "avg",    "min",   "max",  "uniq",
                                                     "quantile", "var", "stddev", "covar", "corr", "groupBit" };
@@ -21,15 +26,17 @@ bool folding_minds_order(const Rel *aggregate)
     return minds;
 }
 
-static bool follows_sort(const Rel *rel)
+bool order_is_relied_on(const Context *context, const Rel *rel)
 {
-    bool follows = rel->kind == REL_SORT;
-    FOR_EACH (input, rel->inputs)
-        follows = follows || (rel->kind != REL_AGGREGATE && follows_sort(*input));
-    return follows;
+    if (rel->kind == REL_SORT || rel->kind == REL_WINDOW || rel->kind == REL_AGGREGATE)
+        return rel->kind != REL_AGGREGATE;
+    if (rel->kind == REL_SCAN)
+        return rel->relation->promises_order || context->settings->max_threads == 1 ||
+               rel_estimate(rel).rows <= MOST_ROWS_OF_ONE_THREAD;
+    return order_is_relied_on(context, rel->inputs.items[0]);
 }
 
-bool must_fold_in_order(const Rel *aggregate)
+bool must_fold_in_order(const Context *context, const Rel *aggregate)
 {
-    return folding_minds_order(aggregate) && follows_sort(aggregate->inputs.items[0]);
+    return folding_minds_order(aggregate) && order_is_relied_on(context, aggregate->inputs.items[0]);
 }

@@ -3,7 +3,10 @@
 
 #include "sql/plan/rel.h"
 
+/* Whether a query may count on the order of these rows: they are sorted or counted out, or ClickHouse would pass them
+ * through one thread. */
+bool order_is_relied_on(const Context *context, const Rel *rel);
 /* Whether any of an AGGREGATE's results can depend on the order of its input. */
 bool folding_minds_order(const Rel *aggregate);
-/* Whether it does, and the query has asked for an order. */
-bool must_fold_in_order(const Rel *aggregate);
+/* Both of those. */
+bool must_fold_in_order(const Context *context, const Rel *aggregate);

@@ -145,6 +145,8 @@ def main(namespace):
     """Runs each function named test_*, or those whose names hold an argument, against a new server."""
     tests = [test for name, test in namespace.items() if name.startswith("test_")]
     tests = [test for test in tests if not sys.argv[1:] or any(word in test.__name__ for word in sys.argv[1:])]
+    # A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     print(f"1..{len(tests)}")
     for number, test in enumerate(tests, 1):
         claim = test.__name__.removeprefix("test_").replace("_", " ")

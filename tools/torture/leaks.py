@@ -8,8 +8,8 @@ from pathlib import Path
 from load import insist
 from victim import Broken, Client, Victim, wait_until
 
-FOLDER_ENTRIES = {"catalog.sqlite", "catalog.sqlite-wal", "catalog.sqlite-shm", "catalog.socket", "client.socket",
-                  "lock", "logs", "parts", "reserve", "user_files", "uuid"}
+FOLDER_ENTRIES = {"backups", "catalog.sqlite", "catalog.sqlite-wal", "catalog.sqlite-shm", "catalog.socket",
+                  "client.socket", "lock", "logs", "parts", "reserve", "user_files", "uuid"}
 # Beside those of part files, which have a limit of their own, those inherited, and one for each peer.
 MOST_DESCRIPTORS = 32
 # A gateway, a parser, a planner, the catalog, the merger, the logger and three mutators.

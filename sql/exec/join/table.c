@@ -10,7 +10,7 @@
 #include "runtime/column/each_number.h"
 
 #define MOST_ROWS ((u64)1 << 30)
-/* Rows linked by one task. Within a task, chains keep the rows' order. */
+/* Rows linked by one task. Tasks go from the last rows to the first, so one executor leaves chains in row order. */
 #define LINK_ROWS (4 * BLOCK_ROWS)
 /* A direct table may have this many slots for each row, or else this many in all. */
 #define DIRECT_SLOTS_PER_ROW 32
@@ -182,14 +182,15 @@ static void prepare_links(Context *context, Source *source)
 static bool run_link_task(void *state, u64 task, Pipe *pipe)
 {
     const BuildState *builder = state;
-    link_rows(builder->table, builder->context->shared, pipe_arena(pipe), task * LINK_ROWS);
+    u32 last = (builder->table->rows - 1) / LINK_ROWS;
+    link_rows(builder->table, builder->context->shared, pipe_arena(pipe), (last - task) * LINK_ROWS);
     return true;
 }
 
-static void add_stage(Context *context, Program *program, JoinTable *table, Source source)
+static void add_stage(Context *context, Program *program, JoinTable *table, Source source, u64 batch_rows)
 {
     Feed feed = { &ARENA_NEW(context->shared, BuildStage, source, table)->source };
-    program_add(context, program, &feed, 1, ARENA_ZEROED(context->shared, Sink, 1));
+    program_add(context, program, &feed, 1, ARENA_NEW(context->shared, Sink, .batch_rows = batch_rows));
 }
 
 const u64 *join_spill_hashes(const void *owner, Arena *arena, const Block *keys)
@@ -218,8 +219,10 @@ JoinTable *join_table_create(Context *context, Program *program, const JoinSpec 
             .hash = shape.count ? join_spill_hashes : NULL, table, 1, join_table_row_bytes(table), { SPILL_JOIN } });
     table->columns = block_new(context->shared, columns.count, 0);
     program_add(context, program, feeds, feed_count, &table->right->sink);
-    add_stage(context, program, table, (Source){ prepare_columns, open_stage, run_column_task, columns.count });
-    add_stage(context, program, table, (Source){ prepare_links, open_stage, run_link_task });
+    add_stage(context, program, table, (Source){ prepare_columns, open_stage, run_column_task, columns.count }, 0);
+    /* ANY takes the first row of a chain, and must find the first with that key. */
+    add_stage(context, program, table, (Source){ prepare_links, open_stage, run_link_task },
+              join->pairing == PAIR_ANY ? ONE_BATCH : 0);
     return table;
 }
 
