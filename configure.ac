@@ -35,10 +35,7 @@ AC_SEARCH_LIBS([floor], [m])
 # It comes with gcc. Without it, system.crash_log shows addresses but no names.
 AC_SEARCH_LIBS([backtrace_pcinfo], [backtrace])
 
-# Loaded when url(), s3() or an S3 disk is first used, so only their headers are needed.
-AC_CHECK_HEADERS([curl/curl.h expat.h])
-
-# The same for the Kafka engine.
+# Loaded when the Kafka engine is first used, so only its header is needed.
 AC_CHECK_HEADERS([librdkafka/rdkafka.h])
 
 # The same for replicated tables and ON CLUSTER.

@@ -26,6 +26,8 @@ static const struct {
     [ENGINE_VIEW] = { "View" },
     [ENGINE_MERGE] = { "Merge", 2 },
     [ENGINE_FILE_AT_PATH] = { "File", 2 },
+    [ENGINE_URL] = { "URL", UINT32_MAX },
+    [ENGINE_S3] = { "S3", UINT32_MAX },
     [ENGINE_OF_DICTIONARY] = { "Dictionary", 1 },
     [ENGINE_RANDOM] = { "GenerateRandom", 3 },
     [ENGINE_DISTRIBUTED] = { "Distributed", 5 },
@@ -49,8 +51,8 @@ u32 engine_most_arguments(Engine engine)
 
 bool engine_can_be_named(Engine engine)
 {
-    return engine != ENGINE_DISTRIBUTED && engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW &&
-           engine != ENGINE_OF_FUNCTION && engine != ENGINE_POSTGRESQL;
+    return engine != ENGINE_DISTRIBUTED && engine != ENGINE_URL && engine != ENGINE_S3 && engine != ENGINE_DICTIONARY &&
+           engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION && engine != ENGINE_POSTGRESQL;
 }
 
 bool engine_takes_settings(Engine engine)

@@ -33,6 +33,8 @@ typedef enum {
     /* These read their rows from somewhere else. */
     ENGINE_MERGE,
     ENGINE_FILE_AT_PATH,
+    ENGINE_URL,
+    ENGINE_S3,
     ENGINE_OF_DICTIONARY, /* ENGINE = Dictionary(name) */
     ENGINE_RANDOM,
     ENGINE_POSTGRESQL,

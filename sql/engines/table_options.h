@@ -18,6 +18,7 @@ typedef struct {
     bool allow_nullable_key;
     bool is_transient;   /* Set and Join: persistent = 0 */
     bool takes_last_row; /* Join: join_any_take_last_row */
+    Str storage_policy;  /* empty for the default one */
 } TableSettings;
 
 /* Fails on a setting that is unknown, or that would change results and is not honoured. */

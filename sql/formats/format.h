@@ -3,14 +3,16 @@
 
 #include "sql/plan/relation.h"
 
+typedef struct Origin Origin;
+typedef struct RemoteFile RemoteFile;
+
 typedef struct {
     Str path; /* as the user sees it, for messages and _path */
     u64 size;
     i64 modified;                       /* seconds since 1970 */
     const Vector *const *folder_values; /* one-row constants, from folders named like key=value */
+    RemoteFile *remote;                 /* NULL for one of this machine's */
 } InputFile;
-
-typedef struct Origin Origin;
 
 /* Where bytes come from. It lives in the region. */
 typedef struct {

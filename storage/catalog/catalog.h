@@ -31,8 +31,9 @@ typedef struct {
     u64 label; /* opaque */
     u64 bytes; /* of the file or of `contents` */
     PartFileId file;
-    Str disk;           /* that holds its file; empty for the data folder */
     Str contents;       /* if it has no file */
+    Str disk;           /* where it is, or is to be moved to; empty if that was never said */
+    bool is_remote;     /* it is on that disk, and its file is only a stub: see stub.h */
     PieceDigest digest; /* counts only in a replicated table */
 } PartPiece;
 

@@ -5,12 +5,15 @@
 #include "sql/plan/pruning.h"
 #include "storage/part/reader.h"
 
+#define MOST_MOVE_RULES 4
+
 /* What TTL has in store for a part. */
 typedef struct {
-    u64 signature;  /* of the rules that the rest was worked out for; see expiry_signature() */
-    i64 applied_at; /* 0 if they have never been */
-    i64 next_due;   /* when they next change a row */
-    i64 all_due;    /* when they leave none */
+    u64 signature;                 /* of the rules that the rest was worked out for; see expiry_signature() */
+    i64 applied_at;                /* 0 if they have never been */
+    i64 next_due;                  /* when they next change a row */
+    i64 all_due;                   /* when they leave none */
+    i64 move_due[MOST_MOVE_RULES]; /* when each rule that moves parts applies to every row */
 } Expiry;
 
 typedef struct {
