@@ -12,41 +12,54 @@ const char *const time_unit_names[TIME_UNITS] = {
     "Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour", "Day", "Week", "Month", "Quarter", "Year",
 };
 
+#define NULLABLE_OR_NOT(...)              \
+    {                                     \
+        { __VA_ARGS__ },                  \
+        {                                 \
+            __VA_ARGS__, .nullable = true \
+        }                                 \
+    }
+#define WITH_EACH_FLAG(...)                                                                 \
+    {                                                                                       \
+        NULLABLE_OR_NOT(__VA_ARGS__), NULLABLE_OR_NOT(__VA_ARGS__, .low_cardinality = true) \
+    }
+
+/* With their flags too, so that a vector made in scratch memory can be kept, or passed to another process. */
 static const struct {
     const char *name;
-    Type type;
+    Type types[2][2]; /* by low_cardinality, then nullable */
 } simple_types[] = {
-    { "UInt8", { TYPE_UINT8, LAYOUT_U8, 1 } },
-    { "UInt16", { TYPE_UINT16, LAYOUT_U16, 2 } },
-    { "UInt32", { TYPE_UINT32, LAYOUT_U32, 4 } },
-    { "UInt64", { TYPE_UINT64, LAYOUT_U64, 8 } },
-    { "Int8", { TYPE_INT8, LAYOUT_I8, 1 } },
-    { "Int16", { TYPE_INT16, LAYOUT_I16, 2 } },
-    { "Int32", { TYPE_INT32, LAYOUT_I32, 4 } },
-    { "Int64", { TYPE_INT64, LAYOUT_I64, 8 } },
-    { "Float32", { TYPE_FLOAT32, LAYOUT_F32, 4 } },
-    { "Float64", { TYPE_FLOAT64, LAYOUT_F64, 8 } },
-    { "UInt128", { TYPE_UINT128, LAYOUT_U128, 16 } },
-    { "Int128", { TYPE_INT128, LAYOUT_I128, 16 } },
-    { "UInt256", { TYPE_UINT256, LAYOUT_U256, 32 } },
-    { "Int256", { TYPE_INT256, LAYOUT_I256, 32 } },
-    { "String", { TYPE_STRING, LAYOUT_STRING, sizeof(Str) } },
-    { "Bool", { TYPE_BOOL, LAYOUT_U8, 1 } },
-    { "Nothing", { TYPE_NOTHING, LAYOUT_U8, 1 } },
-    { "Date", { TYPE_DATE, LAYOUT_U16, 2 } },
-    { "Date32", { TYPE_DATE32, LAYOUT_I32, 4 } },
-    { "DateTime", { TYPE_DATETIME, LAYOUT_U32, 4 } },
-    { "UUID", { TYPE_UUID, LAYOUT_U128, 16 } },
-    { "IPv4", { TYPE_IPV4, LAYOUT_U32, 4 } },
-    { "IPv6", { TYPE_IPV6, LAYOUT_U128, 16 } },
-    { "Time", { TYPE_TIME, LAYOUT_I32, 4 } },
-    { "BFloat16", { TYPE_BFLOAT16, LAYOUT_F32, 4 } },
+    { "UInt8", WITH_EACH_FLAG(TYPE_UINT8, LAYOUT_U8, 1) },
+    { "UInt16", WITH_EACH_FLAG(TYPE_UINT16, LAYOUT_U16, 2) },
+    { "UInt32", WITH_EACH_FLAG(TYPE_UINT32, LAYOUT_U32, 4) },
+    { "UInt64", WITH_EACH_FLAG(TYPE_UINT64, LAYOUT_U64, 8) },
+    { "Int8", WITH_EACH_FLAG(TYPE_INT8, LAYOUT_I8, 1) },
+    { "Int16", WITH_EACH_FLAG(TYPE_INT16, LAYOUT_I16, 2) },
+    { "Int32", WITH_EACH_FLAG(TYPE_INT32, LAYOUT_I32, 4) },
+    { "Int64", WITH_EACH_FLAG(TYPE_INT64, LAYOUT_I64, 8) },
+    { "Float32", WITH_EACH_FLAG(TYPE_FLOAT32, LAYOUT_F32, 4) },
+    { "Float64", WITH_EACH_FLAG(TYPE_FLOAT64, LAYOUT_F64, 8) },
+    { "UInt128", WITH_EACH_FLAG(TYPE_UINT128, LAYOUT_U128, 16) },
+    { "Int128", WITH_EACH_FLAG(TYPE_INT128, LAYOUT_I128, 16) },
+    { "UInt256", WITH_EACH_FLAG(TYPE_UINT256, LAYOUT_U256, 32) },
+    { "Int256", WITH_EACH_FLAG(TYPE_INT256, LAYOUT_I256, 32) },
+    { "String", WITH_EACH_FLAG(TYPE_STRING, LAYOUT_STRING, sizeof(Str)) },
+    { "Bool", WITH_EACH_FLAG(TYPE_BOOL, LAYOUT_U8, 1) },
+    { "Nothing", WITH_EACH_FLAG(TYPE_NOTHING, LAYOUT_U8, 1) },
+    { "Date", WITH_EACH_FLAG(TYPE_DATE, LAYOUT_U16, 2) },
+    { "Date32", WITH_EACH_FLAG(TYPE_DATE32, LAYOUT_I32, 4) },
+    { "DateTime", WITH_EACH_FLAG(TYPE_DATETIME, LAYOUT_U32, 4) },
+    { "UUID", WITH_EACH_FLAG(TYPE_UUID, LAYOUT_U128, 16) },
+    { "IPv4", WITH_EACH_FLAG(TYPE_IPV4, LAYOUT_U32, 4) },
+    { "IPv6", WITH_EACH_FLAG(TYPE_IPV6, LAYOUT_U128, 16) },
+    { "Time", WITH_EACH_FLAG(TYPE_TIME, LAYOUT_I32, 4) },
+    { "BFloat16", WITH_EACH_FLAG(TYPE_BFLOAT16, LAYOUT_F32, 4) },
 };
 
 const Type *type_of(TypeId id)
 {
     ENSURE(id < COUNT_OF(simple_types));
-    return &simple_types[id].type;
+    return &simple_types[id].types[false][false];
 }
 
 const Type *type_of_layout(Layout layout)
@@ -288,6 +301,9 @@ const Type *type_with_flags(Arena *arena, const Type *type, bool nullable, bool 
 {
     if (type->nullable == nullable && type->low_cardinality == low_cardinality)
         return type;
+    if (type->id < COUNT_OF(simple_types) &&
+        type == &simple_types[type->id].types[type->low_cardinality][type->nullable])
+        return &simple_types[type->id].types[low_cardinality][nullable];
     Type *copy = arena_copy(arena, type, sizeof *type);
     copy->alias = NULL;
     copy->nullable = nullable;

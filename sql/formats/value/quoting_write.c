@@ -68,7 +68,8 @@ INLINE void write_escaped(Buffer *buffer, Str text, TextStyle style, char quote,
         Bytes16 high = bytes_load(at + sizeof low);
         u32 size = MIN((size_t)(end - at), 2 * sizeof low);
         u32 plain = __builtin_ctzll(find_special(low, style) | find_special(high, style) << 16 | (u64)1 << size);
-        memcpy(out, at, 2 * sizeof low);
+        memcpy(out, &low, sizeof low);
+        memcpy(out + sizeof low, &high, sizeof high);
         out += plain;
         at += plain;
         if (plain < size)
