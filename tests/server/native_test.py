@@ -63,6 +63,10 @@ def test_a_result_has_its_packets_in_order(server):
     same(packets[4][1][3:5], [1, 2])
 
 
+def test_rows_for_the_null_format_are_not_sent(server):
+    same(Link(server).ask("SELECT number FROM numbers(3) FORMAT Null"), [])
+
+
 def test_progress_comes_in_increments(server):
     link = Link(server)
     link.send(link.query("SELECT count() FROM numbers(4) WHERE NOT sleep(0.03)", max_block_size=1, max_threads=1,

@@ -116,7 +116,7 @@ def connect(inserts: bool, target: Target) -> Action:
 
 def steps() -> list[Step]:
     return [
-        Step("clickhouse-client, SELECT", partial(clickhouse_client, False, "Null")),
+        Step("clickhouse-client, SELECT as Native", partial(clickhouse_client, False, "Native")),
         Step("clickhouse-client, INSERT of Native", partial(clickhouse_client, True, "Native")),
         Step("clickhouse-driver, SELECT of an eighth", partial(driver, False), DRIVER_SHARE),
         Step("clickhouse-driver, INSERT of an eighth", partial(driver, True), DRIVER_SHARE),

@@ -70,6 +70,10 @@ static void encode(Context *context, BinarySink *base, Arena *scratch, Buffer *o
     sink->blocks++;
 }
 
+static void encode_nothing(Context *context, BinarySink *base, Arena *scratch, Buffer *out, const Block *block)
+{
+}
+
 static void add_profile_info(Buffer *out, const Progress *progress, u64 blocks)
 {
     buffer_add_varint(out, SERVER_PROFILE_INFO);
@@ -136,7 +140,10 @@ static Str header_record(Context *context, const NativeShape *shape, bool asks_f
 Sink *packets_write(Context *context, const Format *format, Fields fields, Output *output)
 {
     NativeShape shape = native_shape(context, fields, context->query->native);
-    BinarySink base = { binary_sink, output, encode, encode_foot, header_record(context, &shape, false) };
+    /* The client would only drop the rows. */
+    bool is_discarded = str_is(context->query->statement->format, "Null");
+    BinarySink base = { binary_sink, output, is_discarded ? encode_nothing : encode, encode_foot,
+                        header_record(context, &shape, false) };
     return (Sink *)ARENA_NEW(context->shared, PacketSink, base, shape);
 }
 
