@@ -3,6 +3,8 @@
 #include "runtime/column/sort.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/aggregates/sample.h"
+#include "sql/exec/cutoff.h"
+#include "sql/exec/mask.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/number.h"
 
@@ -51,6 +53,20 @@ INLINE void settle_if_long(const CollectOps *self, Arena *arena, ValueList *list
         settle(self, arena, list);
 }
 
+/* The values that may yet be among a lone state's smallest. */
+static const Vector *contenders(const CollectOps *self, Arena *arena, ValueList *list, const Vector *values)
+{
+    if (list->count < self->limit || self->limit > values->rows / 4)
+        return values;
+    settle(self, arena, list);
+    const u8 *last = list->items + (size_t)(list->count - 1) * self->list.width;
+    const Vector *cutoff = list_items_load(&self->list, arena, self->type, last, 1);
+    const u8 *mask =
+        cutoff_rows_before(arena, &(Block){ values->rows, 1, &values }, &(Block){ 1, 1, &cutoff }, &(SortKey){ 0 }, 1);
+    Selection kept = mask_select(arena, mask, values->rows);
+    return vector_gather(arena, values, kept.rows, kept.count);
+}
+
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                 u32 rows)
 {
@@ -63,6 +79,10 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
             return;
         rows = MIN(rows, self->limit - held);
         values = vector_slice(work->arena, values, 0, rows);
+    }
+    if (states.stride == 0 && self->variant == SMALLEST) {
+        values = contenders(self, work->arena, (ValueList *)states.base, values);
+        rows = values->rows;
     }
     if (self->variant >= MOVING_SUM)
         values = vector_cast(work->context, work->arena, values, self->type, CAST_SQL);

@@ -45,6 +45,14 @@ INLINE u64 farm_pair(u64 low, u64 high)
     return (b ^ b >> 41) * CITY_PAIR_MULTIPLIER;
 }
 
+INLINE void interleave(u64 *restrict pairs, const u64 *firsts, const u64 *seconds, size_t rows, size_t words)
+{
+    for (size_t row = 0; row < rows; row++) {
+        memcpy(pairs + 2 * row * words, firsts + row * words, words * sizeof(u64));
+        memcpy(pairs + (2 * row + 1) * words, seconds + row * words, words * sizeof(u64));
+    }
+}
+
 static void rehash(const Hasher *hasher, u64 *hashes, const u64 *others, u32 count, const u128 *keys)
 {
     enum { STEP = 64 };
@@ -52,12 +60,10 @@ static void rehash(const Hasher *hasher, u64 *hashes, const u64 *others, u32 cou
     size_t words = hasher->words;
     for (u32 start = 0; start < count; start += STEP) {
         u32 rows = MIN(STEP, count - start);
-        for (size_t row = 0; row < rows; row++) {
-            for (size_t i = 0; i < words; i++) {
-                pairs[2 * row * words + i] = hashes[(start + row) * words + i];
-                pairs[(2 * row + 1) * words + i] = others[(start + row) * words + i];
-            }
-        }
+        if (words == 1)
+            interleave(pairs, hashes + start, others + start, rows, 1);
+        else
+            interleave(pairs, hashes + start * words, others + start * words, rows, 2);
         hasher->algorithm->run(hashes + start * words,
                                (HashInput){ pairs, 16 * words, rows, keys ? keys + start : NULL });
     }

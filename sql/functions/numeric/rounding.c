@@ -99,10 +99,12 @@ static const Vector *run_each_row(const Batch *batch)
     Operand places = batch->call->count > 1 ? operand_of(batch->arguments[1]) : (Operand){ &(i64){ 0 }, 0 };
     RoundingPlan plan = { 0 };
     bool fits = false;
+    u256 step = { 0 };
     for (u32 row = 0; row < batch->rows; row++) {
         if (row == 0 || OPERAND_AT(i64, places, row) != OPERAND_AT(i64, places, row - 1)) {
             plan = plan_for(batch->call, OPERAND_AT(i64, places, row));
             fits = plan.places < 0 && !type_is_float(in->type) && step_fits(in->type, -plan.places);
+            step = wide_power_of_ten(fits ? -plan.places : 0);
         }
         if (type_is_float(in->type)) {
             Loop *loop = in->type->layout == LAYOUT_F32 ? round_f32 : round_f64;
@@ -112,7 +114,7 @@ static const Vector *run_each_row(const Batch *batch)
         u256 value = vector_wide(in, row);
         bool is_signed = type_is_signed(in->type);
         if (fits && type_is_wide(in->type))
-            value = round_wide(value, is_signed, wide_power_of_ten(-plan.places), plan.rounding);
+            value = round_wide(value, is_signed, step, plan.rounding);
         else if (fits)
             value.words[0] = round_word(value.words[0], is_signed, powers_of_ten[-plan.places], plan.rounding);
         else if (plan.places < 0)
