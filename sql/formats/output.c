@@ -18,7 +18,7 @@
 
 #define MOST_LINKS 16
 #define COPY_BYTES MIB
-#define WRITE_BEHIND_BYTES (8 * MIB)
+#define WRITE_BEHIND_BYTES (2 * MIB)
 
 struct Output {
     Str path; /* `data` is NULL for the client */

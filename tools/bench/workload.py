@@ -7,6 +7,7 @@ from pathlib import Path
 from engines import CACHE
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
+FLOOR = 0.010  # seconds added to both sides of a ratio, as ClickBench does
 
 
 @dataclass
