@@ -15,7 +15,7 @@ stoa_SOURCES = \
 	tools/yaml_file.h
 
 SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
-	tests/server/dictionaries_test.py tests/server/formats_test.py \
+	tests/server/dictionaries_test.py tests/server/formats_test.py tests/server/json_test.py \
 	tests/server/access_test.py tests/server/tls_test.py \
 	tests/server/http_test.py tests/server/http_wire_test.py tests/server/native_test.py \
 	tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \

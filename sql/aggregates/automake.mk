@@ -11,6 +11,7 @@ libcore_a_SOURCES += \
 	sql/aggregates/cell.h \
 	sql/aggregates/combinators.c \
 	sql/aggregates/combinators.h \
+	sql/aggregates/distinct_names.c \
 	sql/aggregates/distinct_words.c \
 	sql/aggregates/distinct_words.h \
 	sql/aggregates/distributions.c \

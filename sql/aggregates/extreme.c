@@ -206,6 +206,8 @@ static const AggregateOps *bind_keep(Context *context, const Signature *signatur
     u32 count = signature->count;
     KeepOps *self = ARENA_NEW(context->shared, KeepOps, .keep = signature->function->variant, count,
                               { type, signature->types[count - 1] });
+    if (self->keep < KEEP_FIRST && type_holds_open(self->types[1]))
+        signature_refuse(context, signature, count - 1, "values of one type");
     const Type *leading = leading_type(self->types[1]);
     self->has_leads = self->keep < KEEP_FIRST && !leading->nullable &&
                       (leading->layout < NATIVE_LAYOUTS || leading->layout == LAYOUT_STRING);

@@ -7,6 +7,7 @@
 #include "sql/exec/mask.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/number.h"
+#include "sql/functions/open/open.h"
 
 #define LARGEST_LIMIT 0xffffff
 #define LEAST_SLACK 256
@@ -39,7 +40,8 @@ static void settle(const CollectOps *self, Arena *arena, ValueList *list)
     if (self->variant == SMALLEST && list->count > 1) {
         Arena *scratch = arena_child(arena);
         const void *items = arena_copy(scratch, list->items, list->count * width);
-        const Vector *values = list_items_load(&self->list, scratch, self->type, items, list->count);
+        const Vector *values =
+            vector_order_keys(scratch, list_items_load(&self->list, scratch, self->type, items, list->count));
         const u32 *order = sort_rows(scratch, &(Block){ list->count, 1, &values }, &(SortKey){ 0 }, 1, kept);
         gather_values(list->items, items, width, order, kept);
         arena_destroy(scratch);

@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
 	sql/analysis/name_map.c \
 	sql/analysis/name_map.h \
 	sql/analysis/names.c \
+	sql/analysis/open_types.c \
+	sql/analysis/open_types.h \
 	sql/analysis/prewhere.c \
 	sql/analysis/query.c \
 	sql/analysis/result.c \

@@ -165,6 +165,8 @@ const Expr *resolve_in(Scope *scope, const Node *call)
     bool negated = strcasestr(call->name.data, "not"), never_null = strcasestr(call->name.data, "null");
     bool matches_null = context->settings->transform_null_in, has_null = false;
     const Expr *left = resolve(scope, call->arguments.items[0]), *membership;
+    if (left->type->id == TYPE_DYNAMIC)
+        fail(ILLEGAL_TYPE_OF_ARGUMENT, "IN cannot look for a Dynamic. Cast it to one type");
     Correlation correlation = { 0 };
     Rel *set = plan_set(scope, call->arguments.items[1], &correlation);
     if (correlation.domain)

@@ -4,6 +4,7 @@
 #include "sql/analysis/scope.h"
 #include "sql/analysis/subcolumn.h"
 #include "sql/functions/function.h"
+#include "sql/functions/open/open.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/print.h"
 
@@ -140,6 +141,8 @@ const Expr *expr_subcolumn(Context *context, const Expr *value, Str name)
     const Type *type = value->type;
     if (type->nullable && str_is(name, "null"))
         return EXPR_CALL_OF(context, "isNull", value);
+    if (type_is_open(type))
+        return (type->id == TYPE_JSON ? json_subcolumn : dynamic_subcolumn)(context, value, name);
     if (type->layout == LAYOUT_ARRAY && str_is(name, "size0"))
         return EXPR_CALL_OF(context, "length", value);
     if (type->id == TYPE_STRING && str_is(name, "size"))
@@ -185,12 +188,50 @@ static const Expr *resolve_first_parts(Scope *scope, Names parts, u32 *used)
     return function ? expr_call(scope->context, str_of(function), NULL, 0) : NULL;
 }
 
-const Expr *resolve_name(Scope *scope, const Node *name)
+/* All the parts that are left make one path of a JSON, or of those in an array. */
+static Str take_subcolumn_name(Context *context, const Type *type, Names parts, u32 *used)
+{
+    Str first = parts.items[(*used)++];
+    while (type->id == TYPE_ARRAY)
+        type = type->children[0];
+    if (type->id != TYPE_JSON)
+        return first;
+    Buffer path = { context->arena };
+    buffer_add_str(&path, first);
+    while (*used < parts.count) {
+        buffer_add_byte(&path, '.');
+        buffer_add_str(&path, parts.items[(*used)++]);
+    }
+    return buffer_finish(&path);
+}
+
+static const Expr *resolve_parts(Scope *scope, Names parts)
 {
     u32 used;
-    const Expr *value = resolve_first_parts(scope, name->parts, &used);
-    for (; value && used < name->parts.count; used++)
-        value = expr_subcolumn(scope->context, value, name->parts.items[used]);
+    const Expr *value = resolve_first_parts(scope, parts, &used);
+    while (value && used < parts.count)
+        value = expr_subcolumn(scope->context, value, take_subcolumn_name(scope->context, value->type, parts, &used));
+    return value;
+}
+
+/* `j.a.b`, quoted whole, may be a subcolumn. */
+static const Expr *resolve_dotted(Scope *scope, Names parts)
+{
+    Names split = { 0 };
+    FOR_EACH (part, parts) {
+        for (Str rest = *part; rest.size;)
+            LIST_ADD(scope->analysis->scratch, &split, str_copy(scope->context->shared, str_take_until(&rest, '.')));
+    }
+    u32 used;
+    return split.count > parts.count && scope_find_column(scope, split, &used) && used < split.count
+               ? resolve_parts(scope, split)
+               : NULL;
+}
+
+const Expr *resolve_name(Scope *scope, const Node *name)
+{
+    const Expr *value = resolve_parts(scope, name->parts);
+    value = value ? value : resolve_dotted(scope, name->parts);
     value = value ? value : nested_value(scope, name->parts);
     return value ? value : forgive_in_dead_branch(scope, fail_unknown, name);
 }

@@ -1,5 +1,6 @@
 /* One SELECT. Every clause is resolved first, and then planned in the order in which it works. */
 #include "sql/analysis/scope.h"
+#include "sql/functions/open/open.h"
 #include "sql/functions/text/collation.h"
 
 static void declare_all(Scope *scope, Nodes nodes)
@@ -81,6 +82,7 @@ static void resolve_order(Scope *scope, const Select *select, Clauses *clauses)
             const Expr **key = &clauses->order_by.items[clauses->order.count];
             if (item->collation.data)
                 *key = expr_collation_key(scope->context, *key, item->collation);
+            *key = expr_order_key(scope->context, *key);
             LIST_ADD(arena, &clauses->order, (SortKey){ 0, item->descending, item->nulls_first });
         }
     }

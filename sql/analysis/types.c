@@ -4,6 +4,7 @@
 #include "sql/aggregates/aggregate.h"
 #include "sql/analysis/analyze.h"
 #include "sql/analysis/name_map.h"
+#include "sql/analysis/open_types.h"
 #include "sql/analysis/type_families.h"
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
@@ -210,11 +211,24 @@ static const Type *make_variant(const Use *use)
     u32 count = 0;
     for (u32 i = 0; i < use->count; i++) {
         const Type *type = alternatives[count] = type_argument(use, i);
-        if (type->nullable || type->id == TYPE_VARIANT)
+        if (type->nullable || type_has_own_null(type))
             fail(BAD_ARGUMENTS, "%s cannot be inside Variant", type_name(use->arena, type));
         count += type->id != TYPE_NOTHING;
     }
     return type_variant(use->arena, alternatives, count);
+}
+
+static const Type *make_dynamic(const Use *use)
+{
+    return dynamic_type_of(use->arena, use->arguments, use->count);
+}
+
+static const Type *make_json(const Use *use)
+{
+    const Type **types = ARENA_ARRAY(use->arena, const Type *, use->count);
+    for (u32 i = 0; i < use->count; i++)
+        types[i] = use->arguments[i].type ? type_argument(use, i) : NULL;
+    return json_type_of(use->arena, use->arguments, types, use->count);
 }
 
 /* A point, or an array of the part that the family's detail numbers. */
@@ -236,7 +250,8 @@ static const Type *make_wrapped(const Use *use)
     need_arguments(use, 1, 1);
     const Type *inner = type_argument(use, 0);
     bool low_cardinality = use->family->detail;
-    if (!type_can_be_nullable(inner) || inner->low_cardinality || (inner->nullable && !low_cardinality))
+    if (!type_can_be_nullable(inner) || (low_cardinality && type_is_open(inner)) || inner->low_cardinality ||
+        (inner->nullable && !low_cardinality))
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "%s cannot be inside %s", type_name(use->arena, inner), use->family->name);
     return type_with_flags(use->arena, inner, inner->nullable || !low_cardinality, low_cardinality);
 }
@@ -323,6 +338,8 @@ static const Family families[] = {
     { "AggregateFunction", make_aggregate, false },
     { "SimpleAggregateFunction", make_aggregate, true },
     { "Variant", make_variant },
+    { "Dynamic", make_dynamic },
+    { "JSON", make_json, .any_case = true },
     { "Point", make_shape, 0 },
     { "LineString", make_shape, 1 },
     { "Ring", make_shape, 1 },
@@ -352,7 +369,7 @@ static bool family_is_named(const Family *family, Str name)
 
 _Noreturn static void fail_unknown(Arena *arena, Str name)
 {
-    if (word_is_any(name, "Dynamic Geometry JSON Object QBit"))
+    if (word_is_any(name, "Geometry Object QBit"))
         fail(NOT_IMPLEMENTED, "The type %s is not supported", name.data);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(families); i++)

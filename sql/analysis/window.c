@@ -1,6 +1,7 @@
 /* Window functions. Those with the same window share one operator. */
 #include "sql/analysis/scope.h"
 #include "sql/exec/window/functions.h"
+#include "sql/functions/open/open.h"
 
 typedef struct {
     const AggregateCall *call;
@@ -76,7 +77,7 @@ static void add_keys(Scope *scope, WindowCall *window, const Node *node, SortKey
 {
     Exprs keys = resolve_list(scope, (Nodes){ &node, 1 });
     FOR_EACH (key, keys) {
-        LIST_ADD(scope->context->shared, &window->keys, *key);
+        LIST_ADD(scope->context->shared, &window->keys, expr_order_key(scope->context, *key));
         LIST_ADD(scope->context->shared, &window->order, direction);
     }
 }

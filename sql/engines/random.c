@@ -156,7 +156,7 @@ static Source *scan_random(Context *context, const Relation *relation, const Sca
 /* Refuses a type that it cannot generate. */
 static f64 largest_value_bytes(Context *context, const RandomRelation *relation, const Type *type)
 {
-    if (type->id == TYPE_NOTHING || type->id == TYPE_VARIANT || type->id == TYPE_STATE)
+    if (type->id == TYPE_NOTHING || type->id == TYPE_VARIANT || type_is_open(type) || type->id == TYPE_STATE)
         fail(NOT_IMPLEMENTED, "generateRandom() cannot make values of %s", type_name(context->arena, type));
     f64 inside = type->id == TYPE_STRING ? (f64)relation->longest_string : type->length;
     for (u32 i = 0; i < type->child_count; i++)

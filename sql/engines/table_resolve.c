@@ -116,6 +116,9 @@ static TableKey resolve_key(Context *context, const Table *table, const char *ro
             fail(BAD_ARGUMENTS, "The %s key must depend on the row alone, and %.*s does not", role, STR_ARG(text));
         if (expr->kind == EXPR_CONSTANT)
             fail(ILLEGAL_COLUMN, "The %s key cannot hold the constant %.*s", role, STR_ARG(text));
+        if (type_holds_open(expr->type))
+            fail(DATA_TYPE_CANNOT_BE_USED_IN_KEY, "%.*s in the %s key is Dynamic or JSON. Use a typed path or a cast",
+                 STR_ARG(text), role);
         if (holds_nullable(expr->type) && !table->settings.allow_nullable_key)
             fail(ILLEGAL_COLUMN, "%.*s in the %s key is Nullable. To allow that, add SETTINGS allow_nullable_key = 1",
                  STR_ARG(text), role);

@@ -10,6 +10,7 @@
 #include "sql/exec/project.h"
 #include "sql/exec/window/buckets.h"
 #include "sql/exec/window/window.h"
+#include "sql/functions/open/open.h"
 #include "sql/plan/estimate.h"
 #include "sql/plan/row_order.h"
 
@@ -101,6 +102,8 @@ static const Expr *by_position(void *data, const Expr *expr)
     ScanColumn column = names->scan->scanned.items[fields_position(&names->scan->fields, expr->column)];
     const Expr *stored =
         expr_column(names->context, column.position, names->scan->relation->fields.items[column.position].type);
+    if (column.path.data)
+        return expr_json_path(names->context, stored, column.path);
     return column.lengths_only ? EXPR_CALL_OF(names->context, "length", stored) : stored;
 }
 

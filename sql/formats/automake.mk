@@ -34,9 +34,13 @@ libcore_a_SOURCES += \
 	sql/formats/binary/coding.c \
 	sql/formats/binary/coding.h \
 	sql/formats/binary/dictionaries.c \
+	sql/formats/binary/document_texts.c \
+	sql/formats/binary/documents.c \
+	sql/formats/binary/dynamics.c \
 	sql/formats/binary/exchange.h \
 	sql/formats/binary/fields.c \
 	sql/formats/binary/fields.h \
+	sql/formats/binary/flat_dynamics.c \
 	sql/formats/binary/msgpack.h \
 	sql/formats/binary/msgpack_read.c \
 	sql/formats/binary/msgpack_write.c \
@@ -44,6 +48,7 @@ libcore_a_SOURCES += \
 	sql/formats/binary/native_read.c \
 	sql/formats/binary/native_write.c \
 	sql/formats/binary/numbers.c \
+	sql/formats/binary/open_types.h \
 	sql/formats/binary/packets.h \
 	sql/formats/binary/packets_read.c \
 	sql/formats/binary/packets_write.c \
@@ -76,6 +81,8 @@ libcore_a_SOURCES += \
 	sql/formats/container/delivery.h \
 	sql/formats/container/dictionary.c \
 	sql/formats/container/dictionary.h \
+	sql/formats/container/json_text.c \
+	sql/formats/container/json_text.h \
 	sql/formats/container/origin.c \
 	sql/formats/container/origin.h \
 	sql/formats/container/packer.c \
@@ -98,6 +105,7 @@ libcore_a_SOURCES += \
 	sql/formats/format.h \
 	sql/formats/frames.c \
 	sql/formats/frames.h \
+	sql/formats/gaps.h \
 	sql/formats/input.c \
 	sql/formats/input.h \
 	sql/formats/output.c \
@@ -155,6 +163,8 @@ libcore_a_SOURCES += \
 	sql/formats/value/float_text.h \
 	sql/formats/value/identifiers.c \
 	sql/formats/value/identifiers.h \
+	sql/formats/value/json_parser.c \
+	sql/formats/value/json_parser.h \
 	sql/formats/value/number.h \
 	sql/formats/value/number_read.c \
 	sql/formats/value/number_runs.inc \
@@ -163,6 +173,7 @@ libcore_a_SOURCES += \
 	sql/formats/value/quoting.h \
 	sql/formats/value/quoting_write.c \
 	sql/formats/value/read.c \
+	sql/formats/value/read_dynamic.c \
 	sql/formats/value/read_failure.c \
 	sql/formats/value/read_styled.c \
 	sql/formats/value/reader.h \
@@ -171,6 +182,7 @@ libcore_a_SOURCES += \
 	sql/formats/value/write.c \
 	sql/formats/value/write_integer.inc \
 	sql/formats/value/write_nested.c \
+	sql/formats/value/write_open.c \
 	sql/formats/value/writer.h \
 	sql/formats/value_text.h \
 	sql/formats/write/custom_layouts.c \

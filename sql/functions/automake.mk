@@ -35,6 +35,17 @@ libcore_a_SOURCES += \
 	sql/functions/moments.h \
 	sql/functions/number.c \
 	sql/functions/number.h \
+	sql/functions/open/casts.c \
+	sql/functions/open/dispatch.c \
+	sql/functions/open/dynamic.c \
+	sql/functions/open/dynamic.h \
+	sql/functions/open/dynamic_functions.c \
+	sql/functions/open/json_functions.c \
+	sql/functions/open/json_paths.c \
+	sql/functions/open/open.h \
+	sql/functions/open/order.c \
+	sql/functions/open/type_code.c \
+	sql/functions/open/type_code.h \
 	sql/functions/operators.h \
 	sql/functions/registry.c \
 	sql/functions/representation.c \

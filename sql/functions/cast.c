@@ -51,6 +51,9 @@ static void bind_cast(Context *context, Call *call)
     const Type *from = call->types[0];
     call->result = call->written[1]->type;
     call->count = 1;
+    /* A Dynamic remembers that its value was LowCardinality. */
+    if (call->result->id == TYPE_DYNAMIC)
+        call->types[0] = call->written[0]->type;
     const CastRules *rules = call->data;
     Route route = route_find(context, from, call->result, *rules);
     call->can_fail = route.can_fail && rules->on_reject == REJECT_FAILS;

@@ -1,6 +1,7 @@
 /* The narrowest type that holds several others: the type of `if`, of an array's elements and of UNION. */
 #include "sql/functions/cast.h"
 #include "sql/functions/number.h"
+#include "sql/functions/open/dynamic.h"
 
 static const Type *common_list(Context *context, const Type *const *types, u32 count, u32 child)
 {
@@ -147,7 +148,9 @@ static const Type *common_plain(Context *context, const Type *const *types, u32 
     u32 strings = 0;
     u32 enums = 0;
     u32 decimals = 0;
+    u32 documents = 0;
     for (u32 i = 0; i < count; i++) {
+        documents += types[i]->id == TYPE_JSON;
         equal += type_equal(types[i], types[0]);
         strings += type_is_string(types[i]);
         enums += types[i]->id == TYPE_ENUM;
@@ -155,6 +158,8 @@ static const Type *common_plain(Context *context, const Type *const *types, u32 
     }
     if (equal == count)
         return types[0];
+    if (documents)
+        return documents == count ? type_plain_json(context->shared) : NULL;
     if (types[0]->id == TYPE_VARIANT)
         return NULL;
     if (types[0]->layout >= LAYOUT_ARRAY)
@@ -177,6 +182,8 @@ const Type *common_type_or_null(Context *context, const Type *const *types, u32 
     bool nullable = false;
     bool low_cardinality = count > 0;
     for (u32 i = 0; i < count; i++) {
+        if (types[i]->id == TYPE_DYNAMIC)
+            return types[i];
         nullable = nullable || types[i]->nullable;
         low_cardinality = low_cardinality && types[i]->low_cardinality;
         if (types[i]->id != TYPE_NOTHING)

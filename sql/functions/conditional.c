@@ -223,7 +223,7 @@ static void bind_coalesce(Context *context, Call *call)
     bool settled = false;
     for (u32 i = 0; i < call->count && !settled; i++) {
         const Expr *value = call->arguments[i];
-        if (value->type->id == TYPE_VARIANT) {
+        if (type_has_own_null(value->type)) {
             LIST_ADD(context->arena, &branches, EXPR_CALL_OF(context, "isNotNull", value));
             LIST_ADD(context->arena, &branches, value);
         } else if (!value->type->nullable) {

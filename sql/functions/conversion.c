@@ -6,6 +6,7 @@
 #include "sql/functions/calendar/clock_times.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/numeric/variant.h"
+#include "sql/functions/open/open.h"
 
 #define LONGEST_QUOTED_VALUE 200
 
@@ -147,6 +148,9 @@ static Route route_of_values(Context *context, const Type *from, const Type *to,
 {
     if (from->id == TYPE_NOTHING)
         return (Route){ convert_to_defaults };
+    Route open = route_with_open_types(context, from, to);
+    if (open.convert)
+        return open;
     if (from->id == TYPE_VARIANT || to->id == TYPE_VARIANT)
         return route_with_variant(context, from, to);
     if (from->layout >= LAYOUT_ARRAY && from->layout == to->layout)
@@ -175,7 +179,7 @@ static ErrorCode refusal_code(const Type *from, const Type *to)
 {
     if (to->id == TYPE_STATE)
         return CANNOT_CONVERT_TYPE;
-    if (to->layout >= LAYOUT_ARRAY)
+    if (to->layout >= LAYOUT_ARRAY || to->id == TYPE_JSON)
         return TYPE_MISMATCH;
     if (from->layout >= LAYOUT_ARRAY)
         return ILLEGAL_TYPE_OF_ARGUMENT;
@@ -190,7 +194,7 @@ Route route_find(Context *context, const Type *from, const Type *to, CastRules r
     if (!route.convert)
         fail(refusal_code(from, to), "Cannot convert %s to %s", type_name(context->arena, from),
              type_name(context->arena, to));
-    if (from->nullable && !to->nullable && to->id != TYPE_VARIANT) {
+    if (from->nullable && !to->nullable && !type_has_own_null(to)) {
         route.can_fail |= !rules.null_to_default;
         route.monotonic = false;
     }
@@ -212,7 +216,7 @@ static const Vector *convert_flat(Conversion *conversion, Route route)
     Arena *arena = conversion->arena;
     const Type *to = conversion->to;
     CastRules rules = conversion->rules;
-    const u8 *nulls = to->id == TYPE_VARIANT ? NULL : conversion->in->nulls;
+    const u8 *nulls = type_has_own_null(to) ? NULL : conversion->in->nulls;
     if (nulls && !to->nullable && !memchr(nulls, 1, conversion->rows))
         nulls = NULL;
     if (nulls && !to->nullable && !rules.null_to_default && rules.on_reject == REJECT_FAILS)

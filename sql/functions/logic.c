@@ -3,6 +3,7 @@
 #include "sql/functions/families.h"
 #include "sql/functions/loops.h"
 #include "sql/functions/numeric/variant.h"
+#include "sql/functions/open/open.h"
 
 /* Notes the rows that an argument decides, which are its false ones for `and` and its true ones for `or`. */
 KERNEL void note_deciding(u8 *restrict decided, u8 *restrict unknown, const u8 *values, const u8 *nulls, size_t rows,
@@ -99,6 +100,9 @@ static void bind_null_test(Context *context, Call *call)
         call->replacement =
             EXPR_CALL_OF(context, *(const bool *)call->data ? "equals" : "notEquals",
                          expr_variant_tag(context, call->arguments[0]), expr_integer(context, call->result, 0));
+    else if (call->types[0]->id == TYPE_DYNAMIC)
+        call->replacement = EXPR_CALL_OF(context, "equals", expr_dynamic_is_null(context, call->arguments[0]),
+                                         expr_integer(context, call->result, *(const bool *)call->data));
     else if (!call->types[0]->nullable)
         call->replacement = expr_integer(context, call->result, !*(const bool *)call->data);
 }

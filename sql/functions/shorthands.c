@@ -24,8 +24,9 @@ static void bind_first_non_default(Context *context, Call *call)
         /* As in ClickHouse, an Enum is passed over for the value 0, not for its first member. */
         const Expr *zero = expr_default(context, value->type->id == TYPE_ENUM ? type_of(TYPE_INT8) : value->type);
         LIST_ADD(context->arena, &branches,
-                 value->type->nullable ? EXPR_CALL_OF(context, "isNotNull", value)
-                                       : EXPR_CALL_OF(context, "notEquals", value, zero));
+                 value->type->nullable || value->type->id == TYPE_DYNAMIC
+                     ? EXPR_CALL_OF(context, "isNotNull", value)
+                     : EXPR_CALL_OF(context, "notEquals", value, zero));
         LIST_ADD(context->arena, &branches, expr_cast(context, value, type, CAST_SQL));
     }
     LIST_ADD(context->arena, &branches, nothing);

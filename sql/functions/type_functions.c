@@ -249,7 +249,8 @@ static void bind_assume_not_null(Context *context, Call *call)
 static void bind_to_low_cardinality(Context *context, Call *call)
 {
     const Expr *value = call->arguments[0];
-    call_expect(context, call, 0, type_can_be_nullable(value->type), "a number, string, date or time");
+    call_expect(context, call, 0, type_can_be_nullable(value->type) && !type_is_open(value->type),
+                "a number, string, date or time");
     const Type *type = type_with_flags(context->shared, value->type, value->type->nullable, true);
     call->replacement = expr_cast(context, value, type, CAST_SQL);
 }
@@ -257,6 +258,7 @@ static void bind_to_low_cardinality(Context *context, Call *call)
 // clang-format off
 #define TO(name, least, most, target, detail, arguments, result)                                  \
     { "to" name, least, most, bind_conversion, .data = &(const Target){ target, REJECT_FAILS, detail }, \
+      .takes_dynamic = true,                                                                      \
       .doc = "Converts a value to " name ".", .example = { "to" name "(" arguments ")", result } }
 
 /* toT, toTOrNull and toTOrZero. `rest` is what follows the value in their examples. */

@@ -23,6 +23,7 @@ libcore_a_SOURCES += \
 	sql/plan/rewrite_distinct.c \
 	sql/plan/rewrite_extremes.c \
 	sql/plan/rewrite_order.c \
+	sql/plan/rewrite_paths.c \
 	sql/plan/rewrite_projections.c \
 	sql/plan/rewrite_sums.c \
 	sql/plan/rewrite_top.c \

@@ -2,6 +2,7 @@
 #include "sql/exec/evaluator.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/function.h"
+#include "sql/functions/open/open.h"
 
 const Vector *call_constant(const Call *call, u32 index)
 {
@@ -118,6 +119,9 @@ static const Expr *bind_call(Context *context, const Function *function, const E
                              const Lambda *lambda, Exprs captured)
 {
     check_count(function, count);
+    const Expr *on_open_types = lambda ? NULL : call_with_open_types(context, function, arguments, count);
+    if (on_open_types)
+        return on_open_types;
     Call *call = ARENA_NEW(context->shared, Call, function, count, .kernel = function->kernel, .data = function->data);
     call->arguments = arena_copy(context->shared, arguments, count * sizeof *arguments);
     call->written = arena_copy(context->shared, arguments, count * sizeof *arguments);

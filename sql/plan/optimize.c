@@ -34,5 +34,6 @@ Rel *plan_optimize(Context *context, const Rel *plan)
     rel = bottom_up(context, rel, extremes_from_bounds);
     rel = bottom_up(context, rel, scan_string_lengths);
     rel = bottom_up(context, rel, split_distinct_count);
+    rel = bottom_up(context, rel, scan_json_paths);
     return prune_columns(context, rel);
 }

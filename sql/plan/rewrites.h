@@ -22,6 +22,7 @@ Rel *split_distinct_count(Context *context, Rel *rel);
 Rel *share_sums(Context *context, Rel *rel);
 Rel *extremes_from_bounds(Context *context, Rel *rel);
 Rel *scan_string_lengths(Context *context, Rel *rel);
+Rel *scan_json_paths(Context *context, Rel *rel);
 
 /* What the reader of an operator makes of the order of its rows. */
 typedef enum { ORDER_UNUSED, ORDER_SHOWS, FIRST_ROWS_WANTED } OrderUse;

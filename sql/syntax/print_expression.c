@@ -85,9 +85,22 @@ void put_literal(Buffer *out, Literal literal)
 
 static void put_type_argument(Printer *printer, const TypeArgument *argument)
 {
-    if (argument->name.data && argument->type) {
+    if (argument->kind == ARGUMENT_SKIP_REGEXP) {
+        put(printer, "SKIP REGEXP ");
+        buffer_add_quoted(printer->out, argument->name, '\'');
+        return;
+    }
+    if (argument->kind == ARGUMENT_SKIP) {
+        put(printer, "SKIP ");
         print_name(printer->out, argument->name);
+        return;
+    }
+    if (argument->type && str_equal_ignoring_case(argument->name, STR("SKIP"))) {
+        buffer_add_quoted(printer->out, argument->name, '`');
         put(printer, " ");
+    } else if (argument->name.data && (argument->type || argument->kind == ARGUMENT_LIMIT)) {
+        print_name(printer->out, argument->name);
+        put(printer, argument->type ? " " : " = ");
     } else if (argument->name.data) {
         buffer_add_quoted(printer->out, argument->name, '\'');
         put(printer, " = ");
@@ -104,7 +117,8 @@ void put_type(Printer *printer, const TypeNode *type)
     if (!type->has_parentheses)
         return;
     const TypeArgument *arguments = type->arguments.items;
-    bool has_lines = type->arguments.count > 1 && arguments[0].name.data && arguments[0].type;
+    bool has_lines = type->arguments.count > 1 && arguments[0].name.data && arguments[0].type &&
+                     !str_equal_ignoring_case(type->name, STR("JSON"));
     put(printer, "(");
     printer->indent += has_lines;
     for (u32 i = 0; i < type->arguments.count; i++) {

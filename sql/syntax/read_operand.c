@@ -1,4 +1,5 @@
 /* What operators work on: literals, names, brackets, CASE, subqueries and column matchers. */
+#include "runtime/base/buffer.h"
 #include "sql/syntax/grammar.h"
 
 static Node *make_brackets(Parser *parser, const char *function, Nodes items)
@@ -116,6 +117,35 @@ static Node *read_transformers(Parser *parser, Node *matcher)
     return finish_node(parser, matcher);
 }
 
+/* In a path of a JSON, ^a is an object, @a that or a value, and :Int64 a type. They are spelled as in ClickHouse. */
+static Str read_name_part(Parser *parser, bool is_first)
+{
+    const char *mark = is_first            ? NULL
+                       : take(parser, "^") ? "^"
+                       : take(parser, "@") ? "@"
+                       : take(parser, ":") ? ":"
+                                           : NULL;
+    Str name = read_name(parser, is_first ? "an expression" : "a name");
+    return mark ? str_format(parser->arena, "%s`%s`", mark, name.data) : name;
+}
+
+/* a[] stands for a.:`Array(JSON)`. */
+static void take_arrays_of_objects(Parser *parser, Names *parts)
+{
+    u32 depth = 0;
+    while (parts->count > 1 && take(parser, "[ ]"))
+        depth++;
+    Buffer part = { parser->arena };
+    for (u32 i = 0; i < depth; i++)
+        buffer_add_text(&part, i ? "Array(" : ":`Array(");
+    for (u32 i = 0; i < depth; i++)
+        buffer_add_text(&part, i ? ")" : "JSON)");
+    if (depth) {
+        buffer_add_byte(&part, '`');
+        LIST_ADD(parser->arena, parts, buffer_finish(&part));
+    }
+}
+
 /* A name of one or more parts, or the call or matcher that starts with one. */
 static Node *read_named(Parser *parser)
 {
@@ -132,7 +162,8 @@ static Node *read_named(Parser *parser)
             expect(parser, ")");
             return read_transformers(parser, node);
         }
-        LIST_ADD(parser->arena, &node->parts, read_name(parser, node->parts.count ? "a name" : "an expression"));
+        LIST_ADD(parser->arena, &node->parts, read_name_part(parser, !node->parts.count));
+        take_arrays_of_objects(parser, &node->parts);
     } while (looking_at(parser, ".") && peek(parser, 1).kind != TOKEN_NUMBER && take(parser, "."));
     if (node->parts.count == 1 && looking_at(parser, "("))
         return read_call(parser, node->parts.items[0]);

@@ -1,4 +1,5 @@
 /* The names of types, whatever they turn out to mean. */
+#include "runtime/base/buffer.h"
 #include "sql/syntax/grammar.h"
 
 /* The words that may follow the first in SQL's longer names. */
@@ -48,6 +49,34 @@ static TypeArgument read_type_argument(Parser *parser)
     return argument;
 }
 
+static Str read_path(Parser *parser)
+{
+    Buffer path = { parser->arena };
+    buffer_add_str(&path, read_name(parser, "a path"));
+    while (take(parser, ".")) {
+        buffer_add_byte(&path, '.');
+        buffer_add_str(&path, read_name(parser, "a path"));
+    }
+    return buffer_finish(&path);
+}
+
+/* Of JSON or Dynamic. */
+static TypeArgument read_open_argument(Parser *parser)
+{
+    if (looking_at(parser, "SKIP REGEXP") && peek(parser, 2).kind == TOKEN_STRING && take(parser, "SKIP REGEXP"))
+        return (TypeArgument){ read_string(parser, "a pattern"), .kind = ARGUMENT_SKIP_REGEXP };
+    if (take(parser, "SKIP"))
+        return (TypeArgument){ read_path(parser), .kind = ARGUMENT_SKIP };
+    TypeArgument argument = { read_path(parser) };
+    if (!take(parser, "="))
+        argument.type = read_type(parser);
+    else if (take_literal(parser, &argument.value))
+        argument.kind = ARGUMENT_LIMIT;
+    else
+        fail_expected(parser, "a number");
+    return argument;
+}
+
 const TypeNode *read_type(Parser *parser)
 {
     if (parser->token.kind != TOKEN_WORD)
@@ -57,8 +86,9 @@ const TypeNode *read_type(Parser *parser)
     read_rest_of_name(parser, type);
     if (take(parser, "(")) {
         type->has_parentheses = true;
+        bool is_open = word_is_any(type->name, "JSON Dynamic");
         while (!looking_at(parser, ")")) {
-            LIST_ADD(parser->arena, &type->arguments, read_type_argument(parser));
+            LIST_ADD(parser->arena, &type->arguments, (is_open ? read_open_argument : read_type_argument)(parser));
             if (!take(parser, ","))
                 break;
         }

@@ -40,6 +40,8 @@ TYPES = [
     ("Tuple(UInt8, Array(String))", [(1, ["x"]), (2, [])]),
     ("Tuple(a UInt8, b LowCardinality(String))", [{"a": 1, "b": "x"}]),
     ("SimpleAggregateFunction(sum, UInt64)", [1, 2]),
+    ("JSON", [{}, {"a": {"b": 1, "c": "x"}, "d": [1.5, None]}, {"a": {"b": "text"}, "e": [{"f": True}]}]),
+    ("JSON(n UInt8)", [{"n": 1, "s": "x"}]),
 ]
 
 
@@ -86,6 +88,12 @@ def round_trip(c, kind, values):
     create(c, f"id UInt32, v {kind}")
     c.insert("t", list(enumerate(values)))
     same(stored(c), list(enumerate(values)))
+
+
+@check
+def dynamic_values_arrive_with_their_types(c):
+    rows = c.query("SELECT arrayJoin([7::Int8::Dynamic, 'x'::Dynamic, NULL, [toDate(0)]::Dynamic])").result_rows
+    same(rows, [(7,), ("x",), (None,), ([date(1970, 1, 1)],)])
 
 
 @check

@@ -61,6 +61,8 @@ for (const [type, sent, back = sent] of [
   ["Array(Array(Nullable(Int32)))", [[], [[1, null], []]]],
   ["Map(String, Array(UInt8))", [{}, { a: [1, 2], b: [] }]],
   ["Tuple(a UInt8, b String)", [{ a: 1, b: "x" }, { b: "y" }], [{ a: 1, b: "x" }, { a: 0, b: "y" }]],
+  ["JSON", [{}, { a: { b: 1, c: "x" }, d: [1.5, null], e: [{ f: true }] }]],
+  ["Dynamic", [1, "x", null, [1, "a"], { a: 1 }]],
 ]) {
   checks[`round_trip ${type}`] = async (c) => {
     await create(c, `id UInt32, v ${type}`);

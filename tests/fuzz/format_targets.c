@@ -33,6 +33,27 @@ static const char *const structures[] = {
     "a String",
 };
 
+/* generateRandom() cannot make these. */
+static const struct {
+    const char *structure;
+    const char *rows;
+} open_samples[] = {
+    { "a Dynamic(max_types = 2), b Array(Dynamic)",
+      "SELECT arrayJoin([2::Int64::Dynamic, 'x'::Dynamic, NULL, map(1, (1.5, today()))::Dynamic]) AS a, [a, a]" },
+    { "a UInt8, b JSON(max_dynamic_paths = 2, t Nullable(UInt8))",
+      "SELECT 2, arrayJoin(['{}', "
+      "'{\"t\":1,\"n\":{\"x\":1.5,\"y\":[1,\"a\",null]},\"o\":[{\"p\":\"2024-02-29\"}]}'])" },
+    { "a JSON(SKIP REGEXP 'x')", "SELECT '{\"b\":[[1],[]]}'" },
+};
+
+/* Each changes how those are written and read. */
+static const char *const open_settings[] = {
+    "",
+    "output_format_native_use_flattened_dynamic_and_json_serialization = 1,",
+    "output_format_native_write_json_as_string = 1, output_format_binary_write_json_as_string = 1,"
+    "input_format_binary_read_json_as_string = 1,",
+};
+
 /* Each is tried with every format, and kept where it changes the file. */
 static const struct {
     const char *file;
@@ -155,6 +176,23 @@ static void add_seeds(Arena *arena, Inputs *seeds, const Format *format, const c
     }
 }
 
+static void add_open_seeds(Arena *arena, Inputs *seeds, const Format *format, const char *structure, const char *rows)
+{
+    Str plain = { 0 };
+    for (u32 i = 0; i < COUNT_OF(open_settings); i++) {
+        Str settings = str_format(arena, "%s%s", needed_settings(format), open_settings[i]);
+        start_session(arena, str_format(arena, WRITING_SETTINGS "%s", settings.data));
+        Str insert = str_format(arena, "INSERT INTO FUNCTION file('seed', %s, %s) %s",
+                                format->write ? format->name : "JSONEachRow", quoted(arena, str_of(structure)), rows);
+        Str data = run_statement(insert) ? sandbox_read_file(arena, "seed") : (Str){ 0 };
+        if (!data.size || str_equal(data, plain))
+            continue;
+        plain = i ? plain : data;
+        Reading reading = { str_of(format->name), str_of(structure), settings, str_of(ways[seeds->count % 3]), data };
+        LIST_ADD(arena, seeds, encode(arena, &reading));
+    }
+}
+
 static bool is_text(const Format *format)
 {
     return strstr(format->content_type, "charset=");
@@ -164,8 +202,12 @@ static Inputs make_seeds(Arena *arena, bool of_text)
 {
     Inputs seeds = { 0 };
     for (const Format *const *format = format_list(); *format; format++) {
-        for (u32 i = 0; i < COUNT_OF(structures) && (*format)->read && is_text(*format) == of_text; i++)
+        if (!(*format)->read || is_text(*format) != of_text)
+            continue;
+        for (u32 i = 0; i < COUNT_OF(structures); i++)
             add_seeds(arena, &seeds, *format, structures[i], i == 2 ? COUNT_OF(variants) : 1);
+        for (u32 i = 0; i < COUNT_OF(open_samples); i++)
+            add_open_seeds(arena, &seeds, *format, open_samples[i].structure, open_samples[i].rows);
     }
     return seeds;
 }

@@ -1,9 +1,11 @@
 /* An input is a part. A column's type follows from its id, and the key is the first column. */
 #include "runtime/column/compare.h"
+#include "runtime/column/document.h"
 #include "storage/part/writer.h"
 #include "tests/fuzz/target.h"
 
 #define TYPE_COUNT 64
+#define OPEN_TYPE_EVERY 16
 #define SEED_COUNT 400
 #define LONGEST_SEED (100 * KIB)
 #define MOST_SEGMENTS_READ 4
@@ -18,7 +20,42 @@ static const PartColumn *known_columns(void)
     random_seed(1);
     for (u32 id = 0; id < TYPE_COUNT; id++)
         columns[id] = (PartColumn){ id, random_type(lasting), STR("x") };
+    for (u32 id = 0; id < TYPE_COUNT; id += OPEN_TYPE_EVERY) {
+        columns[id].type = type_json(lasting, DEFAULT_DYNAMIC_TYPES, &(JsonOf){ .max_paths = id / OPEN_TYPE_EVERY });
+        columns[id + 1].type = &plain_dynamic_type;
+    }
     return columns;
+}
+
+static const Str paths[] = { { "a", 1 }, { "a.b", 3 }, { "c", 1 }, { "d", 1 } };
+
+/* An Int64 or a String. */
+static void add_random_dynamic(Buffer *out)
+{
+    bool is_number = random_below(3);
+    buffer_add_sized(out, (Str){ (char[]){ is_number ? CODE_INT64 : CODE_STRING }, 1 });
+    buffer_add(out, &(u64){ random_below(1000) }, is_number ? sizeof(u64) : random_below(sizeof(u64)));
+}
+
+static const Vector *random_open_values(Arena *arena, const Type *type, u32 rows)
+{
+    Vector *vector = vector_new(arena, type, rows);
+    Str *values = vector->data;
+    Buffer bytes = { arena };
+    for (u32 row = 0; row < rows; row++) {
+        size_t start = bytes.size;
+        if (type->id == TYPE_DYNAMIC && random_below(4))
+            add_random_dynamic(&bytes);
+        for (u32 i = 0; type->id == TYPE_JSON && i < COUNT_OF(paths); i += 1 + random_below(2)) {
+            buffer_add_sized(&bytes, paths[i]);
+            size_t value = sized_begin(&bytes);
+            add_random_dynamic(&bytes);
+            sized_end(&bytes, value);
+        }
+        values[row].size = bytes.size - start;
+    }
+    strings_place(values, rows, &bytes);
+    return vector;
 }
 
 /* Copying follows every code, span and string. */
@@ -36,7 +73,9 @@ static void read_segment(Arena *arena, Part *part, const PartColumn *column, u32
     /* Chosen rows come first: their paths must not rely on checks that a whole read makes. */
     touch(arena, part_read(arena, part, column, segment, listed, count), count);
     touch(arena, part_read(arena, part, column, segment, (u32[]){ rows - 1 }, 1), 1);
-    if (column->type->layout == LAYOUT_STRING)
+    if (column->type->id == TYPE_JSON)
+        touch(arena, part_read_path(arena, part, column, segment, listed, count, PICK(paths)), count);
+    if (column->type->layout == LAYOUT_STRING && !type_is_open(column->type))
         touch(arena, part_read_lengths(arena, part, column, segment, listed, count), count);
     touch(arena, part_read(arena, part, column, segment, NULL, rows), rows);
     bool has_nulls;
@@ -82,7 +121,8 @@ static Str random_part(Arena *arena)
         u64 most = PICK(most_rows);
         Block block = block_new(arena, count, 1 + random_below(most));
         for (u32 i = 0; i < count; i++)
-            block.columns[i] = random_vector(arena, columns[i].type, block.rows);
+            block.columns[i] = (type_is_open(columns[i].type) ? random_open_values
+                                                              : random_vector)(arena, columns[i].type, block.rows);
         part_writer_add(writer, &block, &(Block){ block.rows, 1, block.columns });
     }
     return part_writer_finish(writer).bytes;

@@ -44,6 +44,8 @@ VALUES = {
     "Point": ("(1.5, -2)", "(0, 0)"),
     "Polygon": ("[[(0, 0), (1, 0), (1, 1)]]", "[]"),
     "Variant(Array(UInt8), UInt8)": ("1::UInt8", "[1, 2]::Array(UInt8)"),
+    "Dynamic": ("-1::Int64", "'x y'::String"),
+    "JSON(t UInt8)": ("'{}'", """'{"t":1,"a":{"b":[{"c":"x"},{}],"d":[1,"a",null]},"e":"2024-02-29"}'"""),
     "SimpleAggregateFunction(sum, UInt64)": ("1", "2"),
     "AggregateFunction(sum, UInt8)": ("arrayReduce('sumState', [1, 2])", "arrayReduce('sumState', [9])"),
 }

@@ -46,7 +46,7 @@ static void read_native(void *data)
 {
     Sample *sample = data;
     Cursor cursor = cursor_of(sample->bytes);
-    coding_read_prefix(sample->coding, &cursor);
+    assert_true(coding_take_prefix(sample->coding, &(PrefixReader){ .cursor = &cursor }));
     sample->vector = coding_read(sample->coding, sample->arena, &cursor, sample->vector->rows);
     sample->bytes.size -= cursor_left(&cursor);
 }

@@ -1,6 +1,7 @@
 #include "sql/engines/merge_tree/segment.h"
 
 #include "sql/engines/merge_tree/virtual.h"
+#include "sql/functions/open/open.h"
 
 /* Each row's offset in its part, plus `base`. */
 static const Vector *number_rows(Arena *arena, StoredRows rows, u64 base)
@@ -57,11 +58,15 @@ static const Vector *fetch(void *state, Arena *arena, u32 index, const u32 *rows
     if (find_stored(reader, wanted.position, &column)) {
         if (wanted.lengths_only)
             return part_read_lengths(arena, read.part, &column, read.segment, read.rows, read.count);
+        if (wanted.path.data)
+            return part_read_path(arena, read.part, &column, read.segment, read.rows, read.count, wanted.path);
         if (reader->ahead)
             part_read_ahead(read.part, &column, reader->ahead);
     }
     const Vector *values = wanted.position < table->fields.count ? stored_read(arena, table, wanted.position, read)
                                                                  : read_virtual(reader, arena, wanted.position, read);
+    if (wanted.path.data)
+        return json_path_values(arena, values, wanted.path);
     return wanted.lengths_only ? lengths_of(arena, values) : values;
 }
 
@@ -77,7 +82,7 @@ static const Vector *bounds(void *state, Arena *arena, u32 index, bool *has_null
         ends.count = 2;
         return number_rows(arena, ends, first_row_number(reader));
     }
-    if (wanted.lengths_only || !find_stored(reader, wanted.position, &column))
+    if (wanted.lengths_only || wanted.path.data || !find_stored(reader, wanted.position, &column))
         return NULL;
     return part_bounds(arena, reader->rows.part, &column, reader->rows.segment, has_nulls);
 }

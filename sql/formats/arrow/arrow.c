@@ -2,6 +2,17 @@
 
 #include "sql/formats/arrow/scan.h"
 #include "sql/formats/arrow/sink.h"
+#include "sql/formats/container/json_text.h"
+
+static Sink *write_file(Context *context, const Format *format, Fields fields, Output *output)
+{
+    return sink_with_json_text(context, format, fields, output, arrow_file_sink);
+}
+
+static Sink *write_stream(Context *context, const Format *format, Fields fields, Output *output)
+{
+    return sink_with_json_text(context, format, fields, output, arrow_stream_sink);
+}
 
 #define ARROW_FORMAT(name, extensions, sink)                                                                     \
     {                                                                                                            \
@@ -9,5 +20,5 @@
                                               .write = (sink)                                                    \
     }
 
-const Format arrow_format = ARROW_FORMAT("Arrow", "feather ipc", arrow_file_sink);
-const Format arrow_stream_format = ARROW_FORMAT("ArrowStream", "arrows", arrow_stream_sink);
+const Format arrow_format = ARROW_FORMAT("Arrow", "feather ipc", write_file);
+const Format arrow_stream_format = ARROW_FORMAT("ArrowStream", "arrows", write_stream);

@@ -3,8 +3,10 @@
 
 #include "runtime/base/cursor.h"
 #include "runtime/column/builder.h"
+#include "sql/settings.h"
 
 typedef struct Coding Coding;
+typedef struct JsonTexts JsonTexts;
 typedef struct Scanner Scanner;
 typedef struct ScanStep ScanStep;
 
@@ -28,7 +30,15 @@ Arena *scanner_arena(Scanner *scanner);
 typedef struct {
     u64 string_bytes;
     u64 array_elements;
+    u32 depth; /* the Dynamic values around this one */
 } RowLimits;
+
+typedef struct {
+    Arena *arena;
+    Cursor *cursor;
+    const Settings *settings; /* may be NULL if no value will be read */
+    u32 depth;
+} PrefixReader;
 
 /* One family of types. */
 typedef struct {
@@ -45,24 +55,40 @@ typedef struct {
     void (*write_row)(const Coding *coding, Buffer *out, const Vector *vector, u32 row);
     bool (*skip_row)(const Coding *coding, Cursor *cursor, const RowLimits *limits);
     void (*read_row)(const Coding *coding, Builder *builder, Cursor *cursor);
+
+    /* For a type whose Native columns depend on its values. Both give the coding its children: the first for writing
+     * these values, with an `outline`, and the second from such an outline, unless the bytes end too early. */
+    void (*fit)(Coding *coding, Arena *arena, const Vector *vector, const Settings *settings);
+    bool (*take_outline)(Coding *coding, PrefixReader *reader);
 } BinaryLayout;
 
 extern const BinaryLayout number_layout, string_layout, array_layout, tuple_layout, variant_layout, dictionary_layout;
+extern const BinaryLayout dynamic_layout, json_layout;
 
 struct Coding {
     const BinaryLayout *layout;
     const Type *type;
     u32 width; /* of a number's or a FixedString's bytes; otherwise 0 */
     u32 child_count;
-    const Coding *children; /* as the type's, or a LowCardinality's keys */
+    const Coding *children;   /* as the type's, or a LowCardinality's keys */
+    Str outline;              /* the start of the prefix of a Dynamic or JSON */
+    const Str *paths;         /* of a JSON's children */
+    const Settings *settings; /* if JSON goes as text */
+    JsonTexts *texts;
+    bool is_flattened; /* a Dynamic or JSON with a column for everything, and nothing shared */
 };
 
 /* Without `has_dictionaries`, LowCardinality changes nothing, as in RowBinary. */
 const Coding *coding_of(Arena *arena, const Type *type, bool has_dictionaries);
 
+/* A RowBinary coding that has JSON as text, or itself if `settings` is NULL. Only one process may read or write with
+ * it. */
+const Coding *coding_with_json_text(const Coding *coding, Arena *arena, const Settings *settings);
+/* What writes these values, or some of them, in Native. */
+const Coding *coding_for_values(const Coding *coding, Arena *arena, const Vector *vector, const Settings *settings);
 void coding_write_prefix(const Coding *coding, Buffer *out);
-void coding_read_prefix(const Coding *coding, Cursor *cursor);
-u64 coding_prefix_size(const Coding *coding);
+/* Makes a Dynamic or JSON coding suit the values that follow. False, at any place, if the bytes end too early. */
+bool coding_take_prefix(const Coding *coding, PrefixReader *reader);
 void coding_write(const Coding *coding, Arena *scratch, Buffer *out, const Vector *vector);
 const Vector *coding_read(const Coding *coding, Arena *arena, Cursor *cursor, u64 rows);
 /* A count of a Native column's values. Fails if a column cannot hold that many. */

@@ -8,7 +8,7 @@ typedef struct {
 
 static bool can_hold(const Type *type)
 {
-    bool can = type->layout <= LAYOUT_STRING ? type->id != TYPE_STATE
+    bool can = type->layout <= LAYOUT_STRING ? type->id != TYPE_STATE && !type_is_open(type)
                                              : type->id == TYPE_ARRAY || type->id == TYPE_MAP || type->id == TYPE_TUPLE;
     for (u32 i = 0; can && type->layout > LAYOUT_STRING && i < type->child_count; i++)
         can = can_hold(type->children[i]);

@@ -14,6 +14,7 @@ typedef struct {
 /* How to write blocks of some fields. It lives in the region. */
 typedef struct {
     u32 revision;
+    const Settings *settings;
     LIST(NativeColumn) columns;
 } NativeShape;
 

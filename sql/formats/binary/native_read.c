@@ -114,7 +114,8 @@ static void read_column(const NativeReader *reader, Cursor *cursor, Str type_tex
     if (type_equal(type, field->type))
         type = field->type;
     const Coding *coding = coding_of(arena, type, true);
-    coding_read_prefix(coding, cursor);
+    PrefixReader prefix = { arena, cursor, reader->piece->context->settings };
+    cursor_expect(cursor, coding_take_prefix(coding, &prefix), "it ends too early");
     decoded->values[field->id] = coding_read(coding, arena, cursor, decoded->rows);
     if (type != field->type)
         convert_column(reader, field, decoded);

@@ -27,7 +27,7 @@ static NativeColumn describe_column(Context *context, const Field *field, Native
 
 NativeShape native_shape(Context *context, Fields fields, NativeClient client)
 {
-    NativeShape shape = { client.revision };
+    NativeShape shape = { client.revision, context->settings };
     FOR_EACH (field, fields)
         LIST_ADD(context->shared, &shape.columns, describe_column(context, field, client));
     return shape;
@@ -47,8 +47,9 @@ void native_write_block(const NativeShape *shape, Arena *scratch, Buffer *out, c
         buffer_add_str(out, column->start);
         if (!block->rows)
             continue;
-        coding_write_prefix(column->coding, out);
-        coding_write(column->coding, arena, out, block->columns[i]);
+        const Coding *coding = coding_for_values(column->coding, arena, block->columns[i], shape->settings);
+        coding_write_prefix(coding, out);
+        coding_write(coding, arena, out, block->columns[i]);
         arena_reset(arena);
     }
     arena_destroy(arena);

@@ -40,6 +40,12 @@ static RowLimits limits_of(const Settings *settings)
     return (RowLimits){ string_bytes ? string_bytes : UINT64_MAX, elements ? elements : UINT64_MAX };
 }
 
+static const Coding *as_settings_ask(const BinaryPiece *piece, Arena *arena, const Coding *coding)
+{
+    const Settings *settings = piece->context->settings;
+    return coding_with_json_text(coding, arena, settings->input_format_binary_read_json_as_string ? settings : NULL);
+}
+
 static bool take_header(const BinaryPiece *piece, Cursor *cursor, Fields *named)
 {
     const RowBinaryKind *kind = piece->format->data;
@@ -73,7 +79,7 @@ static void add_column(const BinaryPiece *piece, RowShape *shape, const Field *f
         fail(INCORRECT_DATA, "%s has column `%.*s` as %s, not as %s", piece->name, STR_ARG(field->name),
              type_name(piece->arena, named->type), type_name(piece->arena, field->type));
     const Coding *coding = coding_of(context->shared, field ? field->type : named->type, false);
-    LIST_ADD(context->shared, &shape->columns, (SentColumn){ coding, field });
+    LIST_ADD(context->shared, &shape->columns, (SentColumn){ as_settings_ask(piece, context->shared, coding), field });
 }
 
 static void match_by_name(const BinaryPiece *piece, RowShape *shape)
@@ -307,8 +313,11 @@ static bool push_rows(BinaryPiece *piece, Pipe *pipe)
     u32 rows = piece->rows;
     bool has_defaults = ((const RowBinaryKind *)piece->format->data)->has_defaults;
     ColumnReader *columns = ARENA_ARRAY(arena, ColumnReader, shape->columns.count);
-    for (u32 i = 0; i < shape->columns.count; i++)
+    for (u32 i = 0; i < shape->columns.count; i++) {
         columns[i] = start_column(arena, shape->columns.items[i], rows, has_defaults);
+        /* The shape's is every executor's. */
+        columns[i].sent.coding = as_settings_ask(piece, arena, columns[i].sent.coding);
+    }
     Cursor cursor = binary_piece_cursor(piece);
     for (size_t first = 0; first < rows; first += TILE_ROWS) {
         const u8 *places[TILE_ROWS];

@@ -9,6 +9,7 @@
 typedef struct {
     BinarySink base;
     const Coding *fields; /* as those of a tuple */
+    const Settings *json_as_text;
 } RowSink;
 
 /* One column's values in a tile, as bytes. */
@@ -122,10 +123,12 @@ static void write_tile(const Coding *fields, Arena *arena, Buffer *out, const Bl
 
 static void encode(Context *context, BinarySink *sink, Arena *scratch, Buffer *out, const Block *block)
 {
+    const RowSink *rows = (const RowSink *)sink;
+    const Coding *fields = coding_with_json_text(rows->fields, scratch, rows->json_as_text);
     Arena *arena = arena_child(scratch);
     for (u32 start = 0; start < block->rows; start += TILE_ROWS) {
         Block tile = block_slice(arena, block, start, MIN(TILE_ROWS, block->rows - start));
-        write_tile(((RowSink *)sink)->fields->children, arena, out, &tile);
+        write_tile(fields->children, arena, out, &tile);
         arena_reset(arena);
     }
 }
@@ -134,8 +137,12 @@ void row_binary_write_single(void *state, Buffer *out, const Vector *const *colu
 {
     const RowSink *rows = (const RowSink *)binary_sink_of(state);
     buffer_add_str(out, rows->base.head);
-    for (u32 i = 0; i < rows->fields->child_count; i++)
-        coding_write_row(&rows->fields->children[i], out, columns[i], row);
+    Arena *scratch = rows->json_as_text ? arena_child(out->arena) : NULL;
+    const Coding *fields = coding_with_json_text(rows->fields, scratch, rows->json_as_text);
+    for (u32 i = 0; i < fields->child_count; i++)
+        coding_write_row(&fields->children[i], out, columns[i], row);
+    if (scratch)
+        arena_destroy(scratch);
 }
 
 Sink *row_binary_write(Context *context, const Format *format, Fields fields, Output *output)
@@ -154,5 +161,6 @@ Sink *row_binary_write(Context *context, const Format *format, Fields fields, Ou
     for (u32 i = 0; kind->has_types && i < fields.count; i++)
         buffer_add_sized(&head, str_of(type_name(context->arena, types[i])));
     const Coding *coding = coding_of(shared, type_tuple(shared, types, NULL, fields.count), false);
-    return (Sink *)ARENA_NEW(shared, RowSink, { binary_sink, output, encode, .head = buffer_finish(&head) }, coding);
+    return (Sink *)ARENA_NEW(shared, RowSink, { binary_sink, output, encode, .head = buffer_finish(&head) }, coding,
+                             context->settings->output_format_binary_write_json_as_string ? context->settings : NULL);
 }

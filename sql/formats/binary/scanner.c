@@ -113,9 +113,13 @@ Arena *scanner_arena(Scanner *scanner)
 
 static bool scan_prefix(Scanner *scanner, ScanStep *step, Cursor *cursor)
 {
-    if (cursor_left(cursor) < coding_prefix_size(step->coding))
+    Cursor rest = *cursor;
+    Arena *arena = arena_child(scanner->column_arena);
+    if (!coding_take_prefix(step->coding, &(PrefixReader){ arena, &rest })) {
+        arena_destroy(arena);
         return false;
-    coding_read_prefix(step->coding, cursor);
+    }
+    *cursor = rest;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "sql/formats/container/adapt.h"
 
 #include "runtime/column/selection.h"
+#include "sql/formats/container/json_text.h"
 #include "sql/formats/container/values.h"
 #include "sql/functions/cast.h"
 
@@ -170,7 +171,9 @@ const Vector *adapt(Context *context, Arena *arena, const Vector *stored, const 
         return adapt_tuples(context, arena, vector_flatten(arena, stored), wanted, rules);
     if (type->id == TYPE_VARIANT && wanted->id == TYPE_VARIANT)
         return adapt_variants(context, arena, vector_flatten(arena, stored), wanted, rules);
-    if (rules.refuses_nulls && !wanted->nullable && wanted->id != TYPE_VARIANT) {
+    if (type->id == TYPE_STRING && wanted->id == TYPE_DYNAMIC)
+        return dynamics_of_json_text(arena, context->settings, stored, wanted);
+    if (rules.refuses_nulls && !wanted->nullable && !type_has_own_null(wanted)) {
         const u8 *nulls = vector_nulls(arena, stored);
         if (nulls && count_nonzero(nulls, stored->rows))
             fail(CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN,

@@ -28,6 +28,7 @@ bool annotation_of_converted(u32 converted, Annotation *annotation)
         { LOGICAL_INTEGER, 16, true },
         { LOGICAL_INTEGER, 32, true },
         { LOGICAL_INTEGER, 64, true },
+        { LOGICAL_JSON },
     };
     if (converted >= COUNT_OF(annotations))
         return false;

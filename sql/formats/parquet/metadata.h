@@ -36,6 +36,7 @@ typedef enum {
     LOGICAL_TIMESTAMP = 8,
     LOGICAL_INTEGER = 10,
     LOGICAL_NULL = 11,
+    LOGICAL_JSON = 12,
     LOGICAL_UUID = 14,
     LOGICAL_FLOAT16 = 15,
 } Logical;

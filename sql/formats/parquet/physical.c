@@ -1,5 +1,6 @@
 #include "sql/formats/parquet/physical.h"
 
+#include "sql/formats/container/json_text.h"
 #include "sql/formats/container/values.h"
 
 static SchemaElement fixed_bytes(u32 length, Annotation annotation)
@@ -39,7 +40,8 @@ static SchemaElement leaf_element(Context *context, Str name, const Type *type)
     case TYPE_FLOAT64:
         return (SchemaElement){ .physical = PHYSICAL_DOUBLE };
     case TYPE_STRING:
-        return text;
+        return type_is_json_text(type) ? (SchemaElement){ .physical = PHYSICAL_BYTES, .annotation = { LOGICAL_JSON } }
+                                       : text;
     case TYPE_STATE:
         return (SchemaElement){ .physical = PHYSICAL_BYTES };
     case TYPE_ENUM:

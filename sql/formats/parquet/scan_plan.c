@@ -1,5 +1,6 @@
 /* The planner's side of a scan: reads footers, matches columns by name, and cuts row groups into tasks. */
 #include "sql/formats/parquet/scan.h"
+#include "sql/functions/open/dynamic.h"
 
 #define LARGEST_FOOTER (256 * MIB)
 #define ENCRYPTED_MAGIC "PARE"
@@ -76,9 +77,35 @@ static StoredColumns read_columns(Planning *planning)
     };
 }
 
+/* The node's type, with JSON for the strings that are marked so. */
+static const Type *type_with_json(Arena *arena, const ParquetNode *node)
+{
+    const Type *type = node->type;
+    if (!node->children) {
+        bool is_json = type->id == TYPE_STRING && node->element.annotation.logical == LOGICAL_JSON;
+        return is_json ? type_with_flags(arena, type_plain_json(arena), type->nullable, false) : type;
+    }
+    Type *copy = arena_copy(arena, type, sizeof *type);
+    const Type **children = arena_copy(arena, type->children, type->child_count * sizeof *children);
+    for (u32 i = 0; i < type->child_count; i++)
+        children[i] = type_with_json(arena, &node->children[i]);
+    copy->children = children;
+    return copy;
+}
+
+static const Type *inferred_type(void *state, u32 column)
+{
+    const Planning *planning = state;
+    column_type(state, column);
+    return type_with_json(planning->context->shared, planning->nodes[column]);
+}
+
 static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Origin *origin)
 {
-    return read_columns(ARENA_NEW(scratch, Planning, context, scratch, .origin = origin));
+    StoredColumns columns = read_columns(ARENA_NEW(scratch, Planning, context, scratch, .origin = origin));
+    if (context->settings->input_format_parquet_enable_json_parsing)
+        columns.type = inferred_type;
+    return columns;
 }
 
 Fields parquet_infer(Context *context, const Format *format, Input *input)

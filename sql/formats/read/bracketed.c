@@ -1,6 +1,7 @@
 /* Rows between brackets: JSON's objects and arrays, and the tuples of Values. */
 #include "sql/formats/read/keys.h"
 #include "sql/formats/value/quoting.h"
+#include "sql/functions/open/dynamic.h"
 
 #define DEEPEST_IMPORT 64
 
@@ -317,6 +318,19 @@ static void open_json_texts(Opening *opening)
     take_bracket(opening, '[');
 }
 
+static void open_json_documents(Opening *opening)
+{
+    static const TextStyle styles[] = { TEXT_BYTES };
+    Arena *shared = opening->context->shared;
+    Fields fields = opening->fields;
+    opening->dialect->styles = styles;
+    if (!fields.count)
+        LIST_ADD(shared, opening->header, (Field){ 0, str_copy(shared, STR("json")), type_plain_json(shared) });
+    else if (fields.count > 1 || fields.items[0].type->id != TYPE_JSON)
+        fail(BAD_ARGUMENTS, "JSONAsObject fills one column, which must be a JSON");
+    take_bracket(opening, '[');
+}
+
 static void open_json_arrays(Opening *opening)
 {
     open_document(opening);
@@ -327,5 +341,6 @@ static void open_json_arrays(Opening *opening)
 const Syntax json_object_syntax = { .has_keys = true, .open = open_json_objects, cut, split_json_objects };
 const Syntax json_named_object_syntax = { .has_keys = true, .open = open_named_objects, cut, split_named_objects };
 const Syntax json_text_syntax = { .open = open_json_texts, cut, split_json_texts };
+const Syntax json_document_syntax = { .open = open_json_documents, cut, split_json_texts };
 const Syntax json_array_syntax = { .open = open_json_arrays, cut, split_json_arrays };
 const Syntax values_syntax = { .has_expressions = true, .cut = cut, split_values };

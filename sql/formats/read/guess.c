@@ -160,23 +160,33 @@ static bool take_member(Literal *literal, Guess *object, u32 **expected)
     return take_literal(literal, field);
 }
 
+/* A bit for the kind of JSON value that comes next, or none for what can stand among others. */
+static u32 next_kind(const Literal *literal)
+{
+    const char *at = bytes_skip_spaces(literal->at, literal->end);
+    if (at == literal->end || *at == 'n' || *at == 't' || *at == 'f')
+        return 0;
+    return *at == '"' ? SEEN_TEXT : *at == '[' ? SEEN_ARRAY : *at == '{' ? SEEN_OBJECT : SEEN_INTEGER;
+}
+
 /* After the bracket that opens a value of this kind. */
 static bool take_items(Literal *literal, Guess *guess, u32 kind, char close)
 {
     const Guesser *guesser = literal->guesser;
     u32 *expected = &guess->first_field;
     u32 earlier_count = guess->fields.count;
-    u32 count = 0;
+    u32 count = 0, kinds = 0;
     for (bool more = true; !take(literal, close); more = take(literal, ','), count++) {
         if (!more || (kind == SEEN_MAP && !(take_literal(literal, child(guesser, &guess->key)) && take(literal, ':'))))
             return false;
+        kinds |= kind == SEEN_ARRAY && literal->style == TEXT_JSON ? next_kind(literal) : 0;
         bool is_whole = kind == SEEN_OBJECT  ? take_member(literal, guess, &expected)
                         : kind == SEEN_TUPLE ? take_literal(literal, guess_field(guesser, guess, count))
                                              : take_literal(literal, child(guesser, &guess->element));
         if (!is_whole || guess->fields.count > MOST_NESTED_KEYS)
             return false;
     }
-    guess->seen |= kind;
+    guess->seen |= kind | (kinds & (kinds - 1) ? SEEN_MIXTURE : 0);
     if (kind == SEEN_TUPLE && (count < 2 || (earlier_count && count != earlier_count)))
         guess->seen |= SEEN_TEXT;
     return true;

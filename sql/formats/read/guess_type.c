@@ -129,6 +129,9 @@ static const Type *tuple_of(Arena *arena, const Settings *settings, const Guess 
 static const Type *type_without_nulls(Arena *arena, const Settings *settings, const Guess *guess)
 {
     TypeId id = allowed_id(settings, guess);
+    if (id == TYPE_ARRAY && (guess->seen & SEEN_MIXTURE) &&
+        settings->input_format_json_infer_array_of_dynamic_from_array_of_different_types)
+        return type_array(arena, type_dynamic(arena, DEFAULT_DYNAMIC_TYPES));
     if (id == TYPE_ARRAY)
         return type_array(arena, guess_type(arena, settings, guess->element));
     if (id == TYPE_MAP)

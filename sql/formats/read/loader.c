@@ -167,10 +167,10 @@ static bool read_text(Loader *loader, Column *column, Str text, bool is_literal,
     return false;
 }
 
-/* Quotes help to choose a Variant's type. */
+/* Quotes help to choose the type of a Variant or Dynamic. */
 static bool needs_quotes(const Loader *loader, const Column *column)
 {
-    return column->field->type->id == TYPE_VARIANT && column->literal && !loader->tile->dialect.has_strings;
+    return type_has_own_null(column->field->type) && column->literal && !loader->tile->dialect.has_strings;
 }
 
 /* For the cells that the fast loops leave. */
@@ -188,7 +188,7 @@ static bool read_cell(Loader *loader, Column *column, Str cell, Error *error)
                   text_excerpt(loader->tile->arena, cell).data);
         return false;
     }
-    if (kind == CELL_NULL && (type->nullable || type->id == TYPE_VARIANT)) {
+    if (kind == CELL_NULL && (type->nullable || type_has_own_null(type))) {
         builder_add_default(&column->values);
     } else if (kind == CELL_MISSING || loader->context->settings->input_format_null_as_default) {
         add_gap(column);

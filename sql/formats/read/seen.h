@@ -33,6 +33,7 @@ enum {
     SEEN_EITHER_POINT = 1 << 25, /* 1.250 */
     SEEN_EXPONENT = 1 << 26,
     SEEN_NULL = 1 << 27,
+    SEEN_MIXTURE = 1 << 28, /* the elements of one JSON array were of several kinds */
 
     SEEN_NUMBER = SEEN_INTEGER | SEEN_FLOAT,
     SEEN_KINDS = SEEN_TEXT | SEEN_BOOL | SEEN_JSON_BOOL | SEEN_NUMBER | SEEN_DATE | SEEN_ARRAY | SEEN_TUPLE | SEEN_MAP |

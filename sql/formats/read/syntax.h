@@ -95,7 +95,8 @@ extern const Syntax csv_syntax, tab_separated_syntax;
 /* lines.c */
 extern const Syntax tskv_syntax, regexp_syntax, line_syntax, blob_syntax;
 /* bracketed.c */
-extern const Syntax json_object_syntax, json_named_object_syntax, json_text_syntax, json_array_syntax, values_syntax;
+extern const Syntax json_object_syntax, json_named_object_syntax, json_text_syntax, json_document_syntax,
+    json_array_syntax, values_syntax;
 /* json_columns.c */
 extern const Syntax json_columns_syntax, json_compact_columns_syntax;
 /* patterned.c */

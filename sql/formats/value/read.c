@@ -102,6 +102,10 @@ static TextStatus parse_scalar(const TextReader *reader, Arena *arena, Str text,
     case TYPE_FIXED_STRING:
     case TYPE_STATE:
         return parse_string(reader->type, arena, text, value);
+    case TYPE_JSON:
+        return status_of(json_parse_document(reader->json, arena, text, value));
+    case TYPE_DYNAMIC:
+        return dynamic_reader_read(reader->dynamic, arena, text, TEXT_PLAIN, value);
     case TYPE_BOOL:
         return status_of(parse_bool(reader->settings, text, value));
     case TYPE_NOTHING:
@@ -245,6 +249,8 @@ const TextReader *text_reader(Arena *arena, const Settings *settings, const Type
         for (u32 i = 0; i < type->length; i++)
             *find_member(reader, type->members[i].name) = i + 1;
     }
+    reader->json = type->id == TYPE_JSON ? json_parser(arena, settings, type) : NULL;
+    reader->dynamic = type->id == TYPE_DYNAMIC ? dynamic_reader(arena, settings) : NULL;
     if (type->id == TYPE_VARIANT) {
         reader->tags = order_alternatives(arena, type);
         flags &= ~TEXT_AS_CAST;

@@ -73,6 +73,11 @@ void text_describe_failure(const TextReader *reader, Str text, TextStatus status
                  "day, or 'best_effort_us' for the month";
     }
     Arena *arena = arena_child(reader->arena);
+    const Error *problem = reader->json ? json_parser_problem(reader->json) : NULL;
+    if (problem && problem->code) {
+        code = problem->code;
+        reason = str_format(arena, ". %s", problem->message).data;
+    }
     error_set(error, code, "Cannot read %s as %s%s", text_excerpt(arena, text).data, type_name(arena, type), reason);
     arena_destroy(arena);
 }

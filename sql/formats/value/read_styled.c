@@ -11,7 +11,7 @@ typedef struct {
 static TextStatus read_null(const TextReader *reader, Builder *out)
 {
     bool is_default = reader->settings->input_format_null_as_default && !(reader->flags & TEXT_AS_CAST);
-    if (!reader->type->nullable && reader->type->id != TYPE_VARIANT && !is_default)
+    if (!reader->type->nullable && !type_has_own_null(reader->type) && !is_default)
         return TEXT_MALFORMED;
     builder_add_default(out);
     return TEXT_OK;
@@ -121,6 +121,11 @@ static bool may_be_string(const Settings *settings, Str json)
 static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
 {
     const Type *type = reader->type;
+    if (reader->dynamic)
+        return dynamic_reader_read(reader->dynamic, out->arena, word,
+                                   reader->style == TEXT_JSON ? TEXT_JSON : TEXT_QUOTED, builder_add(out));
+    if (reader->json)
+        return reader_read_scalar(reader, word, out);
     if (reader->time)
         return time_read_number(reader->time, word, builder_add(out));
     if (type_is_time(type) && !bytes_contain(word, ':')) {
@@ -178,7 +183,7 @@ static TextStatus take_value(const TextReader *reader, Rest *rest, Builder *out)
     if (reader->type->layout >= LAYOUT_ARRAY)
         return (reader->type->id == TYPE_TUPLE ? take_tuple : take_items)(reader, rest, out);
     bool is_json = reader->style == TEXT_JSON;
-    if (*start == (is_json ? '"' : '\'')) {
+    if (*start == (is_json ? '"' : '\'') && !reader->dynamic) {
         Str text;
         bool is_whole = quoting_take_string(out->arena, &rest->at, rest->end, &text);
         return is_whole ? reader_read_scalar(reader, text, out) : TEXT_MALFORMED;

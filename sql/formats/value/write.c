@@ -347,7 +347,7 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
     writer->write = simple[type->id];
     if (type->id != TYPE_BOOL)
         writer->quote = style == TEXT_QUOTED ? '\'' : style == TEXT_CSV || style == TEXT_JSON ? '"' : 0;
-    if (type->layout >= LAYOUT_ARRAY)
+    if (type->layout >= LAYOUT_ARRAY || type_is_open(type))
         writer_choose_nested(arena, writer);
     else if (style == TEXT_BYTES)
         writer->write = type->layout == LAYOUT_STRING ? write_string : write_bytes;

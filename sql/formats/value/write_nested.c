@@ -2,8 +2,7 @@
 #include "sql/formats/value/quoting.h"
 #include "sql/formats/value/writer.h"
 
-/* Starts a line at the writer's depth and `more`, if it indents. */
-static void break_line(const TextWriter *writer, Buffer *out, u32 more)
+void writer_break_line(const TextWriter *writer, Buffer *out, u32 more)
 {
     if (!writer->indent.step)
         return;
@@ -25,7 +24,7 @@ INLINE void start_item(const TextWriter *writer, Buffer *out, u32 index)
 {
     if (index)
         add_short(out, writer->comma);
-    break_line(writer, out, 1);
+    writer_break_line(writer, out, 1);
 }
 
 static void write_items(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
@@ -41,7 +40,7 @@ static void write_items(TextWriter *writer, Buffer *out, const Vector *flat, u32
         writer_write(writer->children[0], out, flat->children[0], span.start + i);
     }
     if (span.size)
-        break_line(writer, out, 0);
+        writer_break_line(writer, out, 0);
     add_short(out, writer->close);
 }
 
@@ -57,7 +56,7 @@ static void write_tuple(TextWriter *writer, Buffer *out, const Vector *flat, u32
             buffer_add_str(out, writer->names[i]);
         writer_write(writer->children[i], out, flat->children[i], row);
     }
-    break_line(writer, out, 0);
+    writer_break_line(writer, out, 0);
     add_short(out, writer->close);
 }
 
@@ -169,7 +168,7 @@ static void choose_collection(Arena *arena, TextWriter *writer)
     bool is_json = writer->style == TEXT_JSON;
     TextStyle style = is_json || writer->style == TEXT_CSV || writer->style == TEXT_XML ? writer->style : TEXT_QUOTED;
     Indent inner = { writer->indent.step, writer->indent.depth + is_json };
-    if (!is_json || (type->id == TYPE_ARRAY && !type->children[0]->child_count))
+    if (!is_json || (type->id == TYPE_ARRAY && !type->children[0]->child_count && type->children[0]->id != TYPE_JSON))
         writer->indent.step = NULL;
     writer->write = type->id == TYPE_TUPLE ? write_tuple : write_items;
     choose_brackets(arena, writer);
@@ -188,7 +187,9 @@ void writer_choose_nested(Arena *arena, TextWriter *writer)
         type->id == TYPE_TUPLE && writer->settings->output_format_csv_serialize_tuple_into_separate_columns;
     if (writer->style == TEXT_BYTES)
         fail(NOT_IMPLEMENTED, "%s cannot be written as raw bytes", type_name(arena, type));
-    if (type->id == TYPE_VARIANT)
+    if (type_is_open(type))
+        writer_choose_open(arena, writer);
+    else if (type->id == TYPE_VARIANT)
         choose_variant(arena, writer);
     else if (writer->style == TEXT_CSV && !is_taken_apart)
         writer_use_strings(arena, writer, TEXT_QUOTED);

@@ -15,6 +15,7 @@ typedef struct {
 } Indent;
 
 typedef struct KnownDay KnownDay;
+typedef struct OpenWriter OpenWriter;
 
 #define LONGEST_RUN 64
 
@@ -44,6 +45,7 @@ struct TextWriter {
     Str open, comma, close;
     Indent indent;
     Buffer scratch;
+    OpenWriter *open_type;
 };
 
 TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
@@ -53,9 +55,12 @@ void writer_use_strings(Arena *arena, TextWriter *writer, TextStyle inner);
 /* Replaces the run's texts with at most LONGEST_RUN, in one loop for the commonest types. */
 void writer_write_run(TextWriter *writer, TextRun *run, const Vector *vector, u32 start, u32 count);
 
-/* For write.c and write_nested.c. */
+/* For write.c, write_nested.c and write_open.c. */
 TextWriter *writer_new(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
 void writer_choose_nested(Arena *arena, TextWriter *writer);
+void writer_choose_open(Arena *arena, TextWriter *writer);
+/* Starts a line at the writer's depth and `more`, if it indents. */
+void writer_break_line(const TextWriter *writer, Buffer *out, u32 more);
 Str writer_quote_name(Arena *arena, const TextWriter *writer, Str name);
 
 INLINE void writer_write(TextWriter *writer, Buffer *out, const Vector *vector, u32 row)

@@ -86,8 +86,12 @@ void page_write_texts(Page *page, bool has_json_tuples)
     page->texts = ARENA_ARRAY(arena, Str *, page->fields.count);
     for (u32 i = 0; i < page->fields.count; i++) {
         const Vector *column = vector_gather(arena, page->block.columns[i], page->listed, page->shown);
-        page->texts[i] = text_write_all(
-            arena, writer_create(arena, page->context->settings, column->type, TEXT_PLAIN, indent), column);
+        const Settings *settings = page->context->settings;
+        bool is_document = !page->format && column->type->id == TYPE_JSON && !column->type->nullable;
+        const TextWriter *writer = is_document
+                                       ? writer_create(arena, settings, column->type, TEXT_JSON, (Indent){ "    " })
+                                       : writer_create(arena, settings, column->type, TEXT_PLAIN, indent);
+        page->texts[i] = text_write_all(arena, writer, column);
     }
 }
 

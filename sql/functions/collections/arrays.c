@@ -2,6 +2,7 @@
 
 #include "runtime/column/selection.h"
 #include "runtime/column/sort.h"
+#include "sql/functions/open/open.h"
 
 #define MOST_ELEMENTS (1U << 30)
 #define MOST_COUNTED 8
@@ -233,6 +234,7 @@ static const u32 *order_by_counting(Arena *arena, Packed packed, const u64 *word
 
 const u32 *packed_order(Arena *arena, Packed packed, bool descending)
 {
+    packed.values = vector_order_keys(arena, packed.values);
     if (are_all_short(packed)) {
         const u64 *words = order_words(arena, packed.values, descending);
         if (words || packed.values->type->layout == LAYOUT_ARRAY)

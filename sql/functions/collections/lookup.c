@@ -4,6 +4,7 @@
 #include "sql/functions/families.h"
 #include "sql/functions/in.h"
 #include "sql/functions/number.h"
+#include "sql/functions/open/open.h"
 
 static const Vector *run_element(const Batch *batch)
 {
@@ -23,6 +24,8 @@ static const Vector *run_element(const Batch *batch)
 /* Equality by which NULL is NULL. */
 static const Expr *expr_matches(Context *context, const Expr *a, const Expr *b)
 {
+    if (a->type->id == TYPE_DYNAMIC || b->type->id == TYPE_DYNAMIC)
+        context = context_with_lenient_dynamics(context->arena, context);
     const Expr *equal = EXPR_CALL_OF(context, "equals", a, b);
     if (!equal->type->nullable)
         return equal;

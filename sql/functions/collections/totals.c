@@ -6,6 +6,7 @@
 
 #define TEMPLATE "sql/functions/collections/totals.inc"
 #include "runtime/column/each_number.h"
+#include "sql/functions/open/open.h"
 
 typedef void Reduction(void *out, const void *values, const Span *spans, u32 rows);
 
@@ -114,12 +115,13 @@ static const Vector *run_extreme(const Batch *batch)
         return result;
     }
     bool greatest = loops == greatest_loops;
+    const Vector *keys = vector_order_keys(batch->arena, packed.values);
     u32 *positions = ARENA_ARRAY(batch->arena, u32, batch->rows);
     for (u32 row = 0; row < packed.rows; row++) {
         Span span = packed.spans[row];
         u32 best = span.size ? span.start : NO_ELEMENT;
         for (u32 at = span.start + 1; at < span_end(span); at++) {
-            int order = value_compare(packed.values, at, packed.values, best, greatest);
+            int order = value_compare(keys, at, keys, best, greatest);
             best = (greatest ? order > 0 : order < 0) ? at : best;
         }
         positions[row] = best;

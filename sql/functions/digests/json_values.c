@@ -23,7 +23,8 @@ JsonReader *json_reader(Arena *arena, const Settings *settings, const Type *type
     for (u32 i = 0; i < type->child_count; i++)
         reader->children[i] = json_reader(arena, settings, type->children[i]);
     if (type->layout < LAYOUT_ARRAY)
-        reader->text = text_reader(arena, settings, type, TEXT_PLAIN, type_is_datetime(type) ? TEXT_BEST_EFFORT : 0);
+        reader->text = text_reader(arena, settings, type, type->id == TYPE_DYNAMIC ? TEXT_JSON : TEXT_PLAIN,
+                                   type_is_datetime(type) ? TEXT_BEST_EFFORT : 0);
     return reader;
 }
 
@@ -146,6 +147,8 @@ bool json_read(JsonReader *reader, Str value, Builder *out)
     }
     if (!value.data)
         return false;
+    if (type_is_open(reader->type))
+        return text_read(reader->text, value, out) == TEXT_OK;
     if (reader->type->layout == LAYOUT_ARRAY)
         return add_array(reader, value, out);
     return reader->type->layout == LAYOUT_TUPLE ? add_tuple(reader, value, out) : add_scalar(reader, value, out);

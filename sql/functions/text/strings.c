@@ -22,8 +22,9 @@ static const Vector *run_length(const Batch *batch)
 
 static void bind_length(Context *context, Call *call)
 {
-    Layout layout = call->types[0]->layout;
-    call_expect(context, call, 0, layout == LAYOUT_STRING || layout == LAYOUT_ARRAY, "a string, an array or a map");
+    const Type *type = call->types[0];
+    bool has_length = type->layout == LAYOUT_ARRAY || (type->layout == LAYOUT_STRING && !type_is_open(type));
+    call_expect(context, call, 0, has_length, "a string, an array or a map");
     call->result = type_of(TYPE_UINT64);
 }
 
