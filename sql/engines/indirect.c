@@ -1,6 +1,7 @@
 #include "sql/engines/indirect.h"
 
 #include "sql/analysis/analyze.h"
+#include "sql/engines/defaulted.h"
 #include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_engine.h"
@@ -164,7 +165,12 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
         return read_relation(context, random_relation(context, arguments, fields), source);
     Str format = text_argument(context, "File", arguments.items[0]);
     Str path = text_argument(context, "File", arguments.items[1]);
-    return read_relation(context, file_relation(context, (FileArguments){ path, format, fields }), source);
+    Positions stored = { 0 };
+    for (u32 i = 0; i < fields.count; i++)
+        LIST_ADD(context->arena, &stored, i);
+    return read_with_defaults(context, file_relation(context, (FileArguments){ path, format, fields }),
+                              table ? structure_of_columns(context, table, stored, &(Positions){ 0 }) : STR(""),
+                              source);
 }
 
 Fields indirect_infer_fields(Context *context, Engine engine, const Create *create)

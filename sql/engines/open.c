@@ -42,10 +42,8 @@ static TableRows format_function(Context *context, Exprs arguments, const TableS
     Input *input = ARENA_NEW(context->shared, Input, .head = texts[arguments.count - 1]);
     bool is_named = arguments.count > 1 && unless_auto(texts[0]).size;
     const Format *format = is_named ? format_find(context, texts[0]) : format_detect(context, input);
-    if (structure_has_defaults(context, structure))
-        return read_with_defaults(context, format, input, structure, source);
-    return read_relation(context, format_relation(context, format, input, fields_of_structure(context, structure)),
-                         source);
+    const Relation *relation = format_relation(context, format, input, structure_given_fields(context, structure));
+    return read_with_defaults(context, relation, structure, source);
 }
 
 const Relation *open_external_table(Context *context, TableName name)
@@ -60,7 +58,7 @@ const Relation *open_external_table(Context *context, TableName name)
     return host->input_table && name.name.size && !name.database.size ? host->input_table(context, name.name) : NULL;
 }
 
-static const Relation *input_function(Context *context, Exprs arguments)
+static TableRows input_function(Context *context, Exprs arguments, const TableSource *source)
 {
     const Statement *statement = context->query->statement;
     if (!statement || !statement->insert.format.size)
@@ -70,23 +68,37 @@ static const Relation *input_function(Context *context, Exprs arguments)
     Str structure;
     read_strings(context, "input", arguments, &structure);
     SentData data = sent_data(context, &statement->insert, NULL);
-    return format_relation(context, data.format, data.input, structure_parse(context->shared, structure));
+    const Relation *relation =
+        format_relation(context, data.format, data.input, structure_given_fields(context, structure));
+    return read_with_defaults(context, relation, structure, source);
 }
 
-FileArguments file_function_arguments(Context *context, Exprs arguments)
+/* Without their fields. */
+static FileArguments take_file_arguments(Context *context, Exprs arguments, Str *structure)
 {
     Str texts[4] = { 0 };
     if (arguments.count == 0 || arguments.count > COUNT_OF(texts))
         fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
              "file() takes a path, and then perhaps a format, a structure and a compression");
     read_strings(context, "file", arguments, texts);
-    return (FileArguments){ texts[0], unless_auto(texts[1]), fields_of_structure(context, texts[2]),
-                            unless_auto(texts[3]) };
+    *structure = unless_auto(texts[2]);
+    return (FileArguments){ texts[0], unless_auto(texts[1]), .compression = unless_auto(texts[3]) };
 }
 
-static const Relation *file_function(Context *context, Exprs arguments)
+FileArguments file_function_arguments(Context *context, Exprs arguments)
 {
-    return file_relation(context, file_function_arguments(context, arguments));
+    Str structure;
+    FileArguments file = take_file_arguments(context, arguments, &structure);
+    file.fields = fields_of_structure(context, structure);
+    return file;
+}
+
+static TableRows file_function(Context *context, Exprs arguments, const TableSource *source)
+{
+    Str structure;
+    FileArguments file = take_file_arguments(context, arguments, &structure);
+    file.fields = structure_given_fields(context, structure);
+    return read_with_defaults(context, file_relation(context, file), structure, source);
 }
 
 static const Relation *null_function(Context *context, Exprs arguments)
@@ -106,9 +118,10 @@ typedef struct {
     TableRows (*connect)(Context *context, const Node *call, const TableSource *source);
 } TableFunction;
 
+// clang-format off
 static const TableFunction table_functions[] = {
-    { "file", file_function },
-    { "input", input_function },
+    { "file", .read = file_function },
+    { "input", .read = input_function },
     { "format", .read = format_function },
     { "null", null_function },
     { "numbers", numbers_function },
@@ -122,6 +135,7 @@ static const TableFunction table_functions[] = {
     { "merge", .read = merge_function },
     { "dictionary", .read = dictionary_function },
 };
+// clang-format on
 
 const char *table_function_name(u32 number)
 {

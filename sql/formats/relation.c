@@ -3,6 +3,7 @@
 #include "sql/exec/evaluator.h"
 #include "sql/formats/folders.h"
 #include "sql/formats/format.h"
+#include "sql/formats/gaps.h"
 #include "sql/functions/cast.h"
 
 typedef struct {
@@ -185,13 +186,27 @@ const Relation *format_relation(Context *context, const Format *format, Input *i
     return &create_relation(context, format, input, fields)->relation;
 }
 
+static void add_gaps(Context *context, InputRelation *self, u32 stored)
+{
+    add_field(context, self, str_format(context->shared, "_gap_%u", stored), type_of(TYPE_UINT8),
+              FORMAT_GAPS(self->request.fields, stored));
+    self->relation.hidden_count++;
+}
+
+bool relation_add_gaps(Context *context, const Relation *relation, u32 position)
+{
+    InputRelation *self = (InputRelation *)relation;
+    u32 stored = self->positions.items[position];
+    bool can_tell = self->format->tells_gaps && stored < self->request.fields.count;
+    if (can_tell)
+        add_gaps(context, self, stored);
+    return can_tell;
+}
+
 const Relation *format_insert_relation(Context *context, const Format *format, Input *input, Fields fields)
 {
     InputRelation *self = create_relation(context, format, input, fields);
-    for (u32 i = 0; i < fields.count && format->tells_gaps; i++) {
-        add_field(context, self, str_format(context->shared, "_gap_%u", i), type_of(TYPE_UINT8),
-                  FORMAT_GAPS(fields, i));
-        self->relation.hidden_count++;
-    }
+    for (u32 i = 0; i < fields.count && format->tells_gaps; i++)
+        add_gaps(context, self, i);
     return &self->relation;
 }

@@ -78,15 +78,16 @@ static NewRows sent_rows(Context *context, const Insert *insert, const Table *ta
 }
 
 /* `select` is NULL if the rows come with the request. */
-static NewRows new_rows(Context *context, const Insert *insert, Rel *select, const Table *table, const Table *face)
+static NewRows new_rows(Context *context, const Insert *insert, Rel *select, const Table *table, Positions named)
 {
-    Positions named = named_columns(context, table, face, insert->columns);
     return select ? rows_by_position(context, select, table, named) : sent_rows(context, insert, table, named);
 }
 
-static Rel *analyze_select_of(Context *context, const Statement *statement)
+static NewRows rows_for_table(Context *context, const Statement *statement, const Table *table, const Table *face)
 {
-    return statement->select ? analyze_select(context, statement->select) : NULL;
+    Positions named = named_columns(context, table, face, statement->insert.columns);
+    const Select *select = statement->select ? insert_lend_structure(context, statement->select, table, &named) : NULL;
+    return new_rows(context, &statement->insert, select ? analyze_select(context, select) : NULL, table, named);
 }
 
 static void write_file(Context *context, FileArguments file, const Table *table, NewRows rows, const Node *partition_by)
@@ -115,7 +116,7 @@ static void insert_into_file_table(Context *context, const Statement *statement,
     Exprs written = indirect_arguments(context, table->definition->create.storage.engine);
     const Expr *arguments[] = { written.items[1], written.items[0] };
     write_file(context, file_function_arguments(context, (Exprs){ arguments, COUNT_OF(arguments) }), table,
-               new_rows(context, &statement->insert, analyze_select_of(context, statement), table, face), NULL);
+               rows_for_table(context, statement, table, face), NULL);
 }
 
 static void insert_into_table(Context *context, const Statement *statement)
@@ -129,12 +130,7 @@ static void insert_into_table(Context *context, const Statement *statement)
         return;
     }
     Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
-    const Select *select = statement->select;
-    if (select)
-        select = insert_lend_structure(context, select, table,
-                                       named_columns(context, table, face, statement->insert.columns));
-    insertion_add(&insertion, table,
-                  new_rows(context, &statement->insert, select ? analyze_select(context, select) : NULL, table, face));
+    insertion_add(&insertion, table, rows_for_table(context, statement, table, face));
     Change change = commit_begin(context);
     insertion_commit(&insertion, &change);
 }
@@ -149,7 +145,7 @@ static FileArguments target_file(Context *context, const Node *function)
 static void insert_into_file(Context *context, const Statement *statement)
 {
     FileArguments file = target_file(context, statement->insert.function);
-    Rel *select = analyze_select_of(context, statement);
+    Rel *select = statement->select ? analyze_select(context, statement->select) : NULL;
     if (!file.fields.count && !select)
         fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "To insert values into file(), give its structure as the third argument");
     if (!file.fields.count)
@@ -165,7 +161,8 @@ static void insert_into_file(Context *context, const Statement *statement)
         table.columns[i] = (TableColumn){ .definition = &plain };
         LIST_ADD(context->arena, &table.order, i);
     }
-    write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, &table),
+    Positions named = named_columns(context, &table, &table, statement->insert.columns);
+    write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, named),
                statement->insert.partition_by);
 }
 

@@ -1,5 +1,7 @@
 #include "sql/statements/insert_structure.h"
 
+#include "sql/engines/defaulted.h"
+
 #define STRUCTURE_ARGUMENT 2
 
 static bool takes_all_of_a_file(const Select *select)
@@ -15,24 +17,19 @@ static bool takes_all_of_a_file(const Select *select)
            (!structure || (node_is_literal(structure, LITERAL_STRING) && str_is(structure->literal.string, "auto")));
 }
 
-static Str structure_of(Context *context, const Table *table, Positions filled)
+/* The table takes the values that the DEFAULTs saw, since a second rand() would differ. */
+static void select_computed(Context *context, Select *select, const Table *table, Positions computed, Positions *filled)
 {
-    Buffer text = { context->shared };
-    FOR_EACH (position, filled) {
-        const Field *field = &table->declared.items[*position];
-        /* A value that the file leaves out is then NULL, for which the INSERT takes the DEFAULT. */
-        bool has_default =
-            table_default_kind(table, *position) != DEFAULT_NONE && context->settings->insert_null_as_default;
-        const Type *type =
-            has_default && type_can_be_nullable(field->type) ? type_nullable(context->arena, field->type) : field->type;
-        buffer_add_text(&text, text.size ? ", " : "");
-        buffer_add_quoted(&text, field->name, '`');
-        buffer_printf(&text, " %s", type_name(context->arena, type));
+    Nodes columns = { 0 };
+    LIST_ADD(context->shared, &columns, select->columns.items[0]);
+    FOR_EACH (position, computed) {
+        LIST_ADD(context->shared, &columns, node_word(context->shared, table->declared.items[*position].name));
+        LIST_ADD(context->arena, filled, *position);
     }
-    return buffer_finish(&text);
+    select->columns = columns;
 }
 
-const Select *insert_lend_structure(Context *context, const Select *select, const Table *table, Positions filled)
+const Select *insert_lend_structure(Context *context, const Select *select, const Table *table, Positions *filled)
 {
     Arena *shared = context->shared;
     if (!context->settings->use_structure_from_insertion_table_in_table_functions || !takes_all_of_a_file(select))
@@ -42,11 +39,13 @@ const Select *insert_lend_structure(Context *context, const Select *select, cons
     const Node **arguments = ARENA_ARRAY(shared, const Node *, count);
     for (u32 i = 0; i < count; i++)
         arguments[i] = i < given.count ? given.items[i] : node_string(shared, str_copy(shared, STR("auto")));
-    arguments[STRUCTURE_ARGUMENT] = node_string(shared, structure_of(context, table, filled));
+    Positions computed;
+    arguments[STRUCTURE_ARGUMENT] = node_string(shared, structure_of_columns(context, table, *filled, &computed));
 
     TableSource *source = arena_copy(shared, select->from, sizeof *source);
     source->function = node_call(shared, STR("file"), arguments, count);
     Select *lent = arena_copy(shared, select, sizeof *lent);
     lent->from = source;
+    select_computed(context, lent, table, computed, filled);
     return lent;
 }

@@ -4,5 +4,6 @@
 
 #include "sql/statements/insertion.h"
 
-/* The SELECT with that structure given to file(), or itself if it has any other form. */
-const Select *insert_lend_structure(Context *context, const Select *select, const Table *table, Positions filled);
+/* The SELECT with that structure given to file(), or itself if it has any other form. It may give more
+ * columns, which are added to `filled`. */
+const Select *insert_lend_structure(Context *context, const Select *select, const Table *table, Positions *filled);
