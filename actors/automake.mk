@@ -14,6 +14,7 @@ libcore_a_SOURCES += \
 	actors/catalog/part_log.c \
 	actors/catalog/part_log.h \
 	actors/claims.c \
+	actors/consumer/main.c \
 	actors/crash_log.c \
 	actors/crash_log.h \
 	actors/data_folder.c \

@@ -28,6 +28,7 @@ typedef enum {
     ROLE_CATALOG,
     ROLE_MERGER,
     ROLE_MUTATOR,
+    ROLE_CONSUMER,
     ROLE_LOGGER,
     ROLE_GATEWAY,
     ROLE_SUPERVISOR
@@ -142,7 +143,7 @@ typedef struct {
     _Atomic u32 seats_used; /* every seat from here on is vacant */
     _Atomic u32 jobs_used;
     _Atomic u32 restarts[ROLES];
-    _Atomic bool is_needed[ROLES]; /* see board_need() */
+    _Atomic bool is_needed[ROLES];     /* see board_need() */
     _Atomic u64 catalog_crashes_ns[2]; /* the last two that were its own fault, latest first */
     _Atomic bool is_watched;           /* the supervisor is looking for stalls, and need not be woken to start */
     _Atomic u64 crash_count;
@@ -162,11 +163,12 @@ typedef struct {
     Job jobs[];
 } Board;
 
-/* In a server, the first jobs are the merger's and the mutators', and the rest are the gateway's. */
+/* In a server, the first jobs are those of background actors, and the rest are the gateway's. */
 #define MERGER_JOB 0
 #define FIRST_MUTATOR_JOB 1
 #define MUTATORS 3
-#define BACKGROUND_JOBS (FIRST_MUTATOR_JOB + MUTATORS)
+#define CONSUMER_JOB (FIRST_MUTATOR_JOB + MUTATORS)
+#define BACKGROUND_JOBS (CONSUMER_JOB + 1)
 
 extern Board *board;
 

@@ -19,6 +19,7 @@
 #include "runtime/base/log.h"
 #include "runtime/base/memory.h"
 #include "runtime/ipc/wire.h"
+#include "sql/engines/kafka/report.h"
 #include "storage/catalog/reserve.h"
 #include "storage/catalog/writer.h"
 
@@ -58,6 +59,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_CATALOG] = { catalog_main, 1 },
         .roles[ROLE_MERGER] = { merger_main, 1 },
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
+        .roles[ROLE_CONSUMER] = { consumer_main },
         .roles[ROLE_LOGGER] = { logger_main, 1 },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
         .after_fork = close_ports,
@@ -120,6 +122,7 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
     data_folder_lock(arena, folder);
     supervisor_block_signals();
     Host host = make_host(arena, options, folder);
+    host.consumer_reports = bulletin_create(KAFKA_REPORT_BYTES);
     server_settings_publish(&options->settings);
     reach_configure(options->reach);
     if (options->tls_certificate)

@@ -22,6 +22,7 @@ SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/
 	tests/server/reference_test.py tests/server/tutorial_test.py
 SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
 SCRIPT_TESTS += tests/server/console_test.py tests/server/monitoring_test.py
+SCRIPT_TESTS += tests/server/kafka_test.py
 SCRIPT_TESTS += tools/torture/run tools/torture/crowd
 
 # The same program with an I/O hook. It prints no TAP, so it is not among the check_PROGRAMS.

@@ -32,6 +32,20 @@ static void reply(ChannelCall *call, const CatalogReply *answer)
     channel_reply(call, answer, sizeof *answer);
 }
 
+static void start_consumer_if_needed(void *writer)
+{
+    if (!board->is_needed[ROLE_CONSUMER] && catalog_writer_has_bookmarks(writer))
+        board_need(ROLE_CONSUMER);
+}
+
+static void announce_tables(Catalog *catalog)
+{
+    Error error;
+    if (!guard(start_consumer_if_needed, catalog->writer, &error))
+        log_error("cannot look for Kafka tables: %s", error.message);
+    event_notify(&board->table_news);
+}
+
 static void commit_group(Catalog *catalog)
 {
     if (!catalog->group_size)
@@ -40,7 +54,7 @@ static void commit_group(Catalog *catalog)
     if (catalog_writer_changed_access(catalog->writer))
         board->access_epoch++;
     if (catalog_writer_changed_tables(catalog->writer))
-        event_notify(&board->table_news);
+        announce_tables(catalog);
     for (u32 i = 0; i < catalog->group_size; i++) {
         bool committed = catalog->refusals[i].code == ERROR_NONE;
         if (committed)
@@ -130,7 +144,7 @@ void catalog_main(Actor *self)
     catalog->changed_ns = clock_now_ns();
     /* The last one may have died between a commit and saying so. */
     board->access_epoch++;
-    event_notify(&board->table_news);
+    announce_tables(catalog);
     unlink(CATALOG_SOCKET);
     catalog->listener = channel_listen(self->arena, CATALOG_URL);
     for (;;) {

@@ -24,6 +24,21 @@ libcore_a_SOURCES += \
 	sql/engines/engine.h \
 	sql/engines/indirect.c \
 	sql/engines/indirect.h \
+	sql/engines/kafka/arrivals.c \
+	sql/engines/kafka/arrivals.h \
+	sql/engines/kafka/bookmark.c \
+	sql/engines/kafka/bookmark.h \
+	sql/engines/kafka/client.c \
+	sql/engines/kafka/client.h \
+	sql/engines/kafka/consumer.c \
+	sql/engines/kafka/consumer.h \
+	sql/engines/kafka/no_client.c \
+	sql/engines/kafka/options.c \
+	sql/engines/kafka/options.h \
+	sql/engines/kafka/producer.c \
+	sql/engines/kafka/producer.h \
+	sql/engines/kafka/report.c \
+	sql/engines/kafka/report.h \
 	sql/engines/keyed/definition.c \
 	sql/engines/keyed/dictionary.h \
 	sql/engines/keyed/exprs.c \

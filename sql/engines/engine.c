@@ -37,7 +37,7 @@ static const struct {
 };
 
 static const char missing_engines[] = "GraphiteMergeTree URL Buffer Distributed "
-                                      "Kafka S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
+                                      "S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
 
 const char *engine_name(Engine engine)
 {
@@ -57,7 +57,7 @@ bool engine_can_be_named(Engine engine)
 
 bool engine_takes_settings(Engine engine)
 {
-    return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET;
+    return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET || engine == ENGINE_KAFKA;
 }
 
 Engine engine_find(Context *context, const Node *call)

@@ -2,6 +2,7 @@
 
 #include "sql/analysis/analyze.h"
 #include "sql/engines/defaulted.h"
+#include "sql/engines/kafka/arrivals.h"
 #include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_engine.h"
@@ -54,8 +55,9 @@ const Node *indirect_fix_arguments(Context *context, const Node *call)
     Node *fixed = arena_copy(context->arena, call, sizeof *call);
     fixed->arguments = (Nodes){ 0 };
     FOR_EACH (argument, call->arguments) {
-        bool stays = (*argument)->kind == NODE_SUBQUERY || node_is_call(*argument, "REGEXP") ||
-                     node_is_call(*argument, "equals");
+        bool is_collection = argument == call->arguments.items && str_is(call->name, "Kafka");
+        bool stays = (is_collection && node_is_word(*argument)) || (*argument)->kind == NODE_SUBQUERY ||
+                     node_is_call(*argument, "REGEXP") || node_is_call(*argument, "equals");
         const Vector *value = stays ? NULL : argument_value(context, *argument);
         bool is_text = value && value->type->id == TYPE_STRING && !value->type->nullable;
         LIST_ADD(context->arena, &fixed->arguments,
@@ -156,6 +158,8 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
         TableSource function = { .function = create->as_function, .final = source->final, .sample = source->sample };
         return (TableRows){ analyze_source(context, &function) };
     }
+    if (engine == ENGINE_KAFKA)
+        return read_relation(context, kafka_relation(context, table), source);
     Exprs arguments = indirect_arguments(context, call);
     if (engine == ENGINE_OF_DICTIONARY)
         return dictionary_rows(
@@ -175,7 +179,7 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
 
 Fields indirect_infer_fields(Context *context, Engine engine, const Create *create)
 {
-    if (engine == ENGINE_RANDOM)
+    if (engine == ENGINE_RANDOM || engine == ENGINE_KAFKA)
         return (Fields){ 0 };
     TableRows read = original_rows(context, engine, create, NULL, &(TableSource){ 0 });
     return (Fields){ read.rows->fields.items, read.rows->fields.count - read.hidden_count };

@@ -233,7 +233,8 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
 {
     table->engine = engine_find(context, storage->engine);
     bool is_keyed = table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
-    table->settings = (is_keyed ? keyed_settings_resolve : table_settings_resolve)(storage->settings);
+    SettingChanges of_parts = table->engine == ENGINE_KAFKA ? (SettingChanges){ 0 } : storage->settings;
+    table->settings = (is_keyed ? keyed_settings_resolve : table_settings_resolve)(of_parts);
     resolve_roles(context, table, storage->engine->arguments);
 
     /* Stored rows are ordered by their keys, so those must mean the same in every session. */

@@ -108,6 +108,8 @@ libcore_a_SOURCES += \
 	sql/formats/gaps.h \
 	sql/formats/input.c \
 	sql/formats/input.h \
+	sql/formats/messages.c \
+	sql/formats/messages.h \
 	sql/formats/output.c \
 	sql/formats/output.h \
 	sql/formats/partitions.c \
@@ -194,6 +196,7 @@ libcore_a_SOURCES += \
 	sql/formats/write/page.c \
 	sql/formats/write/page.h \
 	sql/formats/write/rows.c \
+	sql/formats/write/single_row.c \
 	sql/formats/write/single_row.h \
 	sql/formats/write/table.c \
 	sql/formats/write/utf8.c \

@@ -61,16 +61,21 @@ static bool matches(Pattern pattern, Str host, u16 port)
     return str_equal_ignoring_case(host, pattern.host) && (!pattern.port || pattern.port == port);
 }
 
+bool reach_allows_host(Str host, u16 port)
+{
+    bool is_allowed = !rules.allowed_hosts.count;
+    FOR_EACH (pattern, rules.allowed_hosts)
+        is_allowed |= matches(parse_pattern(*pattern), without_brackets(host), port);
+    return is_allowed;
+}
+
 void reach_check_host(Str host, u16 port)
 {
     /* Libraries read these as a list of hosts, a socket's path or the end of the name. */
     for (size_t i = 0; i < host.size; i++)
         if ((u8)host.data[i] <= ' ' || strchr(",/@", host.data[i]))
             fail(UNACCEPTABLE_URL, "A host's name cannot hold a blank, a control character, a comma, / or @");
-    bool is_allowed = !rules.allowed_hosts.count;
-    FOR_EACH (pattern, rules.allowed_hosts)
-        is_allowed |= matches(parse_pattern(*pattern), without_brackets(host), port);
-    if (!is_allowed)
+    if (!reach_allows_host(host, port))
         fail(UNACCEPTABLE_URL, "%.*s:%u is not among the configuration's allowed_hosts", STR_ARG(host), port);
 }
 

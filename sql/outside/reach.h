@@ -22,6 +22,8 @@ void reach_check_pattern(const char *pattern);
 
 /* By its name as it was written, with or without brackets. Fails with UNACCEPTABLE_URL. */
 void reach_check_host(Str host, u16 port);
+/* Only the list of allowed hosts. Never fails, as the next. */
+bool reach_allows_host(Str host, u16 port);
 /* Judges what a name has been resolved to. Never fails, so a library's callback may ask. */
 bool reach_allows_address(const struct sockaddr *address);
 _Noreturn void reach_fail_address(Str host);

@@ -67,6 +67,8 @@ libcore_a_SOURCES += \
 	sql/statements/dictionary.h \
 	sql/statements/drop.c \
 	sql/statements/function.c \
+	sql/statements/ingest.c \
+	sql/statements/ingest.h \
 	sql/statements/insert.c \
 	sql/statements/insert_structure.c \
 	sql/statements/insert_structure.h \

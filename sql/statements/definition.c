@@ -5,6 +5,7 @@
 #include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/indirect.h"
+#include "sql/engines/kafka/options.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/fold.h"
@@ -231,6 +232,8 @@ static void check_engine_arguments(Context *context, const Table *table)
         format_find(context, engine->arguments.items[0]->literal.string);
         if (table->engine == ENGINE_FILE_AT_PATH)
             access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
+    } else if (table->engine == ENGINE_KAFKA) {
+        kafka_check_table(context, table);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {

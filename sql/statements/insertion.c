@@ -4,6 +4,7 @@
 #include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
+#include "sql/engines/kafka/producer.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/exec/run.h"
 #include "sql/exec/tap.h"
@@ -30,7 +31,9 @@ static Tables views_of(Context *context, const Table *table, const Table *throug
 {
     if (table->stored.id == NEW_TABLE)
         return (Tables){ 0 };
-    Tables views = lookup_dependent_views(context, table_name(table));
+    /* A Kafka table's views get its rows when they come back from the topic. */
+    bool is_sent_away = table->engine == ENGINE_KAFKA && !table->arrivals;
+    Tables views = is_sent_away ? (Tables){ 0 } : lookup_dependent_views(context, table_name(table));
     Tables more = through && through != table ? lookup_dependent_views(context, table_name(through)) : (Tables){ 0 };
     FOR_EACH (view, more)
         LIST_ADD(context->arena, &views, *view);
@@ -51,10 +54,15 @@ static void discard_block(void *state, Pipe *pipe, const Block *block)
 static Write *write_rows(Context *context, const Table *table, NewRows rows, const Table *through,
                          const Insertion *insertion)
 {
-    if (engine_is_indirect(table->engine) || (table->engine == ENGINE_DICTIONARY && !insertion->skips_views))
+    bool produces = table->engine == ENGINE_KAFKA;
+    if ((engine_is_indirect(table->engine) && !produces) ||
+        (table->engine == ENGINE_DICTIONARY && !insertion->skips_views))
         fail(NOT_IMPLEMENTED, "`%s` has the engine %s, and can only be read", table->stored.name.data,
              engine_name(table->engine));
     Deduplication *deduplication = insertion->deduplication;
+    if (produces && deduplication)
+        fail(NOT_IMPLEMENTED,
+             "What is sent to Kafka cannot be taken back, so insert_deduplication_token does not apply");
     Write *write = ARENA_NEW(context->shared, Write, { count_rows });
     if (!insertion->skips_views)
         write->views = views_of(context, table, through);
@@ -65,7 +73,9 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
 
     Sink *parts =
         engine_has_parts(table->engine) ? merge_tree_sink(context, table, context->settings->optimize_on_insert) : NULL;
-    Sink *sink = parts ? parts : ARENA_NEW(context->shared, Sink, .write = discard_block);
+    Sink *sink = parts      ? parts
+                 : produces ? kafka_sink(context, table)
+                            : ARENA_NEW(context->shared, Sink, .write = discard_block);
     if (write->views.count) {
         write->spool = spool_create(context, table, write->views);
         sink = spool_sink(context, write->spool, parts);
@@ -85,9 +95,21 @@ void insertion_add(Insertion *insertion, const Table *table, NewRows rows)
     LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, NULL, insertion));
 }
 
+void insertion_add_arrivals(Insertion *insertion, const Table *table, const Relation *arrivals)
+{
+    Context *context = insertion->context;
+    Table *fed = arena_copy(context->shared, table, sizeof *table);
+    fed->arrivals = arrivals;
+    LIST_ADD(
+        context->arena, &insertion->added,
+        ARENA_NEW(context->shared, Write, .has_rows = arrivals->estimated_rows > 0, fed, views_of(context, fed, NULL)));
+}
+
 /* The new rows, as a table with the name that the view reads. NULL if they came before it and were not kept. */
 static const Table *rows_for_view(Context *context, const Write *write, const Table *view)
 {
+    if (write->table->arrivals)
+        return write->table;
     const Table *rows = write->spool ? spool_rows(context, write->spool, write->table, view) : NULL;
     if (!rows && !engine_has_parts(write->table->engine) && write->spool)
         fail(CHANGE_CONFLICT, "The table `%s` or its views were altered during the INSERT. Nothing was done: try again",

@@ -29,6 +29,8 @@ typedef struct {
 
 /* Runs the plan into parts of the table. */
 void insertion_add(Insertion *insertion, const Table *table, NewRows rows);
+/* Rows that are only for the views of a Kafka table. Such an insertion cannot be tried again. */
+void insertion_add_arrivals(Insertion *insertion, const Table *table, const Relation *arrivals);
 /* Feeds the views, and commits all the rows after the operations in `change`. If a table has been altered or given
  * another view meanwhile, it catches up with that first. False after a conflict; it may then be called again. */
 bool insertion_try_commit(Insertion *insertion, const Change *change);

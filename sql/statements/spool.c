@@ -76,6 +76,8 @@ static Table *without_keys(Context *context, const Table *table)
 
 const Table *spool_no_rows(Context *context, const Table *table)
 {
+    if (table->engine == ENGINE_KAFKA)
+        return table;
     return table_with_parts(context, without_keys(context, table), (CatalogParts){ 0 });
 }
 

@@ -43,6 +43,7 @@ const SystemTable *const system_tables[] = {
     &system_formats,
     &system_functions,
     &system_grants,
+    &system_kafka_consumers,
     &system_keywords,
     &system_macros,
     &system_merge_tree_settings,

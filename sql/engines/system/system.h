@@ -59,6 +59,8 @@ extern const SystemTable system_databases, system_tables_table, system_columns;
 extern const SystemTable system_data_skipping_indices, system_projections;
 /* activity.c: what is running. */
 extern const SystemTable system_actors, system_crash_log, system_merges, system_processes;
+/* sql/engines/kafka/report.c */
+extern const SystemTable system_kafka_consumers;
 /* backup_history.c */
 extern const SystemTable system_backups;
 /* sql/outside/collection.c */

@@ -23,6 +23,7 @@ struct Loader {
     const Piece *piece;
     _Atomic u64 *errors;
     Findings *findings;
+    Referee *referee;
     u64 earlier_rows; /* of the piece, before the tile */
     u64 bad_rows;
     Tile *tile;
@@ -94,6 +95,17 @@ void loader_check_guess(Loader *loader, Findings *findings)
     findings_attach(findings, loader->tile);
 }
 
+void loader_defer_to(Loader *loader, Referee *referee)
+{
+    loader->referee = referee;
+}
+
+static bool next_tile(const Loader *loader)
+{
+    Referee *referee = loader->referee;
+    return referee ? referee->next_tile(referee, loader->tile) : tile_next(loader->tile, loader->syntax);
+}
+
 static bool may_skip_row(Loader *loader)
 {
     const Settings *settings = loader->context->settings;
@@ -159,7 +171,7 @@ static bool read_text(Loader *loader, Column *column, Str text, bool is_literal,
         bool is_integer = type_is_integer(column->field->type) && byte_is_digit(str_end(text)[-1]) &&
                           bytes_skip_digits(text.data + (text.data[0] == '-'), str_end(text)) == str_end(text);
         if (!is_integer || column->field->type->id == TYPE_BOOL)
-            return expression_read(loader->context, !loader->pipe, text, &column->values, error);
+            return expression_read(loader->context, !loader->pipe && !loader->referee, text, &column->values, error);
         status = TEXT_OUT_OF_RANGE;
     }
     text_describe_failure(reader, text, status, error);
@@ -218,6 +230,11 @@ static void load_column(Loader *loader, Column *column)
             continue;
         if (tile_style(tile, column->cell) == TEXT_CSV && tile->settings->input_format_csv_use_default_on_bad_values) {
             add_gap(column);
+            continue;
+        }
+        if (loader->referee) {
+            loader->referee->reject(loader->referee, row, column->field, &error);
+            builder_add_default(&column->values);
             continue;
         }
         u8 *is_good = &loader->is_good[loader->rows + row];
@@ -291,7 +308,7 @@ bool loader_next(Loader *loader, Arena *arena, Block *block)
 {
     Tile *tile = loader->tile;
     const Piece *piece = loader->piece;
-    if (!tile_next(tile, loader->syntax))
+    if (!next_tile(loader))
         return false;
     /* The first tile tells how long rows are. */
     size_t row_size = tile->rows && tile->at > tile->row_starts[0] ? (tile->at - tile->row_starts[0]) / tile->rows : 0;
@@ -309,7 +326,7 @@ bool loader_next(Loader *loader, Arena *arena, Block *block)
     do {
         if (!load_tile(loader))
             return false;
-    } while (loader->rows + tile->capacity <= BLOCK_ROWS && tile_next(tile, loader->syntax));
+    } while (loader->rows + tile->capacity <= BLOCK_ROWS && next_tile(loader));
 
     const ScanRequest *scan = loader->request->scan;
     *block = block_new(arena, scan->column_count, loader->rows);

@@ -13,5 +13,16 @@ Loader *loader_create(Context *context, Arena *arena, const ReadRequest *request
 /* For a structure that is only a guess: notes every value in `findings`, and at a bad row marks them as wrong and ends.
  */
 void loader_check_guess(Loader *loader, Findings *findings);
+/* Fills a loader's tiles in place of its syntax, and judges their bad values. */
+typedef struct Referee Referee;
+struct Referee {
+    /* As tile_next(), but it leaves no problem. */
+    bool (*next_tile)(Referee *referee, Tile *tile);
+    /* The tile's row stays in the block, with a default for that value. */
+    void (*reject)(Referee *referee, u32 row, const Field *field, const Error *error);
+};
+
+/* Such a loader needs no `errors`, and runs no subqueries. */
+void loader_defer_to(Loader *loader, Referee *referee);
 /* The next block, in `arena`; its strings may be views of the piece. False when no rows are left. */
 bool loader_next(Loader *loader, Arena *arena, Block *block);

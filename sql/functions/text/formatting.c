@@ -1,8 +1,6 @@
 /* Rows, queries and shapes as text. */
 #include <math.h>
 
-#include "sql/formats/binary/msgpack.h"
-#include "sql/formats/binary/row_binary.h"
 #include "sql/formats/write/single_row.h"
 #include "sql/functions/text/signature.h"
 #include "sql/syntax/parser.h"
@@ -13,7 +11,7 @@ enum { ONE_LINE = FAMILY_FLAG };
 /* A format that writes row after row. `write` takes what its sink's open() gives. */
 typedef struct {
     Sink *sink;
-    void (*write)(void *state, Buffer *out, const Vector *const *columns, u32 row);
+    RowWrite *write;
 } RowFormat;
 
 static Str formatted_row(const Batch *batch, u32 row, Buffer *out)
@@ -37,14 +35,8 @@ static void bind_row(Context *context, Call *call)
 {
     call_expect(context, call, 0, call_constant(call, 0) && call->types[0]->id == TYPE_STRING, "a format's name");
     const Format *format = format_find(context, call_constant_str(context, call, 0));
-    RowFormat *rows = ARENA_NEW(context->shared, RowFormat);
-    if (format->write == rows_write)
-        rows->write = rows_write_single;
-    else if (format->write == msgpack_write)
-        rows->write = msgpack_write_single;
-    else if (format->write == row_binary_write)
-        rows->write = row_binary_write_single;
-    else
+    RowFormat *rows = ARENA_NEW(context->shared, RowFormat, .write = row_write_of(format));
+    if (!rows->write)
         fail(BAD_ARGUMENTS, "%s needs a format that writes row after row, not %s", call->function->name, format->name);
     u32 count = call->count / 2;
     Fields fields = { 0 };
