@@ -194,7 +194,8 @@ typedef struct {
     bool is_definition;
     bool is_about_user;
     bool is_about_collection;
-    bool is_in_source; /* of a dictionary */
+    bool is_in_source;  /* of a dictionary */
+    bool starts_source; /* its kind comes next, and the options in its brackets are no arguments */
     bool follows_equals;
 } Search;
 
@@ -205,7 +206,8 @@ static bool is_secret(const Copier *copier, const Search *search, Token token)
         return is_quoted || token.kind == TOKEN_QUOTED_NAME || token_is(search->last, "BY");
     if (search->is_about_collection)
         return is_quoted || search->follows_equals;
-    if (!is_quoted && token.kind != TOKEN_NUMBER)
+    bool is_option = search->is_in_source && (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME);
+    if (!is_quoted && !is_option && token.kind != TOKEN_NUMBER)
         return false;
     Str key = unquoted(search->last);
     if (search->follows_equals && str_starts_with(key, STR("kafka_")) && secrets_name_one(key))
@@ -223,7 +225,8 @@ static void note_token(Search *search, Token token)
                              token_is(token, "USER") && token_is_any(search->last, "CREATE ALTER REPLACE");
     search->is_about_collection |=
         search->is_definition && token_is(search->last, "NAMED") && token_is(token, "COLLECTION");
-    search->is_in_source |= token_is(search->last, "SOURCE") && token_is(token, "(");
+    search->starts_source = token_is(search->last, "SOURCE") && token_is(token, "(");
+    search->is_in_source |= search->starts_source;
     search->follows_equals = token_is(token, "=");
     if (!search->follows_equals)
         search->last = token;
@@ -262,7 +265,7 @@ static void copy_statement(Copier *copier)
     for (Token token = is_plain ? (Token){ 0 } : lex(text, 0); token.kind != TOKEN_END;) {
         if (is_secret(copier, &search, token))
             hide(copier, token.text, QUOTED_HIDDEN);
-        else if (starts_call(text, token, CALLS_WITH_SECRETS))
+        else if (!search.starts_source && starts_call(text, token, CALLS_WITH_SECRETS))
             token = hide_in_call(copier, token, 0);
         if (token.kind == TOKEN_END)
             break;
