@@ -25,6 +25,9 @@ typedef struct {
     Lowered lowered;
     bool is_metered;
     Meter *meter; /* of the operator being lowered */
+    /* A scan, of whose rows that pass its filter only so many are used. */
+    const Rel *limited_scan;
+    u64 scan_limit;
 } Lowering;
 
 /* What operators further on can tell the scan about a column of the operator being lowered. */
@@ -115,6 +118,9 @@ static Flow lower_scan(Lowering *lowering, const Rel *scan, const Rel *filter, H
     ScanRequest *request = ARENA_NEW(context->shared, ScanRequest, scan->scanned.items, scan->scanned.count);
     if (condition && context->settings->allow_optimizations)
         request->condition = expr_rewrite(context, condition, by_position, &(ScanNames){ context, scan });
+    if (scan == lowering->limited_scan)
+        request->limit = lowering->scan_limit;
+    lowering->limited_scan = NULL;
     FOR_EACH (hint, hints)
         request->last_first |= hint->prefers_last;
     Source *source = scan->relation->scan(context, scan->relation, request);
@@ -187,18 +193,18 @@ static Flow sort_input(Lowering *lowering, const Rel *rel, const Ordering *order
     return flow_from(lowering, order_by_source(context, ordering, runs), rel->inputs.items[0], false);
 }
 
-/* Whether its rows are those that the filter after a scan lets through. A small table is read whole, and counted so. */
-static bool gives_rows_of_large_scan(const Rel *rel)
+/* The scan, if the operator's rows are those that the filter after one lets through. Otherwise NULL. */
+static const Rel *scan_that_gives_rows(const Rel *rel)
 {
     /* A function such as neighbor() looks at the rows that follow. */
     FOR_EACH (expr, rel->exprs) {
         if ((*expr)->varies)
-            return false;
+            return NULL;
     }
     if (rel->kind == REL_PROJECT)
-        return gives_rows_of_large_scan(rel->inputs.items[0]);
+        return scan_that_gives_rows(rel->inputs.items[0]);
     const Rel *scan = rel->kind == REL_FILTER ? rel->inputs.items[0] : rel;
-    return scan->kind == REL_SCAN && scan->relation->has_row_numbers && scan->relation->estimated_rows >= MANY_ROWS;
+    return scan->kind == REL_SCAN ? scan : NULL;
 }
 
 static Flow lower_limit(Lowering *lowering, const Rel *rel)
@@ -216,9 +222,13 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
     ordering->reports = rel->reports_rows;
     if (is_top)
         return sort_input(lowering, input, ordering, NULL);
+    const Rel *scan = !rel->order.count && context->settings->allow_optimizations ? scan_that_gives_rows(input) : NULL;
+    lowering->limited_scan = counts_all ? NULL : scan;
+    lowering->scan_limit = ordering_end(ordering);
     Flow flow = lower(lowering, input, NO_HINTS);
-    if (!rel->order.count && ordering_end(ordering) < BLOCK_ROWS && context->settings->allow_optimizations &&
-        gives_rows_of_large_scan(input))
+    /* A small table is read whole, and counted so. */
+    if (scan && ordering_end(ordering) < BLOCK_ROWS && scan->relation->has_row_numbers &&
+        scan->relation->estimated_rows >= MANY_ROWS)
         filter_keep_first(flow.items[0].operators.items[0], ordering_end(ordering));
     return then(lowering, flow, limit_create(context, ordering));
 }
