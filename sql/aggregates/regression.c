@@ -84,14 +84,16 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
     }
 }
 
-/* Models are averaged, by how many steps each has taken. */
+/* Models are averaged by the square of the steps that each has taken, as in ClickHouse. A young one then does little to
+ * drag a trained one back to where both began. */
 static void merge(const AggregateOps *ops, const AggregateWork *work, States into, States from, u32 count)
 {
     const RegressionOps *self = (const RegressionOps *)ops;
     for (u32 i = 0; i < count; i++) {
         Model *target = state_at(into, i);
         const Model *source = state_at(from, i);
-        f64 share = source->steps ? (f64)source->steps / ((f64)source->steps + (f64)target->steps) : 0;
+        f64 age = (f64)source->steps * (f64)source->steps;
+        f64 share = source->steps ? age / (age + (f64)target->steps * (f64)target->steps) : 0;
         for (u32 at = 0; at <= self->features; at++) {
             Term *own = &target->terms[at];
             const Term *other = &source->terms[at];

@@ -31,6 +31,17 @@ libcore_a_SOURCES += \
 	sql/functions/loops.c \
 	sql/functions/loops.h \
 	sql/functions/loops.inc \
+	sql/functions/models/catboost.h \
+	sql/functions/models/catboost_load.c \
+	sql/functions/models/catboost_predict.c \
+	sql/functions/models/evaluate.c \
+	sql/functions/models/model.h \
+	sql/functions/models/model_file.c \
+	sql/functions/models/model_file.h \
+	sql/functions/models/regressions.c \
+	sql/functions/models/xgboost.c \
+	sql/functions/models/xgboost_check.c \
+	sql/functions/models/xgboost_check.h \
 	sql/functions/moments.c \
 	sql/functions/moments.h \
 	sql/functions/number.c \
@@ -49,6 +60,7 @@ libcore_a_SOURCES += \
 	sql/functions/operators.h \
 	sql/functions/registry.c \
 	sql/functions/representation.c \
+	sql/functions/row_states.h \
 	sql/functions/schema.c \
 	sql/functions/server.c \
 	sql/functions/server.h \

@@ -7,24 +7,17 @@
 #include "sql/analysis/analyze.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/operators.h"
+#include "sql/functions/row_states.h"
 #include "sql/syntax/parser.h"
 
-/* A state lasts only as long as its block, so it takes no memory from the region. */
 static const Vector *reduce_each(const Batch *batch, const Vector *const *arguments, u32 rows)
 {
     const AggregateOps *ops = batch->call->data;
     if (rows == 0)
         return vector_defaults(batch->arena, ops->result, 0);
-    Context local = *batch->context;
-    local.shared = batch->arena;
-    AggregateWork work = { &local, batch->arena };
-    u32 *ids = ARENA_ARRAY(batch->arena, u32, rows);
-    for (u32 row = 0; row < rows; row++)
-        ids[row] = row;
-    u8 *states = arena_zeroed(batch->arena, rows, ops_stride(ops));
-    ops->add(ops, &work, (States){ states, ops_stride(ops), ids }, arguments, rows);
-    const Vector *results = ops->finish(ops, &work, (States){ states, ops_stride(ops) }, rows);
-    return vector_retype(batch->arena, results, ops->result);
+    RowStates each = row_states_start(batch->context, batch->arena, ops, rows);
+    ops->add(ops, &each.work, each.states, arguments, rows);
+    return row_states_finish(&each, ops, rows);
 }
 
 static void use_ops(Call *call, const AggregateOps *ops)
@@ -146,31 +139,6 @@ static void bind_ranges(Context *context, Call *call)
     call->result = type_array(context->shared, call->result);
 }
 
-/* Stands for an expression over the model's weights, which are read once if the model is a constant. */
-static void bind_prediction(Context *context, Call *call)
-{
-    const Type *model = call->types[0];
-    bool is_linear = model->id == TYPE_STATE && str_starts_with(model->state->form, STR("stochasticLinear"));
-    bool is_logistic = model->id == TYPE_STATE && str_starts_with(model->state->form, STR("stochasticLogistic"));
-    call_expect(context, call, 0, is_linear || is_logistic, "the state of a regression");
-    u32 features = model->state->arguments->child_count - 1 - str_ends_with(model->state->function, STR("If"));
-    if (call->count != features + 1)
-        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The model takes %u features, not %u", features, call->count - 1);
-    const Type *index = type_of(TYPE_UINT32);
-    const Expr *weights = EXPR_CALL_OF(context, "finalizeAggregation", call->written[0]);
-    const Expr *sum = EXPR_CALL_OF(context, "arrayElement", weights, expr_integer(context, index, call->count));
-    for (u32 i = 1; i < call->count; i++) {
-        const Expr *weight = EXPR_CALL_OF(context, "arrayElement", weights, expr_integer(context, index, i));
-        sum = EXPR_CALL_OF(context, "plus", sum, EXPR_CALL_OF(context, "multiply", weight, call->written[i]));
-    }
-    if (is_logistic) {
-        const Expr *one = expr_integer(context, index, 1);
-        const Expr *odds_against = EXPR_CALL_OF(context, "exp", EXPR_CALL_OF(context, "negate", sum));
-        sum = EXPR_CALL_OF(context, "divide", one, EXPR_CALL_OF(context, "plus", one, odds_against));
-    }
-    call->replacement = sum;
-}
-
 const Function state_functions[] = {
     { "finalizeAggregation", 1, 1, bind_finalize, run_finalize,
       .doc = "The result that an aggregate function's state stands for.",
@@ -184,10 +152,5 @@ const Function state_functions[] = {
     { "arrayReduceInRanges", 3, ANY_COUNT, bind_ranges, run_ranges,
       .doc = "As arrayReduce, for each (start, size) range of the arrays.",
       .example = { "arrayReduceInRanges('sum', [(1, 2), (2, 2)], [1, 10, 100])", "[11,110]" } },
-    { "evalMLMethod", 2, ANY_COUNT, bind_prediction,
-      .doc = "What the state of a stochastic regression predicts for these features.",
-      .example = { "evalMLMethod(initializeAggregation('stochasticLinearRegressionState(0.25, 0, 1, \\'SGD\\')', 2, "
-                   "1), 3)",
-                   "4" } },
     { 0 },
 };

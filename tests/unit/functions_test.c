@@ -49,8 +49,9 @@ static void every_example_gives_its_result(void **state)
         assert_ptr_equal(function_find(str_of(function->name)), function);
         assert_non_null(function->doc);
         const Node *node = parse_expression(context->arena, str_of(function->example.sql));
-        /* These need a catalog. The SQL cases cover them. */
-        if (keyed_function_names_table(str_of(function->name)))
+        /* These need a catalog or a model's file. Other tests cover them. */
+        if (keyed_function_names_table(str_of(function->name)) ||
+            str_ends_with(str_of(function->name), STR("Evaluate")))
             continue;
         const Expr *expr = analyze_expression(context, node, (Fields){ 0 });
         const Vector *value = evaluate(context, context->arena, expr, &(Block){ .rows = 1 });
