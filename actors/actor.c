@@ -5,6 +5,7 @@
 #include "actors/budget.h"
 #include "runtime/base/memory.h"
 #include "sql/engines/keyed/reader.h"
+#include "sql/engines/postgres/link.h"
 #include "storage/part/reader.h"
 
 void actor_init(Actor *self, Seat *seat, const Host *host)
@@ -56,6 +57,7 @@ void actor_cool(Actor *self)
 {
     keyed_cache_clear();
     part_cache_clear();
+    postgres_close_spare(true);
     memory_trim();
     self->seat->warm_bytes = 0;
 }
@@ -65,6 +67,7 @@ void actor_leave(Actor *self)
     arena_reset(self->job_arena);
     arena_destroy(self->context.shared);
     self->job = NULL;
+    postgres_close_spare(false);
     if (self->seat->warm_bytes > self->seat->memory_bytes + 4 * MIB && budget_heaps_too_warm())
         actor_cool(self);
 }

@@ -21,6 +21,8 @@ SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/
 	tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \
 	tests/server/reference_test.py tests/server/tutorial_test.py
 SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
+SCRIPT_TESTS += tests/server/postgres_test.py
+SCRIPT_TESTS += tests/server/trained_models_test.py
 SCRIPT_TESTS += tests/server/console_test.py tests/server/monitoring_test.py
 SCRIPT_TESTS += tests/server/kafka_test.py
 SCRIPT_TESTS += tools/torture/run tools/torture/crowd

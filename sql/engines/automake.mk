@@ -64,6 +64,20 @@ libcore_a_SOURCES += \
 	sql/engines/numbers.c \
 	sql/engines/open.c \
 	sql/engines/open.h \
+	sql/engines/postgres/columns.c \
+	sql/engines/postgres/columns.h \
+	sql/engines/postgres/condition.c \
+	sql/engines/postgres/condition.h \
+	sql/engines/postgres/decode.c \
+	sql/engines/postgres/encode.c \
+	sql/engines/postgres/insert.c \
+	sql/engines/postgres/link.c \
+	sql/engines/postgres/link.h \
+	sql/engines/postgres/postgres.h \
+	sql/engines/postgres/quote.h \
+	sql/engines/postgres/scan.c \
+	sql/engines/postgres/target.c \
+	sql/engines/postgres/values.h \
 	sql/engines/random.c \
 	sql/engines/read.c \
 	sql/engines/read.h \

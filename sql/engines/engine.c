@@ -37,7 +37,7 @@ static const struct {
 };
 
 static const char missing_engines[] = "GraphiteMergeTree URL Buffer Distributed "
-                                      "S3 PostgreSQL MySQL SQLite EmbeddedRocksDB";
+                                      "S3 MySQL SQLite EmbeddedRocksDB";
 
 const char *engine_name(Engine engine)
 {
@@ -52,7 +52,7 @@ u32 engine_most_arguments(Engine engine)
 bool engine_can_be_named(Engine engine)
 {
     return engine != ENGINE_DISTRIBUTED && engine != ENGINE_URL && engine != ENGINE_S3 && engine != ENGINE_DICTIONARY &&
-           engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION && engine != ENGINE_POSTGRESQL;
+           engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION;
 }
 
 bool engine_takes_settings(Engine engine)

@@ -7,6 +7,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_engine.h"
 #include "sql/engines/open.h"
+#include "sql/engines/postgres/postgres.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/file.h"
 #include "sql/functions/arguments.h"
@@ -160,6 +161,10 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
     }
     if (engine == ENGINE_KAFKA)
         return read_relation(context, kafka_relation(context, table), source);
+    if (engine == ENGINE_POSTGRESQL) {
+        const PostgresTarget *target = postgres_target(context, call, table ? CALLED_BY_TABLE : CALLED_BY_USER);
+        return read_relation(context, postgres_relation(context, target, fields), source);
+    }
     Exprs arguments = indirect_arguments(context, call);
     if (engine == ENGINE_OF_DICTIONARY)
         return dictionary_rows(

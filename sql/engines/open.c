@@ -4,6 +4,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/defaulted.h"
 #include "sql/engines/indirect.h"
+#include "sql/engines/postgres/postgres.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/binary/packets.h"
 #include "sql/formats/detect.h"
@@ -134,6 +135,7 @@ static const TableFunction table_functions[] = {
     { "generateRandom", random_function },
     { "merge", .read = merge_function },
     { "dictionary", .read = dictionary_function },
+    { "postgresql", .connect = postgres_function },
 };
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include "sql/access/access.h"
 #include "sql/engines/keyed/dictionary.h"
+#include "sql/engines/open.h"
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
 
@@ -249,6 +250,8 @@ void authorize(Context *context, const Statement *statement)
     case STATEMENT_RESTORE:
         return;
     case STATEMENT_INSERT:
+        if (statement->insert.function && is_outside_function(statement->insert.function->name))
+            return; /* reading its arguments checks its grant */
         if (statement->insert.function)
             return access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
         return access_need(context, PRIVILEGE_INSERT, existing_target(context, statement));

@@ -9,6 +9,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/fold.h"
+#include "sql/engines/postgres/postgres.h"
 #include "sql/engines/sampling.h"
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
@@ -234,6 +235,8 @@ static void check_engine_arguments(Context *context, const Table *table)
             access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
     } else if (table->engine == ENGINE_KAFKA) {
         kafka_check_table(context, table);
+    } else if (table->engine == ENGINE_POSTGRESQL) {
+        postgres_target(context, engine, CALLED_BY_USER);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {

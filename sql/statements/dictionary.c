@@ -17,9 +17,9 @@ static DictionaryClause fix_options(Context *context, DictionaryClause written)
 {
     DictionaryClause fixed = { written.name, written.is_bare };
     FOR_EACH (option, written.options) {
-        /* The source is read with its definer's rights, so a password serves nothing, and is not kept. */
-        const Node *value =
-            str_is(option->name, "PASSWORD") ? node_string(context->arena, STR("[HIDDEN]")) : option->value;
+        /* A source on this server is read with its definer's rights, so a password serves nothing, and is not kept. */
+        bool is_dropped = str_is(option->name, "PASSWORD") && !str_is(written.name, "POSTGRESQL");
+        const Node *value = is_dropped ? node_string(context->arena, STR("[HIDDEN]")) : option->value;
         bool is_computed = value->kind != NODE_LITERAL && value->kind != NODE_NAME;
         if (is_computed && !word_is_among(option->name, "HOST PORT")) {
             const Vector *text = analyze_constant(context, node_call(context->arena, STR("toString"), &value, 1));

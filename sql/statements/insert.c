@@ -1,6 +1,7 @@
 /* INSERT, into a table or a file. */
 #include "sql/analysis/analyze.h"
 #include "sql/engines/indirect.h"
+#include "sql/engines/postgres/postgres.h"
 #include "sql/engines/table_functions.h"
 #include "sql/exec/run.h"
 #include "sql/formats/file.h"
@@ -119,6 +120,38 @@ static void insert_into_file_table(Context *context, const Statement *statement,
                rows_for_table(context, statement, table, face), NULL);
 }
 
+/* A column that is given no value, and has no DEFAULT here, is left to PostgreSQL's own default. */
+static void write_postgres(Context *context, const PostgresTarget *target, const Table *table, NewRows rows)
+{
+    Positions sent = { 0 };
+    FOR_EACH (field, table->fields)
+        if (rows.given[field->id].value || table->columns[field->id].definition->default_value)
+            LIST_ADD(context->arena, &sent, field->id);
+    if (!sent.count)
+        fail(EMPTY_LIST_OF_COLUMNS_PASSED, "The INSERT gives no column of PostgreSQL's table");
+    Rel *project = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
+    FOR_EACH (position, sent)
+        rel_add_expr(context, project, table->fields.items[*position].name, rows.given[*position].value);
+    postgres_insert(context, target, project);
+}
+
+static bool is_postgres_function(const Node *call)
+{
+    return call && str_equal_ignoring_case(call->name, STR("postgresql"));
+}
+
+static void insert_into_postgres_table(Context *context, const Statement *statement, const Table *table,
+                                       const Table *face)
+{
+    const Create *create = &table->definition->create;
+    if (lookup_dependent_views(context, table_name(table)).count || create->constraints.count)
+        fail(NOT_IMPLEMENTED, "A PostgreSQL table that has materialized views or constraints cannot be written");
+    const PostgresTarget *target = create->as_function
+                                       ? postgres_target(context, create->as_function, CALLED_BY_USER)
+                                       : postgres_target(context, create->storage.engine, CALLED_BY_TABLE);
+    write_postgres(context, target, table, rows_for_table(context, statement, table, face));
+}
+
 static void insert_into_table(Context *context, const Statement *statement)
 {
     const Table *face = lookup_table(context, statement->target, WITHOUT_PARTS);
@@ -127,6 +160,10 @@ static void insert_into_table(Context *context, const Statement *statement)
         fail(NOT_IMPLEMENTED, "`%.*s` is a view, and can only be read", STR_ARG(table->stored.name));
     if (table->engine == ENGINE_FILE_AT_PATH) {
         insert_into_file_table(context, statement, table, face);
+        return;
+    }
+    if (table->engine == ENGINE_POSTGRESQL || is_postgres_function(table->definition->create.as_function)) {
+        insert_into_postgres_table(context, statement, table, face);
         return;
     }
     Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
@@ -142,6 +179,27 @@ static FileArguments target_file(Context *context, const Node *function)
     return file_function_arguments(context, indirect_arguments(context, function));
 }
 
+/* A table function is filled as a table with no DEFAULT expressions would be. */
+static Table table_of_function(Context *context, Fields fields)
+{
+    static const ColumnDefinition plain;
+    Table table = { .fields = fields,
+                    .declared = fields,
+                    .columns = ARENA_ARRAY(context->arena, TableColumn, fields.count) };
+    for (u32 i = 0; i < fields.count; i++) {
+        table.columns[i] = (TableColumn){ .definition = &plain };
+        LIST_ADD(context->arena, &table.order, i);
+    }
+    return table;
+}
+
+static void insert_into_postgres_function(Context *context, const Statement *statement)
+{
+    const PostgresTarget *target = postgres_target(context, statement->insert.function, CALLED_BY_USER);
+    Table table = table_of_function(context, postgres_relation(context, target, (Fields){ 0 })->fields);
+    write_postgres(context, target, &table, rows_for_table(context, statement, &table, &table));
+}
+
 static void insert_into_file(Context *context, const Statement *statement)
 {
     FileArguments file = target_file(context, statement->insert.function);
@@ -152,15 +210,7 @@ static void insert_into_file(Context *context, const Statement *statement)
         FOR_EACH (field, select->fields)
             LIST_ADD(context->shared, &file.fields, (Field){ file.fields.count, field->name, field->type });
 
-    /* A file is filled as a table with no DEFAULT expressions would be. */
-    Table table = { .fields = file.fields,
-                    .declared = file.fields,
-                    .columns = ARENA_ARRAY(context->arena, TableColumn, file.fields.count) };
-    static const ColumnDefinition plain;
-    for (u32 i = 0; i < file.fields.count; i++) {
-        table.columns[i] = (TableColumn){ .definition = &plain };
-        LIST_ADD(context->arena, &table.order, i);
-    }
+    Table table = table_of_function(context, file.fields);
     Positions named = named_columns(context, &table, &table, statement->insert.columns);
     write_file(context, file, &table, new_rows(context, &statement->insert, select, &table, named),
                statement->insert.partition_by);
@@ -168,7 +218,9 @@ static void insert_into_file(Context *context, const Statement *statement)
 
 void run_insert(Context *context, const Statement *statement)
 {
-    if (statement->insert.function)
+    if (is_postgres_function(statement->insert.function))
+        insert_into_postgres_function(context, statement);
+    else if (statement->insert.function)
         insert_into_file(context, statement);
     else
         insert_into_table(context, statement);

@@ -9,7 +9,6 @@ void put_traits(Printer *printer, u32 traits)
             buffer_printf(printer->out, " %s", trait_words[i]);
 }
 
-/* No source that Stoa reads needs a password, so none is kept. */
 static void put_dictionary_clause(Printer *printer, const char *keyword, const DictionaryClause *clause)
 {
     if (!clause->name.size)
@@ -22,10 +21,7 @@ static void put_dictionary_clause(Printer *printer, const char *keyword, const D
         put(printer, option == clause->options.items ? "" : " ");
         buffer_add_str(printer->out, option->name);
         put(printer, " ");
-        if (str_is(option->name, "PASSWORD"))
-            put(printer, "'[HIDDEN]'");
-        else
-            put_unaliased(printer, option->value);
+        put_unaliased(printer, option->value);
     }
     put(printer, clause->is_bare ? ")" : "))");
 }

@@ -92,7 +92,7 @@ static bool take_clause(Parser *parser, DictionaryDefinition *dictionary)
         dictionary->key = read_key_names(parser);
     } else if (!dictionary->source.name.size && take(parser, "SOURCE (")) {
         if (token_is_any(parser->token, "CASSANDRA EXECUTABLE EXECUTABLE_POOL HTTP JDBC LIBRARY MONGODB MYSQL ODBC "
-                                        "POSTGRESQL REDIS YAMLREGEXPTREE YTSAURUS"))
+                                        "REDIS YAMLREGEXPTREE YTSAURUS"))
             fail_unsupported(parser, "The dictionary source ");
         dictionary->source = read_clause(parser, "a source");
     } else if (!dictionary->layout.name.size && take(parser, "LAYOUT (")) {

@@ -1,8 +1,9 @@
-/* Where a dictionary's rows come from: a table or a query of this server, or a file. */
+/* Where a dictionary's rows come from: a table or a query of this server, a file, or PostgreSQL. */
 #include "runtime/base/hash.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/lookup.h"
+#include "sql/engines/postgres/postgres.h"
 #include "sql/engines/words.h"
 #include "sql/formats/file.h"
 #include "sql/syntax/parser.h"
@@ -44,11 +45,22 @@ static void check_local_source(Context *context, const Table *table)
         fail(INFINITE_LOOP, "The dictionary `%s` would read itself", table->stored.name.data);
 }
 
+static void check_postgres_source(Context *context, const Table *table)
+{
+    postgres_dictionary_target(context, source_of(table));
+    FOR_EACH (field, table->fields)
+        if (table->columns[field->id].definition->expression)
+            fail(NOT_IMPLEMENTED, "With a POSTGRESQL source, compute `%s` in a QUERY, and not by EXPRESSION",
+                 field->name.data);
+}
+
 void dictionary_check_source(Context *context, const Table *table)
 {
     Str kind = source_of(table)->name;
     if (str_is(kind, "CLICKHOUSE"))
         check_local_source(context, table);
+    else if (str_is(kind, "POSTGRESQL"))
+        check_postgres_source(context, table);
     else if (str_is(kind, "FILE") && (!option(context, table, "PATH").size || !option(context, table, "FORMAT").size))
         fail(BAD_ARGUMENTS, "A FILE source takes PATH and FORMAT");
     else if (!word_is_among(kind, "FILE NULL"))
@@ -121,11 +133,22 @@ static Rel *match_results(Context *context, const Table *table, Rel *rows)
     return rel_pass_on(context, rows, chosen);
 }
 
+static Rel *postgres_rows(Context *context, const Table *table)
+{
+    Fields listed = { 0 };
+    FOR_EACH (column, table->definition->create.columns)
+        LIST_ADD(context->shared, &listed, table->fields.items[table_find_column(table, column->name)]);
+    const PostgresTarget *target = postgres_dictionary_target(context, source_of(table));
+    return match_results(context, table, rel_scan(context, postgres_relation(context, target, listed)));
+}
+
 Rel *dictionary_source_rows(Context *context, const Table *table)
 {
     Str kind = source_of(table)->name;
     if (str_is(kind, "NULL"))
         return rel_scan(context, relation_of_blocks(context, table->stored.name, table->fields, NULL, 0));
+    if (str_is(kind, "POSTGRESQL"))
+        return postgres_rows(context, table);
     if (str_is(kind, "FILE")) {
         FileArguments file = { option(context, table, "PATH"), option(context, table, "FORMAT"), table->fields };
         Rel *rows = rel_scan(context, file_relation(context, file));
@@ -145,6 +168,10 @@ Str dictionary_source_text(Context *context, const Table *table)
     if (str_is(kind, "FILE"))
         return str_format(context->arena, "File: %s, %s", option(context, table, "PATH").data,
                           option(context, table, "FORMAT").data);
+    if (str_is(kind, "POSTGRESQL")) {
+        Str remote = option(context, table, "TABLE");
+        return str_format(context->arena, "PostgreSQL: %s", remote.size ? remote.data : "query");
+    }
     if (name.name.size)
         return str_format(context->arena, "ClickHouse: %.*s.%.*s", STR_ARG(name.database), STR_ARG(name.name));
     return str_is(kind, "NULL") ? STR("Null") : STR("ClickHouse: query");
