@@ -82,10 +82,10 @@ static const Type *key_type(Arena *arena, const Type *type)
     return type_with_flags(arena, type_of(TYPE_STRING), type->id == TYPE_DYNAMIC, false);
 }
 
-static const Vector *keys_of(Arena *arena, const Type *type, const Vector *values)
+static const Vector *keys_of(Arena *arena, const Type *type, const Vector *values, const Type *result)
 {
     u32 rows = values->rows;
-    Vector *out = vector_new(arena, key_type(arena, type), rows);
+    Vector *out = vector_new(arena, result, rows);
     Str *keys = out->data;
     out->nulls = type->id == TYPE_DYNAMIC ? ARENA_ARRAY(arena, u8, rows) : NULL;
     Arena *scratch = arena_child(arena);
@@ -104,12 +104,13 @@ static const Vector *keys_of(Arena *arena, const Type *type, const Vector *value
 
 const Vector *vector_order_keys(Arena *arena, const Vector *values)
 {
-    return type_holds_open(values->type) ? keys_of(arena, values->type, values) : values;
+    const Type *type = values->type;
+    return type_holds_open(type) ? keys_of(arena, type, values, key_type(arena, type)) : values;
 }
 
 static const Vector *run_order_key(const Batch *batch)
 {
-    return keys_of(batch->arena, batch->call->types[0], batch->arguments[0]);
+    return keys_of(batch->arena, batch->call->types[0], batch->arguments[0], batch->call->result);
 }
 
 static void bind_order_key(Context *context, Call *call)
