@@ -27,17 +27,6 @@ typedef struct {
     u64 newlines;
 } Marks;
 
-/* Each bit becomes the parity of those up to it. */
-INLINE u64 running_parity(u64 bits)
-{
-    bits ^= bits << 1;
-    bits ^= bits << 2;
-    bits ^= bits << 4;
-    bits ^= bits << 8;
-    bits ^= bits << 16;
-    return bits ^ bits << 32;
-}
-
 static bool starts_field(const Scanner *scanner, const char *at)
 {
     char delimiter = scanner->dialect.delimiter;

@@ -139,5 +139,9 @@ static void open_named(Opening *opening)
     opening_take_document_head(opening);
 }
 
-const Syntax json_columns_syntax = { .has_keys = true, .open = open_named, cut_tables, split_named };
-const Syntax json_compact_columns_syntax = { .has_keys = true, .cut = cut_tables, split_compact };
+const Syntax json_columns_syntax = {
+    .is_held_whole = true, .has_keys = true, .open = open_named, cut_tables, split_named
+};
+const Syntax json_compact_columns_syntax = {
+    .is_held_whole = true, .has_keys = true, .cut = cut_tables, split_compact
+};

@@ -90,25 +90,32 @@ u64 piece_line(const Piece *piece, const char *at)
     return piece->line + count_bytes(str_between(piece->text.data, at), piece->shape->dialect.newline);
 }
 
-/* Enough to see the end of a short input, without making room for a long one. */
-static size_t first_read_size(const PlaceReader *reader)
+/* Enough to see the end of the input, or SIZE_MAX if its size is not known. */
+static size_t size_to_end(const PlaceReader *reader)
 {
     const Place *place = reader->place;
     const Input *input = reader->structure->input;
     if (reader->decoded != reader->raw || (!place->file && input->streams))
-        return PIECE_BYTES;
-    return MIN(PIECE_BYTES, (place->file ? place->file->size : input->head.size) - place->position.offset + 1);
+        return SIZE_MAX;
+    return (place->file ? place->file->size : input->head.size) - place->position.offset + 1;
+}
+
+/* When the `held` bytes have no whole piece. Each growth copies them, and has them searched again. */
+static size_t next_read_size(const PlaceReader *reader, size_t held)
+{
+    size_t left = size_to_end(reader);
+    return reader->structure->format->syntax->is_held_whole && left < LONGEST_ROW_BYTES ? left : MAX(held, PIECE_BYTES);
 }
 
 static Piece next_piece(PlaceReader *reader, Arena *arena)
 {
     Context *context = reader->context;
     Place *place = reader->place;
-    size_t more = first_read_size(reader);
+    size_t more = MIN(size_to_end(reader), PIECE_BYTES);
     Buffer buffer = { arena };
     buffer_reserve(&buffer, place->rest.size + more);
     buffer_add_str(&buffer, place->rest);
-    for (size_t skipped = 0;; more = MAX(buffer.size, PIECE_BYTES)) {
+    for (size_t skipped = 0;; more = next_read_size(reader, buffer.size)) {
         context_check(context);
         size_t filled = byte_reader_fill(reader->decoded, buffer_reserve(&buffer, more), more);
         buffer.size += filled;

@@ -78,8 +78,9 @@ typedef struct {
 } Opening;
 
 struct Syntax {
-    bool is_delimited; /* people write it, so its delimiter, titles and line ends are found out */
-    bool has_no_mark;  /* its first bytes are data, even if they mark an encoding or a compression */
+    bool is_delimited;  /* people write it, so its delimiter, titles and line ends are found out */
+    bool has_no_mark;   /* its first bytes are data, even if they mark an encoding or a compression */
+    bool is_held_whole; /* a long file is most likely one piece */
     bool has_keys;
     bool has_expressions;
     /* Optional. Fills in the dialect, and skips what comes before the header or the rows. */

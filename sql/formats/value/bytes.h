@@ -46,6 +46,17 @@ INLINE u64 bytes_equal_64(const char *at, char byte)
     return bytes_equal_32(at, byte) | (u64)bytes_equal_32(at + 32, byte) << 32;
 }
 
+/* Each bit becomes the parity of those up to it. */
+INLINE u64 running_parity(u64 bits)
+{
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+}
+
 /* The first `a` or `b`, or else `end`. */
 INLINE const char *bytes_find(const char *at, const char *end, char a, char b)
 {

@@ -150,33 +150,25 @@ const char *quoting_skip_comments(const char *at, const char *end)
     }
 }
 
-typedef enum { MARK_NONE, MARK_OPEN, MARK_CLOSE, MARK_COMMA, MARK_QUOTE, MARK_SQL_QUOTE, MARK_COMMENT } Mark;
+typedef enum { MARK_NONE, MARK_OPEN, MARK_CLOSE, MARK_COMMA, MARK_QUOTE, MARK_COMMENT } Mark;
 
 static const u8 marks[256] = {
-    ['('] = MARK_OPEN,       ['['] = MARK_OPEN,      ['{'] = MARK_OPEN,    [')'] = MARK_CLOSE,
-    [']'] = MARK_CLOSE,      ['}'] = MARK_CLOSE,     [','] = MARK_COMMA,   ['"'] = MARK_QUOTE,
-    ['\''] = MARK_SQL_QUOTE, ['`'] = MARK_SQL_QUOTE, ['-'] = MARK_COMMENT, ['/'] = MARK_COMMENT,
+    ['('] = MARK_OPEN,   ['['] = MARK_OPEN,  ['{'] = MARK_OPEN,    [')'] = MARK_CLOSE,
+    [']'] = MARK_CLOSE,  ['}'] = MARK_CLOSE, [','] = MARK_COMMA,   ['"'] = MARK_QUOTE,
+    ['\''] = MARK_QUOTE, ['`'] = MARK_QUOTE, ['-'] = MARK_COMMENT, ['/'] = MARK_COMMENT,
 };
 
-/* The next of JSON's quotes and brackets, or some way on if none is near. */
-INLINE const char *skip_to_json_mark(const char *at)
-{
-    Bytes16 bytes = bytes_load(at);
-    Bytes16 brackets = (Bytes16)(((bytes | 0x20) == '{') | ((bytes | 0x20) == '}') | ((bytes | 1) == ')'));
-    return at + __builtin_ctz(bytes_mask(brackets | (Bytes16)(bytes == '"')) | 1U << sizeof bytes);
-}
-
 /* Finds the bracket that closes one opened before `at`, or a comma at that depth if `stop_at_comma`. */
-INLINE const char *find_close(const char *at, const char *end, bool is_sql, bool stop_at_comma)
+INLINE const char *find_sql_close(const char *at, const char *end, bool stop_at_comma)
 {
     size_t depth = 0;
     while (at && at < end) {
         Mark mark = marks[(u8)*at];
         if (mark == MARK_NONE || (mark == MARK_COMMA && (depth || !stop_at_comma))) {
-            at = is_sql ? at + 1 : skip_to_json_mark(at);
-        } else if (mark == MARK_QUOTE || (mark == MARK_SQL_QUOTE && is_sql)) {
+            at++;
+        } else if (mark == MARK_QUOTE) {
             at = quoting_skip_string(at, end);
-        } else if (mark == MARK_COMMENT && is_sql) {
+        } else if (mark == MARK_COMMENT) {
             const char *after = skip_comment(at, end);
             at = after == at ? at + 1 : after;
         } else if (!depth && (mark == MARK_CLOSE || mark == MARK_COMMA)) {
@@ -189,16 +181,49 @@ INLINE const char *find_close(const char *at, const char *end, bool is_sql, bool
     return NULL;
 }
 
+INLINE u64 brackets_64(const char *at)
+{
+    u64 found = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 64; i += sizeof(Bytes16)) {
+        Bytes16 bytes = bytes_load(at + i);
+        found |= (u64)bytes_mask((Bytes16)(((bytes | 0x20) == '{') | ((bytes | 0x20) == '}') | ((bytes | 1) == ')')))
+                 << i;
+    }
+    return found;
+}
+
+/* The same for JSON, 64 bytes at a time, with no branch for each string. `start` follows its bracket. */
+static const char *find_json_close(const char *start, const char *end)
+{
+    size_t depth = 0;
+    u64 in_string = 0;
+    for (const char *at = start; at < end; at += 64) {
+        u64 quotes = bytes_equal_64(at, '"');
+        for (u64 doubts = quotes & bytes_equal_64(at - 1, '\\'); doubts; doubts &= doubts - 1)
+            quotes ^= quoting_is_escaped(start, at + __builtin_ctzll(doubts)) ? doubts & -doubts : 0;
+        u64 inside = running_parity(quotes) ^ in_string;
+        in_string = -(inside >> 63);
+        for (u64 brackets = brackets_64(at) & ~inside; brackets; brackets &= brackets - 1) {
+            const char *bracket = at + __builtin_ctzll(brackets);
+            bool opens = marks[(u8)*bracket] == MARK_OPEN;
+            if (!opens && !depth)
+                return bracket < end ? bracket : NULL;
+            depth += opens ? 1 : -1;
+        }
+    }
+    return NULL;
+}
+
 const char *quoting_skip_brackets(const char *at, const char *end, TextStyle style)
 {
-    const char *close =
-        style == TEXT_QUOTED ? find_close(at + 1, end, true, false) : find_close(at + 1, end, false, false);
+    const char *close = style == TEXT_QUOTED ? find_sql_close(at + 1, end, false) : find_json_close(at + 1, end);
     return close ? close + 1 : NULL;
 }
 
 const char *quoting_skip_expression(const char *at, const char *end)
 {
-    return find_close(at, end, true, true);
+    return find_sql_close(at, end, true);
 }
 
 bool quoting_take_string(Arena *arena, const char **at, const char *end, Str *text)
