@@ -42,7 +42,7 @@ static void split_tskv(Tile *tile)
         bool is_good = true;
         keys_start_row(tile);
         for (const char *at = start, *stop = NULL; !stop || (stop < end && *stop == '\t'); at = stop + 1) {
-            stop = find_unescaped(at, end, '\t', '\n');
+            stop = find_unescaped(at, end, '\t', tile->dialect.newline);
             is_good = is_good && take_pair(tile, without_return(str_between(at, stop)), &previous);
             tile->at = stop + (stop < end);
         }
@@ -55,7 +55,8 @@ static void split_tskv(Tile *tile)
 
 INLINE Str take_line(Tile *tile)
 {
-    Str line = str_between(tile->at, bytes_find(tile->at, tile->end, '\n', '\n'));
+    char newline = tile->dialect.newline;
+    Str line = str_between(tile->at, bytes_find(tile->at, tile->end, newline, newline));
     tile->at = str_end(line) + (str_end(line) < tile->end);
     return line;
 }
@@ -82,7 +83,8 @@ static void split_matches(Tile *tile)
                 *tile_cell(tile, i) = groups[i + 1];
             if (!tile_end_row(tile, line.data, count))
                 return;
-        } else if (!tile->settings->format_regexp_skip_unmatched) {
+        } else if (!tile->settings->format_regexp_skip_unmatched &&
+                   !(tile->dialect.is_file && !bytes_trim(line).size)) {
             tile_report(tile, line.data, INCORRECT_DATA, "format_regexp does not match %s",
                         text_excerpt(tile->arena, line).data);
             return;
@@ -92,7 +94,7 @@ static void split_matches(Tile *tile)
 
 static bool cut_lines(const Dialect *dialect, Str text, bool is_last, size_t *size)
 {
-    return cut_at_newline(&(Dialect){ TEXT_PLAIN, .newline = '\n' }, text, is_last, size);
+    return cut_at_newline(&(Dialect){ TEXT_PLAIN, .newline = dialect->newline }, text, is_last, size);
 }
 
 static bool cut_at_end(const Dialect *dialect, Str text, bool is_last, size_t *size)
@@ -108,8 +110,15 @@ static void split_blob(Tile *tile)
     tile_end_row(tile, all.data, 1);
 }
 
+static void find_newline(Opening *opening)
+{
+    if (opening->dialect->is_file && !bytes_contain(opening->text, '\n') && bytes_contain(opening->text, '\r'))
+        opening->dialect->newline = '\r';
+}
+
 static void open_regexp(Opening *opening)
 {
+    find_newline(opening);
     const Settings *settings = opening->context->settings;
     opening->dialect->style = template_style_to_read(template_style(str_of(settings->format_regexp_escaping_rule)));
     u32 count = regex_group_count(regex_compile(opening->arena, str_of(settings->format_regexp)));
@@ -129,7 +138,7 @@ static void open_blob(Opening *opening)
     opening_use_one_column(opening, "raw_blob", BAD_ARGUMENTS);
 }
 
-const Syntax tskv_syntax = { .has_keys = true, .cut = cut_at_newline, split_tskv };
+const Syntax tskv_syntax = { .has_keys = true, .open = find_newline, cut_at_newline, split_tskv };
 const Syntax regexp_syntax = { .open = open_regexp, cut_lines, split_matches };
 const Syntax line_syntax = { .open = open_lines, cut_lines, split_lines };
-const Syntax blob_syntax = { .has_no_mark = true, .open = open_blob, cut_at_end, split_blob };
+const Syntax blob_syntax = { .has_no_mark = true, .is_held_whole = true, .open = open_blob, cut_at_end, split_blob };

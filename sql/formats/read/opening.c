@@ -1,5 +1,6 @@
 /* What several syntaxes do at the start of a file. */
 #include "sql/analysis/analyze.h"
+#include "sql/formats/read/sample.h"
 #include "sql/formats/read/syntax.h"
 #include "sql/formats/value/quoting.h"
 
@@ -15,44 +16,65 @@ void opening_use_one_column(Opening *opening, const char *name, ErrorCode code)
         fail(code, "This format fills one column, which must be a String");
 }
 
-/* Takes "name": and leaves `at` on its value. */
-static bool take_named_key(const Opening *opening, const char **at, const char *name)
+/* The members of a whole JSON document, in any order. */
+#define DOCUMENT_KEYS "meta data totals extremes rows rows_before_limit_at_least rows_before_aggregation statistics"
+
+/* Takes "key": and leaves `at` on its value. */
+static bool take_key(const Opening *opening, const char **at, Str *key)
 {
-    Str key;
     const char *end = str_end(opening->text);
-    if (!quoting_take_key(opening->arena, at, end, &key) || !str_is(key, name))
-        return false;
-    *at = bytes_skip_spaces(*at, end);
-    return *at < end;
+    return quoting_take_key(opening->arena, at, end, key) && (*at = bytes_skip_spaces(*at, end)) < end;
 }
 
-static bool take_named_string(const Opening *opening, const char **at, const char *name, Str *text)
+/* {"name": ..., "type": ...} */
+static bool take_column(const Opening *opening, const char **at, Fields *fields)
 {
-    return take_named_key(opening, at, name) && **at == '"' &&
-           quoting_take_string(opening->arena, at, str_end(opening->text), text);
+    Arena *shared = opening->context->shared;
+    const char *end = str_end(opening->text);
+    Str name = { 0 }, type = { 0 }, key;
+    for (bool more = quoting_take(at, end, '{'); more; more = quoting_take(at, end, ',')) {
+        if (!take_key(opening, at, &key) || **at != '"' || !(str_is(key, "name") || str_is(key, "type")) ||
+            !quoting_take_string(opening->arena, at, end, str_is(key, "name") ? &name : &type))
+            return false;
+    }
+    if (!name.data || !type.data || !quoting_take(at, end, '}'))
+        return false;
+    LIST_ADD(shared, fields, (Field){ fields->count, str_copy(shared, name), type_parse(shared, type) });
+    return true;
+}
+
+static bool take_meta(const Opening *opening, const char **at, Fields *fields)
+{
+    const char *end = str_end(opening->text);
+    for (bool more = quoting_take(at, end, '['); more; more = quoting_take(at, end, ',')) {
+        if (!take_column(opening, at, fields))
+            return false;
+    }
+    return quoting_take(at, end, ']');
 }
 
 bool opening_take_document_head(Opening *opening)
 {
-    Arena *shared = opening->context->shared;
-    const char *at = opening->text.data;
+    const char *at = opening->text.data, *data = NULL;
     const char *end = str_end(opening->text);
-    if (opening->format->header != HEADER_DOCUMENT || !quoting_take(&at, end, '{') ||
-        !take_named_key(opening, &at, "meta") || !quoting_take(&at, end, '['))
+    if (opening->format->header != HEADER_DOCUMENT || !quoting_take(&at, end, '{'))
         return false;
     Fields fields = { 0 };
     do {
-        Str name;
-        Str type;
-        if (!quoting_take(&at, end, '{') || !take_named_string(opening, &at, "name", &name) ||
-            !quoting_take(&at, end, ',') || !take_named_string(opening, &at, "type", &type) ||
-            !quoting_take(&at, end, '}'))
+        Str key;
+        if (!take_key(opening, &at, &key) || !(fields.count || str_is_one_of(key, DOCUMENT_KEYS)))
             return false;
-        LIST_ADD(shared, &fields, (Field){ fields.count, str_copy(shared, name), type_parse(shared, type) });
-    } while (quoting_take(&at, end, ','));
-    if (!quoting_take(&at, end, ']') || !quoting_take(&at, end, ',') || !take_named_key(opening, &at, "data"))
+        data = str_is(key, "data") ? at : data;
+        if (str_is(key, "meta") && !take_meta(opening, &at, &fields))
+            return false;
+        if (!str_is(key, "meta") && !(data && fields.count))
+            at = quoting_skip_value(at, end, TEXT_JSON);
+    } while (at && !(data && fields.count) && quoting_take(&at, end, ','));
+    /* "meta" may lie past the text that is in view. As a row, the object would fill none of the columns. */
+    bool may_be_long = !at && opening->fields.count && !field_nearly_named(opening->fields, STR("data"));
+    if (!data || !(fields.count || may_be_long))
         return false;
     *opening->header = fields;
-    opening->text = str_between(at, end);
+    opening->text = str_between(data, end);
     return opening->dialect->is_document = true;
 }

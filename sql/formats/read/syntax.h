@@ -107,7 +107,7 @@ extern const Syntax custom_syntax, spaced_custom_syntax, template_syntax, spaced
 bool cut_at_newline(const Dialect *dialect, Str text, bool is_last, size_t *size);
 /* For a syntax of one String column, whose cells are taken as they are. It fails with `code` for other fields. */
 void opening_use_one_column(Opening *opening, const char *name, ErrorCode code);
-/* Takes {"meta": [...], "data": and any spaces, if the text starts with that. */
+/* Takes all before the value of "data", if the text is an object that also has "meta". */
 bool opening_take_document_head(Opening *opening);
 
 /* The plain text of each row's cell in one column, or a NULL `data` for any that needs cell_decode(). */

@@ -167,31 +167,6 @@ TextStatus number_parse_float(const Type *type, u32 flags, Str text, void *value
     return TEXT_OK;
 }
 
-bool number_remove_groups(Str *text, u32 flags, char room[NUMBER_ROOM])
-{
-    char group = flags & TEXT_DECIMAL_COMMA ? '.' : ',';
-    char mark = flags & TEXT_DECIMAL_COMMA ? ',' : '.';
-    if (text->size > WIDE_NUMBER_TEXT_SIZE)
-        return false;
-    Str digits = *text;
-    take_sign(&digits);
-    const char *end = str_end(digits);
-    const char *at = bytes_skip_digits(digits.data, end);
-    bool may_group = at > digits.data && at - digits.data <= 3 && digits.data[0] != '0';
-    char *out = mempcpy(room, text->data, at - text->data);
-    for (; at < end && *at == group; at += 4) {
-        if (!may_group || bytes_skip_digits(at + 1, end) != at + 4)
-            return false;
-        out = mempcpy(out, at + 1, 3);
-    }
-    if (at < end && *at == mark) {
-        *out++ = '.';
-        at++;
-    }
-    *text = str_between(room, mempcpy(out, at, end - at));
-    return true;
-}
-
 /* The size of the space or apostrophe that the text starts with, or 0. */
 static size_t group_mark_size(Str text)
 {
@@ -201,6 +176,40 @@ static size_t group_mark_size(Str text)
             return strlen(marks[i]);
     }
     return 0;
+}
+
+/* The size of the mark before a number's next group, or 0. Spaces count only in 1 250,5, which can be nothing else. */
+static size_t next_mark_size(Str rest, u32 flags)
+{
+    if (!(flags & TEXT_DECIMAL_COMMA))
+        return str_starts_with(rest, STR(","));
+    if (!rest.size || rest.data[0] == ',' || rest.data[0] == '.')
+        return str_starts_with(rest, STR("."));
+    return bytes_contain(rest, ',') ? group_mark_size(rest) : 0;
+}
+
+bool number_remove_groups(Str *text, u32 flags, char room[NUMBER_ROOM])
+{
+    char mark = flags & TEXT_DECIMAL_COMMA ? ',' : '.';
+    if (text->size > WIDE_NUMBER_TEXT_SIZE)
+        return false;
+    Str digits = *text;
+    take_sign(&digits);
+    const char *end = str_end(digits);
+    const char *at = bytes_skip_digits(digits.data, end);
+    bool may_group = at > digits.data && at - digits.data <= 3 && digits.data[0] != '0';
+    char *out = mempcpy(room, text->data, at - text->data);
+    for (size_t size; (size = next_mark_size(str_between(at, end), flags)); at += size + 3) {
+        if (!may_group || bytes_skip_digits(at + size, end) != at + size + 3)
+            return false;
+        out = mempcpy(out, at + size, 3);
+    }
+    if (at < end && *at == mark) {
+        *out++ = '.';
+        at++;
+    }
+    *text = str_between(room, mempcpy(out, at, end - at));
+    return true;
 }
 
 void number_tidy(Str *text, char room[NUMBER_ROOM])
