@@ -1,6 +1,7 @@
 #include "tools/server_options.h"
 
 #include <libgen.h>
+#include <unistd.h>
 
 #include "actors/budget.h"
 #include "actors/gateway/tls.h"
@@ -15,6 +16,7 @@
 #include "tools/yaml_file.h"
 
 #define USUAL_HTTP_PORT 8123
+#define LEAST_MEMORY_MIB 32
 
 typedef enum {
     KIND_SWITCH,
@@ -60,7 +62,7 @@ static const Row rows[] = {
       "that statements may reach; may be repeated; all" },
     { "allow_link_local", "", KIND_SWITCH, FIELD(reach.allows_link_local),
       "lets them reach addresses such as 169.254.x.x" },
-    { "ca_file", "FILE", KIND_PATH, FIELD(reach.ca_file), "the certificates that url() and s3() trust; the system's" },
+    { "ca_file", "FILE", KIND_PATH, FIELD(reach.ca_file), "trusted for other systems' certificates; the system's" },
     { "max_memory", "SIZE", KIND_SIZE, FIELD(memory_limit), "for all processes, such as 512M; 90% of the machine's" },
     { "timezone", "NAME", KIND_ZONE, FIELD(timezone), "such as Europe/Paris; the machine's" },
     { "stall_timeout", "SECONDS", KIND_SECONDS, FIELD(stall_timeout_ns),
@@ -240,11 +242,25 @@ static void blame(void *data, const char *name)
     reading->line = reading->lines[find_row(reading->arena, name) - rows];
 }
 
+/* It is first read by a statement, which may come days after the start. */
+static void check_readable(Reading *reading, const char *name, const char *path)
+{
+    blame(reading, name);
+    if (path && access(path, R_OK) != 0)
+        fail_errno(CANNOT_OPEN_FILE, "Cannot read %s", path);
+}
+
 static void check_together(Reading *reading)
 {
     const ServerOptions *options = &reading->options;
     if (!options->data_folder)
         fail(BAD_ARGUMENTS, "stoa server needs --data DIR, or a --config FILE that has `data:`");
+    blame(reading, "max_memory");
+    if (options->memory_limit && options->memory_limit < LEAST_MEMORY_MIB * MIB)
+        fail(BAD_ARGUMENTS, "max_memory is %lu bytes, and a server needs at least %dM", options->memory_limit,
+             LEAST_MEMORY_MIB);
+    check_readable(reading, "ca_file", options->reach.ca_file);
+    check_readable(reading, "cluster_ca", options->cluster.ca_file);
     blame(reading, options->https_port.is_given ? "https_port" : "tcp_port_secure");
     if ((options->https_port.is_given || options->tcp_port_secure.is_given) && !options->tls_certificate)
         fail(BAD_ARGUMENTS, "A secure port needs --tls-certificate and --tls-key");

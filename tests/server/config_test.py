@@ -45,6 +45,8 @@ def test_a_mistake_names_its_line(server):
         ("http_port: [1, 2]", 3, "takes one value"),
         ("data: other", 3, "already, on line 2"),
         ("max_memory: lots", 3, "takes a size"),
+        ("max_memory: 8", 3, "is 8 bytes"),
+        ("ca_file: none.pem", 3, "Cannot read"),
         ("require_tls: perhaps", 3, "true or false"),
         ("timezone: Mars/Olympus", 3, "Mars/Olympus"),
         ("max_threads: 2", 3, "under `settings:`"),

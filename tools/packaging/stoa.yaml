@@ -20,6 +20,9 @@ data: /var/lib/stoa
 #tls_key: /etc/stoa/key.pem
 #require_tls: true
 
+# The hosts that statements may reach, such as Kafka's brokers. The default is all.
+#allowed_hosts: ["*.example.com", "db.internal:5432"]
+
 # For all processes together. The default is 90% of the machine's memory, or of MemoryMax=.
 #max_memory: 8G
 # The default is the machine's.
