@@ -260,6 +260,11 @@ def test_a_definition_is_checked(server):
         same(server.refusal("CREATE MATERIALIZED VIEW v ORDER BY () POPULATE AS SELECT n FROM q")[1], 620)
         same(server.refusal("INSERT INTO q VALUES (1)", insert_deduplication_token="a")[1], 48)
 
+        server.ask("BACKUP TABLE q TO File('b')")
+        server.ask("RESTORE TABLE q AS copy FROM File('b')")
+        same(server.ask("SELECT table FROM system.kafka_consumers"), "q")
+        server.ask("ATTACH TABLE copy")
+
         server.ask(f"CREATE NAMED COLLECTION c AS kafka_broker_list = '{kafka.brokers}', kafka_sasl_password = 'hush'")
         rest = "kafka_topic_list = 't', kafka_group_name = 'g', kafka_format = 'CSV'"
         server.ask(f"CREATE TABLE named (n UInt8) ENGINE = Kafka(c, {rest})")

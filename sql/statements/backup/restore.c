@@ -1,4 +1,5 @@
 /* RESTORE. It settles all that could refuse it, then copies the pieces as files of its transaction, and commits. */
+#include "runtime/base/log.h"
 #include "sql/access/access.h"
 #include "sql/engines/merge_tree/new_piece.h"
 #include "sql/host.h"
@@ -211,12 +212,23 @@ static void fetch_parts(Restore *restore, CatalogTable *table)
     table->parts = fetched;
 }
 
+/* A copy would join its original's group, and take messages away from that. */
+static void detach_kafka_table(Restore *restore, const CatalogTable *table)
+{
+    change_add(&restore->change, (Operation){ CHANGE_ATTACH_TABLE, .database = table->database, .name = table->name,
+                                              .number = DETACHED_PERMANENTLY });
+    log_warning("the Kafka table %s.%s is restored detached: ATTACH it to have it read", table->database.data,
+                table->name.data);
+}
+
 static void add_table(Restore *restore, const Target *target)
 {
     Context *context = restore->task->context;
     Table *saved = target->saved;
     if (!target->present)
         create_in_change(context, &restore->change, saved, false, false);
+    if (!target->present && saved->engine == ENGINE_KAFKA)
+        detach_kafka_table(restore, &saved->stored);
     const Table *table = target->present ? target->present : saved;
     if (!saved->stored.parts.count || str_equal(saved->stored.definition, table->stored.definition))
         partitions_add_parts(context, &restore->change, saved->stored.parts, table);
