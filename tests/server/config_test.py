@@ -84,7 +84,12 @@ def test_the_sample_and_the_manual_have_every_option(server):
     same(check(server.folder, sample).stderr, "")
     certificate, key = make_certificate(server.folder, "own")
     whole = re.sub(r"^#(?=\w|  \w)", "", sample, flags=re.M)
-    same(check(server.folder, whole, "--tls-certificate", certificate, "--tls-key", key).stderr, "")
+    secret = server.folder / "secret"
+    secret.write_text("x" * 64)
+    secret.chmod(0o600)
+    files = ["--tls-certificate", certificate, "--tls-key", key, "--ca-file", certificate, "--cluster-ca", certificate,
+             "--cluster-secret-file", secret]
+    same(check(server.folder, whole, *files).stderr, "")
 
 
 def test_flags_win_and_paths_start_from_the_file(server):

@@ -22,6 +22,9 @@ data: /var/lib/stoa
 
 # The hosts that statements may reach, such as Kafka's brokers. The default is all.
 #allowed_hosts: ["*.example.com", "db.internal:5432"]
+#allow_link_local: false
+# To trust for their certificates, in place of the system's.
+#ca_file: /etc/stoa/ca.pem
 
 # For all processes together. The default is 90% of the machine's memory, or of MemoryMax=.
 #max_memory: 8G
