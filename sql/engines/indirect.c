@@ -11,6 +11,7 @@
 #include "sql/engines/table_functions.h"
 #include "sql/formats/file.h"
 #include "sql/functions/arguments.h"
+#include "sql/outside/web/stores.h"
 #include "sql/syntax/print.h"
 
 #define DEEPEST_INDIRECTION 32
@@ -164,6 +165,11 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
     if (engine == ENGINE_POSTGRESQL) {
         const PostgresTarget *target = postgres_target(context, call, table ? CALLED_BY_TABLE : CALLED_BY_USER);
         return read_relation(context, postgres_relation(context, target, fields), source);
+    }
+    if (engine == ENGINE_URL || engine == ENGINE_S3) {
+        FileArguments file = store_arguments(context, call, false, table ? CALLED_BY_TABLE : CALLED_BY_USER);
+        file.fields = table ? fields : file_with_fields(context, file).fields;
+        return read_relation(context, file_relation(context, file), source);
     }
     Exprs arguments = indirect_arguments(context, call);
     if (engine == ENGINE_OF_DICTIONARY)

@@ -9,6 +9,7 @@
 #include "sql/formats/binary/packets.h"
 #include "sql/formats/detect.h"
 #include "sql/host.h"
+#include "sql/outside/web/stores.h"
 #include "sql/statements/sent_data.h"
 
 static void read_strings(Context *context, const char *function, Exprs arguments, Str *texts)
@@ -74,32 +75,47 @@ static TableRows input_function(Context *context, Exprs arguments, const TableSo
     return read_with_defaults(context, relation, structure, source);
 }
 
-/* Without their fields. */
-static FileArguments take_file_arguments(Context *context, Exprs arguments, Str *structure)
+FileArguments file_arguments(Str path, Str format, Str structure, Str compression)
+{
+    return (FileArguments){ path, unless_auto(format), .compression = unless_auto(compression),
+                            .structure = unless_auto(structure) };
+}
+
+FileArguments file_with_fields(Context *context, FileArguments file)
+{
+    file.fields = fields_of_structure(context, file.structure);
+    return file;
+}
+
+static FileArguments take_file_arguments(Context *context, Exprs arguments)
 {
     Str texts[4] = { 0 };
     if (arguments.count == 0 || arguments.count > COUNT_OF(texts))
         fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
              "file() takes a path, and then perhaps a format, a structure and a compression");
     read_strings(context, "file", arguments, texts);
-    *structure = unless_auto(texts[2]);
-    return (FileArguments){ texts[0], unless_auto(texts[1]), .compression = unless_auto(texts[3]) };
+    return file_arguments(texts[0], texts[1], texts[2], texts[3]);
 }
 
 FileArguments file_function_arguments(Context *context, Exprs arguments)
 {
-    Str structure;
-    FileArguments file = take_file_arguments(context, arguments, &structure);
-    file.fields = fields_of_structure(context, structure);
-    return file;
+    return file_with_fields(context, take_file_arguments(context, arguments));
+}
+
+static TableRows read_file(Context *context, FileArguments file, const TableSource *source)
+{
+    file.fields = structure_given_fields(context, file.structure);
+    return read_with_defaults(context, file_relation(context, file), file.structure, source);
 }
 
 static TableRows file_function(Context *context, Exprs arguments, const TableSource *source)
 {
-    Str structure;
-    FileArguments file = take_file_arguments(context, arguments, &structure);
-    file.fields = structure_given_fields(context, structure);
-    return read_with_defaults(context, file_relation(context, file), structure, source);
+    return read_file(context, take_file_arguments(context, arguments), source);
+}
+
+static TableRows store_function(Context *context, const Node *call, const TableSource *source)
+{
+    return read_file(context, store_arguments(context, call, true, CALLED_BY_USER), source);
 }
 
 static const Relation *null_function(Context *context, Exprs arguments)
@@ -123,6 +139,8 @@ typedef struct {
 static const TableFunction table_functions[] = {
     { "file", .read = file_function },
     { "input", .read = input_function },
+    { "url", .connect = store_function },
+    { "s3", .connect = store_function },
     { "format", .read = format_function },
     { "null", null_function },
     { "numbers", numbers_function },

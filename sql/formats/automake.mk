@@ -106,6 +106,8 @@ libcore_a_SOURCES += \
 	sql/formats/frames.c \
 	sql/formats/frames.h \
 	sql/formats/gaps.h \
+	sql/formats/glob.c \
+	sql/formats/glob.h \
 	sql/formats/input.c \
 	sql/formats/input.h \
 	sql/formats/messages.c \
@@ -171,6 +173,8 @@ libcore_a_SOURCES += \
 	sql/formats/value/number_read.c \
 	sql/formats/value/number_runs.inc \
 	sql/formats/value/number_write.c \
+	sql/formats/value/percent.c \
+	sql/formats/value/percent.h \
 	sql/formats/value/quoting.c \
 	sql/formats/value/quoting.h \
 	sql/formats/value/quoting_write.c \

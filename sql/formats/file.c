@@ -23,6 +23,7 @@ static Source *scan_nothing(Context *context, const Relation *relation, const Sc
 
 static InputFiles list_files(Context *context, Str path)
 {
+    access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
     const Settings *settings = context->settings;
     if (settings->engine_file_empty_if_not_exists && !path_has_glob(path) && !path_exists(context, path))
         return (InputFiles){ 0 };
@@ -49,8 +50,7 @@ static const Format *format_to_read(Context *context, FileArguments file, Input 
 
 const Relation *file_relation(Context *context, FileArguments file)
 {
-    access_need(context, PRIVILEGE_READ_ON_FILE, EVERYTHING);
-    InputFiles files = list_files(context, file.path);
+    InputFiles files = file.store ? file.store->list(context, file.store, file.path) : list_files(context, file.path);
     if (!files.count && !file.fields.count)
         fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "Cannot infer a structure: no file matches '%.*s'", STR_ARG(file.path));
     Input *input = ARENA_NEW(context->shared, Input, files.items, files.count, .compression = file.compression);
@@ -74,21 +74,35 @@ static void finish(Context *context, Sink *base)
     output_publish(context, sink->output);
 }
 
-/* The first of data.csv, data.1.csv and so on that is free. */
-static Str unused_path(Context *context, Str path)
+Str file_unused_path(Context *context, FileStore *store, Str path)
 {
     const char *slash = memrchr(path.data, '/', path.size);
     Str stem = str_between(path.data, bytes_find(slash ? slash : path.data, str_end(path), '.', '.'));
     Str extensions = str_between(str_end(stem), str_end(path));
-    for (u64 number = 1; path_exists(context, path); number++)
+    for (u64 number = 1; store ? store->exists(context, store, path) : path_exists(context, path); number++)
         path = str_format(context->arena, "%.*s.%lu%.*s", STR_ARG(stem), number, STR_ARG(extensions));
     return path;
 }
 
+static Output *open_output(Context *context, FileArguments file, const Format *format)
+{
+    const Settings *settings = context->settings;
+    Str path = file.path;
+    Compression compression = input_compression(&(Input){ .compression = file.compression }, &(InputFile){ path });
+    context->host->forbid_retry(context);
+    if (file.store)
+        return output_to_upload(context, path, file.store->create(context, file.store, path, format, compression),
+                                compression);
+    if (settings->engine_file_allow_create_multiple_files && !settings->engine_file_truncate_on_insert &&
+        !format->can_append)
+        path = file_unused_path(context, NULL, path);
+    return output_to_file(context, path, format, compression, 0);
+}
+
 Sink *file_sink(Context *context, FileArguments file)
 {
-    access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
-    const Settings *settings = context->settings;
+    if (!file.store)
+        access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
     Str path = file.path;
     if (path_has_glob(path))
         fail(DATABASE_ACCESS_DENIED, "Cannot write to '%.*s': a path with a glob can only be read", STR_ARG(path));
@@ -98,12 +112,7 @@ Sink *file_sink(Context *context, FileArguments file)
              "Cannot tell the format of '%.*s' from its extension. Name it, as in file(path, CSV)", STR_ARG(path));
     if (!format->write)
         fail(FORMAT_IS_NOT_SUITABLE_FOR_OUTPUT, "Format %s can only be read", format->name);
-    if (settings->engine_file_allow_create_multiple_files && !settings->engine_file_truncate_on_insert &&
-        !format->can_append)
-        path = unused_path(context, path);
-    context->host->forbid_retry(context);
-    Compression compression = input_compression(&(Input){ .compression = file.compression }, &(InputFile){ path });
-    Output *output = output_to_file(context, path, format, compression, 0);
+    Output *output = open_output(context, file, format);
     Sink *inner = format->write(context, format, file.fields, output);
     FileSink *sink = ARENA_NEW(context->shared, FileSink, *inner, inner, output);
     sink->sink.open = open_inner;

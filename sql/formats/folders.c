@@ -5,20 +5,8 @@
 #include "runtime/column/builder.h"
 #include "sql/engines/merge_engine.h"
 #include "sql/formats/value/bytes.h"
+#include "sql/formats/value/percent.h"
 #include "sql/functions/cast.h"
-
-/* Undoes %2F and the like. */
-static Str unescape(Arena *arena, Str text)
-{
-    Buffer out = { arena };
-    for (const char *at = text.data; at < str_end(text); at++) {
-        bool is_escape =
-            *at == '%' && at + 2 < str_end(text) && byte_hex_digit(at[1]) >= 0 && byte_hex_digit(at[2]) >= 0;
-        buffer_add_byte(&out, (char)(is_escape ? 16 * byte_hex_digit(at[1]) + byte_hex_digit(at[2]) : *at));
-        at += is_escape ? 2 : 0;
-    }
-    return buffer_finish(&out);
-}
 
 /* Takes folders off the front of `rest`, up to one that has a key. */
 static bool next_pair(Str *rest, Str *key, Str *value)
@@ -42,7 +30,7 @@ static const Vector *values_of(Arena *arena, const Input *input, Str name)
         if (str_is(found, FOLDER_NULL))
             builder_add_default(&texts);
         else
-            builder_add_view(&texts, unescape(arena, found));
+            builder_add_view(&texts, percent_decode(arena, found));
     }
     return builder_finish(&texts);
 }

@@ -15,6 +15,7 @@
 #include "sql/formats/paths.h"
 #include "sql/formats/value/bytes.h"
 #include "sql/host.h"
+#include "sql/outside/web/upload.h"
 
 #define MOST_LINKS 16
 #define COPY_BYTES MIB
@@ -32,6 +33,7 @@ struct Output {
     u64 size;
     u64 size_on_its_way; /* to the disk */
     OutputExtras extras;
+    Upload *upload; /* in place of a hidden file */
 };
 
 typedef struct {
@@ -157,10 +159,21 @@ Output *output_to_file(Context *context, Str path, const Format *format, Compres
     return output;
 }
 
+Output *output_to_upload(Context *context, Str path, Upload *upload, Compression compression)
+{
+    path = str_copy(context->shared, path);
+    return ARENA_NEW(context->shared, Output, path, .name = path.data, .upload = upload,
+                     .compressor = compression ? compressor_create(context->shared, compression, 0) : NULL);
+}
+
 static void write_as_it_is(Context *context, Output *output, Str bytes)
 {
     if (!output->name) {
         context->host->write_output(context, bytes);
+        return;
+    }
+    if (output->upload) {
+        upload_write(context, output->upload, bytes);
         return;
     }
     Arena *arena = arena_child(context->arena);
@@ -219,10 +232,8 @@ static char append_file(Context *context, Arena *arena, IoFile from, IoFile to)
     return last;
 }
 
-void output_publish(Context *context, Output *output)
+static void publish_file(Context *context, Output *output)
 {
-    if (output->compressor)
-        write_as_it_is(context, output, compressor_end(context->arena, output->compressor));
     Arena *arena = arena_child(context->arena);
     int folder = open_folder(context, arena, output);
     /* Two queries that append at once must not both start from the old contents. */
@@ -249,4 +260,14 @@ void output_publish(Context *context, Output *output)
         fail_to_write(output);
     io_sync((IoFile){ folder, output->path.data });
     arena_destroy(arena);
+}
+
+void output_publish(Context *context, Output *output)
+{
+    if (output->compressor)
+        write_as_it_is(context, output, compressor_end(context->arena, output->compressor));
+    if (!output->upload)
+        publish_file(context, output);
+    else if (!upload_finish(context, output->upload))
+        fail(BAD_ARGUMENTS, "Another writer has made the object '%s' meanwhile", output->path.data);
 }

@@ -86,7 +86,10 @@ static void close_sorter(void *state)
 
 Sink *partitions_sink(Context *context, FileArguments file)
 {
-    access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
+    if (!file.store)
+        access_need(context, PRIVILEGE_WRITE_ON_FILE, EVERYTHING);
+    else if (!file.store->exists)
+        fail(NOT_IMPLEMENTED, "PARTITION BY can write to file() and s3(), and not to url()");
     return (Sink *)ARENA_NEW(context->shared, PartitionSink, { open_sorter, sort_block, .close = close_sorter }, file);
 }
 

@@ -10,16 +10,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sql/formats/glob.h"
 #include "sql/formats/value/bytes.h"
 #include "sql/host.h"
-
-#define MOST_EXPANSIONS 100000
-#define MOST_RANGE_DIGITS 18
 
 typedef struct {
     Context *context;
     InputFiles files;
-    u32 expansions;
 } Search;
 
 static _Noreturn void deny(Str path)
@@ -129,32 +126,6 @@ static void add_file(Search *search, Str path)
         LIST_ADD(shared, &search->files, (InputFile){ str_copy(shared, path), status.st_size, status.st_mtime });
 }
 
-/* Only * and ? are special. */
-static bool name_matches(Str pattern, const char *name)
-{
-    size_t at = 0;
-    size_t after_star = 0;
-    const char *star_name = NULL;
-    while (*name) {
-        if (at < pattern.size && pattern.data[at] == '*') {
-            after_star = ++at;
-            star_name = name;
-        } else if (at < pattern.size && (pattern.data[at] == '?' || pattern.data[at] == *name)) {
-            for (name++; pattern.data[at] == '?' && (*name & 0xc0) == 0x80;)
-                name++;
-            at++;
-        } else if (star_name) {
-            at = after_star;
-            name = ++star_name;
-        } else {
-            return false;
-        }
-    }
-    while (at < pattern.size && pattern.data[at] == '*')
-        at++;
-    return at == pattern.size;
-}
-
 static void close_listing(void *listing)
 {
     closedir(listing);
@@ -206,7 +177,7 @@ static void match(Search *search, Str path, size_t from)
         if (str_is(name, ".") || str_is(name, "..") || str_ends_with(name, STR(UNFINISHED_SUFFIX)))
             continue;
         size_t known = folder.size + name.size;
-        if (!is_folders_only && name_matches(part, name.data))
+        if (!is_folders_only && glob_matches_name(part, name))
             match(search, str_format(arena, "%.*s%s%s", STR_ARG(folder), name.data, rest), known);
         if (recurses && is_folder_itself(listing, name.data))
             match(search, str_format(arena, "%.*s%s/%s", STR_ARG(folder), name.data, part.data), known);
@@ -214,52 +185,10 @@ static void match(Search *search, Str path, size_t from)
     arena_destroy(arena);
 }
 
-static bool parse_range(Str inside, Str *first, Str *last)
+static void match_each(Search *search, GlobPatterns patterns)
 {
-    *first = str_between(inside.data, bytes_skip_digits(inside.data, str_end(inside)));
-    if (!str_starts_with(str_between(str_end(*first), str_end(inside)), STR("..")))
-        return false;
-    *last = str_between(str_end(*first) + 2, str_end(inside));
-    return first->size - 1 < MOST_RANGE_DIGITS && last->size - 1 < MOST_RANGE_DIGITS &&
-           bytes_skip_digits(last->data, str_end(*last)) == str_end(*last);
-}
-
-static void expand(Search *search, Str path);
-
-static void expand_with(Search *search, Str before, Str choice, const char *after)
-{
-    if (++search->expansions > MOST_EXPANSIONS)
-        fail(BAD_ARGUMENTS, "The braces in a path stand for more than %d names", MOST_EXPANSIONS);
-    Arena *arena = arena_child(search->context->arena);
-    expand(search, str_format(arena, "%.*s%.*s%s", STR_ARG(before), STR_ARG(choice), after));
-    arena_destroy(arena);
-}
-
-/* Replaces the first {a,b} or {1..3}. A range is padded with zeros if it starts with one. */
-static void expand(Search *search, Str path)
-{
-    const char *open = strchr(path.data, '{');
-    const char *close = open ? strchr(open, '}') : NULL;
-    if (!close) {
-        match(search, path, 0);
-        return;
-    }
-    Str before = str_between(path.data, open);
-    Str first;
-    Str last;
-    if (!parse_range(str_between(open + 1, close), &first, &last)) {
-        for (const char *start = open + 1, *end; start <= close; start = end + 1) {
-            end = start + strcspn(start, ",}");
-            expand_with(search, before, str_between(start, end), close + 1);
-        }
-        return;
-    }
-    u64 a = strtoull(first.data, NULL, 10);
-    u64 b = strtoull(last.data, NULL, 10);
-    Str lowest = a <= b ? first : last;
-    int width = lowest.size > 1 && lowest.data[0] == '0' ? (int)MAX(first.size, last.size) : 0;
-    for (u64 number = MIN(a, b); number <= MAX(a, b); number++)
-        expand_with(search, before, str_format(search->context->arena, "%0*lu", width, number), close + 1);
+    FOR_EACH (pattern, patterns)
+        match(search, *pattern, 0);
 }
 
 bool path_has_glob(Str path)
@@ -277,6 +206,19 @@ static int compare_paths(const void *a, const void *b)
     return str_compare(((const InputFile *)a)->path, ((const InputFile *)b)->path);
 }
 
+InputFiles path_sort_files(InputFiles found)
+{
+    InputFiles files = found;
+    if (files.count)
+        qsort(files.items, files.count, sizeof(InputFile), compare_paths);
+    files.count = 0;
+    FOR_EACH (file, found) {
+        if (!files.count || !str_equal(file->path, files.items[files.count - 1].path))
+            files.items[files.count++] = *file;
+    }
+    return files;
+}
+
 InputFiles path_list_files(Context *context, Str pattern)
 {
     Search search = { context };
@@ -289,19 +231,10 @@ InputFiles path_list_files(Context *context, Str pattern)
     else if (S_ISDIR(mode) && pattern.size)
         match(&search, str_format(context->arena, "%s/*", pattern.data), pattern.size);
     else if (path_has_glob(pattern))
-        expand(&search, pattern);
+        match_each(&search, glob_expand(context->arena, pattern, MOST_EXPANSIONS));
     else if (mode && pattern.size)
         fail(CANNOT_OPEN_FILE, "Cannot read '%s': it is not a regular file", pattern.data);
     else
         fail(FILE_DOESNT_EXIST, "File '%s' does not exist", pattern.data);
-
-    InputFiles files = search.files;
-    if (files.count)
-        qsort(files.items, files.count, sizeof(InputFile), compare_paths);
-    files.count = 0;
-    FOR_EACH (file, search.files) {
-        if (!files.count || !str_equal(file->path, files.items[files.count - 1].path))
-            files.items[files.count++] = *file;
-    }
-    return files;
+    return path_sort_files(search.files);
 }

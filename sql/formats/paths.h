@@ -15,5 +15,7 @@ int path_open(Context *context, Arena *arena, Str path, int flags);
 void path_create_folders(Context *context, Arena *arena, Str folder);
 bool path_exists(Context *context, Str path);
 bool path_has_glob(Str path);
+/* In order of their paths, and each once. It reuses the list. */
+InputFiles path_sort_files(InputFiles found);
 /* The files that the path or glob names, in order of their paths, in the region. A folder stands for its files. */
 InputFiles path_list_files(Context *context, Str pattern);

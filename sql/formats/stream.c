@@ -1,7 +1,8 @@
 #include "sql/formats/stream.h"
 
-#include "runtime/io/io.h"
+#include "sql/formats/container/origin.h"
 #include "sql/host.h"
+#include "sql/outside/web/feed.h"
 
 /* Tasks start at this size and double, so that a short input is shared too. */
 #define FIRST_TASK_BYTES (8 * MIB)
@@ -15,7 +16,8 @@ typedef struct {
     const Input *input;
     const InputFile *file;
     StreamPosition *position;
-    IoFile opened;
+    Origin origin;
+    OriginReader opened;
 } StreamReader;
 
 static size_t read_on(ByteReader *base, char *into, size_t capacity)
@@ -24,8 +26,10 @@ static size_t read_on(ByteReader *base, char *into, size_t capacity)
     StreamPosition *position = reader->position;
     const Input *input = reader->input;
     size_t size = MIN(capacity, (reader->file ? reader->file->size : input->head.size) - position->offset);
-    if (size && reader->file) {
-        io_read(reader->opened, into, size, position->offset);
+    if (size && reader->opened.remote && position->feed) {
+        size = feed_read(reader->context, position->feed, reader->file, into, size, position->offset);
+    } else if (size && reader->file) {
+        origin_read(&reader->opened, into, position->offset, size);
     } else if (size) {
         memcpy(into, input->head.data + position->offset, size);
     } else if (!reader->file && input->streams && !position->has_ended) {
@@ -41,8 +45,10 @@ ByteReader *stream_reader(Context *context, Arena *arena, const Input *input, co
                           StreamPosition *position)
 {
     StreamReader *reader = ARENA_NEW(arena, StreamReader, { read_on }, context, input, file, position);
-    if (file)
-        reader->opened = (IoFile){ input_open(context, arena, file), str_copy(arena, file->path).data };
+    if (file) {
+        reader->origin = origin_stored(file);
+        reader->opened = origin_open(context, arena, &reader->origin);
+    }
     return &reader->base;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     u64 offset; /* in the file, or the request's head */
     bool has_ended;
+    struct Feed *feed; /* may be NULL. Only the one who has the turn may read through it */
 } StreamPosition;
 
 /* This process's way to the bytes from `*position` on, which it advances. `file` is NULL for the request. */

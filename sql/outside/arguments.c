@@ -4,6 +4,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/functions/cast.h"
 #include "sql/outside/collection.h"
+#include "sql/outside/web/http.h"
 #include "sql/syntax/print.h"
 #include "sql/syntax/secrets.h"
 
@@ -70,22 +71,13 @@ static OutsideArguments written_arguments(Context *context, const Signature *sig
     return arguments;
 }
 
-/* "https://host:port/", or nothing if the text does not start so. */
-static Str origin_of(Str url)
-{
-    const char *scheme_end = memmem(url.data, url.size, "://", 3);
-    size_t start = scheme_end ? (size_t)(scheme_end - url.data) + 3 : url.size;
-    const char *slash = memchr(url.data + start, '/', url.size - start);
-    return str_slice(url, 0, slash ? slash + 1 - url.data : 0);
-}
-
 static bool keeps_address(Context *context, const OutsideArgument *stored, const OutsideArgument *override)
 {
     if (!stored)
         return false;
     Str before = outside_value(context, stored->value);
     Str after = outside_value(context, override->value);
-    return str_equal(before, after) || (origin_of(before).size && str_starts_with(after, origin_of(before)));
+    return str_equal(before, after) || (url_origin(before).size && str_equal(url_origin(before), url_origin(after)));
 }
 
 static void check_addresses(Context *context, const Signature *signature, Str name, OutsideArguments stored,

@@ -48,6 +48,7 @@ libcore_a_SOURCES += \
 	sql/statements/backup/report.c \
 	sql/statements/backup/report.h \
 	sql/statements/backup/restore.c \
+	sql/statements/backup/s3_medium.c \
 	sql/statements/backup/selection.c \
 	sql/statements/backup/selection.h \
 	sql/statements/check.c \

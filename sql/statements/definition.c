@@ -13,6 +13,7 @@
 #include "sql/engines/sampling.h"
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
+#include "sql/outside/web/stores.h"
 #include "sql/statements/checks.h"
 #include "sql/statements/dictionary.h"
 #include "sql/statements/nested.h"
@@ -237,6 +238,8 @@ static void check_engine_arguments(Context *context, const Table *table)
         kafka_check_table(context, table);
     } else if (table->engine == ENGINE_POSTGRESQL) {
         postgres_target(context, engine, CALLED_BY_USER);
+    } else if (table->engine == ENGINE_URL || table->engine == ENGINE_S3) {
+        store_arguments(context, engine, false, CALLED_BY_USER);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {

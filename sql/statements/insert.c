@@ -8,6 +8,7 @@
 #include "sql/formats/format.h"
 #include "sql/formats/partitions.h"
 #include "sql/host.h"
+#include "sql/outside/web/stores.h"
 #include "sql/statements/insert_structure.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/sent_data.h"
@@ -109,15 +110,21 @@ static void write_file(Context *context, FileArguments file, const Table *table,
     partitions_write(context, partitions);
 }
 
+static FileArguments file_of_table(Context *context, const Table *table)
+{
+    const Node *engine = table->definition->create.storage.engine;
+    if (table->engine != ENGINE_FILE_AT_PATH)
+        return store_arguments(context, engine, false, CALLED_BY_TABLE);
+    Exprs written = indirect_arguments(context, engine);
+    return file_function_arguments(context, (Exprs){ (const Expr *[]){ written.items[1], written.items[0] }, 2 });
+}
+
 /* Views could not commit together with the file. */
 static void insert_into_file_table(Context *context, const Statement *statement, const Table *table, const Table *face)
 {
     if (lookup_dependent_views(context, table_name(table)).count || table->definition->create.constraints.count)
-        fail(NOT_IMPLEMENTED, "A File table with a path cannot have materialized views or constraints");
-    Exprs written = indirect_arguments(context, table->definition->create.storage.engine);
-    const Expr *arguments[] = { written.items[1], written.items[0] };
-    write_file(context, file_function_arguments(context, (Exprs){ arguments, COUNT_OF(arguments) }), table,
-               rows_for_table(context, statement, table, face), NULL);
+        fail(NOT_IMPLEMENTED, "A table that is a file or an object cannot have materialized views or constraints");
+    write_file(context, file_of_table(context, table), table, rows_for_table(context, statement, table, face), NULL);
 }
 
 /* A column that is given no value, and has no DEFAULT here, is left to PostgreSQL's own default. */
@@ -158,7 +165,7 @@ static void insert_into_table(Context *context, const Statement *statement)
     const Table *table = lookup_storage_for(context, PRIVILEGE_INSERT, face, WITHOUT_PARTS);
     if (table->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%.*s` is a view, and can only be read", STR_ARG(table->stored.name));
-    if (table->engine == ENGINE_FILE_AT_PATH) {
+    if (table->engine == ENGINE_FILE_AT_PATH || table->engine == ENGINE_URL || table->engine == ENGINE_S3) {
         insert_into_file_table(context, statement, table, face);
         return;
     }
@@ -174,8 +181,10 @@ static void insert_into_table(Context *context, const Statement *statement)
 
 static FileArguments target_file(Context *context, const Node *function)
 {
+    if (store_is_called(function))
+        return file_with_fields(context, store_arguments(context, function, true, CALLED_BY_USER));
     if (!str_equal_ignoring_case(function->name, STR("file")))
-        fail(NOT_IMPLEMENTED, "INSERT INTO FUNCTION can write to file(), and not to %.*s()", STR_ARG(function->name));
+        fail(NOT_IMPLEMENTED, "INSERT INTO FUNCTION cannot write to %.*s()", STR_ARG(function->name));
     return file_function_arguments(context, indirect_arguments(context, function));
 }
 
@@ -205,7 +214,7 @@ static void insert_into_file(Context *context, const Statement *statement)
     FileArguments file = target_file(context, statement->insert.function);
     Rel *select = statement->select ? analyze_select(context, statement->select) : NULL;
     if (!file.fields.count && !select)
-        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "To insert values into file(), give its structure as the third argument");
+        fail(CANNOT_EXTRACT_TABLE_STRUCTURE, "To insert values into a table function, give it their structure");
     if (!file.fields.count)
         FOR_EACH (field, select->fields)
             LIST_ADD(context->shared, &file.fields, (Field){ file.fields.count, field->name, field->type });

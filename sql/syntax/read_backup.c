@@ -131,7 +131,9 @@ static bool take_setting(Statement *statement, BackupStatement *backup, const Se
         backup->structure_only = flag_of(change);
     else if (str_is(change->name, "check_parts") && !restores)
         backup->check_parts = flag_of(change);
-    else if (!word_is_any(change->name, "async compression_method compression_level deduplicate_files"))
+    else if (!word_is_any(change->name,
+                          "async compression_method compression_level deduplicate_files allow_s3_native_copy "
+                          "use_same_s3_credentials_for_base_backup"))
         return restores && take_restore_setting(backup, change);
     return true;
 }

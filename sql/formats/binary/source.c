@@ -2,6 +2,7 @@
 
 #include "sql/formats/input.h"
 #include "sql/formats/stream.h"
+#include "sql/outside/web/feed.h"
 
 #define READ_BYTES (512 * KIB)
 
@@ -24,6 +25,7 @@ typedef struct {
     Turn turn;
     u32 files_opened;
     Place place;
+    Feed *feed;
     _Atomic u64 pushed_rows;
     _Atomic u64 pushed_bytes;
 } BinarySource;
@@ -50,7 +52,7 @@ static void open_next(Arena *home, BinarySource *source)
     const InputFile *file = input->file_count ? &input->files[source->files_opened] : NULL;
     const char *name = file ? str_format(home, "File '%.*s'", STR_ARG(file->path)).data : "The data";
     source->files_opened++;
-    source->place = (Place){ file, name, .rest = source->place.rest };
+    source->place = (Place){ file, name, .position.feed = source->feed, .rest = source->place.rest };
     /* Binary data may start with any bytes, so they cannot say that it is compressed. */
     Compression compression = input_compression(input, file);
     if (compression != COMPRESSION_NONE)
@@ -141,8 +143,10 @@ static void take_share(Reader *reader, Arena *arena, u64 task, Pipe *pipe)
         rows += likely_rows(source, piece);
     } while (is_open(source) && rows < pipe_batch_rows(pipe) && bytes < most_bytes);
     pass_turn(reader->context, source, pipe);
-    for (u32 i = 0; i < pieces.count && push_piece(source, pieces.items[i], pipe); i++)
-        continue;
+    FOR_EACH (piece, pieces)
+        if (!push_piece(source, *piece, pipe))
+            return;
+    feed_help(reader->context, source->feed);
 }
 
 static void *open_scan(Context *context, Source *source)
@@ -173,6 +177,7 @@ Source *binary_source(Context *context, const Format *format, const Cutter *cutt
     BinarySource *source = ARENA_NEW(context->shared, BinarySource, { NULL, open_scan, read_task, TASKS_UNKNOWN },
                                      format, cutter, *request);
     source->request.scan = arena_copy(context->shared, request->scan, sizeof *request->scan);
+    source->feed = feed_create(context, request->input);
     return &source->source;
 }
 

@@ -1,6 +1,7 @@
 /* The bytes of one file, or of the request, read at any offset. */
 #pragma once
 
+#include "runtime/base/buffer.h"
 #include "runtime/io/io.h"
 #include "sql/formats/format.h"
 
@@ -13,6 +14,20 @@ struct Origin {
     u64 start;
 };
 
+/* Makes an Origin of bytes as they come. For the planner. It starts as { context, { arena }, most_in_memory }. */
+typedef struct {
+    Context *context;
+    Buffer pending;
+    size_t most_in_memory;
+    Origin origin;
+} OriginFiller;
+
+void origin_filler_add(OriginFiller *filler, Str bytes);
+void origin_filler_clear(OriginFiller *filler);
+const Origin *origin_filler_finish(OriginFiller *filler, const InputFile *file);
+
+/* A file's bytes as they are stored. */
+Origin origin_stored(const InputFile *file);
 /* For the planner. It takes in the whole of the request, or of a compressed file. */
 const Origin *origin_of(Context *context, const Input *input, u32 position);
 /* A request without data has no rows, but an empty file is one that was cut short. */
@@ -22,7 +37,8 @@ void origin_run(const Origin *origin, const Str *column, void body(void *), void
 
 typedef struct {
     const Origin *origin;
-    IoFile io; /* no path if the bytes are in memory */
+    IoFile io; /* no path if the bytes are in memory or remote */
+    struct Windows *remote;
 } OriginReader;
 
 /* It closes with `arena`. */

@@ -102,10 +102,11 @@ static const Vector *bounds_of(Arena *arena, const ParquetNode *node, const Chun
     return value_compare(bounds, 0, bounds, 1, false) <= 0 ? bounds : NULL;
 }
 
-/* A chunk with no index counts as one page. */
+/* A chunk with no index counts as one page. So does a remote one, whose index would cost requests and save none. */
 static void load_page_index(ColumnReader *reader)
 {
-    reader->pages = page_index_read(&reader->source->file, reader->arena, reader->chunks);
+    if (!reader->source->file.remote)
+        reader->pages = page_index_read(&reader->source->file, reader->arena, reader->chunks);
     if (!reader->pages.count)
         LIST_ADD(reader->arena, &reader->pages, (PageEntry){ .statistics = reader->chunks->statistics });
 }

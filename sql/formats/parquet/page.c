@@ -3,7 +3,6 @@
 #include "runtime/base/fuzzing.h"
 
 /* A header does not say how long it is, and its statistics may hold long strings. */
-#define USUAL_HEADER KIB
 #define LARGEST_HEADER (16 * MIB)
 #define HEADER_GROWTH 128
 

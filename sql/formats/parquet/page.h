@@ -5,6 +5,9 @@
 #include "sql/formats/parquet/hybrid.h"
 #include "sql/formats/parquet/schema.h"
 
+/* This much is read first for a page's header. */
+#define USUAL_HEADER KIB
+
 /* What the columns of one open file share. */
 typedef struct {
     Context *context;

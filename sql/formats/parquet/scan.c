@@ -3,6 +3,7 @@
 
 #include "sql/formats/container/delivery.h"
 #include "sql/formats/parquet/column_reader.h"
+#include "sql/outside/web/windows.h"
 
 typedef struct {
     const ParquetScan *scan;
@@ -31,6 +32,16 @@ static void leave_group(Scanner *scanner)
     scanner->group = NULL;
 }
 
+static void expect_chunks(const Scanner *scanner, const ScanGroup *group)
+{
+    Stretch *stretches = ARENA_ARRAY(scanner->group_arena, Stretch, group->chunk_count);
+    for (u32 i = 0; i < group->chunk_count; i++) {
+        const ColumnChunk *chunk = &group->chunks[i];
+        stretches[i] = (Stretch){ chunk->offset, chunk->offset + chunk->compressed_size + USUAL_HEADER };
+    }
+    windows_expect(scanner->pages.file.remote, scanner->group_arena, stretches, group->chunk_count);
+}
+
 static void enter_group(Scanner *scanner, const ScanGroup *group)
 {
     leave_group(scanner);
@@ -39,6 +50,8 @@ static void enter_group(Scanner *scanner, const ScanGroup *group)
         scanner->file = group->file;
         scanner->pages.file = origin_open(scanner->pages.context, scanner->file_arena, group->file->matches->origin);
     }
+    if (scanner->pages.file.remote)
+        expect_chunks(scanner, group);
     scanner->group = group;
     scanner->readers = ARENA_ZEROED(scanner->group_arena, ColumnReader *, group->file->matches->slots.count);
 }

@@ -20,6 +20,7 @@ typedef struct {
     const ColumnChunk *chunks; /* only those that are read */
     u64 rows;
     u32 block_rows;
+    u32 chunk_count;
 } ScanGroup;
 
 typedef struct {

@@ -133,7 +133,8 @@ static const ScanGroup *plan_group(Planning *planning, const RowGroup *group, Le
         bytes += MAX((f64)chunks[i].uncompressed_size, (f64)chunks[i].value_count * sizeof(u32));
     }
     f64 fitting_rows = BLOCK_BYTES / bytes * (f64)group->rows;
-    return ARENA_NEW(shared, ScanGroup, planning->file, chunks, group->rows, (u32)MIN(1 + fitting_rows, BLOCK_ROWS));
+    return ARENA_NEW(shared, ScanGroup, planning->file, chunks, group->rows, (u32)MIN(1 + fitting_rows, BLOCK_ROWS),
+                     leaves.count);
 }
 
 static void plan_file(void *data)

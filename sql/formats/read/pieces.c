@@ -1,6 +1,8 @@
 #include "sql/formats/read/pieces.h"
 
+#include "sql/formats/input.h"
 #include "sql/formats/value/bytes.h"
+#include "sql/outside/web/feed.h"
 
 #define PIECE_BYTES MIB
 #define LONGEST_ROW_BYTES (256 * MIB)
@@ -46,11 +48,13 @@ static Compression stated_compression(const Input *input, const InputFile *file,
 
 /* A decompressor lives in `home`. */
 static PlaceReader *open_place(Context *context, Arena *arena, Arena *home, const Structure *structure, Place *place,
-                               u32 position)
+                               u32 position, Feed *feed)
 {
     const InputFile *file = structure->input->file_count ? &structure->input->files[position] : NULL;
     const char *name = file ? str_format(context->shared, "file '%.*s'", STR_ARG(file->path)).data : "the data";
-    *place = (Place){ file, name, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity };
+    *place = (Place){
+        file, name, .position.feed = feed, .line = 1, .rest = place->rest, .rest_capacity = place->rest_capacity
+    };
     PlaceReader *reader = resume(context, arena, home, structure, place);
     Str start = STR("");
     bool reads_marks = !structure->format->syntax->has_no_mark && !str_is_one_of(structure->input->compression, "none");
@@ -149,7 +153,7 @@ static Piece next_piece(PlaceReader *reader, Arena *arena)
 
 Piece pieces_peek(Context *context, Arena *arena, const Structure *structure, u32 position)
 {
-    return next_piece(open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position), arena);
+    return next_piece(open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position, NULL), arena);
 }
 
 void pieces_walk(Context *context, const Structure *structure, PieceTaker *take, void *state)
@@ -157,7 +161,7 @@ void pieces_walk(Context *context, const Structure *structure, PieceTaker *take,
     bool wants_more = true;
     for (u32 position = 0; wants_more && position < MAX(structure->input->file_count, 1); position++) {
         Arena *arena = arena_child(context->arena);
-        PlaceReader *reader = open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position);
+        PlaceReader *reader = open_place(context, arena, arena, structure, ARENA_NEW(arena, Place), position, NULL);
         Piece piece = { 0 };
         for (Arena *text = arena_child(arena); wants_more && !piece.is_last; arena_reset(text)) {
             piece = next_piece(reader, text);
@@ -178,6 +182,7 @@ static void pass_turn(Context *context, Pieces *pieces, Pipe *pipe)
 static void take_alone(Pieces *pieces, PlaceReader *reader, Arena *arena, Pipe *pipe, PieceTaker *take, void *state)
 {
     reader = resume(reader->context, arena, arena, reader->structure, arena_copy(arena, &pieces->place, sizeof(Place)));
+    reader->place->position.feed = NULL;
     pieces->place = (Place){ 0 };
     pass_turn(reader->context, pieces, pipe);
     for (Arena *text = arena_child(arena);; arena_reset(text)) {
@@ -206,6 +211,7 @@ static void take_share(Pieces *pieces, PlaceReader *reader, Arena *arena, u64 ta
         if (!take(state, pipe, piece))
             return;
     }
+    feed_help(reader->context, pieces->feed);
 }
 
 bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTaker *take, void *state)
@@ -218,9 +224,12 @@ bool pieces_read(Context *context, Pieces *pieces, u64 task, Pipe *pipe, PieceTa
     }
     Arena *arena = arena_child(context->arena);
     bool is_shared = structure->input->file_count < context_executors(context);
+    const Input *input = structure->input;
+    if (!pieces->files_opened && (is_shared || !input_compression(input, input->files)))
+        pieces->feed = feed_create(context, input);
     PlaceReader *reader = pieces->is_open ? resume(context, arena, context->shared, structure, &pieces->place)
                                           : open_place(context, arena, is_shared ? context->shared : arena, structure,
-                                                       &pieces->place, pieces->files_opened++);
+                                                       &pieces->place, pieces->files_opened++, pieces->feed);
     if (is_shared || !pieces->place.decompressor)
         take_share(pieces, reader, arena, task, pipe, take, state);
     else

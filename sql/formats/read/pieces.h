@@ -36,6 +36,7 @@ typedef struct {
     u32 files_opened;
     bool is_open;
     Place place;
+    struct Feed *feed;
 } Pieces;
 
 /* Returns whether more are wanted. The piece dies when it returns. */

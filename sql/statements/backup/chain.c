@@ -44,7 +44,7 @@ Archive *chain_holder(Chain *chain, const Extent *extent)
         return chain->holders[extent->holder];
     Context *context = chain->context;
     const BackupBase *base = &chain->manifest.bases.items[extent->holder - 1];
-    Location location = location_of(context, parse_expression(context->shared, base->location));
+    Location location = location_of(context, parse_expression(context->shared, base->location), &chain->location);
     Archive *archive = open_archive(context, &location);
     if (!archive)
         fail(BACKUP_NOT_FOUND, "The backup %s needs its base %s, which is missing", chain->location.text.data,

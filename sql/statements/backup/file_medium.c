@@ -137,9 +137,9 @@ static void remove_hidden(void *data)
         unlinkat(writer->place->opened, writer->hidden_name, 0);
 }
 
-MediumWriter *file_medium_create(Context *context, Str path)
+MediumWriter *file_medium_create(Context *context, const Location *location)
 {
-    Place *place = place_of(context, path);
+    Place *place = place_of(context, location->path);
     within_folder(place, open_folder);
     if (fstatat(place->opened, place->name, &(struct stat){ 0 }, AT_SYMLINK_NOFOLLOW) == 0)
         fail_exists(place);
@@ -163,9 +163,9 @@ static void read_range(MediumReader *medium, void *into, size_t size, u64 offset
     io_read(((FileReader *)medium)->file, into, size, offset);
 }
 
-MediumReader *file_medium_open(Context *context, Str path)
+MediumReader *file_medium_open(Context *context, const Location *location)
 {
-    Place *place = place_of(context, path);
+    Place *place = place_of(context, location->path);
     within_folder(place, open_file);
     if (place->opened < 0)
         return NULL;

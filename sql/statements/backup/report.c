@@ -17,8 +17,9 @@ static void run_work(void *data)
 void report_run(Context *context, const Statement *statement, void work(BackupTask *task))
 {
     const BackupStatement *options = statement->backup;
-    Run run = { { context, options, location_of(context, options->location) }, work };
-    Location base = options->base_backup ? location_of(context, options->base_backup) : (Location){ .text = STR("") };
+    Run run = { { context, options, location_of(context, options->location, NULL) }, work };
+    Location base = options->base_backup ? location_of(context, options->base_backup, &run.task.location)
+                                         : (Location){ .text = STR("") };
     run.task.base = options->base_backup ? &base : NULL;
     Str id = options->id.size ? options->id : context->query->id;
     BackupRecord *record = run.task.record =
