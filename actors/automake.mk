@@ -70,6 +70,8 @@ libcore_a_SOURCES += \
 	actors/gateway/query_log.h \
 	actors/gateway/queue.c \
 	actors/gateway/queue.h \
+	actors/gateway/referral.c \
+	actors/gateway/referral.h \
 	actors/gateway/request.c \
 	actors/gateway/request.h \
 	actors/gateway/sessions.c \
@@ -78,6 +80,7 @@ libcore_a_SOURCES += \
 	actors/gateway/tls.h \
 	actors/gateway/verifier.c \
 	actors/gateway/verifier.h \
+	actors/herald/main.c \
 	actors/host.c \
 	actors/host.h \
 	actors/job.c \

@@ -30,6 +30,7 @@ typedef enum {
     ROLE_MUTATOR,
     ROLE_CONSUMER,
     ROLE_LOGGER,
+    ROLE_HERALD,
     ROLE_GATEWAY,
     ROLE_SUPERVISOR
 } Role;

@@ -65,9 +65,11 @@ static void share_parameters(RegionCursor *cursor, QueryParameters *parameters)
 static void share_tables(RegionCursor *cursor, ExternalTables *tables)
 {
     ExternalTable *copies = region_take(cursor, tables->count * sizeof *copies);
-    for (u32 i = 0; i < tables->count; i++)
-        copies[i] =
-            (ExternalTable){ share(cursor, tables->items[i].name), .data = share(cursor, tables->items[i].data) };
+    for (u32 i = 0; i < tables->count; i++) {
+        const ExternalTable *table = &tables->items[i];
+        copies[i] = (ExternalTable){ share(cursor, table->name), share(cursor, table->format),
+                                     share(cursor, table->structure), share(cursor, table->data) };
+    }
     *tables = (ExternalTables){ copies, tables->count };
 }
 
@@ -78,6 +80,7 @@ static void share_request(void *argument)
     RegionCursor cursor = { &job->region };
     query->id = share(&cursor, query->id);
     query->user = share(&cursor, query->user);
+    query->provenance.initial_id = share(&cursor, query->provenance.initial_id);
     query->text = share(&cursor, query->text);
     query->default_format = share(&cursor, query->default_format);
     share_parameters(&cursor, &query->parameters);

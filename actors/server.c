@@ -61,6 +61,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
         .roles[ROLE_CONSUMER] = { consumer_main },
         .roles[ROLE_LOGGER] = { logger_main, 1 },
+        .roles[ROLE_HERALD] = { herald_main, topology()->zookeeper && topology()->clusters.count },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
         .after_fork = close_ports,
     };
@@ -131,6 +132,12 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
     Topology hosts = options->topology;
     if (!hosts.self.port)
         hosts.self.port = hosts.uses_tls ? secure_port : host.tcp_port;
+    FOR_EACH (listener, server_listeners) {
+        struct sockaddr_storage address = { 0 };
+        getsockname(listener->socket, (struct sockaddr *)&address, &(socklen_t){ sizeof address });
+        if (listener->protocol == PROTOCOL_NATIVE)
+            LIST_ADD(arena, &hosts.listening, address);
+    }
     topology_set(&hosts);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);

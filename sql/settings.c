@@ -9,6 +9,7 @@
 #include "runtime/base/suggest.h"
 #include "runtime/time/zone.h"
 #include "sql/engines/system/log_records.h"
+#include "sql/engines/words.h"
 
 #define PARAMETER_PREFIX STR("param_")
 
@@ -178,6 +179,16 @@ static void check_value(const Definition *setting, const char *text)
     if (offset == offsetof(Settings, short_circuit_function_evaluation) && strcmp(text, "enable") != 0 &&
         strcmp(text, "force_enable") != 0 && strcmp(text, "disable") != 0)
         refuse(BAD_ARGUMENTS, setting, "'enable', 'force_enable' or 'disable'", text);
+    if (offset == offsetof(Settings, load_balancing) &&
+        !word_is_among(str_of(text), "random round_robin in_order first_or_random nearest_hostname "
+                                     "hostname_levenshtein_distance"))
+        refuse(BAD_ARGUMENTS, setting, "random, round_robin, in_order or first_or_random", text);
+    if (offset == offsetof(Settings, distributed_product_mode) &&
+        !word_is_among(str_of(text), "deny local global allow"))
+        refuse(BAD_ARGUMENTS, setting, "deny, local, global or allow", text);
+    if (offset == offsetof(Settings, distributed_ddl_output_mode) &&
+        !word_is_among(str_of(text), "throw none null_status_on_timeout never_throw"))
+        refuse(BAD_ARGUMENTS, setting, "throw, none, null_status_on_timeout or never_throw", text);
     if (offset == offsetof(Settings, totals_mode) && strcmp(text, "before_having") != 0 &&
         !str_starts_with(str_of(text), STR("after_having_")))
         refuse(BAD_ARGUMENTS, setting, "before_having or after_having_exclusive", text);

@@ -1,6 +1,6 @@
 # A C test is one file, tests/unit/NAME_test.c, listed in the automake.mk of the folder that it tests.
 LDADD += $(CMOCKA_LIBS)
-SCRIPT_TESTS += tests/drivers/drivers_test.py tests/sql/run
+SCRIPT_TESTS += tests/drivers/drivers_test.py tests/sql/run tests/sql/sharded tests/server/cluster_test.py
 # The scripts take longest, so they start first.
 TESTS = $(SCRIPT_TESTS) $(check_PROGRAMS)
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/.autotools/tap-driver.sh

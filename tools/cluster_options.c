@@ -91,7 +91,9 @@ Topology cluster_options_read(Arena *arena, const ServerOptions *options, void b
                               void *data)
 {
     const ClusterOptions *given = &options->cluster;
-    Topology made = { .uses_tls = given->uses_tls, .ca_file = given->ca_file };
+    Topology made = { .uses_tls = given->uses_tls,
+                      .ca_file = given->ca_file,
+                      .keeps_to_loopback = !options->addresses.count };
     blame(data, "macros");
     FOR_EACH (macro, given->macros)
         add_macro(arena, &made, *macro);

@@ -1,5 +1,7 @@
 #include "actors/gateway/conversation.h"
 
+#include "actors/gateway/referral.h"
+
 /* Less output than this waits for a tick or the end, so that a short query is answered in one write. */
 #define OUTPUT_WORTH_SENDING (64 * KIB)
 /* Left free after output, for the frames that follow it. */
@@ -13,6 +15,7 @@ struct Conversation {
     bool is_logged_in;
     const struct sockaddr *address;
     Str greeting; /* HELLO's fields, while its password is being checked */
+    Handshake handshake;
     Session session;
     Session first_session;
 
@@ -88,11 +91,16 @@ static void describe_session(void *argument)
             credentials.user = field.body;
         else if (field.kind == FIELD_PASSWORD)
             credentials.password = field.body;
+        else if (field.kind == FIELD_NONCE)
+            credentials.is_vouched = true;
         else if (field.kind == FIELD_DATABASE)
             database = field.body;
         else
             take_setting(description, field);
     }
+    if (credentials.is_vouched &&
+        !handshake_check(&conversation->handshake, conversation->request, conversation->greeting))
+        return;
     if (!request_log_in(conversation->request, &credentials))
         return;
     request_use_session(conversation->request, &conversation->session);
@@ -125,12 +133,13 @@ static void describe_query(void *argument)
         } else if (field.kind == FIELD_PARAMETER) {
             Str name = str_take_until(&field.body, 0);
             request_add_parameter(request, name, field.body);
-        } else {
+        } else if (!referral_take_field(request, field)) {
             take_setting(description, field);
         }
     }
     if (description->changes.count)
         settings_apply(request_settings(request), description->changes);
+    referral_finish(request);
 }
 
 static void describe(Conversation *conversation, void step(void *), Str fields)
@@ -187,6 +196,8 @@ static bool hear_frame(Conversation *conversation, WireFrame frame)
 {
     Request *request = conversation->request;
     if (!conversation->is_logged_in) {
+        if (frame.kind == WIRE_PROOF)
+            return request && handshake_hear_proof(&conversation->handshake, request, frame.body);
         if (conversation->has_greeted || frame.kind != WIRE_HELLO)
             return false;
         conversation->has_greeted = true;
@@ -203,6 +214,11 @@ static bool hear_frame(Conversation *conversation, WireFrame frame)
         return true;
     case WIRE_INPUT:
         return !request || (!conversation->input_has_ended && take_input(conversation, frame.body));
+    case WIRE_TABLE:
+    case WIRE_TABLE_BYTES:
+        if (request)
+            referral_hear_table(request, frame);
+        return true;
     case WIRE_INPUT_END:
         conversation->owes_input_end |= !conversation->input_has_ended;
         conversation->input_has_ended = true;
@@ -245,7 +261,7 @@ static bool session_has_changed(const Conversation *conversation)
            !str_equal(WIRE_BYTES_OF(now->settings), WIRE_BYTES_OF(first->settings));
 }
 
-static void add_end(const Conversation *conversation, WireBuffer *out, const RequestStatus *status)
+static void add_end(Conversation *conversation, WireBuffer *out, const RequestStatus *status)
 {
     u8 has_changed = conversation->is_logged_in && session_has_changed(conversation);
     u32 code = status->error.code;
@@ -255,6 +271,9 @@ static void add_end(const Conversation *conversation, WireBuffer *out, const Req
     wire_add(out, FIELD_ID, status->id);
     wire_add(out, FIELD_DATABASE, str_of(conversation->session.database));
     wire_add(out, FIELD_SESSION_HAS_CHANGED, WIRE_BYTES_OF(has_changed));
+    if (conversation->is_logged_in && conversation->handshake.stage == HANDSHAKE_HAS_PROOF)
+        handshake_add_proof(&conversation->handshake, out);
+    conversation->handshake = (Handshake){ HANDSHAKE_NONE };
     wire_close(out, body);
 }
 
@@ -278,6 +297,7 @@ static bool add_output(Conversation *conversation, WireBuffer *out)
 void conversation_speak(Conversation *conversation, WireBuffer *out, bool is_tick)
 {
     Request *request = conversation->request;
+    handshake_add_challenge(&conversation->handshake, out);
     if (!request || (!conversation->is_logged_in && !request_has_ended(request)))
         return;
     if (conversation->taken - conversation->acknowledged >= WIRE_WINDOW / 4) {

@@ -22,8 +22,9 @@ struct Request {
         Str name;
     } client;
 
-    Query query; /* what each attempt starts from */
-    Buffer head; /* becomes the query's text */
+    Query query;        /* what each attempt starts from */
+    Buffer table_bytes; /* of the last external table, while it comes from another host */
+    Buffer head;        /* becomes the query's text */
     struct Login *login;
     NamedSession *named_session;
     Session *session; /* where SET and USE go, or NULL */

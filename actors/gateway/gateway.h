@@ -8,7 +8,12 @@
  * looking at what runs. */
 #define GATEWAY_ORDINARY_JOBS 100
 #define GATEWAY_NEWCOMER_JOBS (GATEWAY_ORDINARY_JOBS + 8)
-#define GATEWAY_JOBS (GATEWAY_NEWCOMER_JOBS + 4)
+/* A query that waits for a shard keeps its place, so those from other hosts have more: the more, the further they have
+ * been passed on. */
+#define GATEWAY_SHARD_JOBS(depth) (GATEWAY_NEWCOMER_JOBS + 12 + 2 * (depth))
+#define GATEWAY_DEEPEST 4
+#define GATEWAY_URGENT_JOBS 4
+#define GATEWAY_JOBS (GATEWAY_SHARD_JOBS(GATEWAY_DEEPEST) + GATEWAY_URGENT_JOBS)
 
 #define GATEWAY_NO_TIMEOUT UINT64_MAX
 

@@ -55,9 +55,10 @@ static bool may_come_from(const Entity *user, const struct in6_addr *address)
     return false;
 }
 
-static bool may_come_now(const Entity *user, const struct in6_addr *address)
+/* The host that vouches for a user has seen where they come from. */
+static bool may_come_now(const Entity *user, const struct in6_addr *address, bool is_vouched)
 {
-    return may_come_from(user, address) && (!user->valid_until || (u64)time(NULL) < user->valid_until);
+    return (is_vouched || may_come_from(user, address)) && (!user->valid_until || (u64)time(NULL) < user->valid_until);
 }
 
 static u64 password_stamp(const Entity *user)
@@ -119,19 +120,24 @@ bool request_log_in(Request *request, const Credentials *credentials)
     struct in6_addr address = host_address(credentials->peer);
     const Directory *directory = current_directory();
     const Entity *user = directory_find(directory, ENTITY_USER, name);
-    Verdict verdict = check_password(request, user, credentials->password, &address);
+    if (credentials->is_vouched && !user)
+        fail(UNKNOWN_USER, "There is no user `%.*s` on this host. CREATE USER ... ON CLUSTER makes one on all",
+             (int)MIN(name.size, LONGEST_LABEL), name.data);
+    Verdict verdict =
+        credentials->is_vouched ? VERDICT_RIGHT : check_password(request, user, credentials->password, &address);
     if (verdict == VERDICT_PENDING)
         return false;
     /* This code makes a client ask for the password. */
     if (verdict == VERDICT_WRONG && str_is(name, DEFAULT_USER))
         fail(REQUIRED_PASSWORD, DEFAULT_USER ": Authentication failed: the password is wrong");
-    if (!user || verdict != VERDICT_RIGHT || !may_come_now(user, &address) ||
+    if (!user || verdict != VERDICT_RIGHT || !may_come_now(user, &address, credentials->is_vouched) ||
         (credentials->is_foreign_page && user->password.kind == PASSWORD_NONE))
         refuse(name);
 
     Session *session = &request->query.session;
     follow_profile(request, session, directory, user);
     session->identity.user_id = user->id;
+    session->identity.is_vouched = credentials->is_vouched;
     session->identity.password_stamp = password_stamp(user);
     memcpy(session->identity.address, &address, sizeof address);
     if (user->database.size)
@@ -157,7 +163,8 @@ void login_enter_session(Request *request, Session *session)
     memcpy(&address, identity->address, sizeof address);
     const Directory *directory = current_directory();
     const Entity *user = directory_get(directory, identity->user_id);
-    if (!user || password_stamp(user) != identity->password_stamp || !may_come_now(user, &address))
+    if (!user || password_stamp(user) != identity->password_stamp ||
+        !may_come_now(user, &address, identity->is_vouched))
         fail(AUTHENTICATION_FAILED, "The session's user has been dropped, has another password, or may no longer "
                                     "connect. Log in again");
     follow_profile(request, session, directory, user);

@@ -8,8 +8,6 @@
  * processes, and long queries hold nobody up. */
 #define YOUNG_PER_CORE 8
 
-#define URGENT_PLACES (GATEWAY_JOBS - GATEWAY_NEWCOMER_JOBS)
-
 /* Each time that it has run this long beside others, a query's executors are put behind theirs. */
 #define LONG_QUERY_NS (250 * NS_PER_MS)
 #define LEAST_NICENESS 5
@@ -20,10 +18,11 @@
 #define WAITING_BYTES (64 * KIB)
 #define MEMORY_SHARE 3
 
-/* A user who has requests. */
+/* A user who has requests. Those that other hosts send must not wait behind the ones that wait for them. */
 struct Party {
     LIST_ENTRY(Party) link;
     char user[LONGEST_LABEL + 1];
+    u32 depth;
     u32 running_count;
     u32 urgent_count; /* among those */
     u32 waiting_count;
@@ -37,15 +36,15 @@ static u32 running_count;
 static u32 urgent_count;
 static u32 waiting_count;
 
-static Party *party_of(Str user)
+static Party *party_of(Str user, u32 depth)
 {
     Party *party;
     LIST_FOREACH (party, &parties, link) {
-        if (str_is(user, party->user))
+        if (party->depth == depth && str_is(user, party->user))
             return party;
     }
     party = memory_take(sizeof *party);
-    *party = (Party){ 0 };
+    *party = (Party){ .depth = depth };
     LABEL_SET(party->user, user);
     TAILQ_INIT(&party->waiting);
     LIST_INSERT_HEAD(&parties, party, link);
@@ -67,17 +66,18 @@ static bool looks_urgent(Str text)
 
 bool queue_enter(Request *request, Error *refusal)
 {
-    Party *party = request->party = party_of(request->query.user);
+    Party *party = request->party =
+        party_of(request->query.user, MIN(request->query.provenance.depth, GATEWAY_DEEPEST));
     TAILQ_INSERT_TAIL(&party->waiting, request, queue);
     party->waiting_count++;
     waiting_count++;
     request->stage = REQUEST_QUEUED;
-    request->is_urgent =
-        running_count < GATEWAY_JOBS && party->urgent_count < URGENT_PLACES - 1 && looks_urgent(request->query.text);
+    request->is_urgent = running_count < GATEWAY_JOBS && party->urgent_count < GATEWAY_URGENT_JOBS - 1 &&
+                         looks_urgent(request->query.text);
     if (request->is_urgent || !request->events)
         return true;
     u64 most_waiting = MIN(MOST_WAITING, board->memory_limit / MEMORY_SHARE / WAITING_BYTES);
-    u64 most = request->query.settings.max_concurrent_queries_for_user;
+    u64 most = request->query.session.identity.is_vouched ? 0 : request->query.settings.max_concurrent_queries_for_user;
     if (most && party->running_count + party->waiting_count > most)
         error_set(refusal, TOO_MANY_SIMULTANEOUS_QUERIES,
                   "The user %s already has as many queries as max_concurrent_queries_for_user, which is %lu",
@@ -92,8 +92,11 @@ bool queue_enter(Request *request, Error *refusal)
 
 static bool has_place_for(const Request *request)
 {
-    u32 places = request->party->running_count ? GATEWAY_ORDINARY_JOBS : GATEWAY_NEWCOMER_JOBS;
-    return running_count - MIN(urgent_count, URGENT_PLACES) < places;
+    const Party *party = request->party;
+    u32 places = party->depth           ? GATEWAY_SHARD_JOBS(party->depth)
+                 : party->running_count ? GATEWAY_ORDINARY_JOBS
+                                        : GATEWAY_NEWCOMER_JOBS;
+    return running_count - MIN(urgent_count, GATEWAY_URGENT_JOBS) < places;
 }
 
 static bool are_too_many_young(void)
@@ -155,6 +158,8 @@ void queue_leave(Request *request)
 
 static bool goes_before(const Party *a, const Party *b)
 {
+    if (a->depth != b->depth)
+        return a->depth > b->depth;
     return a->running_count != b->running_count ? a->running_count < b->running_count
                                                 : a->last_admission <= b->last_admission;
 }

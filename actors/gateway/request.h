@@ -37,6 +37,7 @@ typedef struct {
     Str password;
     const struct sockaddr *peer; /* NULL for a socket in the data folder */
     bool is_foreign_page;        /* a browser sent it for a page of another origin, which must give a password */
+    bool is_vouched;             /* a host that has shown the cluster's secret says who the user is */
 } Credentials;
 
 /* Fails with AUTHENTICATION_FAILED or REQUIRED_PASSWORD. A password that is new to the gateway takes a while to check:

@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	runtime/ipc/region.h \
 	runtime/ipc/ring.c \
 	runtime/ipc/ring.h \
+	runtime/ipc/stream.c \
+	runtime/ipc/stream.h \
 	runtime/ipc/zookeeper.c \
 	runtime/ipc/zookeeper.h
 

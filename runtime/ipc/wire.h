@@ -26,13 +26,18 @@ typedef enum {
     WIRE_INPUT,     /* the statement's text, then an INSERT's data */
     WIRE_INPUT_END,
     WIRE_CANCEL,
+    /* Only another server sends these: see sql/cluster/. */
+    WIRE_PROOF,
+    WIRE_TABLE,       /* after QUERY: a name, a zero byte and the structure of a table that the query reads */
+    WIRE_TABLE_BYTES, /* more of that table, in Native */
 
     /* Frames from the server. */
     WIRE_TAKEN = 32, /* u64: the query's input so far that no longer counts against the window */
     WIRE_OUTPUT,
-    WIRE_PROGRESS, /* a WireProgress */
-    WIRE_END,      /* answers HELLO or QUERY. Fields: code, message, id, and the session's database and change */
-    WIRE_FORMAT,   /* the name of the result's, before any output */
+    WIRE_PROGRESS,  /* a WireProgress */
+    WIRE_END,       /* answers HELLO or QUERY. Fields: code, message, id, and the session's database and change */
+    WIRE_FORMAT,    /* the name of the result's, before any output */
+    WIRE_CHALLENGE, /* answers a HELLO that has a nonce */
 
     /* Fields, which are laid out like frames. */
     FIELD_VERSION = 64, /* u32 */
@@ -46,6 +51,13 @@ typedef enum {
     FIELD_CODE,      /* u32 */
     FIELD_MESSAGE,
     FIELD_SESSION_HAS_CHANGED, /* u8: it is no longer as HELLO made it */
+    /* Only between servers. */
+    FIELD_NONCE,
+    FIELD_PROOF,
+    FIELD_DEPTH, /* u32 */
+    FIELD_INITIAL_ID,
+    FIELD_TIMEZONE,
+    FIELD_ROLE, /* an empty one turns all off */
 } WireKind;
 
 typedef struct {

@@ -64,6 +64,8 @@ static Exprs copy_exprs(Context *context, Exprs exprs)
 
 const AggregateCall *aggregate_bind(Context *context, Str name, Exprs parameters, Exprs arguments)
 {
+    if (str_ends_with(name, STR(SAVED_SUFFIX)) && aggregate_exists(name))
+        return aggregate_saving(context, aggregate_bind(context, without_saved(name), parameters, arguments));
     /* groupConcat may be given its separator as a second argument. */
     const Aggregate *function = aggregate_find(name);
     if (function && str_is(str_of(function->info.name), "groupConcat") && arguments.count == 2) {
@@ -126,7 +128,8 @@ const AggregateCall *aggregate_second_step(Context *context, const AggregateCall
 
 const AggregateCall *aggregate_saving(Context *context, const AggregateCall *call)
 {
-    return derived_call(context, call, "Saved", call->arguments, ops_saving(context, call->ops, type_of(TYPE_STRING)));
+    return derived_call(context, call, SAVED_SUFFIX, call->arguments,
+                        ops_saving(context, call->ops, type_of(TYPE_STRING)));
 }
 
 const AggregateCall *aggregate_absorbing(Context *context, const AggregateCall *call, const Expr *states)

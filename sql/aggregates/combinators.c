@@ -293,7 +293,7 @@ static const Aggregate *innermost(Str name)
 
 bool aggregate_exists(Str name)
 {
-    return innermost(name) != NULL;
+    return str_ends_with(name, STR(SAVED_SUFFIX)) ? innermost(without_saved(name)) : innermost(name);
 }
 
 Str aggregate_or_null(Arena *arena, Str name)

@@ -20,3 +20,11 @@ typedef struct {
 Bound bind_combined(Context *context, Wanted wanted);
 /* NULL past the last. */
 const char *combinator_suffix(u32 number);
+
+/* Goes after all combinators. It is aggregate_saving() in SQL, by which shards are asked for their states. */
+#define SAVED_SUFFIX "Saved"
+
+static inline Str without_saved(Str name)
+{
+    return str_slice(name, 0, name.size - strlen(SAVED_SUFFIX));
+}

@@ -29,6 +29,8 @@ libcore_a_SOURCES += \
 	sql/analysis/scope.h \
 	sql/analysis/select.c \
 	sql/analysis/set_operation.c \
+	sql/analysis/shards.c \
+	sql/analysis/shards.h \
 	sql/analysis/subcolumn.h \
 	sql/analysis/subquery.c \
 	sql/analysis/table_filters.c \

@@ -1,6 +1,6 @@
 /* Calls: ordinary functions, and those that analysis must understand itself. */
 #include "runtime/base/suggest.h"
-#include "sql/analysis/scope.h"
+#include "sql/analysis/shards.h"
 #include "sql/engines/keyed/keyed.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/words.h"
@@ -187,7 +187,7 @@ const Expr *resolve_call(Scope *scope, const Node *call)
         return resolve_branches(scope, function, call->arguments);
     bool needs_names = node_is_call(call, "formatRow") || node_is_call(call, "formatRowNoNewline");
     Exprs arguments = (needs_names ? resolve_row_with_names : resolve_list)(scope, call->arguments);
-    const Expr *value = apply_to_values(scope, function, arguments);
+    const Expr *value = fact_of_shard(scope, function, arguments, apply_to_values(scope, function, arguments));
     bool is_named = scope->context->settings->enable_named_columns_in_function_tuple && node_is_call(call, "tuple");
     return is_named ? name_fields(scope, value, call->arguments) : value;
 }

@@ -1,6 +1,7 @@
 /* FROM: tables, table functions, subqueries and the queries that WITH names. */
 #include "sql/access/access.h"
 #include "sql/analysis/derived.h"
+#include "sql/analysis/shards.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
 #include "sql/engines/read.h"
@@ -106,7 +107,7 @@ static Rel *plan_table(Scope *scope, const TableSource *source, ScopeTable *tabl
     else if (stand_in && table_names_equal(name, table_name(stand_in)))
         read = read_stand_in(context, stand_in, source);
     else
-        read = read_table(context, name, source);
+        read = rows_on_shards(scope, name, read_table(context, name, source), source);
     table->name.database = read.database;
     table->hidden_count = read.hidden_count;
     table->is_scanned = true;
@@ -206,6 +207,7 @@ void plan_from(Scope *scope, const Select *select)
     ScopeTable table;
     scope->input = plan_source(scope, select->from ? select->from : &one_row, &table);
     scope_add_table(scope, table);
+    scope->remote = table.is_scanned ? remote_beneath(scope->input) : NULL;
     if (select->prewhere && (!select->from || !table.is_scanned))
         fail(ILLEGAL_PREWHERE, "PREWHERE needs a table to read; use WHERE");
     FOR_EACH (join, select->joins) {

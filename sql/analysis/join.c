@@ -1,5 +1,5 @@
 /* Joins of tables, as written. The optimiser finds their keys and their order. */
-#include "sql/analysis/scope.h"
+#include "sql/analysis/shards.h"
 #include "sql/functions/cast.h"
 
 /* A column of USING, on each side. */
@@ -218,8 +218,12 @@ void plan_table_join(Scope *scope, const Join *join)
     scope->has_tables = false;
     TableSource joined = join->source;
     joined.joined = join;
+    bool was_on_shards = scope->analysis->is_on_shards;
+    scope->analysis->is_on_shards = runs_on_shards(scope, join->global || join->kind == JOIN_PASTE);
     Rel *rows = plan_source(scope, &joined, &source);
-    rows = plan_row_limit(context, rows, ROW_LIMIT(context, max_rows_in_join, SET_SIZE_LIMIT_EXCEEDED));
+    scope->analysis->is_on_shards = was_on_shards;
+    if (!plan_has_remote(rows, true))
+        rows = plan_row_limit(context, rows, ROW_LIMIT(context, max_rows_in_join, SET_SIZE_LIMIT_EXCEEDED));
     const ScopeTable *table = scope_add_table(scope, source);
     Joining joining = { scope, join, kept_sides(join->kind), projection_of(context, scope->input),
                         projection_of(context, rows) };
@@ -240,6 +244,7 @@ void plan_table_join(Scope *scope, const Join *join)
         condition = EXPR_CALL_OF(context, "equals", position, number_rows(context, &right, (Exprs){ 0 }));
     }
     scope->input = rel_join(context, left, right, joining.kept, pairing, condition);
+    scope->input->join.is_global = join->global || context->settings->prefer_global_in_and_join;
     if (join->on)
         scope->input->condition = resolve_on(scope, join->on, scope->input);
     if (passes_totals_on(scope))

@@ -1,5 +1,5 @@
 /* IN, with a list, a table or a subquery on its right. */
-#include "sql/analysis/scope.h"
+#include "sql/analysis/shards.h"
 #include "sql/exec/set_rows.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
@@ -168,7 +168,15 @@ const Expr *resolve_in(Scope *scope, const Node *call)
     if (left->type->id == TYPE_DYNAMIC)
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "IN cannot look for a Dynamic. Cast it to one type");
     Correlation correlation = { 0 };
+    bool was_on_shards = scope->analysis->is_on_shards;
+    scope->analysis->is_on_shards = runs_on_shards(scope, strcasestr(call->name.data, "global")) &&
+                                    (was_on_shards || !late_function_within(scope, left));
     Rel *set = plan_set(scope, call->arguments.items[1], &correlation);
+    scope->analysis->is_on_shards = was_on_shards;
+    if (set && !correlation.domain && plan_has_remote(set, true))
+        return search_on_shards(scope, call->name, left, set,
+                                type_with_flags(context->shared, type_of(TYPE_UINT8),
+                                                left->type->nullable && !matches_null && !never_null, false));
     if (correlation.domain)
         return search_correlated(scope, left, set, &correlation, negated);
     const Type *like = left->type;

@@ -1,6 +1,6 @@
 /* PREWHERE is a WHERE, except under FINAL: there it chooses the rows that are folded. */
 #include "sql/access/access.h"
-#include "sql/analysis/scope.h"
+#include "sql/analysis/shards.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 
 typedef struct {
@@ -28,6 +28,8 @@ bool plan_prewhere_under_final(Scope *scope, const Expr *condition)
     Context *context = scope->context;
     if (!scope->select->from->final && !context->settings->final)
         return false;
+    if (scope->remote && scope->select->from->final)
+        fail(NOT_IMPLEMENTED, "PREWHERE is not supported together with FINAL on a table of other hosts");
     Rel *rel = scope->input;
     for (; rel->inputs.count; rel = rel->inputs.items[0])
         if (rel->kind == REL_PROJECT)

@@ -30,6 +30,7 @@ static void check_local_change(Arena *arena, const Settings *outer, const Settin
                     "empty_result_for_aggregation_by_constant_keys_on_empty_set joined_subquery_requires_alias "
                     "allow_deprecated_error_prone_window_functions cast_keep_nullable use_variant_as_common_type "
                     "print_pretty_type_names max_rows_to_group_by max_rows_to_sort max_rows_in_distinct "
+                    "prefer_global_in_and_join distributed_product_mode "
                     "max_rows_in_set max_rows_in_join cast_ipv4_ipv6_default_on_conversion_error"))
         return;
     u32 number = settings_find(name);

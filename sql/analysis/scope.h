@@ -24,6 +24,7 @@ typedef struct {
     Names applying; /* the named lambdas whose bodies are being resolved */
     u32 lambda_parameters;
     LIST(KeptGroups) kept_groups;
+    bool is_on_shards; /* a table's name means each shard's own table */
 
     /* The size of the tree with its aliases and WITH written out. */
     u64 elements;
@@ -116,7 +117,8 @@ struct Scope {
     Correlation of_source;    /* what the subquery in its FROM uses of them */
     const Select *select;
     TotalsPass totals;
-    Rel *input; /* the plan so far */
+    Rel *input;                  /* the plan so far */
+    const struct Remote *remote; /* if its first table is on shards */
 
     LIST(ScopeTable) tables;
     ScopeColumns columns; /* all of them */

@@ -24,6 +24,16 @@ Rel *plan_correlatable(Scope *scope, const Select *select, Correlation *correlat
     return plan_in_scope(inner, select);
 }
 
+/* It is run on this host, wherever the expression around it is computed. */
+static Rel *plan_here(Scope *scope, const Select *select, Correlation *correlation)
+{
+    bool was_on_shards = scope->analysis->is_on_shards;
+    scope->analysis->is_on_shards = false;
+    Rel *plan = plan_correlatable(scope, select, correlation);
+    scope->analysis->is_on_shards = was_on_shards;
+    return plan;
+}
+
 /* Several columns make a tuple. With no row the value is NULL, so its type is Nullable even when there is one. */
 const Expr *as_one_value(Context *context, Exprs columns)
 {
@@ -47,7 +57,7 @@ const Expr *resolve_scalar_subquery(Scope *scope, const Select *select)
 {
     Context *context = scope->context;
     Correlation correlation = { .is_scalar = true };
-    Rel *plan = plan_correlatable(scope, select, &correlation);
+    Rel *plan = plan_here(scope, select, &correlation);
     Exprs values =
         fields_columns(context, (Fields){ plan->fields.items, plan->fields.count - correlation.outer.count });
     if (correlation.domain && only_counts(select)) {
@@ -81,7 +91,7 @@ const Expr *resolve_exists(Scope *scope, const Node *call)
     if (call->arguments.count != 1 || call->arguments.items[0]->kind != NODE_SUBQUERY)
         fail(SYNTAX_ERROR, "EXISTS takes a subquery");
     Correlation correlation = { 0 };
-    Rel *plan = plan_correlatable(scope, call->arguments.items[0]->select, &correlation);
+    Rel *plan = plan_here(scope, call->arguments.items[0]->select, &correlation);
     if (correlation.domain)
         return defer_correlated(scope, plan, &correlation, integer_constant(context, TYPE_UINT8, 1));
     return integer_constant(context, TYPE_UINT8, run_for_first_row(context, plan, 1, &(Block){ 0 }) > 0);

@@ -7,14 +7,22 @@
 
 #define USUAL_MOST_ADDRESSES 1000
 
+typedef struct HostHealth HostHealth;
+
 typedef struct {
     const char *name; /* or a number, without the brackets of IPv6 */
     u16 port;         /* 0 for the usual one */
+
+    /* Set by topology.h. */
+    bool is_self;
+    HostHealth *health; /* NULL outside the configuration */
 } HostAddress;
+
+typedef LIST(HostAddress) HostAddresses;
 
 typedef struct {
     u32 weight;
-    LIST(HostAddress) replicas;
+    HostAddresses replicas;
 } Shard;
 
 typedef LIST(Shard) Shards;

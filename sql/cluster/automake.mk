@@ -1,6 +1,31 @@
 libcore_a_SOURCES += \
 	sql/cluster/addresses.c \
 	sql/cluster/addresses.h \
+	sql/cluster/blocks.c \
+	sql/cluster/blocks.h \
+	sql/cluster/ddl_task.c \
+	sql/cluster/ddl_task.h \
+	sql/cluster/delivery.c \
+	sql/cluster/delivery.h \
+	sql/cluster/destination.c \
+	sql/cluster/destination.h \
+	sql/cluster/distributed.c \
+	sql/cluster/distributed.h \
+	sql/cluster/expr_sql.c \
+	sql/cluster/expr_sql.h \
+	sql/cluster/greeting.h \
+	sql/cluster/inquiry.c \
+	sql/cluster/inquiry.h \
+	sql/cluster/passport.c \
+	sql/cluster/push_aggregate.c \
+	sql/cluster/pushdown.c \
+	sql/cluster/pushdown.h \
+	sql/cluster/remote.c \
+	sql/cluster/remote.h \
+	sql/cluster/remote_source.c \
 	sql/cluster/settings.def \
+	sql/cluster/shares.c \
+	sql/cluster/shares.h \
+	sql/cluster/skipping.c \
 	sql/cluster/topology.c \
 	sql/cluster/topology.h

@@ -1,11 +1,19 @@
 #include "sql/cluster/topology.h"
 
+#include <netdb.h>
 #include <nettle/hmac.h>
 #include <nettle/memops.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "runtime/base/buffer.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/error.h"
+#include "runtime/base/pulse.h"
 #include "runtime/base/suggest.h"
+
+#define SHUNNED_NS (10 * NS_PER_SECOND)
 
 static Topology current;
 
@@ -14,9 +22,98 @@ const Topology *topology(void)
     return &current;
 }
 
+/* Both kinds as IPv6. */
+static struct in6_addr number_of(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET6)
+        return ((const struct sockaddr_in6 *)address)->sin6_addr;
+    struct in6_addr mapped = { .s6_addr[10] = 0xff, .s6_addr[11] = 0xff };
+    mapped.s6_addr32[3] = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
+    return mapped;
+}
+
+static bool is_of_this_machine(const struct addrinfo *address)
+{
+    int probe = socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool is_own = probe >= 0 && bind(probe, address->ai_addr, address->ai_addrlen) == 0;
+    if (probe >= 0)
+        close(probe);
+    return is_own;
+}
+
+static bool is_heard_at(const struct sockaddr_storage *listener, const struct addrinfo *address)
+{
+    struct in6_addr heard = number_of((const struct sockaddr *)listener), wanted = number_of(address->ai_addr);
+    bool hears_all = listener->ss_family == AF_INET ? !heard.s6_addr32[3] && address->ai_family == AF_INET
+                                                    : IN6_IS_ADDR_UNSPECIFIED(&heard);
+    return hears_all ? is_of_this_machine(address) : IN6_ARE_ADDR_EQUAL(&heard, &wanted);
+}
+
+bool topology_is_self(HostAddress address)
+{
+    bool is_self = current.self.name && address.port == current.self.port && !strcmp(address.name, current.self.name);
+    FOR_EACH (listener, current.listening) {
+        /* The port is in the same place in both kinds. */
+        if (is_self || ntohs(((const struct sockaddr_in *)listener)->sin_port) != address.port)
+            continue;
+        struct addrinfo *found;
+        pulse_rest();
+        int status = getaddrinfo(address.name, NULL, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+        pulse_resume();
+        if (status)
+            return false;
+        for (const struct addrinfo *each = found; each; each = each->ai_next)
+            is_self = is_self || is_heard_at(listener, each);
+        freeaddrinfo(found);
+    }
+    return is_self;
+}
+
+static void know_hosts(Cluster *cluster)
+{
+    u32 count = 0;
+    FOR_EACH (shard, cluster->shards)
+        count += shard->replicas.count;
+    HostHealth *health = mmap(NULL, count * sizeof *health, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (health == MAP_FAILED)
+        fail_errno(MEMORY_LIMIT_EXCEEDED, "Cannot map shared memory");
+    FOR_EACH (shard, cluster->shards) {
+        FOR_EACH (replica, shard->replicas) {
+            replica->is_self = topology_is_self(*replica);
+            replica->health = health++;
+        }
+    }
+}
+
 void topology_set(const Topology *configured)
 {
+    /* With it, the server can still ask itself as a query's user. */
+    static char own_secret[PROOF_SIZE];
     current = *configured;
+    if (!current.secret.size) {
+        arc4random_buf(own_secret, sizeof own_secret);
+        current.secret = (Str){ own_secret, sizeof own_secret };
+    }
+    FOR_EACH (cluster, current.clusters)
+        know_hosts(cluster);
+}
+
+void topology_note_health(const HostAddress *host, bool has_answered)
+{
+    HostHealth *health = host->health;
+    if (health && has_answered) {
+        health->errors = 0;
+    } else if (health) {
+        health->failed_ns = clock_now_ns();
+        health->errors++;
+    }
+}
+
+u64 topology_shunned_ns(const HostAddress *host)
+{
+    u64 until_ns = host->health && host->health->errors ? host->health->failed_ns + SHUNNED_NS : 0;
+    u64 now_ns = clock_now_ns();
+    return until_ns - MIN(until_ns, now_ns);
 }
 
 const Cluster *topology_cluster(Arena *scratch, Str name)

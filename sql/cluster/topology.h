@@ -1,6 +1,8 @@
 /* What the configuration says of the other hosts. */
 #pragma once
 
+#include <sys/socket.h>
+
 #include "sql/cluster/addresses.h"
 
 #define PROOF_SIZE 32
@@ -22,12 +24,26 @@ typedef struct {
     HostAddress self;      /* where other hosts reach this one's native protocol, with TLS if `uses_tls` */
     bool uses_tls;
     const char *ca_file; /* that other hosts' certificates must lead to; NULL for the system's */
-    Str secret;          /* that hosts know each other by; not empty if there are clusters or ZooKeeper */
+    Str secret;          /* that hosts know each other by; a server that is given none makes one up */
+    LIST(struct sockaddr_storage) listening; /* where this server takes the native protocol */
+    bool keeps_to_loopback;                  /* it was given no address to listen at */
 } Topology;
 
 /* All zeros until a server sets its own, which it does before it forks. So it may be pointed at from a region. */
 const Topology *topology(void);
 void topology_set(const Topology *configured);
+/* Whether the address is one of this server's. It may look the name up. */
+bool topology_is_self(HostAddress address);
+
+/* Shared by the server's processes. */
+struct HostHealth {
+    _Atomic u32 errors; /* since it last answered */
+    _Atomic u64 failed_ns;
+};
+
+void topology_note_health(const HostAddress *host, bool has_answered);
+/* For how much longer it is tried only after its fellow replicas. */
+u64 topology_shunned_ns(const HostAddress *host);
 
 /* The name may hold macros. Fails with CLUSTER_DOESNT_EXIST. */
 const Cluster *topology_cluster(Arena *scratch, Str name);

@@ -89,6 +89,7 @@ libcore_a_SOURCES += \
 	sql/engines/system/backup_history.c \
 	sql/engines/system/backup_history.h \
 	sql/engines/system/changes.c \
+	sql/engines/system/clusters.c \
 	sql/engines/system/each_table.c \
 	sql/engines/system/features.c \
 	sql/engines/system/indexes.c \

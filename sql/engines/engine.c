@@ -36,8 +36,7 @@ static const struct {
     [ENGINE_OF_FUNCTION] = { "Proxy" },
 };
 
-static const char missing_engines[] = "GraphiteMergeTree Buffer Distributed "
-                                      "MySQL SQLite EmbeddedRocksDB";
+static const char missing_engines[] = "GraphiteMergeTree Buffer MySQL SQLite EmbeddedRocksDB";
 
 const char *engine_name(Engine engine)
 {
@@ -51,8 +50,7 @@ u32 engine_most_arguments(Engine engine)
 
 bool engine_can_be_named(Engine engine)
 {
-    return engine != ENGINE_DISTRIBUTED && engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW &&
-           engine != ENGINE_OF_FUNCTION;
+    return engine != ENGINE_DICTIONARY && engine != ENGINE_VIEW && engine != ENGINE_OF_FUNCTION;
 }
 
 bool engine_takes_settings(Engine engine)

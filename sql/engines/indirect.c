@@ -1,6 +1,7 @@
 #include "sql/engines/indirect.h"
 
 #include "sql/analysis/analyze.h"
+#include "sql/cluster/distributed.h"
 #include "sql/engines/defaulted.h"
 #include "sql/engines/kafka/arrivals.h"
 #include "sql/engines/keyed/keyed.h"
@@ -54,6 +55,8 @@ const Node *indirect_fix_arguments(Context *context, const Node *call)
 {
     if (is_outside_function(call->name))
         return call;
+    if (node_is_call(call, engine_name(ENGINE_DISTRIBUTED)))
+        return destination_fix_engine(context, call);
     Node *fixed = arena_copy(context->arena, call, sizeof *call);
     fixed->arguments = (Nodes){ 0 };
     FOR_EACH (argument, call->arguments) {
@@ -156,6 +159,8 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
         tables.own_id = table ? table->stored.id : 0;
         return merge_engine_rows(context, tables, fields, source);
     }
+    if (engine == ENGINE_DISTRIBUTED)
+        return distributed_rows(context, table, source);
     if (engine == ENGINE_OF_FUNCTION) {
         TableSource function = { .function = create->as_function, .final = source->final, .sample = source->sample };
         return (TableRows){ analyze_source(context, &function) };
@@ -192,6 +197,8 @@ Fields indirect_infer_fields(Context *context, Engine engine, const Create *crea
 {
     if (engine == ENGINE_RANDOM || engine == ENGINE_KAFKA)
         return (Fields){ 0 };
+    if (engine == ENGINE_DISTRIBUTED)
+        return distributed_infer_fields(context, destination_fix_engine(context, create->storage.engine));
     TableRows read = original_rows(context, engine, create, NULL, &(TableSource){ 0 });
     return (Fields){ read.rows->fields.items, read.rows->fields.count - read.hidden_count };
 }

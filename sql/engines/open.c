@@ -2,6 +2,8 @@
 
 #include "runtime/base/suggest.h"
 #include "sql/analysis/analyze.h"
+#include "sql/cluster/distributed.h"
+#include "sql/cluster/shares.h"
 #include "sql/engines/defaulted.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/postgres/postgres.h"
@@ -152,6 +154,11 @@ static const TableFunction table_functions[] = {
     { "generateSeries", series_function },
     { "generateRandom", random_function },
     { "merge", .read = merge_function },
+    { "remote", .connect = remote_function },
+    { "remoteSecure", .connect = remote_function },
+    { "cluster", .connect = remote_function },
+    { "clusterAllReplicas", .connect = remote_function },
+    { "scanShares", shares_function },
     { "dictionary", .read = dictionary_function },
     { "postgresql", .connect = postgres_function },
 };

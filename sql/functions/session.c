@@ -6,6 +6,7 @@
 #include "runtime/column/builder.h"
 #include "sql/access/access.h"
 #include "sql/access/rights.h"
+#include "sql/cluster/topology.h"
 #include "sql/exec/mask.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
@@ -47,6 +48,20 @@ static void bind_roles(Context *context, Call *call)
 static void bind_query_id(Context *context, Call *call)
 {
     call->replacement = expr_string(context, context->query->id);
+}
+
+static void bind_initial_query_id(Context *context, Call *call)
+{
+    const Query *query = context->query;
+    call->replacement = expr_string(context, query->provenance.depth ? query->provenance.initial_id : query->id);
+}
+
+static void bind_macro(Context *context, Call *call)
+{
+    Str name = call_constant_str(context, call, 0);
+    if (!topology_macro(name))
+        fail(NO_ELEMENTS_IN_CONFIG, "The configuration has no macro `%s`", name.data);
+    call->replacement = expr_string(context, topology_macro(name)->value);
 }
 
 static void bind_timezone(Context *context, Call *call)
@@ -163,8 +178,13 @@ const Function session_functions[] = {
     { "defaultRoles", 0, 0, bind_roles, .data = &(const RolesWanted){ ROLES_DEFAULT },
       .doc = "The roles that the user's sessions start with.", .example = { "defaultRoles()", "[]" } },
     { "queryID", 0, 0, bind_query_id,
-      .aliases = "query_id initialQueryID initial_query_id currentQueryID current_query_id",
+      .aliases = "query_id currentQueryID current_query_id",
       .doc = "The query's id.", .example = { "notEmpty(queryID())", "1" } },
+    { "initialQueryID", 0, 0, bind_initial_query_id, .aliases = "initial_query_id",
+      .doc = "The id of the client's query that this one is a part of.", .example = { "initialQueryID() = queryID()", "1" } },
+    { "getMacro", 1, 1, bind_macro,
+      .doc = "The value that the host's configuration gives a macro.",
+      .example = { "if(1, 'none', getMacro('shard'))", "none" } },
     { "timezone", 0, 0, bind_timezone, .any_case = true,
       .doc = "The session's time zone.", .example = { "timezone() = timezoneOf(now())", "1" } },
     { "getSetting", 1, 1, bind_setting,

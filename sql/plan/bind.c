@@ -115,6 +115,18 @@ static void default_null_arguments(Context *context, Call *call)
     }
 }
 
+static const Expr *with_spelling(Context *context, const Expr *replacement, const Call *call)
+{
+    bool is_new = replacement->kind == EXPR_CALL && !replacement->varies;
+    for (u32 i = 0; i < call->written_count; i++)
+        is_new &= replacement != call->written[i];
+    if (!is_new)
+        return replacement;
+    Expr *spelled = arena_copy(context->shared, replacement, sizeof *replacement);
+    spelled->spelling = call;
+    return spelled;
+}
+
 static const Expr *bind_call(Context *context, const Function *function, const Expr *const *arguments, u32 count,
                              const Lambda *lambda, Exprs captured)
 {
@@ -149,7 +161,7 @@ static const Expr *bind_call(Context *context, const Function *function, const E
         return always_null ? null_of(context, type) : expr_cast(context, replacement, type, CAST_SQL);
     }
     if (replacement)
-        return replacement;
+        return with_spelling(context, replacement, call);
     if (lambda)
         append_captured(context, call, captured);
     default_null_arguments(context, call);

@@ -38,21 +38,29 @@ const Expr *expr_of_call(Context *context, const Call *call, const Type *type)
     return expr;
 }
 
-/* `replaced` has what stands for each old argument, and perhaps for expressions inside those. */
-static const Expr *rebuild(Context *context, const Expr *expr, const ExprMap *replaced)
+static Call *with_written_replaced(Context *context, const Call *old, const ExprMap *replaced)
 {
-    const Call *old = expr->call;
     Call *call = arena_copy(context->shared, old, sizeof *call);
     const Expr **written = ARENA_ARRAY(context->shared, const Expr *, call->written_count);
-    call->arguments = ARENA_ARRAY(context->shared, const Expr *, call->count);
     call->written = written;
-    for (u32 i = 0; i < call->count; i++)
-        call->arguments[i] = expr_map_get(replaced, old->arguments[i]);
     for (u32 i = 0; i < call->written_count; i++) {
         const Expr *replacement = expr_map_get(replaced, old->written[i]);
         written[i] = replacement ? replacement : old->written[i];
     }
-    return expr_of_call(context, call, expr->type);
+    return call;
+}
+
+/* `replaced` has what stands for each old argument, and perhaps for expressions inside those. */
+static const Expr *rebuild(Context *context, const Expr *expr, const ExprMap *replaced)
+{
+    Call *call = with_written_replaced(context, expr->call, replaced);
+    call->arguments = ARENA_ARRAY(context->shared, const Expr *, call->count);
+    for (u32 i = 0; i < call->count; i++)
+        call->arguments[i] = expr_map_get(replaced, expr->call->arguments[i]);
+    Expr *rebuilt = (Expr *)expr_of_call(context, call, expr->type);
+    if (expr->spelling)
+        rebuilt->spelling = with_written_replaced(context, expr->spelling, replaced);
+    return rebuilt;
 }
 
 typedef struct {

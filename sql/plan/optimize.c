@@ -1,5 +1,6 @@
 #include "sql/plan/optimize.h"
 
+#include "sql/cluster/pushdown.h"
 #include "sql/engines/derived/projection.h"
 #include "sql/plan/joins.h"
 #include "sql/plan/rewrites.h"
@@ -19,10 +20,16 @@ static Rel *join_as_written(Context *context, Rel *rel)
 Rel *plan_optimize(Context *context, const Rel *plan)
 {
     Rel *rel = rel_copy(context, plan);
+    /* Joins go to the shards as they are written. What is left may have new conditions beside its scans. */
+    bool has_shards = plan_has_remote(rel, false);
+    if (has_shards)
+        rel = push_to_shards(context, prune_columns(context, rel));
     if (!context->settings->allow_optimizations)
         return prune_columns(context, bottom_up(context, rel, join_as_written));
     rel = push_conditions(context, rel, (Exprs){ 0 });
     rel = prune_columns(context, rel);
+    if (has_shards)
+        rel = prune_columns(context, push_to_shards(context, rel));
     rel = distinct_by_grouping(context, rel, ORDER_SHOWS);
     read_projections(context, rel);
     rel = bottom_up(context, rel, project_after_limit);

@@ -83,6 +83,7 @@ libcore_a_SOURCES += \
 	sql/statements/nested.c \
 	sql/statements/nested.h \
 	sql/statements/new_rows.c \
+	sql/statements/on_cluster.c \
 	sql/statements/refresh.c \
 	sql/statements/refresh.h \
 	sql/statements/rename.c \
@@ -101,5 +102,7 @@ libcore_a_SOURCES += \
 	sql/statements/statement.h \
 	sql/statements/system.c \
 	sql/statements/targets.c \
+	sql/statements/to_shards.c \
+	sql/statements/to_shards.h \
 	sql/syntax/walk.c \
 	sql/syntax/walk.h

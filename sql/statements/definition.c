@@ -4,6 +4,7 @@
 
 #include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
+#include "sql/cluster/distributed.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/kafka/options.h"
 #include "sql/engines/lookup.h"
@@ -240,6 +241,8 @@ static void check_engine_arguments(Context *context, const Table *table)
         postgres_target(context, engine, CALLED_BY_USER);
     } else if (table->engine == ENGINE_URL || table->engine == ENGINE_S3) {
         store_arguments(context, engine, false, CALLED_BY_USER);
+    } else if (table->engine == ENGINE_DISTRIBUTED) {
+        distributed_check(context, table);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {

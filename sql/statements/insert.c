@@ -1,5 +1,6 @@
 /* INSERT, into a table or a file. */
 #include "sql/analysis/analyze.h"
+#include "sql/cluster/distributed.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/postgres/postgres.h"
 #include "sql/engines/table_functions.h"
@@ -159,6 +160,17 @@ static void insert_into_postgres_table(Context *context, const Statement *statem
     write_postgres(context, target, table, rows_for_table(context, statement, table, face));
 }
 
+static void write_table(Context *context, const Statement *statement, const Table *table, const Table *face)
+{
+    /* The shards see to repeats. */
+    Insertion insertion = { context, table->engine == ENGINE_DISTRIBUTED
+                                         ? NULL
+                                         : deduplication_create(context, table, !statement->select) };
+    insertion_add(&insertion, table, rows_for_table(context, statement, table, face));
+    Change change = commit_begin(context);
+    insertion_commit(&insertion, &change);
+}
+
 static void insert_into_table(Context *context, const Statement *statement)
 {
     const Table *face = lookup_table(context, statement->target, WITHOUT_PARTS);
@@ -173,10 +185,7 @@ static void insert_into_table(Context *context, const Statement *statement)
         insert_into_postgres_table(context, statement, table, face);
         return;
     }
-    Insertion insertion = { context, deduplication_create(context, table, !statement->select) };
-    insertion_add(&insertion, table, rows_for_table(context, statement, table, face));
-    Change change = commit_begin(context);
-    insertion_commit(&insertion, &change);
+    write_table(context, statement, table, face);
 }
 
 static FileArguments target_file(Context *context, const Node *function)
@@ -227,9 +236,13 @@ static void insert_into_file(Context *context, const Statement *statement)
 
 void run_insert(Context *context, const Statement *statement)
 {
-    if (is_postgres_function(statement->insert.function))
+    const Node *function = statement->insert.function;
+    const Table *remote = function && is_destination_function(function->name) ? remote_table(context, function) : NULL;
+    if (remote)
+        write_table(context, statement, remote, remote);
+    else if (is_postgres_function(function))
         insert_into_postgres_function(context, statement);
-    else if (statement->insert.function)
+    else if (function)
         insert_into_file(context, statement);
     else
         insert_into_table(context, statement);

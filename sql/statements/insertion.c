@@ -13,6 +13,7 @@
 #include "sql/statements/checks.h"
 #include "sql/statements/nested.h"
 #include "sql/statements/spool.h"
+#include "sql/statements/to_shards.h"
 
 #define HELD_TICK_NS NS_PER_MS
 
@@ -22,7 +23,8 @@ struct Write {
     _Atomic bool has_rows;
     const Table *table; /* whose parts are the new ones */
     Tables views;
-    Spool *spool; /* NULL if views are to read the parts themselves */
+    Spool *spool;       /* NULL if views are to read the parts themselves */
+    Delivery *delivery; /* if the table is Distributed */
     bool is_stale;
 };
 
@@ -54,8 +56,9 @@ static void discard_block(void *state, Pipe *pipe, const Block *block)
 static Write *write_rows(Context *context, const Table *table, NewRows rows, const Table *through,
                          const Insertion *insertion)
 {
+    bool is_distributed = table->engine == ENGINE_DISTRIBUTED;
     bool produces = table->engine == ENGINE_KAFKA;
-    if ((engine_is_indirect(table->engine) && !produces) ||
+    if ((engine_is_indirect(table->engine) && !produces && !is_distributed) ||
         (table->engine == ENGINE_DICTIONARY && !insertion->skips_views))
         fail(NOT_IMPLEMENTED, "`%s` has the engine %s, and can only be read", table->stored.name.data,
              engine_name(table->engine));
@@ -67,6 +70,7 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
     if (!insertion->skips_views)
         write->views = views_of(context, table, through);
     nested_complete(context, table, rows.given);
+    Positions sent = is_distributed ? columns_to_send(context, table, rows.given) : (Positions){ 0 };
     Rel *plan = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
     FOR_EACH (field, table->fields)
         rel_add_expr(context, plan, field->name, rows.given[field->id].value);
@@ -76,9 +80,13 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
     Sink *sink = parts      ? parts
                  : produces ? kafka_sink(context, table)
                             : ARENA_NEW(context->shared, Sink, .write = discard_block);
+    if (is_distributed) {
+        write->delivery = plan_delivery(context, table, sent, rows.given, plan);
+        sink = delivery_sink(write->delivery);
+    }
     if (write->views.count) {
         write->spool = spool_create(context, table, write->views);
-        sink = spool_sink(context, write->spool, parts);
+        sink = spool_sink(context, write->spool, is_distributed ? sink : parts);
     }
     if (deduplication)
         sink = deduplication_watch(context, deduplication, sink);
@@ -127,6 +135,7 @@ typedef struct {
     const Insertion *insertion;
     Change *change;
     LIST(u64) tables;
+    LIST(Delivery *) deliveries;
 } Collection;
 
 typedef struct {
@@ -171,6 +180,8 @@ static void collect(Collection *collection, const Write *write, u32 depth)
     if (stored->id != NEW_TABLE)
         change_add_about(collection->change, CHANGE_EXPECT_LINKS, stored, stored->links_version);
     LIST_ADD(context->arena, &collection->tables, stored->id);
+    if (write->delivery)
+        LIST_ADD(context->arena, &collection->deliveries, write->delivery);
     FOR_EACH (part, stored->parts)
         change_add_part(collection->change, stored, part);
     FOR_EACH (view, write->views) {
@@ -275,6 +286,10 @@ bool insertion_try_commit(Insertion *insertion, const Change *first)
             fail_with(&error);
         return false;
     }
+    /* Shards cannot be part of the commit. They go first, so that if one refuses its rows, this host keeps none. */
+    for (u32 i = 0; !insertion->has_delivered && i < collection.deliveries.count; i++)
+        delivery_send(context, collection.deliveries.items[i], i);
+    insertion->has_delivered = true;
     FOR_EACH (table, collection.tables)
         wait_while_held(context, *table);
     return commit_try(context, &change);

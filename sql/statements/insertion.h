@@ -25,6 +25,7 @@ typedef struct {
     Deduplication *deduplication; /* optional */
     bool skips_views;             /* the rows replace the table's, so its views have seen their like */
     LIST(Write *) added;
+    bool has_delivered; /* the rows of Distributed tables */
 } Insertion;
 
 /* Runs the plan into parts of the table. */

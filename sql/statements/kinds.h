@@ -55,3 +55,6 @@ void check_new_database_name(Str name);
 void check_database_can_change(Str database);
 /* Fails for a database that must always exist. */
 void check_database_can_go(Str name);
+
+/* Any statement that is written with ON CLUSTER. */
+StatementRunner run_on_cluster;

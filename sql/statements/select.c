@@ -1,5 +1,6 @@
 /* SELECT and EXPLAIN, and the way that any statement's rows reach the client. */
 #include "sql/analysis/analyze.h"
+#include "sql/cluster/blocks.h"
 #include "sql/engines/words.h"
 #include "sql/exec/run.h"
 #include "sql/formats/binary/packets.h"
@@ -15,6 +16,8 @@ static const Format *result_format(Context *context)
     const Query *query = context->query;
     if (query->native.uses_packets)
         return &packets_format;
+    if (query->provenance.depth && !query->statement->format.size)
+        return &shard_format;
     Str name = query->statement->format.size ? query->statement->format : query->default_format;
     const Format *format = format_find(context, name.size ? name : STR("TabSeparated"));
     if (!format->write)

@@ -132,7 +132,7 @@ static void end_batch(void *state, Pipe *pipe)
 {
     const Spooler *spooler = state;
     spooler->spool->own->end_batch(spooler->own, pipe);
-    if (spooler->spool->next)
+    if (spooler->spool->next && spooler->spool->next->end_batch)
         spooler->spool->next->end_batch(spooler->next, pipe);
 }
 

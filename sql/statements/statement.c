@@ -68,8 +68,11 @@ void statement_run(Context *context)
         fail(QUERY_IS_PROHIBITED, "This statement creates, changes or drops something, and `allow_ddl` is 0");
     access_begin(context);
     authorize(context, statement);
-    if (statement->cluster.size)
-        fail(CLUSTER_DOESNT_EXIST, "There is no cluster `%.*s`", STR_ARG(statement->cluster));
+    /* Each host's herald sends it on, with the same words. */
+    if (statement->cluster.size && !context->query->provenance.depth) {
+        run_on_cluster(context, statement);
+        return;
+    }
     if (kinds[statement->kind].needs_database)
         lookup_need_database(context, lookup_qualify(context, (TableName){ 0 }).database);
     kinds[statement->kind].run(context, statement);

@@ -93,8 +93,9 @@ class ZooKeeper(Daemon):
 class Node(Daemon):
     """A Stoa server whose ports are known before it starts, so that `flags` can be given the others'."""
 
-    def __init__(self, program: Path, folder: Path, host: str = "127.0.0.1", prefix: Sequence[str] = ()):
-        self.host, self.http_port, self.tcp_port = host, free_port(), free_port()
+    def __init__(self, program: Path, folder: Path, host: str = "127.0.0.1", prefix: Sequence[str] = (),
+                 http_port: int = 0, tcp_port: int = 0):
+        self.host, self.http_port, self.tcp_port = host, http_port or free_port(), tcp_port or free_port()
         self.url = f"http://{host}:{self.http_port}"
         self.data = folder / "data"
         super().__init__(folder, [program, "server", "--data", self.data, "--http-port", str(self.http_port),

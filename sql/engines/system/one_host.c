@@ -5,17 +5,6 @@ static void fill_nothing(Context *context, Listing *rows)
 {
 }
 
-const SystemTable system_clusters = {
-    "clusters",
-    "SystemClusters",
-    "No rows, since Stoa runs on one host.",
-    "cluster String, shard_num UInt32, shard_weight UInt32, replica_num UInt32, host_name String,"
-    " host_address String, port UInt16, is_local UInt8, user String, default_database String, errors_count UInt32,"
-    " slowdowns_count UInt32, estimated_recovery_time UInt32, name String",
-    fill_nothing,
-    .hidden_count = 1
-};
-
 const SystemTable system_replicas = {
     "replicas", "SystemReplicas", "No rows, since no table is replicated.",
     "database String, table String, engine String, is_leader UInt8, can_become_leader UInt8, is_readonly UInt8,"
@@ -26,9 +15,6 @@ const SystemTable system_replicas = {
     " last_queue_update_exception String, zookeeper_exception String",
     fill_nothing
 };
-
-const SystemTable system_macros = { "macros", "SystemMacros", "No rows, since Stoa has no macros.",
-                                    "macro String, substitution String", fill_nothing };
 
 const SystemTable system_warnings = { "warnings", "SystemWarnings", "No rows: the server's warnings go to its own log.",
                                       "message String, message_format_string LowCardinality(String)", fill_nothing };
