@@ -119,6 +119,7 @@ static void record_request(Arena *arena, const Request *request)
         .current_database = str_of(request->query.session.database),
         .address = request->client.address,
         .client = request->client.name,
+        .initial_id = request->query.provenance.initial_id,
     };
     count(&record);
     if (!is_wanted(&query->settings, &record))

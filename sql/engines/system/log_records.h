@@ -11,7 +11,7 @@
     X(result_bytes) X(memory_usage) X(spilled_bytes) X(exception_code) X(interface)
 #define QUERY_TEXTS(X) \
     X(user) X(query_id) X(query) X(query_kind) X(current_database) X(tables) X(exception) X(log_comment) X(settings) \
-    X(address) X(client)
+    X(address) X(client) X(initial_id)
 #define PART_NUMBERS(X) X(event_type) X(ended_us) X(duration_us) X(table_id) X(rows) X(size_in_bytes) X(read_rows)
 #define PART_TEXTS(X) X(database) X(table) X(query_id) X(part_name) X(partition_id) X(merged_from)
 // clang-format on

@@ -50,12 +50,12 @@
     X(exception_code, "Int32", NULL) \
     X(exception, "String", NULL) \
     X(stack_trace, "String", "''") \
-    X(is_initial_query, "UInt8", "1") \
+    X(is_initial_query, "UInt8", "initial_id = ''") \
     X(user, NAME, NULL) \
     X(query_id, "String", NULL) \
     X(address, "IPv6", ADDRESS) \
     X(initial_user, NAME, "user") \
-    X(initial_query_id, "String", "query_id") \
+    X(initial_query_id, "String", "if(initial_id = '', query_id, initial_id)") \
     X(initial_address, "IPv6", ADDRESS) \
     X(initial_query_start_time, "DateTime", SECONDS("started_us")) \
     X(interface, "UInt8", NULL) \
