@@ -6,6 +6,7 @@
 #include "runtime/base/memory.h"
 #include "sql/engines/keyed/reader.h"
 #include "sql/engines/postgres/link.h"
+#include "sql/engines/replicated/request.h"
 #include "storage/part/reader.h"
 
 void actor_init(Actor *self, Seat *seat, const Host *host)
@@ -84,6 +85,11 @@ static void take_step(void *argument)
     step->step(step->context);
 }
 
+static void report_damage(void *context)
+{
+    replica_suspect(context, &((Context *)context)->query->error);
+}
+
 bool actor_attempt(Actor *self, void step(Context *context))
 {
     Error error;
@@ -92,6 +98,9 @@ bool actor_attempt(Actor *self, void step(Context *context))
     budget_enforce_for(NULL);
     if (!succeeded)
         query_cancel(self->context.query, &error);
+    Role role = self->seat->role;
+    if (!succeeded && (role == ROLE_PLANNER || role == ROLE_MERGER || role == ROLE_MUTATOR))
+        guard(report_damage, &self->context, &error);
     return succeeded;
 }
 

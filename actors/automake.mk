@@ -119,6 +119,45 @@ libcore_a_SOURCES += \
 	actors/ports.h \
 	actors/priority.c \
 	actors/priority.h \
+	actors/replicator/amendment.c \
+	actors/replicator/amendment.h \
+	actors/replicator/calls.c \
+	actors/replicator/calls.h \
+	actors/replicator/client.c \
+	actors/replicator/client.h \
+	actors/replicator/commits.c \
+	actors/replicator/commits.h \
+	actors/replicator/download.c \
+	actors/replicator/download.h \
+	actors/replicator/fetcher.c \
+	actors/replicator/fetcher.h \
+	actors/replicator/ledger.c \
+	actors/replicator/ledger.h \
+	actors/replicator/main.c \
+	actors/replicator/membership.c \
+	actors/replicator/membership.h \
+	actors/replicator/mirror.c \
+	actors/replicator/mirror.h \
+	actors/replicator/presence.c \
+	actors/replicator/presence.h \
+	actors/replicator/proposal.c \
+	actors/replicator/proposal.h \
+	actors/replicator/relay.c \
+	actors/replicator/relay.h \
+	actors/replicator/replica.c \
+	actors/replicator/replica.h \
+	actors/replicator/report.c \
+	actors/replicator/report.h \
+	actors/replicator/salvage.c \
+	actors/replicator/salvage.h \
+	actors/replicator/sender.c \
+	actors/replicator/sender.h \
+	actors/replicator/session.c \
+	actors/replicator/session.h \
+	actors/replicator/tokens.c \
+	actors/replicator/tokens.h \
+	actors/replicator/view.c \
+	actors/replicator/view.h \
 	actors/server.c \
 	actors/server.h \
 	actors/server_settings.c \

@@ -29,6 +29,7 @@ typedef enum {
     ROLE_MERGER,
     ROLE_MUTATOR,
     ROLE_CONSUMER,
+    ROLE_REPLICATOR,
     ROLE_LOGGER,
     ROLE_HERALD,
     ROLE_GATEWAY,
@@ -81,7 +82,8 @@ typedef struct {
 
     _Atomic bool writes;
     _Atomic bool has_committed;
-    _Atomic bool is_at_catalog;
+    _Atomic bool is_at_catalog;          /* or at the replicator */
+    _Atomic bool has_reached_replicator; /* tells a new one that the commit which it is sent is not new */
     _Atomic bool only_settle; /* its planner died, and the next one is to find out what became of its transaction */
     _Atomic bool forbids_retry;
     _Atomic bool lost_actor;
@@ -169,7 +171,8 @@ typedef struct {
 #define FIRST_MUTATOR_JOB 1
 #define MUTATORS 3
 #define CONSUMER_JOB (FIRST_MUTATOR_JOB + MUTATORS)
-#define BACKGROUND_JOBS (CONSUMER_JOB + 1)
+#define REPLICATOR_JOB (CONSUMER_JOB + 1)
+#define BACKGROUND_JOBS (REPLICATOR_JOB + 1)
 
 extern Board *board;
 

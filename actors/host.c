@@ -159,7 +159,7 @@ bool host_finish_commit(Context *context, const Error *refusal)
     return true;
 }
 
-static bool commit(Context *context, Str change)
+bool host_commit_locally(Context *context, Str change)
 {
     Actor *self = context_actor(context);
     context_check(context);
@@ -215,7 +215,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .write_output = write_output,
         .catalog = catalog,
         .access_epoch = access_epoch,
-        .commit = commit,
+        .commit = host_commit_locally,
         .forbid_retry = forbid_retry,
         .run_aside = run_aside,
         .claim = host_claim,

@@ -17,6 +17,8 @@ void host_publish_format(Job *job);
 /* Host.run_aside. `abandon` deletes the files of the query's present transaction. */
 void host_run_aside(Context *context, u64 table_id, void body(Context *context, void *data), void *data,
                     void abandon(Context *context));
+/* Host.commit, where no table is replicated. */
+bool host_commit_locally(Context *context, Str change);
 /* The end of Host.commit: notes the answer, starts a new transaction, and fails if the change was refused. */
 bool host_finish_commit(Context *context, const Error *refusal);
 

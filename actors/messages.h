@@ -1,5 +1,5 @@
-/* The messages that travel over nng: what planners, the merger and mutators ask of the catalog actor. Each is safe to
- * repeat. */
+/* The messages that travel over nng: what planners, the merger and mutators ask of the catalog actor and of the
+ * replicator. Each is safe to repeat. */
 #pragma once
 
 #include "runtime/base/error.h"
@@ -24,3 +24,20 @@ typedef struct {
     bool committed;
     Error error;
 } CatalogReply;
+
+#define REPLICATOR_SOCKET "replicator.socket"
+#define REPLICATOR_URL "ipc://" REPLICATOR_SOCKET
+
+/* A ReplicaRequest's three texts follow it. The reply is an error code in eight bytes, then its message or the answer.
+ */
+typedef struct {
+    u64 verb;
+    u64 table;
+    u64 number;
+    u64 patience_ns;
+    u64 quorum_patience_ns;
+    u64 job;
+    u64 serial;
+    u64 started_ns;
+    u64 is_merge;
+} ReplicatorRequest;

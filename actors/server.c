@@ -12,6 +12,8 @@
 #include "actors/host.h"
 #include "actors/messages.h"
 #include "actors/ports.h"
+#include "actors/replicator/client.h"
+#include "actors/replicator/sender.h"
 #include "actors/server_settings.h"
 #include "actors/spill_files.h"
 #include "actors/supervisor/supervisor.h"
@@ -60,6 +62,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_MERGER] = { merger_main, 1 },
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
         .roles[ROLE_CONSUMER] = { consumer_main },
+        .roles[ROLE_REPLICATOR] = { replicator_main, topology()->zookeeper != NULL },
         .roles[ROLE_LOGGER] = { logger_main, 1 },
         .roles[ROLE_HERALD] = { herald_main, topology()->zookeeper && topology()->clusters.count },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
@@ -108,6 +111,10 @@ static Host make_host(Arena *arena, const ServerOptions *options, const char *fo
         str_starts_with(str_format(arena, "%s/", host.backups_folder), str_format(arena, "%s/", host.files_folder));
     if (is_exposed && options->backups_folder)
         fail(BAD_ARGUMENTS, "The folder for backups cannot be inside the one for user files, %s", host.files_folder);
+    if (options->topology.zookeeper) {
+        host.commit = replicator_client_commit;
+        host.ask_replicator = replicator_client_ask;
+    }
     return host;
 }
 
@@ -139,6 +146,7 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
             LIST_ADD(arena, &hosts.listening, address);
     }
     topology_set(&hosts);
+    sender_configure(options);
     if (chdir(folder))
         fail_errno(CANNOT_OPEN_FILE, "Cannot enter %s", folder);
     listeners_open_socket(arena);
@@ -163,6 +171,7 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
     /* Actors are killed, not asked to finish, so tidy up as a start would. */
     journals_save(folder);
     unlink(CATALOG_SOCKET);
+    unlink(REPLICATOR_SOCKET);
     unlink(WIRE_SOCKET);
     catalog_recover(folder, CATALOG_DURABLE);
     Reserve reserve = reserve_of(arena, folder);

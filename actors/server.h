@@ -32,6 +32,7 @@ typedef struct {
     PortOption tcp_port; /* unless it is given, the server also starts without it */
     PortOption https_port;
     PortOption tcp_port_secure;
+    PortOption replication_port;
     const char *tls_certificate; /* the paths of two PEM files, or NULL */
     const char *tls_key;
     bool requires_tls; /* of other hosts: the plain ports stay on loopback */

@@ -25,6 +25,7 @@ SCRIPT_TESTS += tests/server/postgres_test.py
 SCRIPT_TESTS += tests/server/trained_models_test.py
 SCRIPT_TESTS += tests/server/console_test.py tests/server/monitoring_test.py
 SCRIPT_TESTS += tests/server/kafka_test.py
+SCRIPT_TESTS += tests/server/replication_test.py
 SCRIPT_TESTS += tools/torture/run tools/torture/crowd
 
 # The same program with an I/O hook. It prints no TAP, so it is not among the check_PROGRAMS.

@@ -72,6 +72,8 @@ static const Row rows[] = {
     { "zookeeper", "HOST:PORT", KIND_TEXTS, FIELD(cluster.zookeeper), "may be repeated; none" },
     { "cluster_secret_file", "FILE", KIND_PATH, FIELD(cluster.secret_file), "what hosts know each other by" },
     { "cluster_address", "HOST", KIND_TEXT, FIELD(cluster.own_address), "how others reach this host; its name" },
+    { "replication_port", "PORT", KIND_PORT, FIELD(replication_port),
+      "where replicas fetch parts; 9009 if it is free" },
     { "cluster_tls", "", KIND_SWITCH, FIELD(cluster.uses_tls), "hosts talk to each other over TLS" },
     { "cluster_ca", "FILE", KIND_PATH, FIELD(cluster.ca_file), "trusted for their certificates; the system's" },
     { "settings", "NAME=VALUE", KIND_SETTINGS, FIELD(settings), "a default for every session; may be repeated",

@@ -120,11 +120,13 @@ Channel *channel_dial(Arena *arena, const char *url)
     check(nng_socket_set_ms(channel->socket, NNG_OPT_REQ_RESENDTIME, RESEND_MS), "set up a channel");
     check(nng_socket_set_ms(channel->socket, NNG_OPT_RECONNMINT, FIRST_REDIAL_MS), "set up a channel");
     check(nng_socket_set_ms(channel->socket, NNG_OPT_RECONNMAXT, LONGEST_REDIAL_MS), "set up a channel");
+    check(nng_socket_set_size(channel->socket, NNG_OPT_RECVMAXSZ, 0), "set up a channel");
     check(nng_dial(channel->socket, url, NULL, NNG_FLAG_NONBLOCK), "dial a channel");
     return channel;
 }
 
-void channel_ask(Channel *channel, Str header, Str body, int timeout_ms, void *reply, size_t reply_size)
+/* NULL if no reply came in time. */
+static nng_msg *exchange(Channel *channel, Str header, Str body, int timeout_ms)
 {
     nng_msg *message = make_message(header, body);
     pulse_rest();
@@ -137,9 +139,28 @@ void channel_ask(Channel *channel, Str header, Str body, int timeout_ms, void *r
     nng_recv_aio(channel->socket, channel->operation.aio);
     status = operation_await(&channel->operation, seen, timeout_ms);
     if (status == NNG_ETIMEDOUT)
-        return;
+        return NULL;
     check(status, "receive a reply");
-    message = nng_aio_get_msg(channel->operation.aio);
+    return nng_aio_get_msg(channel->operation.aio);
+}
+
+static void free_message(void *message)
+{
+    nng_msg_free(message);
+}
+
+Str channel_consult(Channel *channel, Arena *arena, Str header, Str body)
+{
+    nng_msg *message = exchange(channel, header, body, CHANNEL_FOREVER);
+    arena_defer(arena, free_message, message);
+    return (Str){ nng_msg_body(message), nng_msg_len(message) };
+}
+
+void channel_ask(Channel *channel, Str header, Str body, int timeout_ms, void *reply, size_t reply_size)
+{
+    nng_msg *message = exchange(channel, header, body, timeout_ms);
+    if (!message)
+        return;
     ENSURE(nng_msg_len(message) == reply_size);
     memcpy(reply, nng_msg_body(message), reply_size);
     nng_msg_free(message);
@@ -187,6 +208,13 @@ ChannelCall *channel_accept(ChannelListener *listener, int timeout_ms)
     if (status != NNG_ETIMEDOUT)
         check(status, "receive a request");
     return NULL;
+}
+
+int channel_descriptor(const ChannelListener *listener)
+{
+    int descriptor;
+    check(nng_socket_get_int(listener->socket, NNG_OPT_RECVFD, &descriptor), "set up a channel");
+    return descriptor;
 }
 
 Str channel_request(const ChannelCall *call)

@@ -81,6 +81,10 @@ libcore_a_SOURCES += \
 	sql/engines/random.c \
 	sql/engines/read.c \
 	sql/engines/read.h \
+	sql/engines/replicated/definition.c \
+	sql/engines/replicated/definition.h \
+	sql/engines/replicated/request.c \
+	sql/engines/replicated/request.h \
 	sql/engines/sampling.c \
 	sql/engines/sampling.h \
 	sql/engines/settings.def \
@@ -103,6 +107,7 @@ libcore_a_SOURCES += \
 	sql/engines/system/one_host.c \
 	sql/engines/system/parts.c \
 	sql/engines/system/refreshes.c \
+	sql/engines/system/replicas.c \
 	sql/engines/system/schema.c \
 	sql/engines/system/system.c \
 	sql/engines/system/system.h \

@@ -3,6 +3,8 @@
 #include "runtime/base/suggest.h"
 #include "sql/engines/words.h"
 
+#define REPLICATED "Replicated"
+
 static const struct {
     const char *name;
     u32 most_arguments;
@@ -58,18 +60,24 @@ bool engine_takes_settings(Engine engine)
     return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET || engine == ENGINE_KAFKA;
 }
 
+bool engine_is_replicated(const Node *call)
+{
+    return str_starts_with(call->name, STR(REPLICATED)) && str_ends_with(call->name, STR("MergeTree"));
+}
+
 Engine engine_find(Context *context, const Node *call)
 {
-    Str name = call->name;
+    size_t skipped = engine_is_replicated(call) ? strlen(REPLICATED) : 0;
+    Str name = str_slice(call->name, skipped, call->name.size - skipped);
     for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
         if (engine_can_be_named(engine) && str_is(name, engines[engine].name))
             return engine == ENGINE_FILE && call->arguments.count > 1 ? ENGINE_FILE_AT_PATH : engine;
-    bool replicated = str_starts_with(name, STR("Replicated")) && str_ends_with(name, STR("MergeTree"));
-    if (replicated || word_is_among(name, missing_engines))
-        fail(NOT_IMPLEMENTED, "The table engine %.*s is not supported", STR_ARG(name));
+    if (word_is_among(name, missing_engines))
+        fail(NOT_IMPLEMENTED, "The table engine %.*s is not supported", STR_ARG(call->name));
     Suggestion nearest = { name };
     for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
         if (engine_can_be_named(engine))
             suggestion_offer(&nearest, str_of(engines[engine].name));
-    fail(UNKNOWN_STORAGE, "Unknown table engine `%.*s`%s", STR_ARG(name), suggestion_text(context->arena, &nearest));
+    fail(UNKNOWN_STORAGE, "Unknown table engine `%.*s`%s", STR_ARG(call->name),
+         suggestion_text(context->arena, &nearest));
 }

@@ -8,6 +8,7 @@
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/mutation_wait.h"
 #include "sql/engines/open.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/engines/sampling.h"
 #include "sql/engines/system/system.h"
 
@@ -159,8 +160,13 @@ TableRows read_table(Context *context, TableName name, const TableSource *source
         fail(NOT_IMPLEMENTED, "`%.*s` has the engine Set, so it can only stand after IN", STR_ARG(table->stored.name));
     if (table->engine == ENGINE_DICTIONARY)
         return read_stored(context, keyed_named(context, table_name(table), ENGINE_DICTIONARY)->table, source);
-    if (table->stored.last_mutation && context->settings->apply_mutations_on_fly) {
+    bool must_catch_up = table->stored.is_replicated && context->settings->select_sequential_consistency;
+    bool awaits_mutations = table->stored.last_mutation && context->settings->apply_mutations_on_fly;
+    if (must_catch_up)
+        replica_catch_up(context, &table->stored, CATCH_UP_QUORUM, STR(""));
+    if (awaits_mutations)
         mutations_await_pending(context, table);
+    if (must_catch_up || awaits_mutations) {
         face = lookup_table(context, name, WITH_PARTS);
         table = lookup_storage_for(context, PRIVILEGE_SELECT, face, WITH_PARTS);
     }

@@ -54,7 +54,7 @@ typedef struct {
     LIST(const SkipIndex *) indexes;
     LIST(const Projection *) projections;
     const struct Relation *arrivals; /* Kafka: the rows that its views are being fed, or NULL */
-    const Statement *definition; /* its CREATE, as users see it, under its present name */
+    const Statement *definition;     /* its CREATE, as users see it, under its present name */
 } Table;
 
 /* Resolves a record from the catalog, which must be in the region. Fails if its definition is not a valid one. */
@@ -67,6 +67,13 @@ const Table *table_with_parts(Context *context, const Table *table, CatalogParts
 static inline bool table_is_materialized_view(const Table *table)
 {
     return table->definition->create.materialized;
+}
+
+/* With "Replicated" in front, if it is. */
+static inline Str table_engine_name(const Table *table)
+{
+    return table->stored.is_replicated ? table->definition->create.storage.engine->name
+                                       : str_of(engine_name(table->engine));
 }
 
 static inline TableName table_name(const Table *table)

@@ -11,6 +11,8 @@
 #define GRANULE_BYTES (10 * MIB)
 #define LARGEST_MERGED_BYTES (150 * GIB)
 #define TTL_TIMEOUT_SECONDS 14400
+#define REPLICATED_WINDOW 10000
+#define REPLICATED_WINDOW_SECONDS 3600
 #define HIGHEST_ZSTD_LEVEL 22
 
 /* They tune ClickHouse's own files and merges, and no result depends on them. */
@@ -22,7 +24,7 @@ static const char tuning_settings[] =
     "max_bytes_to_merge_at_min_space_in_pool enable_vertical_merge_algorithm "
     "vertical_merge_algorithm_min_rows_to_activate vertical_merge_algorithm_min_columns_to_activate "
     "fsync_after_insert fsync_part_directory max_suspicious_broken_parts "
-    "replicated_deduplication_window use_const_adaptive_granularity add_minmax_index_for_numeric_columns "
+    "use_const_adaptive_granularity add_minmax_index_for_numeric_columns "
     "auto_statistics_types enable_block_number_column enable_block_offset_column "
     "allow_experimental_replacing_merge_with_cleanup lightweight_mutation_projection_mode "
     "deduplicate_merge_projection_mode "
@@ -59,6 +61,10 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
         settings->largest_merged_bytes = number_of(change, 0, UINT64_MAX);
     } else if (str_is(name, "non_replicated_deduplication_window")) {
         settings->deduplication_window = number_of(change, 0, INT64_MAX);
+    } else if (str_is(name, "replicated_deduplication_window")) {
+        settings->replicated_window = number_of(change, 0, INT64_MAX);
+    } else if (str_is(name, "replicated_deduplication_window_seconds")) {
+        settings->replicated_window_seconds = number_of(change, 0, INT64_MAX);
     } else if (str_is(name, "merge_with_ttl_timeout")) {
         settings->merge_with_ttl_timeout = number_of(change, 0, UINT32_MAX);
     } else if (str_is(name, "ttl_only_drop_parts")) {
@@ -80,6 +86,8 @@ TableSettings table_settings_resolve(SettingChanges changes)
 {
     TableSettings settings = { .granule_bytes = GRANULE_BYTES,
                                .largest_merged_bytes = LARGEST_MERGED_BYTES,
+                               .replicated_window = REPLICATED_WINDOW,
+                               .replicated_window_seconds = REPLICATED_WINDOW_SECONDS,
                                .merge_with_ttl_timeout = TTL_TIMEOUT_SECONDS };
     apply_setting(&settings, &(SettingChange){ STR("index_granularity"), STR(DEFAULT_INDEX_GRANULARITY) });
     FOR_EACH (change, changes)
@@ -97,6 +105,9 @@ SettingChanges table_settings_defaults(Arena *arena)
           str_format(arena, "%lu", (u64)settings.largest_merged_bytes) },
         { STR("merge_with_ttl_timeout"), str_format(arena, "%lu", (u64)settings.merge_with_ttl_timeout) },
         { STR("non_replicated_deduplication_window"), STR("0") },
+        { STR("replicated_deduplication_window"), str_format(arena, "%lu", settings.replicated_window) },
+        { STR("replicated_deduplication_window_seconds"),
+          str_format(arena, "%lu", settings.replicated_window_seconds) },
         { STR("ttl_only_drop_parts"), STR("0") },
         { STR("allow_nullable_key"), STR("0") },
         { STR("storage_policy"), STR("default") },

@@ -4,6 +4,7 @@
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/keyed/join_table.h"
 #include "sql/engines/keyed/keyed.h"
+#include "sql/engines/replicated/definition.h"
 #include "sql/engines/table.h"
 #include "sql/engines/words.h"
 #include "sql/functions/function.h"
@@ -235,7 +236,9 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
     bool is_keyed = table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
     SettingChanges of_parts = table->engine == ENGINE_KAFKA ? (SettingChanges){ 0 } : storage->settings;
     table->settings = (is_keyed ? keyed_settings_resolve : table_settings_resolve)(of_parts);
-    resolve_roles(context, table, storage->engine->arguments);
+    if (engine_is_replicated(storage->engine))
+        table->settings.deduplication_window = table->settings.replicated_window;
+    resolve_roles(context, table, replicated_other_arguments(storage->engine));
 
     /* Stored rows are ordered by their keys, so those must mean the same in every session. */
     Context neutral = *context;

@@ -226,6 +226,17 @@ static void authorize_system(Context *context, const Statement *statement)
     case SYSTEM_STOP_VIEW:
     case SYSTEM_START_VIEW:
         return access_need(context, PRIVILEGE_SYSTEM_VIEWS, target_or_all(context, statement));
+    case SYSTEM_SYNC_REPLICA:
+        return access_need(context, PRIVILEGE_SYSTEM_SYNC_REPLICA, target_or_all(context, statement));
+    case SYSTEM_DROP_REPLICA:
+        return access_need(context, PRIVILEGE_SYSTEM_DROP_REPLICA, target_or_all(context, statement));
+    case SYSTEM_DROP_REPLICA_AT_PATH:
+        return access_need(context, PRIVILEGE_SYSTEM_DROP_REPLICA, EVERYTHING);
+    case SYSTEM_RESTORE_REPLICA:
+        return access_need(context, PRIVILEGE_SYSTEM_RESTORE_REPLICA, target_or_all(context, statement));
+    case SYSTEM_STOP_FETCHES:
+    case SYSTEM_START_FETCHES:
+        return access_need(context, PRIVILEGE_SYSTEM_FETCHES, target_or_all(context, statement));
     default:
         return access_need(context, PRIVILEGE_SYSTEM, EVERYTHING);
     }

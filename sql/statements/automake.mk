@@ -87,6 +87,7 @@ libcore_a_SOURCES += \
 	sql/statements/refresh.c \
 	sql/statements/refresh.h \
 	sql/statements/rename.c \
+	sql/statements/replicas.c \
 	sql/statements/result.c \
 	sql/statements/result.h \
 	sql/statements/select.c \

@@ -7,6 +7,7 @@
 #include "sql/engines/merge_tree/columns.h"
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/summary.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 
@@ -83,6 +84,8 @@ static Str find_damage(Context *context, const Table *table, const CatalogPart *
     context_check(context);
     if (!is_sound && error.code == MEMORY_LIMIT_EXCEEDED)
         fail_with(&error);
+    if (!is_sound)
+        replica_suspect(context, &error);
     return is_sound ? STR("") : str_copy(context->arena, str_of(error.message));
 }
 

@@ -4,6 +4,7 @@
 #include "sql/engines/indirect.h"
 #include "sql/engines/kafka/options.h"
 #include "sql/engines/keyed/dictionary.h"
+#include "sql/engines/replicated/definition.h"
 #include "sql/engines/words.h"
 #include "sql/host.h"
 #include "sql/statements/alter/partitions.h"
@@ -61,6 +62,7 @@ void create_in_change(Context *context, Change *change, Table *table, bool optio
     stored->source = source_of(context, table);
     change_add(change, (Operation){ CHANGE_CREATE_TABLE, optional, stored->transient, stored->database, stored->name,
                                     .definition = stored->definition, .source = stored->source });
+    replicated_declare(context, change, table);
     if (table->definition->create.refresh || table->engine == ENGINE_DICTIONARY)
         refresh_plan_first(table, change, fills_at_once);
     if (table->engine == ENGINE_KAFKA)
@@ -70,6 +72,7 @@ void create_in_change(Context *context, Change *change, Table *table, bool optio
 static const Table *add_table(Context *context, const Statement *statement, Change *change, TableName name,
                               Str definition)
 {
+    definition = replicated_complete(context, definition, name);
     /* Reading the text back checks it, and shows that every later statement will be able to. */
     Table *table =
         (Table *)definition_check(context, &(CatalogTable){ NEW_TABLE, name.database, name.name, definition, 1 });

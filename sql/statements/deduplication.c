@@ -4,6 +4,7 @@
 
 #include "runtime/column/row_binary.h"
 #include "sql/engines/merge_tree/partition.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/exec/tap.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
@@ -61,15 +62,18 @@ static Str name_of(Arena *arena, const Deduplication *deduplication)
 
 CatalogNames deduplication_known(Context *context, const Deduplication *deduplication, const Table *table)
 {
-    return catalog_find_token(context->host->catalog(context), context->arena, table->stored.id,
-                              name_of(context->arena, deduplication));
+    Str name = name_of(context->arena, deduplication);
+    return table->stored.is_replicated
+               ? replica_find_token(context, &table->stored, name)
+               : catalog_find_token(context->host->catalog(context), context->arena, table->stored.id, name);
 }
 
 void deduplication_remember(Context *context, const Deduplication *deduplication, const Table *table, Change *change)
 {
     u64 window = table->settings.deduplication_window;
     Operation operation = { CHANGE_ADD_TOKEN, .name = name_of(context->arena, deduplication), .table = table->stored.id,
-                            .number = window ? window : DEFAULT_WINDOW };
+                            .number = window ? window : DEFAULT_WINDOW,
+                            .seconds = table->settings.replicated_window_seconds };
     const CatalogParts *parts = &table->stored.parts;
     /* Rows that leave no part still feed the views. */
     if (!parts->count)

@@ -1,6 +1,7 @@
 /* DROP and TRUNCATE, and DETACH and ATTACH of whole tables. */
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/host.h"
 #include "sql/statements/dictionary.h"
 #include "sql/statements/kinds.h"
@@ -117,6 +118,7 @@ void run_truncate(Context *context, const Statement *statement)
     if (table->engine == ENGINE_VIEW || engine_is_indirect(table->engine))
         fail(NOT_IMPLEMENTED, "`%.*s` has no rows of its own to remove", STR_ARG(target.name));
     commit_operation(context, operation);
+    replica_await_others(context, &table->stored, context->settings->alter_sync);
 }
 
 void run_detach(Context *context, const Statement *statement)

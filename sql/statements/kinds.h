@@ -24,6 +24,7 @@ StatementRunner run_describe, run_show_create, run_exists; /* describe.c */
 StatementRunner run_show;                                  /* show.c */
 StatementRunner run_check;                                 /* check.c */
 StatementRunner run_system;                                /* system.c */
+StatementRunner run_system_replica;                        /* replicas.c */
 StatementRunner run_kill_query, run_kill_mutation;         /* kill.c */
 StatementRunner run_change_access, run_set_role;           /* access/draft.c */
 StatementRunner run_show_access;                           /* access/show.c */

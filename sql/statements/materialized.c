@@ -104,6 +104,9 @@ static const Table *parts_after(Context *context, const Table *table, u64 done_b
         if (part->first_block <= done_block && part->last_block > done_block)
             fail(CHANGE_CONFLICT, "The table `%s` was merged during POPULATE. Nothing was done: try again",
                  table->stored.name.data);
+        if (part->last_block > table->stored.last_block)
+            fail(CHANGE_CONFLICT, "The replica of `%s` has parts to fetch. Nothing was done: try again",
+                 table->stored.name.data);
         if (part->first_block > done_block)
             LIST_ADD(context->shared, &parts, *part);
     }

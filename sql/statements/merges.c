@@ -2,6 +2,7 @@
 #include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/partition.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 
@@ -45,7 +46,9 @@ void run_optimize(Context *context, const Statement *statement)
                             optimize->cleanup && table->roles.is_deleted != NO_COLUMN };
     if (optimize->deduplicate)
         wanted.distinct = distinct_columns(context, table, optimize->deduplicate_by);
+    replica_catch_up(context, &table->stored, CATCH_UP_ROWS, wanted.partition_id);
     merge_tree_optimize(context, table, &wanted);
+    replica_await_others(context, &table->stored, context->settings->alter_sync);
 }
 
 void run_switch_merges(Context *context, const Statement *statement)

@@ -74,9 +74,12 @@ void run_system(Context *context, const Statement *statement)
     switch (statement->system) {
     case SYSTEM_SYNC_REPLICA:
     case SYSTEM_DROP_REPLICA:
+    case SYSTEM_DROP_REPLICA_AT_PATH:
     case SYSTEM_RESTORE_REPLICA:
     case SYSTEM_STOP_FETCHES:
     case SYSTEM_START_FETCHES:
+        run_system_replica(context, statement);
+        break;
     case SYSTEM_NOTHING:
         break;
     case SYSTEM_FLUSH_LOGS:

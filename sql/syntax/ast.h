@@ -494,7 +494,8 @@ typedef enum {
     SYSTEM_STOP_VIEW,
     SYSTEM_START_VIEW,
     SYSTEM_SYNC_REPLICA,
-    SYSTEM_DROP_REPLICA, /* replica */
+    SYSTEM_DROP_REPLICA,         /* replica */
+    SYSTEM_DROP_REPLICA_AT_PATH, /* replica, and the path as the target's name */
     SYSTEM_RESTORE_REPLICA,
     SYSTEM_STOP_FETCHES,
     SYSTEM_START_FETCHES,

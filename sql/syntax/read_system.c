@@ -21,6 +21,10 @@ static const struct {
     { "STOP VIEWS", NO_TARGET, SYSTEM_STOP_VIEW },
     { "START VIEW", ONE_TARGET, SYSTEM_START_VIEW },
     { "START VIEWS", NO_TARGET, SYSTEM_START_VIEW },
+    { "SYNC REPLICA", ONE_TARGET, SYSTEM_SYNC_REPLICA },
+    { "RESTORE REPLICA", ONE_TARGET, SYSTEM_RESTORE_REPLICA },
+    { "STOP FETCHES", OPTIONAL_TARGET, SYSTEM_STOP_FETCHES },
+    { "START FETCHES", OPTIONAL_TARGET, SYSTEM_START_FETCHES },
 
     { "FLUSH ASYNC INSERT QUEUE", OPTIONAL_TARGET },
     { "FLUSH DISTRIBUTED", OPTIONAL_TARGET },
@@ -73,11 +77,30 @@ static bool take_cache_command(Parser *parser)
     return true;
 }
 
+static void read_drop_replica(Parser *parser, Statement *statement)
+{
+    statement->system = SYSTEM_DROP_REPLICA;
+    read_cluster(parser, statement);
+    statement->replica = read_string(parser, "a replica's name in quotes");
+    if (take(parser, "FROM TABLE")) {
+        statement->target = read_table_name(parser);
+    } else if (take(parser, "FROM DATABASE")) {
+        statement->target.database = read_name(parser, "a database");
+    } else if (take(parser, "FROM ZKPATH")) {
+        statement->system = SYSTEM_DROP_REPLICA_AT_PATH;
+        statement->target.name = read_string(parser, "a path in quotes");
+    }
+}
+
 void read_system(Parser *parser, Statement *statement)
 {
     if (parser->token.kind != TOKEN_WORD)
         fail_expected(parser, "a command, such as STOP MERGES");
     statement->only_ttl = token_is(peek(parser, 1), "TTL");
+    if (take(parser, "DROP REPLICA")) {
+        read_drop_replica(parser, statement);
+        return;
+    }
     if (take_cache_command(parser)) {
         read_cluster(parser, statement);
         return;
@@ -105,4 +128,7 @@ void read_system(Parser *parser, Statement *statement)
         read_quoted_target(parser, statement);
     else
         read_target(parser, statement);
+    /* Each asks for no more than is always done. */
+    if (statement->system == SYSTEM_SYNC_REPLICA && token_is_any(parser->token, "STRICT LIGHTWEIGHT PULL"))
+        advance(parser);
 }

@@ -75,6 +75,7 @@ static void delete_table(Applier *applier, u64 table)
         delete_table(applier, shelf);
     touch_source(store, table);
     empty_table(applier, table);
+    remove_holds(applier, table);
     store_run(store, "DELETE FROM mutations WHERE table_id = ?", id);
     store_run(store, "DELETE FROM refreshes WHERE table_id = ?", id);
     store_run(store, "DELETE FROM bookmarks WHERE table_id = ?", id);
@@ -169,7 +170,9 @@ static void rename_table(Applier *applier, const Operation *operation)
 
 static void truncate_table(Applier *applier, const Operation *operation)
 {
-    empty_table(applier, need_table(applier->store, operation));
+    u64 table = need_table(applier->store, operation);
+    need_own_table(applier, table);
+    empty_table(applier, table);
 }
 
 static void attach_table(Applier *applier, const Operation *operation)
@@ -280,6 +283,14 @@ static OperationApplier *const appliers[OPERATION_KINDS] = {
     [CHANGE_PLAN_REFRESH] = apply_plan_refresh,
     [CHANGE_END_REFRESH] = apply_end_refresh,
     [CHANGE_MOVE_BOOKMARK] = move_bookmark,
+    [CHANGE_PUT_REPLICA] = apply_put_replica,
+    [CHANGE_FORGET_REPLICA] = apply_forget_replica,
+    [CHANGE_AS_REPLICATOR] = apply_as_replicator,
+    [CHANGE_SET_SCHEMA_VERSION] = apply_set_counter,
+    [CHANGE_SET_LAST_BLOCK] = apply_set_counter,
+    [CHANGE_ADD_HOLD] = apply_add_hold,
+    [CHANGE_REMOVE_HOLD] = apply_remove_hold,
+    [CHANGE_ROLL_BACK] = apply_roll_back,
     [CHANGE_DISCARD_FILES] = apply_discard_files,
     [CHANGE_ERASE] = erase,
 };
@@ -288,6 +299,8 @@ void apply_change(Commit *commit, const Change *change)
 {
     Applier applier = { commit, commit->store, change->transaction };
     FOR_EACH (operation, change->operations) {
+        if (operation_changes_contents(operation))
+            need_own_table(&applier, operation->table);
         appliers[operation->kind](&applier, operation);
         commit->changes_tables |= operation->kind <= CHANGE_ATTACH_TABLE || operation->kind == CHANGE_ALTER_TABLE;
     }

@@ -61,6 +61,15 @@ static void retire_if_unused(Applier *applier, PartFileId file)
     applier->commit->retires_files |= store_changed_rows(applier->store) > 0;
 }
 
+void retire_files(Applier *applier, Rows *rows)
+{
+    PartFileIds files = { 0 };
+    while (rows_next(rows))
+        LIST_ADD(applier->commit->arena, &files, (PartFileId){ rows_number(rows, 0), rows_number(rows, 1) });
+    FOR_EACH (file, files)
+        retire_if_unused(applier, *file);
+}
+
 void apply_discard_files(Applier *applier, const Operation *operation)
 {
     for (u64 number = 1; number <= operation->number; number++)
@@ -114,16 +123,12 @@ static u64 remove_parts(Applier *applier, u64 table, u64 first_id, u64 last_id)
     Store *store = applier->store;
     const Bound *range = BOUND(AS_NUMBER(table), AS_NUMBER(first_id), AS_NUMBER(last_id));
     note_removals(applier, table, range);
-    PartFileIds files = { 0 };
     Rows *rows = store_select(store,
                               "DELETE FROM part_files WHERE part_id IN"
                               " (SELECT id FROM parts WHERE table_id = ? AND id BETWEEN ? AND ?)"
                               " RETURNING file_transaction, file_number",
                               range);
-    while (rows_next(rows))
-        LIST_ADD(applier->commit->arena, &files, (PartFileId){ rows_number(rows, 0), rows_number(rows, 1) });
-    FOR_EACH (file, files)
-        retire_if_unused(applier, *file);
+    retire_files(applier, rows);
     store_run(store, "DELETE FROM parts WHERE table_id = ? AND id BETWEEN ? AND ?", range);
     u64 removed = store_changed_rows(store);
     store_run(store,
@@ -157,7 +162,7 @@ static void check_file(Applier *applier, const PartPiece *piece)
 }
 
 /* One that the catalog knows already is taken as it is, so that a part can be detached whatever became of its file. */
-static void add_file(Applier *applier, u64 part, const PartPiece *piece)
+void add_file(Applier *applier, u64 owner, const PartPiece *piece)
 {
     Bound transaction = AS_NUMBER(piece->file.transaction);
     Bound number = AS_NUMBER(piece->file.number);
@@ -166,7 +171,8 @@ static void add_file(Applier *applier, u64 part, const PartPiece *piece)
                    " UNION ALL SELECT 1 FROM garbage WHERE file_transaction = ?1 AND file_number = ?2",
                    BOUND(transaction, number)))
         check_file(applier, piece);
-    store_run(applier->store, "INSERT INTO part_files VALUES (?, ?, ?)", BOUND(transaction, number, AS_NUMBER(part)));
+    store_run(applier->store, "INSERT OR IGNORE INTO part_files VALUES (?, ?, ?)",
+              BOUND(transaction, number, AS_NUMBER(owner)));
     store_run(applier->store, "DELETE FROM garbage WHERE file_transaction = ? AND file_number = ?",
               BOUND(transaction, number));
 }
@@ -193,7 +199,7 @@ void apply_add_part(Applier *applier, const Operation *operation)
     expect(operation->table == NEW_TABLE || state.schema_version == operation->number);
     if (!part.first_block)
         part.first_block = part.last_block = state.last_block + 1;
-    else if (state.last_mutation)
+    else if (state.last_mutation && !applier->is_replicator)
         expect(!spans_mutation(applier, table, &part));
     Str pieces = pieces_encode(applier->commit->arena, part.pieces);
     store_run(store,
@@ -256,10 +262,14 @@ void apply_add_mutation(Applier *applier, const Operation *operation)
 {
     Store *store = applier->store;
     Bound table = AS_NUMBER(existing_table(applier, operation));
-    u64 number = store_run(store, "UPDATE tables SET last_block = last_block + 1 WHERE id = ? RETURNING last_block",
+    u64 number = operation->mutation.number;
+    u64 asker = number ? operation->number : applier->transaction;
+    if (!number)
+        number = store_run(store, "UPDATE tables SET last_block = last_block + 1 WHERE id = ? RETURNING last_block",
                            BOUND(table));
-    store_run(store, "INSERT INTO mutations (table_id, number, asked_by, command, request) VALUES (?, ?, ?, ?, ?)",
-              BOUND(table, AS_NUMBER(number), AS_NUMBER(applier->transaction), AS_TEXT(operation->mutation.command),
+    store_run(store,
+              "INSERT OR REPLACE INTO mutations (table_id, number, asked_by, command, request) VALUES (?, ?, ?, ?, ?)",
+              BOUND(table, AS_NUMBER(number), AS_NUMBER(asker), AS_TEXT(operation->mutation.command),
                     AS_BYTES(operation->mutation.request)));
     note_last_mutation(applier, operation->table);
 }

@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	storage/catalog/apply.h \
 	storage/catalog/apply_contents.c \
 	storage/catalog/apply_refresh.c \
+	storage/catalog/apply_replica.c \
 	storage/catalog/catalog.h \
 	storage/catalog/change.c \
 	storage/catalog/change.h \

@@ -20,6 +20,11 @@
     X(mutation.state)        \
     X(mutation.changed_rows) \
     X(mutation.error_code)   \
+    X(replica.id)            \
+    X(replica.epoch)         \
+    X(replica.leads)         \
+    X(replica.runnable)      \
+    X(seconds)               \
     X(refresh.due)           \
     X(refresh.requests)      \
     X(refresh.started_ns)    \
@@ -39,6 +44,8 @@
     X(mutation.command) \
     X(mutation.request) \
     X(mutation.error)   \
+    X(replica.path)     \
+    X(replica.name)     \
     X(refresh.error)
 
 void change_add(Change *change, Operation operation)
@@ -88,12 +95,21 @@ void change_replace_parts(Change *change, const CatalogTable *table, const Catal
         change_add_about(change, CHANGE_EXPECT_SCHEMA, table, table->schema_version);
 }
 
+bool operation_changes_contents(const Operation *operation)
+{
+    return operation->table != NEW_TABLE &&
+           (operation->kind == CHANGE_ALTER_TABLE ||
+            (operation->kind >= CHANGE_ADD_PART && operation->kind <= CHANGE_END_MUTATION));
+}
+
 Str pieces_encode(Arena *arena, PartPieces pieces)
 {
     Buffer out = { arena };
     FOR_EACH (piece, pieces) {
         buffer_add_varint(&out, piece->label);
         buffer_add_varint(&out, piece->bytes);
+        buffer_add_varint(&out, piece->digest.low);
+        buffer_add_varint(&out, piece->digest.high);
         buffer_add_varint(&out, piece->file.transaction);
         if (piece->file.transaction)
             buffer_add_varint(&out, piece->file.number);
@@ -109,6 +125,8 @@ PartPieces pieces_decode(Arena *arena, Str bytes)
     for (Cursor in = cursor_over(bytes, CORRUPTED_DATA, "A part's list of files"); cursor_left(&in);) {
         PartPiece piece = { cursor_varint(&in) };
         piece.bytes = cursor_varint(&in);
+        piece.digest.low = cursor_varint(&in);
+        piece.digest.high = cursor_varint(&in);
         piece.file.transaction = cursor_varint(&in);
         if (piece.file.transaction)
             piece.file.number = cursor_varint(&in);

@@ -50,7 +50,7 @@ typedef enum {
     CHANGE_REMOVE_PART,   /* part.id; conflicts if the part is gone */
     CHANGE_ADD_TOKEN,     /* name, part.partition; conflicts if it is known. The last `number` tokens are kept */
     CHANGE_FORGET_TOKENS, /* part.partition */
-    CHANGE_ADD_MUTATION,  /* mutation.command, mutation.request */
+    CHANGE_ADD_MUTATION,  /* mutation.command, .request; a replica's gives .number, and its asker in `number` */
     CHANGE_END_MUTATION,  /* mutation.number and how it ended; refused with ABORTED unless it is pending */
     CHANGE_PLAN_REFRESH,  /* adds refresh.requests; refresh.due counts only the first time */
     /* refresh, whose `requests` are those that it served. Conflicts if one that started later has succeeded. */
@@ -112,6 +112,9 @@ void change_remove_part(Change *change, const CatalogTable *table, const Catalog
  * If it has no rows, they are only removed. */
 void change_replace_parts(Change *change, const CatalogTable *table, const CatalogPart *sources, u32 count,
                           const CatalogPart *merged);
+
+/* Whether it changes what all replicas of the table that it names by id must agree on. */
+bool operation_changes_contents(const Operation *operation);
 
 /* The stored form of a part's pieces. Those that are read point into `bytes`. */
 Str pieces_encode(Arena *arena, PartPieces pieces);

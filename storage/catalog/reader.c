@@ -6,7 +6,7 @@
 #define SELECT_TABLES                                                                                                 \
     "SELECT t.id, d.name, t.name, definition, schema_version, generation, create_time, transient, stopped,"           \
     " part_count, removed_parts, links_version, attachment, source_database, source_name, last_block, last_mutation," \
-    " checksum FROM tables t LEFT JOIN databases d ON d.id = t.database "
+    " checksum, replicated FROM tables t LEFT JOIN databases d ON d.id = t.database "
 #define SELECT_MUTATIONS                                                                                           \
     "SELECT table_id, number, asked_by, create_time, command, request, state, end_time, changed_rows, error_code," \
     " error FROM mutations "
@@ -153,6 +153,7 @@ static void read_tables(void *context)
             .source = { rows_str(arena, rows, 13), rows_str(arena, rows, 14) },
             .last_block = rows_number(rows, 15),
             .last_mutation = rows_number(rows, 16),
+            .is_replicated = rows_number(rows, 18),
         };
         /* It is listed without one, so that it can be dropped and hinders no other. */
         if (checksum_of(table.definition) != rows_number(rows, 17))
@@ -361,6 +362,60 @@ CatalogBookmarks catalog_list_bookmarks(CatalogReader *reader, Arena *arena)
     BookmarkSearch search = { reader, arena };
     store_read(reader->store, read_bookmarks, &search);
     return search.bookmarks;
+}
+
+typedef struct {
+    CatalogReader *reader;
+    Arena *arena;
+    u64 first_table;
+    u64 last_table;
+    CatalogReplicas replicas;
+    CatalogHolds holds;
+} ReplicaSearch;
+
+static void read_replicas(void *context)
+{
+    ReplicaSearch *search = context;
+    Rows *rows = store_select(search->reader->store, "SELECT * FROM replicas WHERE table_id BETWEEN ? AND ? ORDER BY 1",
+                              BOUND(AS_NUMBER(search->first_table), AS_NUMBER(search->last_table)));
+    while (rows_next(rows))
+        LIST_ADD(search->arena, &search->replicas,
+                 (CatalogReplica){ rows_number(rows, 0), rows_str(search->arena, rows, 1),
+                                   rows_str(search->arena, rows, 2), rows_number(rows, 3), rows_number(rows, 4),
+                                   rows_number(rows, 5), rows_number(rows, 6) });
+}
+
+CatalogReplicas catalog_list_replicas(CatalogReader *reader, Arena *arena)
+{
+    ReplicaSearch search = { reader, arena, 0, INT64_MAX };
+    store_read(reader->store, read_replicas, &search);
+    return search.replicas;
+}
+
+const CatalogReplica *catalog_find_replica(CatalogReader *reader, Arena *arena, u64 table)
+{
+    ReplicaSearch search = { reader, arena, table, table };
+    store_read(reader->store, read_replicas, &search);
+    return search.replicas.items;
+}
+
+static void read_holds(void *context)
+{
+    ReplicaSearch *search = context;
+    Arena *arena = search->arena;
+    Rows *rows = store_select(search->reader->store, "SELECT id, table_id, pieces, note FROM holds WHERE table_id = ?",
+                              BOUND(AS_NUMBER(search->first_table)));
+    while (rows_next(rows))
+        LIST_ADD(arena, &search->holds,
+                 (CatalogHold){ rows_number(rows, 0), rows_number(rows, 1),
+                                pieces_decode(arena, rows_str(arena, rows, 2)), rows_str(arena, rows, 3) });
+}
+
+CatalogHolds catalog_list_holds(CatalogReader *reader, Arena *arena, u64 table)
+{
+    ReplicaSearch search = { reader, arena, table };
+    store_read(reader->store, read_holds, &search);
+    return search.holds;
 }
 
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token)

@@ -67,6 +67,12 @@ typedef LIST(CatalogBookmark) CatalogBookmarks;
 /* Oldest table first. */
 CatalogBookmarks catalog_list_bookmarks(CatalogReader *reader, Arena *arena);
 
+/* Oldest table first. */
+CatalogReplicas catalog_list_replicas(CatalogReader *reader, Arena *arena);
+/* NULL if the table is not replicated. */
+const CatalogReplica *catalog_find_replica(CatalogReader *reader, Arena *arena, u64 table);
+CatalogHolds catalog_list_holds(CatalogReader *reader, Arena *arena, u64 table);
+
 /* The partitions for which the table remembers the token. */
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token);
 

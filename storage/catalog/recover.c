@@ -27,7 +27,7 @@ static const char schema[] =
     " create_time INTEGER DEFAULT (unixepoch()), transient INTEGER NOT NULL, stopped INTEGER DEFAULT 0,"
     " attachment INTEGER DEFAULT 0, last_block INTEGER DEFAULT 0, last_mutation INTEGER DEFAULT 0,"
     " part_count INTEGER DEFAULT 0, removed_parts INTEGER DEFAULT 0, source_database TEXT, source_name TEXT,"
-    " checksum INTEGER, definition TEXT NOT NULL, UNIQUE (database, name));"
+    " replicated INTEGER DEFAULT 0, checksum INTEGER, definition TEXT NOT NULL, UNIQUE (database, name));"
     "CREATE INDEX tables_by_owner ON tables (owner);"
     "CREATE INDEX tables_by_source ON tables (source_name);"
 
@@ -53,6 +53,10 @@ static const char schema[] =
     " error TEXT);"
 
     "CREATE TABLE bookmarks (table_id INTEGER PRIMARY KEY, version INTEGER, checksum INTEGER, place BLOB);"
+
+    "CREATE TABLE replicas (table_id INTEGER PRIMARY KEY, path TEXT, name TEXT, id INTEGER, epoch INTEGER,"
+    " leads INTEGER, runnable INTEGER);"
+    "CREATE TABLE holds (id INTEGER PRIMARY KEY, table_id INTEGER, note BLOB, pieces BLOB);"
 
     "CREATE TABLE functions (name TEXT PRIMARY KEY, definition TEXT NOT NULL);"
     "CREATE TABLE collections (name TEXT PRIMARY KEY, checksum INTEGER, definition BLOB);"

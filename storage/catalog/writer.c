@@ -149,9 +149,9 @@ static bool only_adds_parts(const Change *change)
 {
     bool adds = false;
     FOR_EACH (operation, change->operations) {
-        if (operation->kind == CHANGE_REMOVE_PART)
+        if (operation->kind == CHANGE_REMOVE_PART || operation->kind == CHANGE_REMOVE_HOLD)
             return false;
-        adds |= operation->kind == CHANGE_ADD_PART;
+        adds |= operation->kind == CHANGE_ADD_PART || operation->kind == CHANGE_ADD_HOLD;
     }
     return adds;
 }

@@ -7,6 +7,7 @@
 #include "sql/engines/merge_tree/merge_policy.h"
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/upkeep.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/host.h"
 #include "storage/catalog/reader.h"
 
@@ -170,14 +171,31 @@ static void run_or_shun(MergeSchedule *schedule, Context *context, PartJob job, 
     fail_with(&error);
 }
 
-/* Only neighbours merge, so the runs of parts between damaged ones are looked after as if each were the table. */
+/* Whether a replica must leave alone any block of the part, or any between it and the one before, which may be NULL. */
+static bool has_gap(const ReplicaReport *report, const CatalogPart *before, const CatalogPart *part)
+{
+    u64 first_block =
+        before && str_equal(before->partition, part->partition) ? before->last_block + 1 : part->first_block;
+    FOR_EACH (gap, report->unmergeable)
+        if (gap->first_block <= part->last_block && gap->last_block >= first_block &&
+            str_equal(gap->partition, part->partition))
+            return true;
+    return false;
+}
+
+/* Only neighbours merge, so the runs of parts between damaged or missing ones are looked after as if each were the
+ * table. */
 static Chore choose_around_damage(const MergeSchedule *schedule, Context *context, const Table *table, i64 now)
 {
     u64 held_block = MAX(context->host->rival_claim(context, table->stored.id).last_block, table->stored.last_mutation);
     CatalogParts parts = table->stored.parts;
     i64 next_due = NEVER_DUE;
-    for (u32 first = 0, end = 0; first < parts.count; first = ++end) {
+    ReplicaReport report = { 0 };
+    if (table->stored.is_replicated)
+        report = replica_report(context, context->arena, table->stored.id);
+    for (u32 first = 0, end = 0; first < parts.count; first = end += end == first) {
         while (end < parts.count && !parts.items[end].is_damaged &&
+               !has_gap(&report, end > first ? &parts.items[end - 1] : NULL, &parts.items[end]) &&
                shunned_until(schedule, table->stored.id, parts.items[end].id) <= now)
             end++;
         const Table *run = table_with_parts(context, table, (CatalogParts){ parts.items + first, end - first });
@@ -235,7 +253,9 @@ static bool try_table(MergeSchedule *schedule, Context *context, Settled *settle
     const Table *table = table_reload(&brief, settled->table, true);
     Chore chore = { .next_due = NEVER_DUE };
     bool has_claim = context->host->rival_claim(context, settled->table).table_id;
-    if (table && !(table->stored.stopped & STOPPED_MERGES))
+    const CatalogReplica *replica =
+        table && table->stored.is_replicated ? replica_record(&brief, settled->table) : NULL;
+    if (table && !(table->stored.stopped & STOPPED_MERGES) && (!replica || replica->leads))
         chore = choose_around_damage(schedule, &brief, table, now);
     if (chore.job.count) {
         run_or_shun(schedule, context, chore.job, settled, now);

@@ -152,7 +152,7 @@ static void add_engine(Listing *rows, const char *name, bool is_merge_tree, bool
     listing_add_integer(rows, takes_settings);
     for (u32 i = 0; i < 4; i++)
         listing_add_integer(rows, is_merge_tree);
-    listing_add_integer(rows, false);
+    listing_add_integer(rows, str_starts_with(str_of(name), STR("Replicated")));
 }
 
 static void fill_table_engines(Context *context, Listing *rows)
@@ -160,6 +160,8 @@ static void fill_table_engines(Context *context, Listing *rows)
     for (Engine engine = 0; engine < ENGINE_COUNT; engine++)
         if (engine == ENGINE_VIEW || (engine_can_be_named(engine) && engine != ENGINE_FILE_AT_PATH))
             add_engine(rows, engine_name(engine), engine_is_merge_tree(engine), engine_takes_settings(engine));
+    for (Engine engine = 0; engine_is_merge_tree(engine); engine++)
+        add_engine(rows, str_format(context->arena, "Replicated%s", engine_name(engine)).data, true, true);
     add_engine(rows, "MaterializedView", false, false);
 }
 

@@ -58,7 +58,7 @@ static void add_part(Listing *rows, Arena *scratch, const Table *table, const Ca
     listing_add_integer(rows, part->mutation ? part->mutation : part->first_block);
     listing_add_str(rows, table->stored.database);
     listing_add_str(rows, table->stored.name);
-    listing_add_text(rows, engine_name(table->engine));
+    listing_add_str(rows, table_engine_name(table));
     listing_add_text(rows, "default");
     listing_add_text(rows, file.transaction ? folder_part_path(scratch, rows->context->host->data_folder, file) : "");
     listing_add_integer(rows, catalog_part_bytes(part));

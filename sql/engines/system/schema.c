@@ -91,7 +91,7 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
 
     listing_add_str(rows, table->definition->target.database);
     listing_add_str(rows, table->stored.name);
-    listing_add_text(rows, create->materialized ? "MaterializedView" : engine_name(table->engine));
+    listing_add_str(rows, create->materialized ? STR("MaterializedView") : table_engine_name(table));
     listing_add_str(rows, create->comment);
     listing_add_integer(rows, table->definition->temporary);
     listing_add_integer(rows, table->stored.create_time);

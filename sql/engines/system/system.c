@@ -62,6 +62,7 @@ const SystemTable *const system_tables[] = {
     &system_projections,
     &system_query_log,
     &system_replicas,
+    &system_replication_queue,
     &system_role_grants,
     &system_roles,
     &system_settings,

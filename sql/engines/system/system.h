@@ -79,7 +79,9 @@ bool may_see_queries_of(const Context *context, Str user);
 extern const SystemTable system_query_log, system_part_log;
 /* measures.c: what is counted and measured. */
 extern const SystemTable system_metrics, system_events, system_asynchronous_metrics, system_errors, system_disks;
+/* replicas.c */
+extern const SystemTable system_replicas, system_replication_queue;
 /* clusters.c: what the configuration says of other hosts. */
 extern const SystemTable system_clusters, system_macros;
 /* one_host.c: what Stoa has one of, or none. */
-extern const SystemTable system_replicas, system_warnings, system_storage_policies;
+extern const SystemTable system_warnings, system_storage_policies;

@@ -1,7 +1,10 @@
 /* ALTER TABLE. One that only changes the definition commits at once. Any that must write parts is queued as a
  * mutation, and so is one that has to wait its turn behind those. */
+#include <stdlib.h>
+
 #include "runtime/base/clock.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/host.h"
 #include "sql/statements/alter/alteration.h"
 #include "sql/statements/alter/mutation.h"
@@ -83,6 +86,14 @@ static void check(Context *context, const Alteration *alteration)
         rehearse(&(Rehearsal){ context, alteration });
 }
 
+/* For replica_await_others(). By default, DELETE FROM does not fail because a replica is down. */
+static u64 sync_level(const Settings *settings, const Statement *statement)
+{
+    if (statement->is_lightweight)
+        return settings->lightweight_deletes_sync >= 2 ? 3 : 1;
+    return strtoul(settings->mutations_sync, NULL, 10);
+}
+
 static void queue(Context *context, const Statement *statement, const Alteration *alteration)
 {
     check(context, alteration);
@@ -96,6 +107,8 @@ static void queue(Context *context, const Statement *statement, const Alteration
     u64 wait_ns = longest_wait_ns(context->settings, statement, alteration);
     if (wait_ns || context->host->run_mutation)
         mutations_await(context, wait_ns, has_ended, &transaction);
+    if (wait_ns == EVENT_FOREVER)
+        replica_await_others(context, &alteration->first->stored, sync_level(context->settings, statement));
 }
 
 /* A view that writes TO a table has that one's rows. */
@@ -142,6 +155,9 @@ static bool try_alter(Context *context, const Statement *statement)
 
 void run_alter(Context *context, const Statement *statement)
 {
+    const CatalogTable *table = &altered_table(context, statement)->stored;
+    replica_catch_up(context, table, CATCH_UP_ALTERS, STR(""));
     while (!try_alter(context, statement))
         context_check(context);
+    replica_await_others(context, table, context->settings->alter_sync);
 }

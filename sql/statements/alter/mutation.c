@@ -6,6 +6,7 @@
 #include "sql/access/access.h"
 #include "sql/access/rights.h"
 #include "sql/engines/commit.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/host.h"
 #include "sql/statements/alter/alteration.h"
 #include "sql/syntax/parser.h"
@@ -55,8 +56,8 @@ static Str take_text(Context *context, Cursor *in)
     return str_copy(context->shared, cursor_sized(in));
 }
 
-/* Its subqueries read what that user may read now. */
-static void adopt_user(Context *context, Cursor *in)
+/* Its subqueries read what that user may read now. Another host's user is the one who has that name here. */
+static void adopt_user(Context *context, Cursor *in, bool is_foreign)
 {
     Query *query = context->query;
     query->user = take_text(context, in);
@@ -65,22 +66,28 @@ static void adopt_user(Context *context, Cursor *in)
     roles.is_all_except = cursor_u8(in);
     for (u64 left = cursor_varint(in); left > 0; left--)
         role_choice_add(&roles, cursor_varint(in));
-    query->session.roles = roles;
+    query->session.roles = is_foreign ? (RoleChoice){ 0 } : roles;
+    if (is_foreign) {
+        const Directory *directory = directory_read(context->arena, context->host->catalog(context));
+        query->session.identity.user_id = directory_need(directory, ENTITY_USER, query->user)->id;
+    }
     access_begin(context);
 }
 
-static const Statement *adopt_request(Context *context, Str request)
+static const Statement *adopt_request(Context *context, const CatalogMutation *mutation)
 {
     Query *query = context->query;
-    Cursor in = cursor_over(request, CORRUPTED_DATA, "A queued mutation");
+    Cursor in = cursor_over(mutation->request, CORRUPTED_DATA, "A queued mutation");
     cursor_expect(&in, cursor_u8(&in) == REQUEST_VERSION, "its version is unknown");
     query->text = take_text(context, &in);
     query->has_input = false;
     Str database = take_text(context, &in);
     cursor_expect(&in, database.size <= LONGEST_DATABASE_NAME, "its database's name is too long");
     memcpy(query->session.database, database.data, database.size + 1);
-    query->session.temporary_id = cursor_varint(&in);
-    adopt_user(context, &in);
+    bool is_foreign = mutation->transaction & FOREIGN_TRANSACTION;
+    u64 temporary_id = cursor_varint(&in);
+    query->session.temporary_id = is_foreign ? 0 : temporary_id;
+    adopt_user(context, &in, is_foreign);
     query->start_time = (i64)cursor_varint(&in);
     query->parameters.count = query->parameters.capacity = 0;
     for (u64 left = cursor_varint(&in); left > 0; left--) {
@@ -104,7 +111,8 @@ static bool announce_first_free(Context *context, CatalogMutations next, Catalog
 {
     MergeInfos running = context->host->list_merges(context);
     FOR_EACH (mutation, next) {
-        bool is_taken = false;
+        const CatalogReplica *replica = replica_record(context, mutation->table);
+        bool is_taken = replica && replica->runnable != mutation->number;
         FOR_EACH (work, running)
             is_taken |= work->subject.table_id == mutation->table && work->subject.mutation == mutation->number;
         if (is_taken)
@@ -236,7 +244,7 @@ void mutation_run(Context *context, const CatalogMutation *mutation)
 {
     Mutator mutator = { context, mutation };
     const Table *table = claim_table(&mutator, false);
-    mutator.alteration = alteration_plan(context, table, adopt_request(context, mutation->request)->commands);
+    mutator.alteration = alteration_plan(context, table, adopt_request(context, mutation)->commands);
     bool rewrites_columns = mutator.alteration.rewrites_columns;
     for (u32 round = 1;; round++) {
         work_on(&mutator, table, true);

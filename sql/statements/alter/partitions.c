@@ -8,6 +8,7 @@
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/replicated/request.h"
 #include "sql/host.h"
 #include "sql/statements/alter/conform.h"
 
@@ -39,7 +40,9 @@ static const Table *other_table(const Mover *mover)
     Context *context = mover->context;
     Privilege needed = mover->command->kind == ALTER_MOVE_PARTITION ? PRIVILEGE_INSERT : PRIVILEGE_SELECT;
     const Table *named = lookup_for(context, needed, mover->command->table, WITHOUT_PARTS);
-    return load(context, lookup_storage_for(context, needed, named, WITHOUT_PARTS), true);
+    const Table *other = lookup_storage_for(context, needed, named, WITHOUT_PARTS);
+    replica_catch_up(context, &other->stored, CATCH_UP_ROWS, mover->partition);
+    return load(context, other, true);
 }
 
 /* A copy of the table that holds only the parts that the command names. */
@@ -215,8 +218,12 @@ static bool overlap(Named a, Named b)
 bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands)
 {
     bool only_drops = true;
-    FOR_EACH (command, commands)
+    FOR_EACH (command, commands) {
         only_drops &= command->kind == ALTER_DROP_PARTITION;
+        if (table->stored.is_replicated)
+            replica_catch_up(context, &table->stored, CATCH_UP_ROWS,
+                             partition_named(context, table, command->partition));
+    }
     Mover mover = { context, commit_begin(context), load(context, table, !only_drops) };
     change_add_about(&mover.change, CHANGE_EXPECT_SCHEMA, &mover.table->stored, mover.table->stored.schema_version);
     LIST(Named) earlier = { 0 };

@@ -122,6 +122,8 @@ static void modify_query(Redefinition *change)
     Statement *definition = change->definition;
     if (!definition->create.materialized)
         fail(NOT_IMPLEMENTED, "MODIFY QUERY applies only to a materialized view");
+    if (change->table->stored.is_replicated)
+        fail(NOT_IMPLEMENTED, "MODIFY QUERY does not apply to a view with a Replicated engine. Give it a TO table");
     definition->select = definition_select(context, change->command->select, true);
     if (definition->create.to.name.size)
         definition->create.columns =
