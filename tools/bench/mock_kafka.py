@@ -47,9 +47,9 @@ class MockKafka:
         self._call("mock_cluster_destroy", self.cluster)
         self._call("destroy", self.host)
 
-    def create_topic(self, topic: str, partitions: int = 1, leader: int = 1) -> None:
+    def create_topic(self, topic: str, partitions: int = 1, leader: int | None = None) -> None:
         self._check("mock_topic_create", self.cluster, topic.encode(), partitions, 1)
-        for partition in range(partitions):
+        for partition in range(partitions if leader else 0):
             self._check("mock_partition_set_leader", self.cluster, topic.encode(), partition, leader)
 
     def send(self, topic: str, texts: Iterable[bytes | None], partition: int = 0, key: bytes = b"",
