@@ -2,7 +2,6 @@
 #include "sql/analysis/analyze.h"
 #include "sql/analysis/name_map.h"
 #include "sql/engines/indirect.h"
-#include "sql/engines/kafka/options.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/replicated/definition.h"
 #include "sql/engines/words.h"
@@ -66,7 +65,7 @@ void create_in_change(Context *context, Change *change, Table *table, bool optio
     if (table->definition->create.refresh || table->engine == ENGINE_DICTIONARY)
         refresh_plan_first(table, change, fills_at_once);
     if (table->engine == ENGINE_KAFKA)
-        kafka_add_to_creation(context, table, change);
+        change_add(change, (Operation){ CHANGE_MOVE_BOOKMARK, .table = NEW_TABLE });
 }
 
 static const Table *add_table(Context *context, const Statement *statement, Change *change, TableName name,

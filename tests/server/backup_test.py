@@ -310,6 +310,16 @@ def test_a_backup_is_no_way_round_grants(server):
     codes(server, {"RESTORE ALL FROM File('users') SETTINGS create_access = 'create'": 493})
 
 
+def test_a_table_that_reaches_out_is_restored_only_with_its_grants(server):
+    run(server, f"""CREATE DATABASE own; CREATE USER u; GRANT ALL ON own.* TO u; GRANT FILE ON *.* TO u;
+        CREATE NAMED COLLECTION c AS url = 'http://127.0.0.1:{server.port}/ping', format = 'TSV';
+        CREATE TABLE own.far (s String) ENGINE = URL(c); BACKUP TABLE own.far TO File('x'); DROP TABLE own.far""")
+    for grant in "URL ON *.*", "NAMED COLLECTION ON *":
+        codes(server, {"RESTORE ALL FROM File('x')": DENIED}, user="u")
+        server.ask(f"GRANT {grant} TO u")
+    server.ask("RESTORE ALL FROM File('x')", user="u")
+
+
 def test_stoa_local_reads_a_backup_with_no_server(server):
     run(server, TABLE)
     insert(server, 0)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "sql/access/access.h"
 #include "sql/cluster/topology.h"
 #include "sql/engines/kafka/client.h"
 #include "sql/engines/words.h"
@@ -197,14 +196,4 @@ void kafka_check_table(Context *context, const Table *table)
             fail(BAD_ARGUMENTS, "The column `%s` of a Kafka table cannot have a default. Put that in the view",
                  field->name.data);
     }
-}
-
-/* Its collection may come in the same change, so the arguments are not resolved. */
-void kafka_add_to_creation(Context *context, const Table *table, Change *change)
-{
-    Nodes arguments = table->definition->create.storage.engine->arguments;
-    access_need(context, PRIVILEGE_KAFKA, EVERYTHING);
-    if (arguments.count && node_is_word(arguments.items[0]))
-        access_need(context, PRIVILEGE_NAMED_COLLECTION, EVERYTHING);
-    change_add(change, (Operation){ CHANGE_MOVE_BOOKMARK, .table = NEW_TABLE });
 }

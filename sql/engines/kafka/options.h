@@ -37,5 +37,3 @@ const Settings *kafka_format_settings(Context *context, const KafkaOptions *opti
 void kafka_check_brokers(const KafkaOptions *options);
 /* For a new or altered table. It connects to nothing. */
 void kafka_check_table(Context *context, const Table *table);
-/* For the change that creates the table, also from a backup. */
-void kafka_add_to_creation(Context *context, const Table *table, Change *change);

@@ -81,6 +81,29 @@ static void check_definer(const Restore *restore, const Table *table)
              create->definer.data);
 }
 
+/* Such a table later reaches out on its creator's word. Its collection may not exist yet, so it is not looked up. */
+static void check_reach(Context *context, const Table *table)
+{
+    static const struct {
+        Engine engine;
+        Privilege privilege;
+    } sources[] = {
+        { ENGINE_URL, PRIVILEGE_URL },
+        { ENGINE_S3, PRIVILEGE_S3 },
+        { ENGINE_KAFKA, PRIVILEGE_KAFKA },
+        { ENGINE_POSTGRESQL, PRIVILEGE_POSTGRES },
+        { ENGINE_DISTRIBUTED, PRIVILEGE_REMOTE },
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        if (table->engine != sources[i].engine)
+            continue;
+        access_need(context, sources[i].privilege, EVERYTHING);
+        Nodes arguments = table->definition->create.storage.engine->arguments;
+        if (table->engine != ENGINE_DISTRIBUTED && arguments.count && node_is_word(arguments.items[0]))
+            access_need(context, PRIVILEGE_NAMED_COLLECTION, EVERYTHING);
+    }
+}
+
 static void check_creation(const Restore *restore, const Table *table)
 {
     Context *context = restore->task->context;
@@ -97,6 +120,7 @@ static void check_creation(const Restore *restore, const Table *table)
     if (source.name.size)
         access_need(context, PRIVILEGE_SELECT, (TableName){ source.database, source.name });
     check_definer(restore, table);
+    check_reach(context, table);
     if (!creates_database(restore, table->stored.database))
         check_new_table_name(context, table_name(table));
 }
