@@ -105,7 +105,8 @@ static void load(Context *context, Feed *feed, u32 most)
 
 size_t feed_read(Context *context, Feed *feed, const InputFile *file, char *into, size_t size, u64 offset)
 {
-    u64 chunk = feed->current = feed->first_chunks[file - feed->input->files] + offset / feed->chunk_bytes;
+    u64 chunk = feed->first_chunks[file - feed->input->files] + offset / feed->chunk_bytes;
+    feed->current = chunk;
     for (;;) {
         u32 seen = event_read(&context->query->changed);
         u64 state = feed->states[chunk % feed->slot_count];
