@@ -122,7 +122,7 @@ static void start_tls(Stream *stream)
     gnutls_transport_set_int(stream->session, stream->socket);
 }
 
-static bool has_connected(Stream *stream)
+static bool finish_connecting(Stream *stream)
 {
     while (poll(&(struct pollfd){ stream->socket, POLLOUT }, 1, 0) > 0) {
         int problem = 0;
@@ -158,7 +158,7 @@ static size_t check_plain(ssize_t result)
 
 bool stream_is_open(Stream *stream)
 {
-    if (stream->stage == CONNECTING && has_connected(stream)) {
+    if (stream->stage == CONNECTING && finish_connecting(stream)) {
         setsockopt(stream->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
         if (stream->target.is_secure)
             start_tls(stream);
@@ -174,6 +174,11 @@ bool stream_is_open(Stream *stream)
         stream->stage = status ? SHAKING_HANDS : OPEN;
     }
     return stream->stage == OPEN;
+}
+
+bool stream_has_connected(const Stream *stream)
+{
+    return stream->stage != CONNECTING;
 }
 
 size_t stream_send(Stream *stream, Str bytes)

@@ -19,8 +19,10 @@ typedef struct {
 } StreamTarget;
 
 Stream *stream_dial(Arena *arena, const StreamTarget *target);
-/* Goes on connecting. The next two calls need it to have returned true. */
+/* Goes on connecting. Sending and receiving need it to have returned true. */
 bool stream_is_open(Stream *stream);
+/* Whether only TLS is left of that. */
+bool stream_has_connected(const Stream *stream);
 /* Both return 0 if they would have to wait. The next send must then start with the same bytes. The other end's
  * hanging up is an error. */
 size_t stream_send(Stream *stream, Str bytes);

@@ -110,6 +110,7 @@ Sink *delivery_sink(Delivery *delivery)
 typedef struct {
     u32 shard;
     const Parcel *const *next, *const *end;
+    HostAddresses replicas;
     Arena *parcel_arena;
 } Courier;
 
@@ -152,6 +153,7 @@ static bool needs_every_replica(Context *context, const ShardDestination *destin
 
 static void add_courier(Round *round, Courier courier, HostAddresses replicas)
 {
+    courier.replicas = replicas;
     courier.parcel_arena = arena_child(round->arena);
     LIST_ADD(round->arena, &round->couriers, courier);
     LIST_ADD(round->arena, &round->inquiries,
@@ -191,6 +193,13 @@ static void add_couriers(Round *round)
     }
 }
 
+static void check_before_commit(const Inquiry *inquiry)
+{
+    const Error *error = inquiry_error(inquiry);
+    if (error)
+        fail(error->code, "%s. No shard has taken any of the rows", error->message);
+}
+
 /* Returns whether all have been given everything. */
 static bool hand_over(Round *round)
 {
@@ -198,9 +207,7 @@ static bool hand_over(Round *round)
     for (u32 i = 0; i < round->couriers.count; i++) {
         Courier *courier = &round->couriers.items[i];
         Inquiry *inquiry = round->inquiries.items[i];
-        const Error *error = inquiry_error(inquiry);
-        if (error)
-            fail(error->code, "%s. No shard has taken any of the rows", error->message);
+        check_before_commit(inquiry);
         if (inquiry_wants_data(inquiry) && courier->next < courier->end) {
             arena_reset(courier->parcel_arena);
             Cursor bytes = spill_read(round->context, courier->parcel_arena, (*courier->next++)->extent);
@@ -232,6 +239,26 @@ static void await_commits(Round *round)
         fail_with(error);
 }
 
+/* A host starts a short INSERT only when it has all of it. So one without rows goes first, and finds a missing table,
+ * column or grant before any shard has committed. */
+static void rehearse(const Round *round)
+{
+    Context *context = round->context;
+    Arena *arena = arena_child(round->arena);
+    Question question = round->question;
+    question.has_data = false;
+    Inquiry **inquiries = ARENA_ARRAY(arena, Inquiry *, round->couriers.count);
+    for (u32 i = 0; i < round->couriers.count; i++)
+        inquiries[i] = inquiry_start(context, arena, &round->delivery->destination->passport,
+                                     round->couriers.items[i].replicas, &question);
+    for (u32 i = 0; i < round->couriers.count; i++) {
+        while (!inquiry_has_ended(inquiries[i]))
+            inquiries_advance(context, inquiries, round->couriers.count);
+        check_before_commit(inquiries[i]);
+    }
+    arena_destroy(arena);
+}
+
 void delivery_send(Context *context, Delivery *delivery, u32 number)
 {
     Settings settings = *context->settings;
@@ -246,6 +273,8 @@ void delivery_send(Context *context, Delivery *delivery, u32 number)
                     delivery,
                     { insert_text(context, delivery), true, .settings = question_settings(context, &settings) } };
     add_couriers(&round);
+    if (round.couriers.count > 1)
+        rehearse(&round);
     while (!hand_over(&round))
         inquiries_advance(context, round.inquiries.items, round.inquiries.count);
     context->host->forbid_retry(context);

@@ -3,6 +3,7 @@
 #include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/cluster/remote.h"
+#include "sql/engines/words.h"
 #include "sql/syntax/parser.h"
 
 typedef struct {
@@ -63,7 +64,6 @@ static void add_fields(Context *context, Fields *fields, Description columns, bo
             LIST_ADD(context->shared, fields, (Field){ fields->count, column->name, column->type });
 }
 
-/* That of remote_table() is a call of the table function. */
 const ShardDestination *distributed_destination(Context *context, const Table *table)
 {
     const Create *create = &table->definition->create;
@@ -74,6 +74,30 @@ const ShardDestination *distributed_destination(Context *context, const Table *t
 TableRows distributed_rows(Context *context, const Table *table, const TableSource *source)
 {
     return remote_rows(context, distributed_destination(context, table), table->fields, 0, source);
+}
+
+void distributed_complete(Context *context, EngineClauses *storage)
+{
+    storage->engine = destination_fix_engine(context, storage->engine);
+    SettingChanges others = { 0 };
+    FOR_EACH (setting, storage->settings) {
+        Str name = setting->name;
+        if (!str_starts_with(name, STR("background_insert_")) && !str_starts_with(name, STR("monitor_")) &&
+            !word_is_among(name, "fsync_after_insert fsync_directories bytes_to_throw_insert bytes_to_delay_insert "
+                                 "max_delay_to_insert flush_on_detach"))
+            LIST_ADD(context->arena, &others, *setting);
+    }
+    storage->settings = others;
+}
+
+const Table *distributed_if_remote(Context *context, const Table *table)
+{
+    const Node *call = table->definition->create.as_function;
+    if (!call || !is_destination_function(call->name))
+        return table;
+    Table *copy = arena_copy(context->shared, table, sizeof *table);
+    copy->engine = ENGINE_DISTRIBUTED;
+    return copy;
 }
 
 Fields distributed_infer_fields(Context *context, const Node *engine)

@@ -17,7 +17,7 @@
 #define MOST_BYTES_AT_ONCE MIB
 #define LARGEST_SHORT_ANSWER (64 * MIB)
 
-typedef enum { DIALLING, GREETING, ASKING, ENDED } Stage;
+typedef enum { DIALLING, SECURING, GREETING, ASKING, ENDED } Stage;
 
 /* The try at one replica. */
 typedef struct {
@@ -96,7 +96,6 @@ static void greet(Inquiry *inquiry)
     wire_close(out, body);
     inquiry->try.hello = str_copy(inquiry->try_arena, (Str){ out->bytes + body, out->end - body });
     inquiry->try.stage = GREETING;
-    allow(&inquiry->try, (f64)inquiry->context->settings->handshake_timeout_ms / 1000);
 }
 
 static void add_pair(WireBuffer *out, WireKind kind, Str name, Str value)
@@ -275,16 +274,21 @@ static void take_step(void *argument)
         dial(inquiry);
     /* Read before the socket is looked at, so that time for which this process stood still is not the host's. */
     u64 now_ns = clock_now_ns();
-    if (try->stage == DIALLING && stream_is_open(try->stream))
+    bool is_open = stream_is_open(try->stream);
+    if (try->stage == DIALLING && stream_has_connected(try->stream)) {
+        try->stage = SECURING;
+        allow(try, (f64)inquiry->context->settings->handshake_timeout_ms / 1000);
+    }
+    if (try->stage == SECURING && is_open)
         greet(inquiry);
-    if (try->stage != DIALLING) {
+    if (is_open) {
         drop_consumed(inquiry);
         receive(inquiry);
     }
     if (try->stage == GREETING || try->stage == ASKING)
         transmit(inquiry);
     static const char *const limits[] = { "connect_timeout_with_failover_ms", "handshake_timeout_ms",
-                                          "receive_timeout" };
+                                          "handshake_timeout_ms", "receive_timeout" };
     if (try->stage != ENDED && now_ns > try->deadline_ns && !inquiry->has_moved)
         fail(SOCKET_TIMEOUT, "It did not answer within %s", limits[try->stage]);
 }

@@ -55,8 +55,6 @@ const Node *indirect_fix_arguments(Context *context, const Node *call)
 {
     if (is_outside_function(call->name))
         return call;
-    if (node_is_call(call, engine_name(ENGINE_DISTRIBUTED)))
-        return destination_fix_engine(context, call);
     Node *fixed = arena_copy(context->arena, call, sizeof *call);
     fixed->arguments = (Nodes){ 0 };
     FOR_EACH (argument, call->arguments) {

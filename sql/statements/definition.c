@@ -138,7 +138,9 @@ static void complete_storage(Context *context, EngineClauses *storage)
         storage->engine = node_call(context->arena, str_of(engine_name(engine)), NULL, 0);
     if (engine_is_merge_tree(engine))
         complete_merge_tree(context, storage);
-    if (engine_is_indirect(engine) || engine == ENGINE_FILE)
+    if (engine == ENGINE_DISTRIBUTED)
+        distributed_complete(context, storage);
+    else if (engine_is_indirect(engine) || engine == ENGINE_FILE)
         storage->engine = indirect_fix_arguments(context, storage->engine);
 }
 

@@ -162,11 +162,13 @@ static void insert_into_postgres_table(Context *context, const Statement *statem
 
 static void write_table(Context *context, const Statement *statement, const Table *table, const Table *face)
 {
+    NewRows rows = rows_for_table(context, statement, table, face);
+    table = distributed_if_remote(context, table);
     /* The shards see to repeats. */
     Insertion insertion = { context, table->engine == ENGINE_DISTRIBUTED
                                          ? NULL
                                          : deduplication_create(context, table, !statement->select) };
-    insertion_add(&insertion, table, rows_for_table(context, statement, table, face));
+    insertion_add(&insertion, table, rows);
     Change change = commit_begin(context);
     insertion_commit(&insertion, &change);
 }

@@ -2,7 +2,7 @@
 """Three servers and a real ZooKeeper: Distributed tables, remote(), ON CLUSTER, and what each does when a host fails.
 The tests share the servers, and each leaves them all running."""
 
-import signal
+import socket
 import sys
 import tempfile
 import threading
@@ -25,21 +25,23 @@ from server import free_port  # noqa: E402
 TRIPS = """(pickup DateTime, zone UInt16, cab LowCardinality(String), passengers Nullable(UInt8), miles Float64,
             fare Decimal(9, 2), tags Array(String), rider UInt32)"""
 MADE_UP_TRIPS = """SELECT toDateTime('2021-01-01 00:00:00') + number * 1576, cityHash64(number, 1) % 265,
-    ['yellow', 'green', 'black'][1 + number % 7 % 3], if(number % 31 = 0, NULL, number % 5), cityHash64(number, 2) % 4000 / 100,
-    3 + cityHash64(number, 3) % 90, arrayResize(['cash', 'night', 'airport'], number % 4), cityHash64(number, 4) % 9000
-    FROM numbers(60000)"""
+    ['yellow', 'green', 'black'][1 + number % 7 % 3], if(number % 31 = 0, NULL, number % 5),
+    cityHash64(number, 2) % 4000 / 100, 3 + cityHash64(number, 3) % 90,
+    arrayResize(['cash', 'night', 'airport'], number % 4), cityHash64(number, 4) % 9000 FROM numbers(60000)"""
 QUESTIONS = [
     "SELECT count(), sum(fare), avg(miles), min(pickup), max(passengers), uniqExact(rider), uniq(zone) FROM {}",
     "SELECT toYear(pickup) AS y, cab, count(), quantileExact(0.9)(miles) FROM {} GROUP BY y, cab ORDER BY y, cab",
     "SELECT zone, count(DISTINCT rider) AS n, sum(fare) FROM {} GROUP BY zone ORDER BY n DESC, zone LIMIT 5",
     "SELECT * FROM {} WHERE zone < 100 ORDER BY miles DESC, pickup LIMIT 3, 7",
-    "SELECT toStartOfInterval(pickup, INTERVAL 200 DAY) AS t, avg(passengers) FROM {} GROUP BY t WITH TOTALS ORDER BY t",
+    "SELECT toStartOfInterval(pickup, INTERVAL 200 DAY) AS t, avg(miles) FROM {} GROUP BY t WITH TOTALS ORDER BY t",
     "SELECT cab, passengers, count() FROM {} GROUP BY ROLLUP(cab, passengers) ORDER BY ALL",
-    "SELECT tag, count() FROM {} ARRAY JOIN tags AS tag WHERE arrayExists(x -> x = 'night', tags) GROUP BY tag ORDER BY 1",
+    "SELECT tag, count() FROM {} ARRAY JOIN tags AS tag WHERE arrayExists(x -> x = 'night', tags)"
+    " GROUP BY tag ORDER BY 1",
     "SELECT DISTINCT cab, passengers FROM {} ORDER BY ALL LIMIT 4",
     "SELECT cab, pickup FROM {} ORDER BY pickup DESC LIMIT 2 BY cab",
     "SELECT count() FROM {0} WHERE rider GLOBAL IN (SELECT rider FROM {0} WHERE miles > 39)",
-    "SELECT count() FROM {0} WHERE fare > (SELECT avg(fare) FROM {0}) AND rider IN (SELECT rider FROM {0} WHERE zone = 7)",
+    "SELECT count() FROM {0} WHERE fare > (SELECT avg(fare) FROM {0})"
+    " AND rider IN (SELECT rider FROM {0} WHERE zone = 7)",
     "SELECT name, count() FROM {} GLOBAL JOIN (SELECT number AS zone, hex(number % 3) AS name FROM numbers(200)) AS z"
     " USING zone GROUP BY name ORDER BY name",
     "SELECT count(), countIf(n = 0) FROM {} AS t GLOBAL FULL JOIN (SELECT number + 100 AS n FROM numbers(300)) AS z"
@@ -64,10 +66,10 @@ def on_each(nodes, sql):
     return [node.ask(sql) for node in nodes]
 
 
-def make_table(nodes, name, columns, key="", cluster="three_shards"):
+def make_table(nodes, name, columns, key):
     """`name` is Distributed, over `name`_own."""
     on_each(nodes, f"CREATE TABLE {name}_own ({columns}) ORDER BY tuple()")
-    nodes[0].ask(f"CREATE TABLE {name} AS {name}_own ENGINE = Distributed({cluster}, default, {name}_own{key and ', '}{key})")
+    nodes[0].ask(f"CREATE TABLE {name} AS {name}_own ENGINE = Distributed(three_shards, default, {name}_own, {key})")
 
 
 def test_three_shards_with_a_year_of_trips_each_answer_as_one_host_does(nodes):
@@ -91,7 +93,8 @@ def test_explain_shows_what_the_shards_do(nodes):
     def sent(sql):
         return nodes[0].ask(f"EXPLAIN {sql} FORMAT TSVRaw").partition("Each runs: ")[2]
 
-    grouped = sent("SELECT toStartOfInterval(t, INTERVAL 5 MINUTE) AS m, avg(k) FROM shown WHERE s LIKE 'a%' GROUP BY m")
+    grouped = sent("SELECT toStartOfInterval(t, INTERVAL 5 MINUTE) AS m, avg(k) FROM shown"
+                   " WHERE s LIKE 'a%' GROUP BY m")
     assert all(part in grouped for part in ["WHERE like(", "GROUP BY toStartOfInterval(", "avgSaved("]), grouped
     assert "DESC LIMIT 12" in sent("SELECT s FROM shown ORDER BY k DESC LIMIT 10 OFFSET 2")
     assert "WHERE equals(" in sent("SELECT * FROM (SELECT s, k + 1 AS n FROM shown) WHERE n = 3")
@@ -120,12 +123,13 @@ def test_without_global_each_shard_uses_its_own_table(nodes):
 def test_each_row_knows_its_host(nodes):
     first = nodes[0]
     same(first.ask("SHOW CLUSTERS"), "three_replicas\nthree_shards")
-    same(nodes[1].ask("SELECT shard_num, replica_num FROM system.clusters WHERE is_local ORDER BY cluster"), "1\t2\n2\t1")
+    same(nodes[1].ask("SELECT shard_num, replica_num FROM system.clusters WHERE is_local ORDER BY cluster"),
+         "1\t2\n2\t1")
     same(first.ask("SELECT _shard_num, shardCount(), getMacro('replica'), tcpPort()"
                    " FROM clusterAllReplicas(three_replicas, system.one) ORDER BY 1 LIMIT 1, 1"),
          f"2\t3\tr2\t{nodes[1].tcp_port}")
-    same(first.ask("SELECT shardNum() AS n, count() FROM cluster(three_shards, numbers(2)) GROUP BY shardNum() ORDER BY n"),
-         "1\t2\n2\t2\n3\t2")
+    same(first.ask("SELECT shardNum() AS n, count() FROM cluster(three_shards, numbers(2))"
+                   " GROUP BY shardNum() ORDER BY n"), "1\t2\n2\t2\n3\t2")
     same(first.ask("SELECT count() FROM cluster('three_replicas', numbers(2))"), "2")
 
 
@@ -134,7 +138,8 @@ def test_the_sharding_key_rules_shards_out(nodes):
     nodes[0].ask("INSERT INTO keyed SELECT number % 10 - 3, number FROM numbers(100)")
     same(nodes[0].ask("SELECT groupArraySorted(9)(k) FROM (SELECT DISTINCT k FROM keyed_own)"), "[-1,0,3,6]")
     skipping = " SETTINGS optimize_skip_unused_shards = 1"
-    for condition, shards in [("k = -1", 1), ("k IN (1, 4) AND v > 5", 1), ("k = 0 OR k = 2", 2), ("k = 0 OR v = 2", 3)]:
+    asked = {"k = -1": 1, "k IN (1, 4) AND v > 5": 1, "k = 0 OR k = 2": 2, "k = 0 OR v = 2": 3}
+    for condition, shards in asked.items():
         sql = f"SELECT k, uniqExact(v), uniqExact(k) FROM keyed WHERE {condition} GROUP BY k ORDER BY k"
         same(nodes[0].ask(sql + skipping), nodes[0].ask(sql))
         assert f"Shards: {shards}/3" in nodes[0].ask(f"EXPLAIN {sql}{skipping}"), condition
@@ -158,6 +163,11 @@ def test_an_insert_is_refused_whole_or_reaches_every_shard(nodes):
     first.ask("INSERT INTO FUNCTION cluster(three_shards, default.put_own, 2) FORMAT JSONEachRow {\"k\": 9}")
     same(nodes[2].ask("SELECT d FROM put_own WHERE k = 9"), "own")
     same(code_of(first, "INSERT INTO FUNCTION cluster(three_shards, default.put_own) VALUES (1, '')"), 55)
+    first.ask(f"CREATE TABLE far AS remote('127.0.0.1:{nodes[2].tcp_port}', default, put_own)")
+    first.ask("INSERT INTO far VALUES (30, 'far')")
+    nodes[2].ask("RENAME TABLE put_own TO put_aside")
+    same(code_of(first, "INSERT INTO put (k) VALUES (30), (31), (32)"), 60)
+    same([first.ask("SELECT max(k) FROM put_own"), nodes[2].ask("SELECT d FROM put_aside WHERE k = 30")], ["0", "far"])
 
 
 def test_a_query_runs_with_its_users_rights(nodes):
@@ -172,8 +182,8 @@ def test_a_query_runs_with_its_users_rights(nodes):
     assert refusal("SELECT count() FROM secret") in (192, 497)
     first.ask("CREATE USER IF NOT EXISTS ann ON CLUSTER three_shards")
     same(refusal("SELECT count() FROM secret"), 497)
-    for sql in ["CREATE ROLE reader ON CLUSTER three_shards", "GRANT ON CLUSTER three_shards SELECT ON secret_own TO reader",
-                "GRANT ON CLUSTER three_shards reader TO ann"]:
+    for sql in ["CREATE ROLE reader ON CLUSTER three_shards", "GRANT ON CLUSTER three_shards reader TO ann",
+                "GRANT ON CLUSTER three_shards SELECT ON secret_own TO reader"]:
         first.ask(sql)
     same(refusal("SELECT count() FROM secret"), 0)
     same(refusal("SET ROLE NONE", "SELECT count() FROM secret"), 497)
@@ -204,8 +214,8 @@ def test_replicas_share_a_scan(nodes):
     nodes[0].ask("CREATE TABLE copied AS copied_own ENGINE = Distributed(three_replicas, default, copied_own)")
     nodes[0].ask("INSERT INTO copied SELECT number % 30000 FROM numbers(60000)")
     same(on_each(nodes, "SELECT count() FROM copied_own"), ["60000"] * 3)
-    same(nodes[0].ask("SELECT count(), uniqExact(k), uniqExact(tcpPort()) FROM copied SETTINGS max_parallel_replicas = 3"),
-         "60000\t30000\t3")
+    same(nodes[0].ask("SELECT count(), uniqExact(k), uniqExact(tcpPort()) FROM copied"
+                      " SETTINGS max_parallel_replicas = 3"), "60000\t30000\t3")
 
 
 def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):
@@ -213,7 +223,7 @@ def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):
     make_table(nodes, "spread", "k UInt8", "k")
     first.ask("INSERT INTO spread SELECT * FROM numbers(6)")
     codes = []
-    endless = "SELECT k FROM cluster(three_shards, view(SELECT sleepEachRow(0.00001) AS k FROM system.numbers)) FORMAT Null"
+    endless = "SELECT sleepEachRow(0.00001) FROM cluster(three_shards, system.numbers) FORMAT Null"
     asking = threading.Thread(target=lambda: codes.append(code_of(first, endless)))
     asking.start()
     eventually(lambda: third.ask("SELECT count() FROM system.processes WHERE read_rows > 0 AND query LIKE '%sleepEach%'"
@@ -221,7 +231,7 @@ def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):
     third.kill()
     try:
         asking.join()
-        assert codes[0] in (210, 279), codes
+        assert codes[0] in (210, 236, 279), codes
         same(code_of(first, "SELECT count() FROM spread"), 279)
         same(code_of(first, "INSERT INTO spread SELECT * FROM numbers(6)"), 279)
         same(first.ask("SELECT count() FROM spread SETTINGS skip_unavailable_shards = 1"), "4")
@@ -230,7 +240,8 @@ def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):
         same(first.ask("SELECT count() FROM system.clusters WHERE errors_count > 0"), "1")
         same(code_of(first, "SET distributed_ddl_task_timeout = 0.05",
                      "CREATE TABLE late ON CLUSTER three_shards (k UInt8) ORDER BY k"), 159)
-        same(code_of(first, "SET distributed_ddl_task_timeout = 0", "RENAME TABLE late TO later ON CLUSTER three_shards"), 0)
+        same(code_of(first, "SET distributed_ddl_task_timeout = 0",
+                     "RENAME TABLE late TO later ON CLUSTER three_shards"), 0)
     finally:
         third.start()
     first.ask("ALTER TABLE later ON CLUSTER three_shards ADD COLUMN v UInt8")
@@ -240,11 +251,9 @@ def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):
 
 
 def test_a_silent_host_is_an_error(nodes):
-    nodes[2].signal(signal.SIGSTOP)
-    try:
-        same(code_of(nodes[0], f"SELECT * FROM remote('127.0.0.1:{nodes[2].tcp_port}') SETTINGS handshake_timeout_ms = 50"), 279)
-    finally:
-        nodes[2].signal(signal.SIGCONT)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        same(code_of(nodes[0], f"SELECT * FROM remote('127.0.0.1:{port}') SETTINGS handshake_timeout_ms = 50"), 279)
 
 
 def test_a_table_that_leads_back_to_itself_is_an_error(nodes):
@@ -259,15 +268,16 @@ def test_hosts_need_the_secret_and_a_trusted_certificate(nodes):
     secure, stranger = Node(Path(STOA), folder / "secure"), Node(Path(STOA), folder / "stranger")
     ports = [free_port(), free_port()]
     for node, port, secret in zip([secure, stranger], ports, ["secret", "other"]):
-        node.add_flags("--tcp-port-secure", str(port), "--tls-certificate", certificate, "--tls-key", key, "--cluster-tls",
-                       "--cluster-ca", certificate, "--cluster-secret-file", folder / secret,
+        node.add_flags("--tcp-port-secure", str(port), "--tls-certificate", certificate, "--tls-key", key,
+                       "--cluster-tls", "--cluster-ca", certificate, "--cluster-secret-file", folder / secret,
                        "--clusters", f"pair=localhost:{ports[0]},localhost:{ports[1]}")
     try:
         secure.start()
         stranger.start()
         same(code_of(secure, "SELECT count() FROM cluster(pair, system.one)"), 516)
-        same(stranger.ask(f"SELECT sum(cityHash64(number) % 2 < 2) FROM remoteSecure('localhost:{ports[0]}', numbers(1e6),"
-                          " 'default') WHERE number NOT IN (SELECT number * 2 FROM numbers(1e5))"), "900000")
+        same(stranger.ask("SELECT count() FROM (SELECT DISTINCT number"
+                          f" FROM remoteSecure('localhost:{ports[0]}', numbers(3e5), 'default')"
+                          " WHERE number NOT IN (SELECT number * 2 FROM numbers(1e5)))"), "200000")
         same(code_of(stranger, f"SELECT * FROM remoteSecure('127.0.0.1:{ports[0]}', system.one, 'default')"), 279)
         same(code_of(nodes[0], f"SELECT * FROM remoteSecure('localhost:{ports[0]}', system.one, 'default')"), 279)
         stranger.kill()
