@@ -281,10 +281,11 @@ void consumer_advance(KafkaConsumer *consumer, u32 count, const Bookmarks *bookm
         empty_batch(consumer);
     consumer->stride = MIN((u64)consumer->stride * STRIDE_FACTOR, UINT32_MAX);
     consumer->failures = 0;
-    consumer->announce_ns = 1;
     consumer->tallies.messages_read += count;
     consumer->tallies.commits++;
     consumer->tallies.last_commit_time = time(NULL);
+    /* Not at the next poll, which may find the partitions gone. */
+    announce(consumer);
 }
 
 /* Ever smaller batches get round a lack of memory, and lead up to the very message that a view fails on. */
