@@ -4,10 +4,10 @@
 #include <time.h>
 
 #include "actors/actor.h"
-#include "runtime/base/buffer.h"
 #include "runtime/base/hash.h"
 #include "runtime/base/log.h"
 #include "sql/cluster/ddl_task.h"
+#include "storage/catalog/reader.h"
 
 #define RETRY_NS (500 * NS_PER_MS)
 #define CONNECT_TIMEOUT_MS 10000
@@ -17,6 +17,7 @@
 
 typedef struct {
     Arena *session;
+    const char *data_folder;
     Zk *zk;
     ZkWatch watch;
     char passed[32]; /* the last task that it has dealt with in this session */
@@ -27,14 +28,8 @@ typedef struct {
     Error last_outcome;
 } Herald;
 
-typedef struct {
-    Context context;
-    const DdlTask *task;
-    HostAddress self;
-    Str answer;
-} Errand;
-
-static Errand errand_of(Arena *arena, const DdlTask *task, HostAddress self)
+/* Fails if the gateway goes away, as when the server is stopping: that is not the statement's outcome. */
+static Error run_statement(Arena *arena, const DdlTask *task, HostAddress self)
 {
     Query *query = ARENA_ZEROED(arena, Query, 1);
     query->id = task->id;
@@ -42,37 +37,37 @@ static Errand errand_of(Arena *arena, const DdlTask *task, HostAddress self)
     query->settings = default_settings;
     query->settings.handshake_timeout_ms = 0;
     query->settings.receive_timeout = 0;
-    label_set(query->settings.session_timezone, sizeof query->settings.session_timezone, task->timezone);
+    LABEL_SET(query->settings.session_timezone, task->timezone);
+    Context context = { query, &query->settings, arena, arena };
     self.is_self = true;
-    return (Errand){ { query, &query->settings, arena, arena }, task, self };
+    Inquiry *inquiry = inquiry_start(&context, arena, &task->passport, (HostAddresses){ &self, 1 }, &task->question);
+    while (!inquiry_has_ended(inquiry))
+        inquiries_advance(&context, &inquiry, 1);
+    if (inquiry_found_nobody(inquiry))
+        fail_with(inquiry_error(inquiry));
+    return inquiry_error(inquiry) ? *inquiry_error(inquiry) : (Error){ ERROR_NONE };
 }
 
-static void run_statement(void *argument)
+/* Empty unless this host has a replica by that name. */
+static Str replication_path(const Herald *herald, Arena *arena, TableName name)
 {
-    Errand *errand = argument;
-    inquiry_ask(&errand->context, &errand->task->passport, (HostAddresses){ &errand->self, 1 },
-                &errand->task->question);
-}
-
-static void ask_for_replication_path(void *argument)
-{
-    Errand *errand = argument;
-    Buffer text = { errand->context.arena };
-    buffer_add_text(&text, "SELECT zookeeper_path FROM system.replicas WHERE database = ");
-    buffer_add_quoted(&text, errand->task->shared.database, '\'');
-    buffer_add_text(&text, " AND table = ");
-    buffer_add_quoted(&text, errand->task->shared.name, '\'');
-    buffer_add_text(&text, " FORMAT RawBLOB");
-    errand->answer = inquiry_ask(&errand->context, &errand->task->passport, (HostAddresses){ &errand->self, 1 },
-                                 &(Question){ buffer_finish(&text) });
+    if (!name.name.size)
+        return STR("");
+    Arena *opened = arena_child(arena);
+    CatalogReader *catalog = catalog_reader_open(opened, herald->data_folder);
+    const CatalogTable *table = catalog_find_table(catalog, opened, name.database, name.name, WITHOUT_PARTS);
+    const CatalogReplica *replica = table ? catalog_find_replica(catalog, opened, table->id) : NULL;
+    Str path = str_copy(arena, replica ? replica->path : STR(""));
+    arena_destroy(opened);
+    return path;
 }
 
 /* The host that is to run it for this one's table: this one, unless another replica came first. */
-static u32 choose_runner(Herald *herald, Arena *arena, const char *path, u32 own, Str replication_path)
+static u32 choose_runner(Herald *herald, Arena *arena, const char *path, u32 own, Str table_path)
 {
-    const char *claim = str_format(arena, "%s/table-%016lx", path, hash_str(replication_path)).data;
+    const char *claim = str_format(arena, "%s/table-%016lx", path, hash_str(table_path)).data;
     Str runner = str_format(arena, "%u", own);
-    if (replication_path.size && zk_create(herald->zk, arena, claim, runner, 0, NULL) == ZK_EXISTS)
+    if (table_path.size && zk_create(herald->zk, arena, claim, runner, 0, NULL) == ZK_EXISTS)
         zk_get(herald->zk, arena, claim, &runner);
     return strtoul(str_copy(arena, runner).data, NULL, 10);
 }
@@ -89,22 +84,16 @@ static Error await_runner(Herald *herald, Arena *arena, const char *path, u32 ru
 
 static Error carry_out(Herald *herald, Arena *arena, const char *path, const DdlTask *task, u32 own)
 {
-    Errand errand = errand_of(arena, task, task->hosts.items[own]);
     Error outcome = { 0 };
-    if (task->shared.name.size && !guard(ask_for_replication_path, &errand, &outcome)) {
-        if (outcome.code == ALL_CONNECTION_TRIES_FAILED || outcome.code == ABORTED)
-            fail_with(&outcome);
-        return outcome;
-    }
-    u32 runner = choose_runner(herald, arena, path, own, errand.answer);
+    u32 runner = choose_runner(herald, arena, path, own, replication_path(herald, arena, task->shared));
     if (runner != own)
         return await_runner(herald, arena, path, runner);
     ZkResult start = zk_create(herald->zk, arena, str_format(arena, "%s/started-%u", path, own).data, STR(""), 0, NULL);
     if (start == ZK_EXISTS && !task->is_repeatable)
         error_set(&outcome, UNFINISHED, "%s stopped while it ran the statement, which may or may not have taken effect",
-                  host_address_text(arena, errand.self).data);
+                  host_address_text(arena, task->hosts.items[own]).data);
     else if (start != ZK_NO_NODE)
-        guard(run_statement, &errand, &outcome);
+        outcome = run_statement(arena, task, task->hosts.items[own]);
     return outcome;
 }
 
@@ -190,7 +179,7 @@ static void serve_session(void *argument)
 
 void herald_main(Actor *self)
 {
-    Herald herald = { arena_child(self->arena) };
+    Herald herald = { arena_child(self->arena), self->host->data_folder };
     for (Error error, last = { 0 };; last = error) {
         guard(serve_session, &herald, &error);
         if (strcmp(error.message, last.message) != 0)

@@ -1,6 +1,7 @@
 /* PREWHERE is a WHERE, except under FINAL: there it chooses the rows that are folded. */
 #include "sql/access/access.h"
-#include "sql/analysis/shards.h"
+#include "sql/analysis/scope.h"
+#include "sql/cluster/pushdown.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 
 typedef struct {
@@ -28,19 +29,20 @@ bool plan_prewhere_under_final(Scope *scope, const Expr *condition)
     Context *context = scope->context;
     if (!scope->select->from->final && !context->settings->final)
         return false;
-    if (scope->remote && scope->select->from->final)
-        fail(NOT_IMPLEMENTED, "PREWHERE is not supported together with FINAL on a table of other hosts");
     Rel *rel = scope->input;
     for (; rel->inputs.count; rel = rel->inputs.items[0])
         if (rel->kind == REL_PROJECT)
             condition = expr_rewrite(context, condition, one_step_down, &(Descent){ context, rel });
     /* The condition must not see rows that a definer's view leaves out. */
     if (rel->kind != REL_SCAN ||
-        !access_allows(context, PRIVILEGE_SELECT, (TableName){ rel->relation->database, rel->relation->name }))
+        (!scope->remote &&
+         !access_allows(context, PRIVILEGE_SELECT, (TableName){ rel->relation->database, rel->relation->name })))
         return false;
     Descent descent = { context, rel };
     condition = expr_rewrite(context, condition, one_step_down, &descent);
-    const Relation *filtered = descent.is_foreign ? NULL : merge_tree_fold_only(context, rel->relation, condition);
+    const Relation *filtered = descent.is_foreign ? NULL
+                               : scope->remote    ? remote_with_prewhere(context, remote_of(rel), condition)
+                                                  : merge_tree_fold_only(context, rel->relation, condition);
     if (filtered)
         rel->relation = filtered;
     return filtered;

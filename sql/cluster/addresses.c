@@ -5,6 +5,7 @@
 #include "runtime/base/error.h"
 
 #define LONGEST_ADDRESS 300
+#define MOST_BRACES 16
 #define MOST_WEIGHT 1000000
 
 typedef LIST(Str) Texts;
@@ -110,8 +111,11 @@ static Texts expand_all(const Expansion *expansion, Str text, char separator)
     Texts pieces = split(expansion, text, separator);
     Texts results = { 0 };
     FOR_EACH (piece, pieces) {
-        if (piece->size > 16 * LONGEST_ADDRESS || memchr(piece->data, 0, piece->size))
-            refuse(*piece, "is too long for an address, or holds a zero byte");
+        u32 braces = 0;
+        for (size_t i = 0; i < piece->size; i++)
+            braces += piece->data[i] == '{';
+        if (piece->size > MOST_BRACES * LONGEST_ADDRESS || braces > MOST_BRACES || memchr(piece->data, 0, piece->size))
+            refuse(*piece, "is too long for an address, has too many braces, or holds a zero byte");
         expand(expansion, *piece, 0, separator, &results);
     }
     return results;

@@ -31,6 +31,7 @@ typedef struct {
     Str unsent; /* of the text, and then of the data */
     u64 input_sent, input_taken;
     bool has_ended_input;
+    bool has_refused; /* the error is the host's answer, and not a failure to get one */
     ReadCounts counts;
 } Try;
 
@@ -51,6 +52,7 @@ struct Inquiry {
     ReadCounts reported;
     Buffer refusals; /* of the replicas that have been tried */
     Error error;
+    bool has_met_host;
     bool found_nobody;
 };
 
@@ -200,6 +202,7 @@ static void hear_end(Inquiry *inquiry, Str fields)
         else if (field.kind == FIELD_PROOF)
             proof = field.body;
     }
+    try->has_refused = code;
     if (code)
         fail((ErrorCode)code, "%.*s", STR_ARG(message));
     if (try->stage == ASKING && !try->has_ended_input)
@@ -293,16 +296,11 @@ static void take_step(void *argument)
         fail(SOCKET_TIMEOUT, "It did not answer within %s", limits[try->stage]);
 }
 
-static bool is_unreachable(ErrorCode code)
-{
-    return code == NETWORK_ERROR || code == SOCKET_TIMEOUT || code == DNS_ERROR;
-}
-
-/* A host that is stopping, or whose process died, says ABORTED. */
+/* A host whose process died says ABORTED. */
 static bool suits_another_replica(ErrorCode code)
 {
-    return is_unreachable(code) || code == ABORTED || code == UNKNOWN_TABLE || code == UNKNOWN_DATABASE ||
-           code == TOO_MANY_SIMULTANEOUS_QUERIES;
+    return code == ABORTED || code == UNKNOWN_TABLE || code == UNKNOWN_DATABASE ||
+           code == TOO_MANY_SIMULTANEOUS_QUERIES || code == REPLICA_IS_NOT_IN_QUORUM || code == NO_ZOOKEEPER;
 }
 
 static void give_up_try(Inquiry *inquiry, const Error *error)
@@ -312,20 +310,22 @@ static void give_up_try(Inquiry *inquiry, const Error *error)
     arena_reset(inquiry->try_arena);
     try->stream = NULL;
     inquiry->has_moved = true;
-    if (is_unreachable(error->code))
+    ErrorCode code = error->code;
+    bool is_lost = !try->has_refused && (code == NETWORK_ERROR || code == SOCKET_TIMEOUT || code == DNS_ERROR);
+    if (is_lost)
         topology_note_health(try->host, false);
-    bool may_move = !inquiry->is_bound && suits_another_replica(error->code);
+    inquiry->has_met_host |= !is_lost;
+    bool may_move = !inquiry->is_bound && (is_lost || suits_another_replica(code));
     buffer_printf(&inquiry->refusals, "%s%s: %s", inquiry->refusals.size ? "; " : "", host.data, error->message);
     if (may_move && inquiry->tries < inquiry->replicas.count)
         return;
     try->stage = ENDED;
-    inquiry->found_nobody = may_move && is_unreachable(error->code);
-    if (inquiry->found_nobody)
-        error_set(&inquiry->error, ALL_CONNECTION_TRIES_FAILED, "No replica of a shard can be reached. %s",
+    inquiry->found_nobody = may_move && !inquiry->has_met_host;
+    if (may_move && is_lost)
+        error_set(&inquiry->error, ALL_CONNECTION_TRIES_FAILED, "No replica of a shard could answer. %s",
                   buffer_finish(&inquiry->refusals).data);
     else
-        error_set(&inquiry->error, error->code, "%s%s: %s", is_unreachable(error->code) ? "Lost " : "On ", host.data,
-                  error->message);
+        error_set(&inquiry->error, code, "%s%s: %s", is_lost ? "Lost " : "On ", host.data, error->message);
 }
 
 static bool move_on(Inquiry *inquiry)

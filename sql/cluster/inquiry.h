@@ -62,7 +62,7 @@ void inquiry_end_data(Inquiry *inquiry);
 bool inquiry_has_ended(const Inquiry *inquiry);
 /* NULL unless it has failed. The message names the host. */
 const Error *inquiry_error(const Inquiry *inquiry);
-/* Whether it failed because no replica could take the statement. */
+/* Whether it failed because no replica could be reached. */
 bool inquiry_found_nobody(const Inquiry *inquiry);
 
 /* The whole answer to a short statement, in context->arena. Fails as the statement does. */

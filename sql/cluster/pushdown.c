@@ -50,6 +50,23 @@ static Rel *push_filter(Context *context, Rel *rel)
     return rel;
 }
 
+const Relation *remote_with_prewhere(Context *context, const Remote *table, const Expr *condition)
+{
+    Remote bare = *table;
+    bare.columns = (RemoteColumns){ 0 };
+    bare.tables.capacity = 0;
+    FOR_EACH (field, table->relation.fields)
+        LIST_ADD(context->arena, &bare.columns, (RemoteColumn){ field->name, true });
+    Str text = expr_sql(context, &bare, condition);
+    if (!text.size)
+        fail(NOT_IMPLEMENTED, "Under FINAL, PREWHERE must run on the shards, and they cannot compute this one");
+    Remote *filtered = arena_copy(context->shared, table, sizeof *table);
+    filtered->tables = bare.tables;
+    filtered->from = str_format(context->shared, "%.*s PREWHERE %s" SHARE_MARK,
+                                (int)(table->from.size - strlen(SHARE_MARK)), table->from.data, text.data);
+    return &filtered->relation;
+}
+
 static bool only_passes_on(const Rel *project)
 {
     FOR_EACH (expr, project->exprs) {

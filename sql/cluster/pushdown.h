@@ -7,6 +7,9 @@
 /* The whole plan, whose unused columns should be gone. It may be called again after other rewrites. */
 Rel *push_to_shards(Context *context, Rel *rel);
 
+/* For PREWHERE under FINAL. The remote is a table as it was opened, and the condition is over its positions. */
+const Relation *remote_with_prewhere(Context *context, const Remote *table, const Expr *condition);
+
 /* From push_aggregate.c. The input is the scan of a Remote. */
 Rel *push_aggregate(Context *context, Rel *rel);
 /* From skipping.c. Leaves out the shards that the sharding key says have no row for these conditions. */

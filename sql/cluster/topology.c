@@ -118,7 +118,7 @@ u64 topology_shunned_ns(const HostAddress *host)
 
 const Cluster *topology_cluster(Arena *scratch, Str name)
 {
-    Suggestion nearest = { topology_expand(scratch, name, NULL, 0) };
+    Suggestion nearest = { topology_expand(scratch, name, STR("")) };
     FOR_EACH (cluster, current.clusters) {
         if (str_equal(cluster->name, nearest.typed))
             return cluster;
@@ -128,20 +128,15 @@ const Cluster *topology_cluster(Arena *scratch, Str name)
          suggestion_text(scratch, &nearest));
 }
 
-static const Macro *find_macro(const Macro *macros, u32 count, Str name)
+const Macro *topology_macro(Str name)
 {
-    for (u32 i = 0; i < count; i++)
-        if (str_equal(macros[i].name, name))
-            return &macros[i];
+    FOR_EACH (macro, current.macros)
+        if (str_equal(macro->name, name))
+            return macro;
     return NULL;
 }
 
-const Macro *topology_macro(Str name)
-{
-    return find_macro(current.macros.items, current.macros.count, name);
-}
-
-Str topology_expand(Arena *arena, Str text, const Macro *more, u32 more_count)
+Str topology_expand(Arena *arena, Str text, Str cluster)
 {
     Buffer out = { arena };
     for (Str rest = text; rest.size;) {
@@ -152,8 +147,8 @@ Str topology_expand(Arena *arena, Str text, const Macro *more, u32 more_count)
         if (!rest.size || !memchr(rest.data, '}', rest.size))
             fail(SYNTAX_ERROR, "A macro's brace is not closed in '%.*s'", STR_ARG(text));
         Str name = str_take_until(&rest, '}');
-        const Macro *macro = topology_macro(name);
-        if (!macro && !(macro = find_macro(more, more_count, name)))
+        const Macro *macro = topology_macro(str_format(arena, "%.*s.%.*s", STR_ARG(cluster), STR_ARG(name)));
+        if (!macro && !(macro = topology_macro(name)))
             fail(NO_ELEMENTS_IN_CONFIG, "The configuration has no macro `%.*s`, which '%.*s' needs", STR_ARG(name),
                  STR_ARG(text));
         buffer_add_str(&out, macro->value);

@@ -49,8 +49,9 @@ u64 topology_shunned_ns(const HostAddress *host);
 const Cluster *topology_cluster(Arena *scratch, Str name);
 /* NULL if there is none. */
 const Macro *topology_macro(Str name);
-/* Replaces each {name} with a configured macro's value, or else one of `more`. Fails with NO_ELEMENTS_IN_CONFIG. */
-Str topology_expand(Arena *arena, Str text, const Macro *more, u32 more_count);
+/* Replaces each {name} with a macro's value. One named `cluster`.name goes first; `cluster` may be empty.
+ * Fails with NO_ELEMENTS_IN_CONFIG. */
+Str topology_expand(Arena *arena, Str text, Str cluster);
 
 typedef struct {
     u8 bytes[PROOF_SIZE];

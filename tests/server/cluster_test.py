@@ -170,6 +170,24 @@ def test_an_insert_is_refused_whole_or_reaches_every_shard(nodes):
     same([first.ask("SELECT max(k) FROM put_own"), nodes[2].ask("SELECT d FROM put_aside WHERE k = 30")], ["0", "far"])
 
 
+def test_final_and_prewhere_apply_on_the_shards(nodes):
+    on_each(nodes, "CREATE TABLE latest_own (k UInt8, v UInt8) ENGINE = ReplacingMergeTree(v) ORDER BY k")
+    on_each(nodes, "SYSTEM STOP MERGES latest_own")
+    nodes[0].ask("CREATE TABLE latest AS latest_own ENGINE = Distributed(three_shards, default, latest_own, k)")
+    for version in [1, 2]:
+        nodes[0].ask(f"INSERT INTO latest SELECT number, {version} FROM numbers(5)")
+    sources = ["latest", "latest FINAL", "latest FINAL WHERE v = 1", "latest FINAL PREWHERE v = 1",
+               "merge('^latest$') FINAL"]
+    same([nodes[0].ask(f"SELECT sum(v) FROM {source}") for source in sources], ["15", "10", "0", "5", "10"])
+
+
+def test_addresses_expand_or_are_refused(nodes):
+    same(nodes[0].ask("SELECT count() FROM remote('127.0.{0,1}.{01..3}|localhost, [::1]')"), "7")
+    for addresses in ["", "a{1..2", "a{{1}}", "a{2..1}", "a:0", "a:65536", "[::1", "a b", "a,", "a{1..1001}",
+                      "a{1..40}{1..40}", "a" + "{1}" * 17, "a weight 0"]:
+        same((addresses, code_of(nodes[0], f"SELECT * FROM remote('{addresses}')")), (addresses, 36))
+
+
 def test_a_query_runs_with_its_users_rights(nodes):
     first = nodes[0]
     make_table(nodes, "secret", "k UInt8", "k")
@@ -216,6 +234,20 @@ def test_replicas_share_a_scan(nodes):
     same(on_each(nodes, "SELECT count() FROM copied_own"), ["60000"] * 3)
     same(nodes[0].ask("SELECT count(), uniqExact(k), uniqExact(tcpPort()) FROM copied"
                       " SETTINGS max_parallel_replicas = 3"), "60000\t30000\t3")
+
+
+def test_a_replicated_table_is_written_and_altered_once(nodes):
+    first = nodes[0]
+    for cluster, name in [("three_replicas", "kept"), ("three_shards", "apart")]:
+        first.ask(f"CREATE TABLE {name}_own ON CLUSTER {cluster} (k UInt8, n UInt8)"
+                  " ENGINE = ReplicatedMergeTree ORDER BY k")
+        first.ask(f"CREATE TABLE {name} AS {name}_own ENGINE = Distributed({cluster}, default, {name}_own, k)")
+        first.ask(f"INSERT INTO {name} SELECT number, 1 FROM numbers(3)")
+        first.ask(f"ALTER TABLE {name}_own ON CLUSTER {cluster} ADD COLUMN more UInt8")
+        first.ask(f"ALTER TABLE {name}_own ON CLUSTER {cluster} UPDATE n = n + 1 WHERE 1 SETTINGS mutations_sync = 2")
+        first.ask(f"SYSTEM SYNC REPLICA ON CLUSTER {cluster} {name}_own")
+    same(on_each(nodes, "SELECT count(), sum(n), max(more) FROM kept_own"), ["3\t6\t0"] * 3)
+    same(on_each(nodes, "SELECT count(), sum(n), max(more) FROM apart_own"), ["1\t2\t0"] * 3)
 
 
 def test_a_lost_host_is_an_error_or_is_failed_over_and_later_catches_up(nodes):

@@ -16,10 +16,12 @@ PARTS = ["node1", "node2", "node3", "zookeeper"]
 
 
 def form_clusters(ensemble: Ensemble) -> None:
+    """{shard} is the same on all, except in a statement ON CLUSTER three_shards."""
     addresses = [f"{node.host}:{node.tcp_port}" for node in ensemble.nodes]
     for number, node in enumerate(ensemble.nodes, 1):
         node.add_flags("--clusters", "three_shards=" + ",".join(addresses),
-                       "--clusters", "three_replicas=" + "|".join(addresses), "--macros", "shard=1")
+                       "--clusters", "three_replicas=" + "|".join(addresses), "--macros", "shard=1",
+                       "--macros", f"three_shards.shard=1.{number}")
 
 
 def is_free(port: int) -> bool:

@@ -73,7 +73,7 @@ static Str text_of(const Resolution *resolution, const char *key, const char *us
 static Str expanded_text_of(const Resolution *resolution, const char *key, const char *usual)
 {
     Arena *shared = resolution->context->shared;
-    return str_copy(shared, topology_expand(shared, text_of(resolution, key, usual), NULL, 0));
+    return str_copy(shared, topology_expand(shared, text_of(resolution, key, usual), STR("")));
 }
 
 /* 0 stands for the usual one, as in ClickHouse. */

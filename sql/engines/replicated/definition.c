@@ -123,8 +123,10 @@ void replicated_declare(Context *context, Change *change, const Table *table)
     /* Whoever may choose the path can join any table, and so read and change it. */
     if (!str_equal(path, fill_in_name(arena, STR(USUAL_PATH), table_name(table))))
         access_need(context, PRIVILEGE_CLUSTER, EVERYTHING);
-    CatalogReplica replica = { .path = topology_expand(arena, path, NULL, 0),
-                               .name = topology_expand(arena, engine->arguments.items[1]->literal.string, NULL, 0) };
+    const Statement *statement = context->query->statement;
+    Str cluster = statement && statement->cluster.size ? statement->cluster : STR("");
+    CatalogReplica replica = { .path = topology_expand(arena, path, cluster),
+                               .name = topology_expand(arena, engine->arguments.items[1]->literal.string, cluster) };
     while (str_ends_with(replica.path, STR("/")))
         replica.path.size--;
     check_text(replica.path, "A table's path in ZooKeeper", LONGEST_PATH);
