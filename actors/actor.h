@@ -25,7 +25,7 @@ typedef struct {
 /* Each role's whole life. Returning ends the process in good order. */
 typedef void ActorMain(Actor *self);
 ActorMain parser_main, planner_main, executor_main, catalog_main, merger_main, mutator_main, consumer_main, logger_main,
-    replicator_main, herald_main, gateway_main;
+    replicator_main, mover_main, herald_main, gateway_main;
 
 void actor_init(Actor *self, Seat *seat, const Host *host);
 

@@ -112,6 +112,7 @@ libcore_a_SOURCES += \
 	actors/monitor/tallies.c \
 	actors/monitor/tallies.def \
 	actors/monitor/tallies.h \
+	actors/mover/main.c \
 	actors/mutator/main.c \
 	actors/parser/main.c \
 	actors/planner/main.c \

@@ -25,10 +25,9 @@ void board_create(u32 job_count, u64 memory_limit)
 
 const char *role_name(Role role)
 {
-    static const char *const names[ROLES] = {
-        "parser",   "planner",    "executor", "catalog", "merger",  "mutator",
-        "consumer", "replicator", "logger",   "herald",  "gateway", "supervisor"
-    };
+    static const char *const names[ROLES] = { "parser",  "planner",  "executor",   "catalog", "merger",
+                                              "mutator", "consumer", "replicator", "mover",   "logger",
+                                              "herald",  "gateway",  "supervisor" };
     return names[role % ROLES];
 }
 

@@ -30,6 +30,7 @@ typedef enum {
     ROLE_MUTATOR,
     ROLE_CONSUMER,
     ROLE_REPLICATOR,
+    ROLE_MOVER,
     ROLE_LOGGER,
     ROLE_HERALD,
     ROLE_GATEWAY,
@@ -153,6 +154,7 @@ typedef struct {
     Crash crashes[KEPT_CRASHES + 1];
     _Atomic u64 access_epoch;
     Event table_news; /* a table may have been created, dropped, altered, renamed or attached */
+    Event part_news;  /* parts may have changed, or their files been deleted */
     Event mutation_news;
     MutationDeaths mutation_deaths[61];
     u64 run; /* tells this start of the server from others; 0 where there is no logger */
@@ -172,7 +174,8 @@ typedef struct {
 #define MUTATORS 3
 #define CONSUMER_JOB (FIRST_MUTATOR_JOB + MUTATORS)
 #define REPLICATOR_JOB (CONSUMER_JOB + 1)
-#define BACKGROUND_JOBS (REPLICATOR_JOB + 1)
+#define MOVER_JOB (REPLICATOR_JOB + 1)
+#define BACKGROUND_JOBS (MOVER_JOB + 1)
 
 extern Board *board;
 

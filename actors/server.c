@@ -22,6 +22,7 @@
 #include "runtime/base/memory.h"
 #include "runtime/ipc/wire.h"
 #include "sql/engines/kafka/report.h"
+#include "sql/engines/tiers/block_cache.h"
 #include "storage/catalog/reserve.h"
 #include "storage/catalog/writer.h"
 
@@ -63,6 +64,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
         .roles[ROLE_CONSUMER] = { consumer_main },
         .roles[ROLE_REPLICATOR] = { replicator_main, topology()->zookeeper != NULL },
+        .roles[ROLE_MOVER] = { mover_main, disks_all()->disks.count > 0 },
         .roles[ROLE_LOGGER] = { logger_main, 1 },
         .roles[ROLE_HERALD] = { herald_main, topology()->zookeeper && topology()->clusters.count },
         .roles[ROLE_GATEWAY] = { gateway_main, 1 },
@@ -118,6 +120,18 @@ static Host make_host(Arena *arena, const ServerOptions *options, const char *fo
     return host;
 }
 
+static void set_up_disks(const Disks *disks, const char *folder)
+{
+    disks_configure(*disks);
+    if (!disks->disks.count)
+        return;
+    int file = spill_files_open_nameless(folder);
+    if (file < 0)
+        log_warning("S3 disks are read without a cache, for which no file can be made: %s", strerror(errno));
+    else
+        block_cache_create(file, disks->cache_bytes);
+}
+
 void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *reread, const void *data)
 {
     log_set_role(role_name(ROLE_SUPERVISOR));
@@ -153,6 +167,7 @@ void server_run(Arena *arena, const ServerOptions *options, OptionsRereader *rer
 
     board_create(BACKGROUND_JOBS + GATEWAY_JOBS, options->memory_limit);
     spill_files_create(folder);
+    set_up_disks(&options->disks, folder);
     board->next_transaction = catalog_recover(folder, CATALOG_DURABLE);
     board->run = wall_clock_ns();
     data_folder_identify(arena, folder);

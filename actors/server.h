@@ -3,6 +3,7 @@
 
 #include "actors/listeners.h"
 #include "sql/cluster/topology.h"
+#include "sql/engines/tiers/disks.h"
 #include "sql/outside/reach.h"
 #include "sql/settings.h"
 
@@ -20,6 +21,14 @@ typedef struct {
     bool uses_tls;
     const char *ca_file;
 } ClusterOptions;
+
+/* Each text is NAME=VALUE. */
+typedef struct {
+    Addresses disks;
+    Addresses key_files;
+    Addresses policies;
+    u64 cache_bytes;
+} DiskOptions;
 
 typedef struct {
     const char *config_file; /* may be NULL */
@@ -42,6 +51,8 @@ typedef struct {
     ClusterOptions cluster;
     Topology topology; /* made from `cluster` */
     ReachRules reach;
+    DiskOptions disk_options;
+    Disks disks; /* made from `disk_options` */
     Settings settings;
 } ServerOptions;
 

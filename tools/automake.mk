@@ -3,6 +3,8 @@ stoa_SOURCES = \
 	tools/client.c \
 	tools/cluster_options.c \
 	tools/cluster_options.h \
+	tools/disk_options.c \
+	tools/disk_options.h \
 	tools/commands.h \
 	tools/local.c \
 	tools/options.c \

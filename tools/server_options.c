@@ -12,6 +12,7 @@
 #include "runtime/time/zone.h"
 #include "sql/syntax/lexer.h"
 #include "tools/cluster_options.h"
+#include "tools/disk_options.h"
 #include "tools/options.h"
 #include "tools/yaml_file.h"
 
@@ -63,6 +64,10 @@ static const Row rows[] = {
     { "allow_link_local", "", KIND_SWITCH, FIELD(reach.allows_link_local),
       "lets them reach addresses such as 169.254.x.x" },
     { "ca_file", "FILE", KIND_PATH, FIELD(reach.ca_file), "trusted for other systems' certificates; the system's" },
+    { "disks", "NAME=URL", KIND_PAIRS, FIELD(disk_options.disks), "a place in S3 for parts; may be repeated" },
+    { "disk_keys", "NAME=FILE", KIND_PAIRS, FIELD(disk_options.key_files), "has that disk's key and secret" },
+    { "storage_policies", "NAME=DISKS", KIND_PAIRS, FIELD(disk_options.policies), "such as tiered=default,cold" },
+    { "disk_cache", "SIZE", KIND_SIZE, FIELD(disk_options.cache_bytes), "of the data folder's disk, for those; 1G" },
     { "max_memory", "SIZE", KIND_SIZE, FIELD(memory_limit), "for all processes, such as 512M; 90% of the machine's" },
     { "timezone", "NAME", KIND_ZONE, FIELD(timezone), "such as Europe/Paris; the machine's" },
     { "stall_timeout", "SECONDS", KIND_SECONDS, FIELD(stall_timeout_ns),
@@ -280,6 +285,7 @@ static void read_all(void *data)
         take_entry(reading, entry);
     take_flags(reading);
     check_together(reading);
+    reading->options.disks = disk_options_read(reading->arena, &reading->options.disk_options, blame, reading);
     reading->options.topology = cluster_options_read(reading->arena, &reading->options, blame, reading);
 }
 
@@ -289,6 +295,7 @@ ServerOptions server_options_read(Arena *arena, const ServerCommand *command)
                                      .tcp_port = { WIRE_USUAL_PORT },
                                      .memory_limit = budget_default_limit(),
                                      .stall_timeout_ns = NS_PER_SECOND,
+                                     .disk_options.cache_bytes = GIB,
                                      .settings = default_settings };
     Reading reading = { arena, defaults, .command = command };
     take_flags(&reading);

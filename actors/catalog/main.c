@@ -62,6 +62,7 @@ static void commit_group(Catalog *catalog)
         reply(catalog->committers[i], &(CatalogReply){ committed, catalog->refusals[i] });
     }
     catalog->group_size = 0;
+    event_notify(&board->part_news);
 }
 
 typedef struct {
@@ -74,6 +75,7 @@ static void settle(void *argument)
 {
     Settlement *settlement = argument;
     settlement->answer.committed = catalog_writer_settle(settlement->writer, settlement->transaction);
+    event_notify(&board->part_news);
 }
 
 static void collect_unseen(void *writer)
@@ -87,6 +89,7 @@ static void collect(Catalog *catalog)
     if (!guard(collect_unseen, catalog->writer, &error))
         log_error("cannot delete replaced files: %s", error.message);
     catalog->collected_ns = clock_now_ns();
+    event_notify(&board->part_news);
 }
 
 static void release_watcher(Catalog *catalog)
@@ -145,6 +148,7 @@ void catalog_main(Actor *self)
     /* The last one may have died between a commit and saying so. */
     board->access_epoch++;
     announce_tables(catalog);
+    event_notify(&board->part_news);
     unlink(CATALOG_SOCKET);
     catalog->listener = channel_listen(self->arena, CATALOG_URL);
     for (;;) {

@@ -94,6 +94,7 @@ libcore_a_SOURCES += \
 	sql/engines/system/backup_history.h \
 	sql/engines/system/changes.c \
 	sql/engines/system/clusters.c \
+	sql/engines/system/disks.c \
 	sql/engines/system/each_table.c \
 	sql/engines/system/features.c \
 	sql/engines/system/indexes.c \
@@ -117,5 +118,17 @@ libcore_a_SOURCES += \
 	sql/engines/table_options.c \
 	sql/engines/table_options.h \
 	sql/engines/table_resolve.c \
+	sql/engines/tiers/block_cache.c \
+	sql/engines/tiers/block_cache.h \
+	sql/engines/tiers/disks.c \
+	sql/engines/tiers/disks.h \
+	sql/engines/tiers/move.c \
+	sql/engines/tiers/move.h \
+	sql/engines/tiers/mover.c \
+	sql/engines/tiers/mover.h \
+	sql/engines/tiers/placement.c \
+	sql/engines/tiers/placement.h \
+	sql/engines/tiers/remote_piece.c \
+	sql/engines/tiers/remote_piece.h \
 	sql/engines/values.c \
 	sql/engines/words.h

@@ -72,8 +72,7 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
     } else if (str_is(name, "allow_nullable_key")) {
         settings->allow_nullable_key = number_of(change, 0, 1);
     } else if (str_is(name, "storage_policy")) {
-        if (!str_is(change->value, "default"))
-            fail(NOT_IMPLEMENTED, "The only storage policy is 'default'");
+        settings->storage_policy = change->value;
     } else if (word_is_among(name, settings_kept_off)) {
         if (!word_is_among(change->value, "0 false"))
             fail(NOT_IMPLEMENTED, "The table setting %.*s can only be 0", STR_ARG(name));

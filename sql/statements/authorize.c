@@ -173,6 +173,8 @@ static void authorize_renamings(Context *context, const Statement *statement)
 
 static void authorize_command(Context *context, const AlterCommand *command, TableName table)
 {
+    if (command->destination.kind)
+        return access_need(context, PRIVILEGE_ALTER_MOVE_PARTITION, table);
     access_need(context, command->kind < COUNT_OF(to_alter) ? to_alter[command->kind] : PRIVILEGE_ALL, table);
     if (command->kind == ALTER_REPLACE_PARTITION)
         access_need(context, PRIVILEGE_INSERT, table);
@@ -302,7 +304,10 @@ void authorize(Context *context, const Statement *statement)
         return authorize_look(context, statement);
     case STATEMENT_STOP_MERGES:
     case STATEMENT_START_MERGES:
-        return access_need(context, statement->only_ttl ? PRIVILEGE_SYSTEM_TTL_MERGES : PRIVILEGE_SYSTEM_MERGES,
+        return access_need(context,
+                           statement->only_moves ? PRIVILEGE_SYSTEM_MOVES
+                           : statement->only_ttl ? PRIVILEGE_SYSTEM_TTL_MERGES
+                                                 : PRIVILEGE_SYSTEM_MERGES,
                            target_or_all(context, statement));
     case STATEMENT_SYSTEM:
         return authorize_system(context, statement);

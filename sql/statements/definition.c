@@ -12,6 +12,7 @@
 #include "sql/engines/merge_tree/fold.h"
 #include "sql/engines/postgres/postgres.h"
 #include "sql/engines/sampling.h"
+#include "sql/engines/tiers/placement.h"
 #include "sql/formats/format.h"
 #include "sql/functions/function.h"
 #include "sql/outside/web/stores.h"
@@ -290,6 +291,8 @@ const Table *definition_check(Context *context, const CatalogTable *stored)
         fail(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored");
     check_clauses(table);
     check_engine_arguments(context, table);
+    if (engine_is_merge_tree(table->engine))
+        placement_check(table);
     walk_create(&(Visitor){ refuse_sql_function, .data = context }, &table->definition->create);
     defaults_check(context, table);
     checks_validate(context, table);

@@ -56,6 +56,6 @@ void run_switch_merges(Context *context, const Statement *statement)
     Operation operation = { statement->kind == STATEMENT_STOP_MERGES ? CHANGE_STOP_WORK : CHANGE_START_WORK };
     if (statement->target.name.size)
         operation = operation_on_table(context, operation.kind, statement->target, false);
-    operation.number = statement->only_ttl ? STOPPED_EXPIRY : STOPPED_MERGES;
+    operation.number = statement->only_moves ? STOPPED_MOVES : statement->only_ttl ? STOPPED_EXPIRY : STOPPED_MERGES;
     commit_operation(context, operation);
 }

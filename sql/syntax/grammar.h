@@ -150,6 +150,8 @@ void skip_column_settings(Parser *parser);
 Constraint read_constraint(Parser *parser);
 ProjectionDefinition read_projection(Parser *parser);
 TtlRules read_ttl_rules(Parser *parser);
+/* After TO. */
+Destination read_destination(Parser *parser);
 /* What follows an index's name. */
 IndexDefinition read_index(Parser *parser, Str name);
 /* After CREATE. */

@@ -131,6 +131,11 @@ static void put_ttl(Printer *printer, TtlRules rules)
         put_nodes(printer, rule->group_by);
         put_assignments(printer, " SET ", rule->assignments);
         put_codecs(printer, " RECOMPRESS CODEC(", rule->codecs);
+        if (rule->destination.kind) {
+            put(printer, rule->destination.kind == DESTINATION_DISK ? " TO DISK " : " TO VOLUME ");
+            put(printer, rule->destination.if_exists ? "IF EXISTS " : "");
+            buffer_add_quoted(printer->out, rule->destination.name, '\'');
+        }
     }
 }
 

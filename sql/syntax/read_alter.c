@@ -208,9 +208,12 @@ static void read_partition_to(Parser *parser, AlterCommand *command)
 {
     read_partition(parser, command);
     expect(parser, "TO");
-    if (!take(parser, "TABLE"))
+    if (token_is_any(parser->token, "DISK VOLUME"))
+        command->destination = read_destination(parser);
+    else if (take(parser, "TABLE"))
+        command->table = read_table_name(parser);
+    else
         fail_unsupported(parser, "MOVE PARTITION TO ");
-    command->table = read_table_name(parser);
 }
 
 /* A phrase comes before any that begins it. */

@@ -175,11 +175,24 @@ static void read_table_elements(Parser *parser, Create *create)
         fail_expected(parser, "',' or ')'");
 }
 
+Destination read_destination(Parser *parser)
+{
+    if (!token_is_any(parser->token, "DISK VOLUME"))
+        fail_expected(parser, "DISK or VOLUME");
+    Destination destination = { looking_at(parser, "DISK") ? DESTINATION_DISK : DESTINATION_VOLUME };
+    advance(parser);
+    destination.if_exists = take(parser, "IF EXISTS");
+    destination.name = read_string(parser, "a name in quotes");
+    return destination;
+}
+
 static TtlRule read_ttl_rule(Parser *parser)
 {
     TtlRule rule = { read_expression(parser) };
-    if (looking_at(parser, "TO"))
-        fail(NOT_IMPLEMENTED, "TTL cannot move rows, since there is only one disk");
+    if (take(parser, "TO")) {
+        rule.destination = read_destination(parser);
+        return rule;
+    }
     if (take(parser, "RECOMPRESS")) {
         expect(parser, "CODEC (");
         rule.codecs = read_codecs(parser);

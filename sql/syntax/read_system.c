@@ -13,6 +13,8 @@ static const struct {
     { "STOP TTL MERGES", OPTIONAL_TARGET, .kind = STATEMENT_STOP_MERGES },
     { "START MERGES", OPTIONAL_TARGET, .kind = STATEMENT_START_MERGES },
     { "START TTL MERGES", OPTIONAL_TARGET, .kind = STATEMENT_START_MERGES },
+    { "STOP MOVES", OPTIONAL_TARGET, .kind = STATEMENT_STOP_MERGES },
+    { "START MOVES", OPTIONAL_TARGET, .kind = STATEMENT_START_MERGES },
     { "RELOAD DICTIONARY", ONE_TARGET, SYSTEM_RELOAD_DICTIONARY },
     { "RELOAD DICTIONARIES", NO_TARGET, SYSTEM_RELOAD_DICTIONARY },
     { "REFRESH VIEW", ONE_TARGET, SYSTEM_REFRESH_VIEW },
@@ -37,8 +39,6 @@ static const struct {
     { "PREWARM MARK CACHE", ONE_TARGET },
     { "PREWARM PRIMARY INDEX CACHE", ONE_TARGET },
     { "WAIT LOADING PARTS", ONE_TARGET },
-    { "STOP MOVES", OPTIONAL_TARGET },
-    { "START MOVES", OPTIONAL_TARGET },
     { "STOP CLEANUP", OPTIONAL_TARGET },
     { "START CLEANUP", OPTIONAL_TARGET },
 };
@@ -97,6 +97,7 @@ void read_system(Parser *parser, Statement *statement)
     if (parser->token.kind != TOKEN_WORD)
         fail_expected(parser, "a command, such as STOP MERGES");
     statement->only_ttl = token_is(peek(parser, 1), "TTL");
+    statement->only_moves = token_is(peek(parser, 1), "MOVES");
     if (take(parser, "DROP REPLICA")) {
         read_drop_replica(parser, statement);
         return;

@@ -157,7 +157,7 @@ static void check_file(Applier *applier, const PartPiece *piece)
     struct stat status;
     if (stat(path, &status) != 0)
         fail_errno(FILE_DOESNT_EXIST, "Cannot commit the part %s", path);
-    if ((u64)status.st_size != piece->bytes)
+    if ((u64)status.st_size != piece->bytes && !piece->is_remote)
         fail(CORRUPTED_DATA, "The part %s has %ld bytes, and should have %lu", path, status.st_size, piece->bytes);
 }
 

@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
 	storage/catalog/reserve.h \
 	storage/catalog/store.c \
 	storage/catalog/store.h \
+	storage/catalog/stub.c \
+	storage/catalog/stub.h \
 	storage/catalog/sweep.c \
 	storage/catalog/sweep.h \
 	storage/catalog/vfs.c \

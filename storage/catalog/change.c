@@ -76,6 +76,23 @@ void change_remove_part(Change *change, const CatalogTable *table, const Catalog
     change_add(change, (Operation){ CHANGE_REMOVE_PART, .table = table->id, .part.id = part->id });
 }
 
+Str part_home(const CatalogPart *part)
+{
+    FOR_EACH (piece, part->pieces)
+        if (piece->disk.size)
+            return piece->disk;
+    return STR("");
+}
+
+void part_inherit_home(Arena *arena, CatalogPart *part, const CatalogPart *source)
+{
+    if (!part->pieces.count || part_home(part).size || !part_home(source).size)
+        return;
+    part->pieces = (PartPieces){ arena_copy(arena, part->pieces.items, part->pieces.count * sizeof(PartPiece)),
+                                 part->pieces.count };
+    part->pieces.items->disk = part_home(source);
+}
+
 void change_replace_parts(Change *change, const CatalogTable *table, const CatalogPart *sources, u32 count,
                           const CatalogPart *merged)
 {
@@ -84,11 +101,14 @@ void change_replace_parts(Change *change, const CatalogTable *table, const Catal
     part.first_block = sources[0].first_block;
     part.last_block = sources[count - 1].last_block;
     part.level = part.mutation = 0;
+    const CatalogPart *largest = sources;
     for (u32 i = 0; i < count; i++) {
+        largest = sources[i].rows > largest->rows ? &sources[i] : largest;
         part.level = MAX(part.level, sources[i].level + 1);
         part.mutation = MAX(part.mutation, sources[i].mutation);
         change_remove_part(change, table, &sources[i]);
     }
+    part_inherit_home(change->arena, &part, largest);
     if (part.rows)
         change_put_part(change, table, &part);
     else
@@ -110,6 +130,8 @@ Str pieces_encode(Arena *arena, PartPieces pieces)
         buffer_add_varint(&out, piece->bytes);
         buffer_add_varint(&out, piece->digest.low);
         buffer_add_varint(&out, piece->digest.high);
+        buffer_add_sized(&out, piece->disk);
+        buffer_add_varint(&out, piece->is_remote);
         buffer_add_varint(&out, piece->file.transaction);
         if (piece->file.transaction)
             buffer_add_varint(&out, piece->file.number);
@@ -127,6 +149,8 @@ PartPieces pieces_decode(Arena *arena, Str bytes)
         piece.bytes = cursor_varint(&in);
         piece.digest.low = cursor_varint(&in);
         piece.digest.high = cursor_varint(&in);
+        piece.disk = cursor_sized(&in);
+        piece.is_remote = cursor_varint(&in);
         piece.file.transaction = cursor_varint(&in);
         if (piece.file.transaction)
             piece.file.number = cursor_varint(&in);

@@ -109,12 +109,17 @@ void change_add_part(Change *change, const CatalogTable *table, const CatalogPar
 void change_put_part(Change *change, const CatalogTable *table, const CatalogPart *part);
 void change_remove_part(Change *change, const CatalogTable *table, const CatalogPart *part);
 /* Puts `merged` in place of neighbouring parts of one partition, and gives it their blocks and the next level.
- * If it has no rows, they are only removed. */
+ * It takes the home of the largest. If it has no rows, they are only removed. */
 void change_replace_parts(Change *change, const CatalogTable *table, const CatalogPart *sources, u32 count,
                           const CatalogPart *merged);
 
 /* Whether it changes what all replicas of the table that it names by id must agree on. */
 bool operation_changes_contents(const Operation *operation);
+
+/* The disk that it was last put on, or is to go back to. Empty if there is none. */
+Str part_home(const CatalogPart *part);
+/* Unless it has a home, a part that was written from `source` takes that one's. */
+void part_inherit_home(Arena *arena, CatalogPart *part, const CatalogPart *source);
 
 /* The stored form of a part's pieces. Those that are read point into `bytes`. */
 Str pieces_encode(Arena *arena, PartPieces pieces);

@@ -13,6 +13,7 @@
 #include "runtime/base/log.h"
 #include "runtime/io/hook.h"
 #include "runtime/io/io.h"
+#include "storage/catalog/stub.h"
 
 #define PART_FILE_NAME "%lx-%lx.part"
 #define COPY_BYTES (256 * KIB)
@@ -49,9 +50,8 @@ static void close_listing(void *listing)
     closedir(listing);
 }
 
-PartFileIds folder_list_parts(Arena *arena, const char *data_folder)
+PartFileIds folder_list_files(Arena *arena, const char *path)
 {
-    const char *path = folder_parts_path(arena, data_folder);
     Arena *scope = arena_child(arena);
     DIR *listing = opendir(path);
     if (!listing)
@@ -68,6 +68,11 @@ PartFileIds folder_list_parts(Arena *arena, const char *data_folder)
         fail_errno(CANNOT_READ_FROM_FILE_DESCRIPTOR, "Cannot list %s", path);
     arena_destroy(scope);
     return files;
+}
+
+PartFileIds folder_list_parts(Arena *arena, const char *data_folder)
+{
+    return folder_list_files(arena, folder_parts_path(arena, data_folder));
 }
 
 static void create_folder(const char *path)
@@ -123,7 +128,11 @@ void folder_make_view(Arena *arena, const char *data_folder, const char *view)
 void folder_delete_part(Arena *arena, const char *data_folder, PartFileId file)
 {
     const char *path = folder_part_path(arena, data_folder, file);
-    int held = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int held = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (held >= 0 && stub_drop(arena, data_folder, path, held)) {
+        close(held);
+        return;
+    }
     if ((!io_hook_allows(IO_DELETE, path) || unlink(path) != 0) && errno != ENOENT)
         log_error("Cannot delete %s: %s", path, strerror(errno));
     if (held < 0)

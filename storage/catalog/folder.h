@@ -1,4 +1,4 @@
-/* The layout of a data folder: `catalog.sqlite`, `reserve`, and every part file in `parts/`.
+/* The layout of a data folder: `catalog.sqlite`, `reserve`, every part file in `parts/`, and perhaps `dropped/`.
  *
  * Anyone may create and sync a part file under their own transaction's id. The catalog's writer syncs `parts/`
  * before it commits them, and it alone deletes them. */
@@ -14,6 +14,8 @@ typedef LIST(PartFileId) PartFileIds;
 
 /* The part files that exist, committed or not. Files with other names are left out. */
 PartFileIds folder_list_parts(Arena *arena, const char *data_folder);
+/* The same in any folder. */
+PartFileIds folder_list_files(Arena *arena, const char *path);
 
 /* Creates the data folder and `parts/` where they are missing, for their owner alone. */
 void folder_create(Arena *arena, const char *data_folder);

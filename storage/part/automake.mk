@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	storage/part/part.h \
 	storage/part/reader.c \
 	storage/part/reader.h \
+	storage/part/remote.h \
 	storage/part/writer.c \
 	storage/part/writer.h
 

@@ -88,6 +88,8 @@ typedef struct {
     Arena *arena;
     const char *path;
     const char *title;
+    RemoteOpener *open_remote;
+    const void *data;
     CachedPart *cached;
 } Opening;
 
@@ -98,12 +100,13 @@ static void open_part(void *context)
     opening->cached = ARENA_NEW(arena, CachedPart, { arena, str_copy(arena, str_of(opening->path)).data },
                                 .file_arena = arena_child(arena));
     set_title(opening->cached, opening->title);
+    if (opening->open_remote)
+        opening->cached->part.remote = opening->open_remote(arena, opening->path, opening->data);
     part_read_footer(&opening->cached->part);
 }
 
-static CachedPart *add_part(CachedPart **bucket, const char *path, const char *title)
+static CachedPart *add_part(CachedPart **bucket, Opening opening)
 {
-    Opening opening = { arena_create(), path, title };
     Error error;
     if (!guard(open_part, &opening, &error)) {
         close_file(opening.cached);
@@ -116,18 +119,23 @@ static CachedPart *add_part(CachedPart **bucket, const char *path, const char *t
     return opening.cached;
 }
 
-Part *part_open_titled(Arena *arena, const char *path, const char *title)
+Part *part_open_remote(Arena *arena, const char *path, const char *title, RemoteOpener *open, const void *data)
 {
     CachedPart **bucket = &buckets[hash_str(str_of(path)) % BUCKETS];
     CachedPart *cached = *bucket;
     while (cached && strcmp(cached->part.name, path) != 0)
         cached = cached->next_in_bucket;
     if (!cached)
-        cached = add_part(bucket, path, title);
+        cached = add_part(bucket, (Opening){ arena_create(), path, title, open, data });
     set_title(cached, title);
     idle_count -= cached->users++ == 0;
     arena_defer(arena, release, cached);
     return &cached->part;
+}
+
+Part *part_open_titled(Arena *arena, const char *path, const char *title)
+{
+    return part_open_remote(arena, path, title, NULL, NULL);
 }
 
 Part *part_open(Arena *arena, const char *path)

@@ -9,6 +9,10 @@
 
 void part_read_bytes(Part *part, const IoRead *reads, u32 count)
 {
+    if (part->remote) {
+        part->remote->read(part->remote, reads, count);
+        return;
+    }
     if (!part->bytes) {
         io_read_batch(part_file(part), reads, count);
         return;
@@ -163,7 +167,7 @@ static void parse_footer(void *context)
 {
     Part *part = context;
     if (!part->bytes)
-        part->size = io_size(part_file(part));
+        part->size = part->remote ? part->remote->size : io_size(part_file(part));
     Cursor footer = cursor_over(find_footer(part), CORRUPTED_DATA, "The footer");
     read_segments(part, &footer);
     read_columns(part, &footer);

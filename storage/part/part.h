@@ -3,7 +3,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/io/io.h"
-#include "storage/part/reader.h"
+#include "storage/part/remote.h"
 
 typedef struct {
     u64 size;
@@ -44,7 +44,8 @@ struct Part {
     const char *name;  /* a file's path */
     const char *bytes; /* NULL for a file */
     u64 size;
-    const char *title; /* of a file, or NULL */
+    const char *title;   /* of a file, or NULL */
+    RemoteBytes *remote; /* in place of the file's own, or NULL */
 
     u64 rows;
     u32 granule_count;

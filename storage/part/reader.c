@@ -225,8 +225,13 @@ static void read_ahead(void *context)
 {
     Request *request = context;
     const StoredVector *stored = &find_segment(request)->vector;
-    if (!stored->head.inline_bytes && !request->part->bytes)
-        io_read_ahead(part_file(request->part), stored->head.offset, stored->head.size + stored->pages_size);
+    Part *part = request->part;
+    if (stored->head.inline_bytes || part->bytes)
+        return;
+    if (part->remote)
+        part->remote->read_ahead(part->remote, stored->head.offset, stored->head.size + stored->pages_size);
+    else
+        io_read_ahead(part_file(part), stored->head.offset, stored->head.size + stored->pages_size);
 }
 
 void part_read_ahead(Part *part, const PartColumn *column, u32 segment)

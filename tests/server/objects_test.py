@@ -4,13 +4,14 @@
 import tempfile
 from pathlib import Path
 
+import disk_cases
 import s3_cases
 import url_cases
 from harness import main
 from web import Store, seaweed
 
 # The last of these kills the store.
-cases = {**vars(url_cases), **vars(s3_cases)}
+cases = {**vars(url_cases), **vars(disk_cases), **vars(s3_cases)}
 
 if weed := seaweed.program():
     with tempfile.TemporaryDirectory(prefix="stoa-test-") as folder:

@@ -107,6 +107,7 @@ class Store:
     def get(cls):
         if not cls.running:
             raise Skipped("SeaweedFS needs micromamba")
+        cls.running.warm_up()
         return cls.running
 
 

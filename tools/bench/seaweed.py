@@ -16,6 +16,7 @@ PIN = "seaweedfs=4.18"
 BUCKET, KEY_ID, SECRET = "bucket", "test-key-id", "test/Secret+1"
 PORTS = [f"{service}.port{kind}" for service in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 START_SECONDS = 120
+WARM_UP_SECONDS = 15.5
 
 
 def program() -> Path | None:
@@ -63,7 +64,8 @@ class Seaweed:
         with (self.folder / "log").open("wb") as log:
             self.process = subprocess.Popen([self.weed, "server", *options], cwd=self.folder, stdin=subprocess.DEVNULL,
                                             stdout=log, stderr=log, env={"HOME": str(self.folder)})
-        deadline = time.monotonic() + START_SECONDS
+        self.started = time.monotonic()
+        deadline = self.started + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             if self._is_ready():
                 return True
@@ -87,6 +89,10 @@ class Seaweed:
                     and self._ask(self.filer_port, "POST", f"/buckets/{BUCKET}/")[0] == 201)
         except (OSError, http.client.HTTPException):
             return False
+
+    def warm_up(self) -> None:
+        """A write that comes sooner succeeds too, but only after SeaweedFS has backed off for longer."""
+        time.sleep(max(0, self.started + WARM_UP_SECONDS - time.monotonic()))
 
     def names(self, folder: str) -> list[str]:
         """Of the objects in a folder of the bucket. Unfinished uploads are in `.uploads`."""

@@ -26,6 +26,15 @@ data: /var/lib/stoa
 # To trust for their certificates, in place of the system's.
 #ca_file: /etc/stoa/ca.pem
 
+# Parts in S3. A key file has a line each for the access key's id and its secret.
+#disks:
+#  cold: https://s3.eu-west-1.amazonaws.com/my-bucket/stoa
+#disk_keys:
+##  cold: /etc/stoa/cold.key
+#storage_policies:
+#  tiered: hot=default, cold
+#disk_cache: 1G
+
 # For all processes together. The default is 90% of the machine's memory, or of MemoryMax=.
 #max_memory: 8G
 # The default is the machine's.

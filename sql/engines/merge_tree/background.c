@@ -165,7 +165,8 @@ static void run_or_shun(MergeSchedule *schedule, Context *context, PartJob job, 
     for (u32 i = 0; i < job.count; i++) {
         if (!damage_is_blamed(context->arena, &error, &job.sources[i]))
             continue;
-        shun(schedule, (Shunned){ settled->table, job.sources[i].id, now + DAMAGED_RETRY_SECONDS });
+        i64 seconds = error.code == S3_ERROR ? RETRY_SECONDS : DAMAGED_RETRY_SECONDS;
+        shun(schedule, (Shunned){ settled->table, job.sources[i].id, now + seconds });
         settled->due = now;
     }
     fail_with(&error);

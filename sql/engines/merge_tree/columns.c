@@ -2,6 +2,7 @@
 
 #include "runtime/column/selection.h"
 #include "sql/engines/merge_tree/damage.h"
+#include "sql/engines/tiers/remote_piece.h"
 #include "sql/exec/mask.h"
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
@@ -13,6 +14,8 @@ Part *stored_open_piece(Context *context, Arena *arena, const CatalogPart *part,
 {
     damage_check_row(part);
     const char *title = damage_title(arena, part);
+    if (piece->is_remote)
+        return remote_piece_open(context, arena, piece, title);
     if (piece->file.transaction)
         return part_open_titled(arena, folder_part_path(arena, context->host->data_folder, piece->file), title);
     return part_open_bytes(arena, piece->contents, title);

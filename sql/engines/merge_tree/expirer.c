@@ -108,7 +108,7 @@ Expirer *expirer_create(Context *context, Arena *arena, const Table *table, i64 
             plan_rollup(context, arena, table, &step);
             expirer->group_width = MIN(expirer->group_width, rule->written->group_by.count);
         }
-        if (rule->action != EXPIRE_BY_RECOMPRESSING)
+        if (rule->action != EXPIRE_BY_RECOMPRESSING && rule->action != EXPIRE_BY_MOVING)
             LIST_ADD(arena, &expirer->steps, step);
     }
     return expirer;

@@ -52,7 +52,8 @@ const Codec *expiry_clock_see(ExpiryClock *clock, Arena *arena, const Block *row
             next = latest > done_until ? latest : NEVER_DUE;
             codec = latest > done_until ? codec : &rule->codec;
         }
-        expiry->next_due = MIN(expiry->next_due, next);
+        if (rule->action != EXPIRE_BY_MOVING)
+            expiry->next_due = MIN(expiry->next_due, next);
         clock->latest[i] = MAX(clock->latest[i], latest);
     }
     return codec;
@@ -70,8 +71,11 @@ Expiry expiry_clock_stop(const ExpiryClock *clock)
 {
     Expiry expiry = clock->expiry;
     expiry.all_due = NEVER_DUE;
-    for (u32 i = 0; i < clock->rules.count; i++)
+    for (u32 i = 0, moving = 0; i < clock->rules.count; i++) {
         if (clock->rules.items[i].action == EXPIRE_ROW)
             expiry.all_due = MIN(expiry.all_due, clock->latest[i]);
+        if (clock->rules.items[i].action == EXPIRE_BY_MOVING)
+            expiry.move_due[moving++] = clock->latest[i];
+    }
     return expiry;
 }

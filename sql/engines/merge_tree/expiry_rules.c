@@ -74,13 +74,18 @@ ExpiryRules expiry_rules(Context *context, Arena *arena, const Table *table)
 {
     ExpiryRules rules = { 0 };
     u32 unconditional = 0;
+    u32 moving = 0;
     FOR_EACH (written, table->definition->create.storage.ttl) {
-        ExpiryAction action = written->group_by.count ? EXPIRE_BY_GROUPING
-                              : written->codecs.count ? EXPIRE_BY_RECOMPRESSING
-                                                      : EXPIRE_ROW;
+        ExpiryAction action = written->group_by.count     ? EXPIRE_BY_GROUPING
+                              : written->destination.kind ? EXPIRE_BY_MOVING
+                              : written->codecs.count     ? EXPIRE_BY_RECOMPRESSING
+                                                          : EXPIRE_ROW;
         unconditional += action == EXPIRE_ROW && !written->where;
         if (unconditional > 1)
             fail(BAD_TTL_EXPRESSION, "Only one TTL may delete rows without a WHERE");
+        moving += action == EXPIRE_BY_MOVING;
+        if (moving > MOST_MOVE_RULES)
+            fail(BAD_TTL_EXPRESSION, "At most %d rules of a TTL may move parts", MOST_MOVE_RULES);
         check_grouping(context, table, written->group_by);
         LIST_ADD(arena, &rules,
                  (ExpiryRule){ action, due_time(context, table, written->time, written->where), NO_COLUMN, written,

@@ -3,7 +3,7 @@
 
 #include "sql/engines/merge_tree/expiry.h"
 
-typedef enum { EXPIRE_ROW, EXPIRE_COLUMN, EXPIRE_BY_GROUPING, EXPIRE_BY_RECOMPRESSING } ExpiryAction;
+typedef enum { EXPIRE_ROW, EXPIRE_COLUMN, EXPIRE_BY_GROUPING, EXPIRE_BY_RECOMPRESSING, EXPIRE_BY_MOVING } ExpiryAction;
 
 typedef struct {
     ExpiryAction action;

@@ -130,6 +130,8 @@ Str summary_encode(Arena *arena, const Summary *summary)
     buffer_add_byte(&out, SUMMARY_VERSION);
 #define PUT_NUMBER(field) buffer_add_varint(&out, summary->field)
     NUMBER_FIELDS(PUT_NUMBER);
+    for (u32 i = 0; i < MOST_MOVE_RULES; i++)
+        PUT_NUMBER(expiry.move_due[i]);
     buffer_add_sized(&out, summary->partition_value);
     buffer_add_sized(&out, summary->column_bounds);
     buffer_add_sized(&out, summary->key_range);
@@ -144,6 +146,8 @@ Summary summary_of(const CatalogPart *part)
     Summary summary;
 #define GET_NUMBER(field) summary.field = cursor_varint(&in)
     NUMBER_FIELDS(GET_NUMBER);
+    for (u32 i = 0; i < MOST_MOVE_RULES; i++)
+        GET_NUMBER(expiry.move_due[i]);
     summary.partition_value = cursor_sized(&in);
     summary.column_bounds = cursor_sized(&in);
     summary.key_range = cursor_sized(&in);

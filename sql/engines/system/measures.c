@@ -144,26 +144,3 @@ const SystemTable system_errors = {
     " last_error_trace Array(UInt64), remote UInt8, query_id String",
     fill_errors
 };
-
-static void fill_disks(Context *context, Listing *rows)
-{
-    DiskSpace disk = server_disk_space(context);
-    listing_add_text(rows, "default");
-    listing_add_str(rows, str_format(context->arena, "%s/", context->host->data_folder));
-    listing_add_integer(rows, disk.available);
-    listing_add_integer(rows, disk.total);
-    listing_add_integer(rows, disk.available);
-    listing_skip(rows, 1);
-    listing_add_text(rows, "Local");
-    listing_add_text(rows, "None");
-    listing_add_text(rows, "None");
-    listing_skip(rows, 6);
-}
-
-const SystemTable system_disks = {
-    "disks", "SystemDisks", "The file system that holds the data.",
-    "name String, path String, free_space UInt64, total_space UInt64, unreserved_space UInt64, keep_free_space UInt64,"
-    " type String, object_storage_type String, metadata_type String, is_encrypted UInt8, is_read_only UInt8,"
-    " is_write_once UInt8, is_remote UInt8, is_broken UInt8, cache_path String",
-    fill_disks
-};

@@ -3,6 +3,7 @@
 #include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/engines/system/system.h"
+#include "sql/engines/tiers/placement.h"
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
 
@@ -59,7 +60,7 @@ static void add_part(Listing *rows, Arena *scratch, const Table *table, const Ca
     listing_add_str(rows, table->stored.database);
     listing_add_str(rows, table->stored.name);
     listing_add_str(rows, table_engine_name(table));
-    listing_add_text(rows, "default");
+    listing_add_str(rows, placement_disk(part));
     listing_add_text(rows, file.transaction ? folder_part_path(scratch, rows->context->host->data_folder, file) : "");
     listing_add_integer(rows, catalog_part_bytes(part));
     listing_add_str(rows, catalog_part_name(scratch, part));

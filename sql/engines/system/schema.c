@@ -103,7 +103,8 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, is_merge_tree ? table->sorting_key.text : STR(""));
     listing_add_str(rows, is_merge_tree ? table->primary_key.text : STR(""));
     listing_add_str(rows, table->sampling_key.text);
-    listing_add_text(rows, is_merge_tree ? "default" : "");
+    Str policy = table->settings.storage_policy;
+    listing_add_str(rows, is_merge_tree && !policy.size ? STR("default") : policy);
     add_uuid(rows, table->stored.id);
     listing_skip(rows, 2);
     listing_add_integer(rows, engine_has_parts(table->engine) && table->engine != ENGINE_DICTIONARY);

@@ -67,6 +67,8 @@ extern const SystemTable system_backups;
 extern const SystemTable system_named_collections;
 /* changes.c: what is pending or set aside. */
 extern const SystemTable system_detached_parts, system_mutations;
+/* disks.c */
+extern const SystemTable system_disks, system_storage_policies;
 /* features.c: what SQL can use. */
 extern const SystemTable system_data_type_families, system_table_engines, system_formats, system_functions,
     system_settings, system_table_functions, system_aggregate_function_combinators, system_merge_tree_settings,
@@ -78,10 +80,10 @@ extern const SystemTable system_users, system_roles, system_settings_profiles, s
 bool may_see_queries_of(const Context *context, Str user);
 extern const SystemTable system_query_log, system_part_log;
 /* measures.c: what is counted and measured. */
-extern const SystemTable system_metrics, system_events, system_asynchronous_metrics, system_errors, system_disks;
+extern const SystemTable system_metrics, system_events, system_asynchronous_metrics, system_errors;
 /* replicas.c */
 extern const SystemTable system_replicas, system_replication_queue;
 /* clusters.c: what the configuration says of other hosts. */
 extern const SystemTable system_clusters, system_macros;
 /* one_host.c: what Stoa has one of, or none. */
-extern const SystemTable system_warnings, system_storage_policies;
+extern const SystemTable system_warnings;

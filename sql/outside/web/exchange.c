@@ -141,7 +141,7 @@ static size_t on_bytes(char *bytes, size_t one, size_t size, void *data)
     Exchange *exchange = data;
     bool is_taken = guard(take_bytes, &(Passage){ exchange, bytes, size }, &exchange->own_error);
     exchange->moved_ns = clock_now_ns();
-    return is_taken ? size : !size;
+    return is_taken && !exchange->call->reply.is_declined ? size : !size;
 }
 
 static void give_bytes(void *data)
@@ -359,7 +359,7 @@ ExchangeState exchange_state(Exchange *exchange, Error *error)
         snprintf(exchange->message, sizeof exchange->message, "nothing came for %g seconds",
                  (f64)exchange->timeout_ns / NS_PER_SECOND);
     }
-    if (exchange->result != CURLE_OK)
+    if (exchange->result != CURLE_OK && !exchange->call->reply.is_declined)
         return judge_failure(exchange, error);
     return guard(finish_reply, exchange, error) ? EXCHANGE_ANSWERED : EXCHANGE_FAILED;
 }

@@ -3,9 +3,11 @@
 #include "sql/formats/stream.h"
 #include "sql/outside/web/remote_file.h"
 
-#define CHUNK_BYTES (4 * MIB)
+#define CHUNK_BYTES (8 * MIB)
 #define SMALL_CHUNK_BYTES (256 * KIB)
-#define LEAST_SLOTS 8
+#define BATCH_BYTES (2 * CHUNK_BYTES)
+#define LEAST_RING_BYTES (16 * MIB)
+#define LEAST_SLOTS 6
 #define MOST_SLOTS 32
 #define SLOTS_AN_EXECUTOR 3
 
@@ -36,8 +38,8 @@ Feed *feed_create(Context *context, const Input *input)
     if (!largest)
         return NULL;
     u32 executors = context_executors(context);
-    u64 slot_count =
-        largest <= SMALL_CHUNK_BYTES ? MOST_SLOTS : MIN(MAX(LEAST_SLOTS, SLOTS_AN_EXECUTOR * executors), MOST_SLOTS);
+    u64 slot_count = MAX(MAX(LEAST_SLOTS, SLOTS_AN_EXECUTOR * executors), LEAST_RING_BYTES / largest);
+    slot_count = MIN(slot_count, MOST_SLOTS);
     size_t affordable = stream_task_bytes(context, UINT32_MAX) * executors / slot_count;
     size_t chunk_bytes = MIN(largest, MIN(CHUNK_BYTES, MAX(affordable, SMALL_CHUNK_BYTES)));
     u64 *first_chunks = ARENA_ZEROED(context->shared, u64, input->file_count + 1);
@@ -81,15 +83,15 @@ static u64 end_of_reach(const Feed *feed, u64 current)
 
 static u32 batch_of(const Feed *feed)
 {
-    return MAX(1, feed->slot_count / (feed->chunk_bytes <= SMALL_CHUNK_BYTES ? 2 : 4));
+    return MIN(CEIL_DIV(feed->slot_count, 2), BATCH_BYTES / feed->chunk_bytes);
 }
 
-static void load(Context *context, Feed *feed, u32 most)
+static void load(Context *context, Feed *feed)
 {
     RemoteRead reads[MOST_SLOTS] = { 0 };
     u64 chunks[MOST_SLOTS];
     u32 count = 0;
-    for (u64 chunk = feed->current, end = end_of_reach(feed, chunk); chunk < end && count < most; chunk++) {
+    for (u64 chunk = feed->current, end = end_of_reach(feed, chunk); chunk < end && count < batch_of(feed); chunk++) {
         _Atomic u64 *slot = &feed->states[chunk % feed->slot_count];
         u64 state = *slot;
         if (!is_free_for(state, chunk) || !atomic_compare_exchange_strong(slot, &state, LOADING(chunk)))
@@ -112,9 +114,8 @@ size_t feed_read(Context *context, Feed *feed, const InputFile *file, char *into
         u64 state = feed->states[chunk % feed->slot_count];
         if (state == LOADED(chunk))
             break;
-        /* A query with LIMIT may want no more than the first. */
         if (is_free_for(state, chunk))
-            load(context, feed, chunk ? batch_of(feed) : 1);
+            load(context, feed);
         else
             context_wait(context, seen);
     }
@@ -132,5 +133,5 @@ void feed_help(Context *context, Feed *feed)
     for (u64 chunk = feed->current, end = end_of_reach(feed, chunk); chunk < end; chunk++)
         free_count += is_free_for(feed->states[chunk % feed->slot_count], chunk);
     if (free_count >= batch_of(feed))
-        load(context, feed, batch_of(feed));
+        load(context, feed);
 }

@@ -39,8 +39,9 @@ typedef struct {
     Str location; /* made absolute */
     Str region;
     Str upload_mark;
-    u64 received; /* bytes of the body so far */
-    Str text;     /* the body, unless take() got it */
+    u64 received;     /* bytes of the body so far */
+    Str text;         /* the body, unless take() got it */
+    bool is_declined; /* take() may set it, and then gets no more */
 } HttpReply;
 
 typedef struct HttpCall HttpCall;

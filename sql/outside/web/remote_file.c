@@ -9,7 +9,7 @@
 #define PROBE_BYTES (64 * KIB)
 #define LONGEST_TAIL (64 * KIB)
 #define ALL_TAILS_BYTES (32 * MIB)
-#define TAILS_AT_ONCE 16
+#define FILES_AT_ONCE 16
 
 static HttpCall ranged_call(Arena *arena, Site *site, Str url, u64 offset, u64 size)
 {
@@ -86,9 +86,9 @@ void remote_file_read(Context *context, const RemoteRead *reads, u32 count)
 
 void remote_file_keep_tails(Context *context, const Input *input, u32 position)
 {
-    RemoteRead reads[TAILS_AT_ONCE] = { 0 };
+    RemoteRead reads[FILES_AT_ONCE] = { 0 };
     u32 count = 0;
-    for (u32 i = position; i < MIN(input->file_count, position + TAILS_AT_ONCE); i++) {
+    for (u32 i = position; i < MIN(input->file_count, position + FILES_AT_ONCE); i++) {
         RemoteFile *file = input->files[i].remote;
         size_t size = MIN(file->size, MIN(LONGEST_TAIL, ALL_TAILS_BYTES / input->file_count));
         if (size && !file->held && file->kept_offset + file->kept.size < file->size)
@@ -112,16 +112,21 @@ static void hold_bytes(HttpCall *call, Str bytes)
     origin_filler_add(filler, bytes);
 }
 
-/* Returns the body of a success. */
-static const Origin *download(Context *context, Arena *arena, HttpCall *call)
+/* Only one reply at a time can go to the spill file. */
+static void hold_if_short(HttpCall *call, Str bytes)
 {
-    OriginFiller filler = { context, { arena }, PROBE_BYTES };
-    call->take = hold_bytes;
-    call->data = &filler;
-    http_run(context, arena, call, 1);
-    if (!call->reply.received || !http_succeeded(&call->reply))
-        origin_filler_clear(&filler);
-    return origin_filler_finish(&filler, NULL);
+    call->reply.is_declined = call->reply.received + bytes.size > PROBE_BYTES;
+    if (!call->reply.is_declined)
+        hold_bytes(call, bytes);
+}
+
+static void download(Context *context, Arena *arena, HttpCall *calls, u32 count)
+{
+    for (u32 i = 0; i < count; i++) {
+        calls[i].take = count > 1 ? hold_if_short : hold_bytes;
+        calls[i].data = ARENA_NEW(arena, OriginFiller, context, { arena }, PROBE_BYTES);
+    }
+    http_run(context, arena, calls, count);
 }
 
 static i64 time_of(Str modified)
@@ -130,33 +135,50 @@ static i64 time_of(Str modified)
     return strptime(modified.data, "%a, %d %b %Y %H:%M:%S GMT", &moment) ? timegm(&moment) : 0;
 }
 
-bool remote_file_probe(Context *context, Site *site, Str url, bool may_be_missing, InputFile *file)
+/* From the reply to a request for its first bytes. */
+static void describe(Context *context, Arena *arena, HttpCall call, InputFile *file)
 {
     Arena *shared = context->shared;
-    Arena *arena = arena_child(context->arena);
-    HttpCall call = ranged_call(arena, site, url, 0, PROBE_BYTES);
-    const Origin *body = download(context, arena, &call);
     const HttpReply *reply = &call.reply;
-    u64 whole = size_of_whole(arena, reply, 0, PROBE_BYTES);
+    u64 whole = reply->is_declined ? 0 : size_of_whole(arena, reply, 0, PROBE_BYTES);
     bool has_strong_tag = reply->etag.size && !str_starts_with(reply->etag, STR("W/"));
     /* Ranges can be joined only if a change between them would show. An empty file has none. */
-    bool has_ranges = whole > body->size && (has_strong_tag || reply->modified.size);
-    if ((reply->status == 206 && !has_ranges && (!whole || whole != body->size)) || reply->status == 416) {
-        call = (HttpCall){ site, "GET", url };
-        body = download(context, arena, &call);
+    bool has_ranges = whole > reply->received && (has_strong_tag || reply->modified.size);
+    bool is_partial = reply->status == 206 && (!whole || whole > reply->received);
+    if ((is_partial && !has_ranges) || reply->status == 416 || reply->is_declined) {
+        call = (HttpCall){ call.site, "GET", call.url };
+        download(context, arena, &call, 1);
         if (reply->status == 206)
             http_fail(arena, &call);
     }
-    bool exists = reply->status != 404 || !may_be_missing;
-    if (exists) {
-        http_need_success(arena, &call);
-        file->size = has_ranges ? whole : body->size;
-        file->modified = time_of(reply->modified);
-        file->remote = ARENA_NEW(shared, RemoteFile, site, str_copy(shared, url), file->size,
-                                 has_strong_tag ? str_copy(shared, reply->etag) : STR(""),
-                                 str_copy(shared, reply->modified), .held = has_ranges ? NULL : body);
-        file->remote->kept = has_ranges ? (Str){ body->memory, body->size } : STR("");
+    http_need_success(arena, &call);
+    if (!reply->received)
+        origin_filler_clear(call.data);
+    const Origin *body = origin_filler_finish(call.data, NULL);
+    file->size = has_ranges ? whole : body->size;
+    file->modified = time_of(reply->modified);
+    file->remote =
+        ARENA_NEW(shared, RemoteFile, call.site, str_copy(shared, call.url), file->size,
+                  has_strong_tag ? str_copy(shared, reply->etag) : STR(""), str_copy(shared, reply->modified),
+                  has_ranges ? (Str){ body->memory, body->size } : STR(""), .held = has_ranges ? NULL : body);
+}
+
+/* Once the server is seen to give ranges, it is asked about several files at once. */
+void remote_files_probe(Context *context, Site *site, const Str *urls, u32 count, bool may_be_missing, InputFile *files)
+{
+    Arena *arena = arena_child(context->arena);
+    for (u32 first = 0, most = 1; first < count; arena_reset(arena)) {
+        HttpCall calls[FILES_AT_ONCE] = { 0 };
+        u32 taken = MIN(most, count - first);
+        for (u32 i = 0; i < taken; i++)
+            calls[i] = ranged_call(arena, site, urls[first + i], 0, PROBE_BYTES);
+        download(context, arena, calls, taken);
+        for (u32 i = 0; i < taken; i++, first++) {
+            if (calls[i].reply.status == 404 && may_be_missing)
+                continue;
+            describe(context, arena, calls[i], &files[first]);
+            most = calls[i].reply.status == 206 ? FILES_AT_ONCE : 1;
+        }
     }
     arena_destroy(arena);
-    return exists;
 }

@@ -16,8 +16,9 @@ struct RemoteFile {
     const Origin *held; /* all of them, if they are few or the server cannot give ranges */
 };
 
-/* Fills in `*file`, but for its path. False if the server answers 404 and that `may_be_missing`. */
-bool remote_file_probe(Context *context, Site *site, Str url, bool may_be_missing, InputFile *file);
+/* Fills in a file for each URL, but for its path. One that answers 404, if it `may_be_missing`, is left as it is. */
+void remote_files_probe(Context *context, Site *site, const Str *urls, u32 count, bool may_be_missing,
+                        InputFile *files);
 
 typedef struct {
     const RemoteFile *file;

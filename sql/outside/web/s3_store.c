@@ -28,20 +28,16 @@ static InputFile file_of(const Search *search, Str key)
     return (InputFile){ str_format(search->context->shared, "%s/%.*s", search->bucket->name.data, STR_ARG(key)) };
 }
 
-static void add_file(Search *search, InputFile file)
-{
-    if (file.size || !search->context->settings->s3_skip_empty_files)
-        LIST_ADD(search->context->shared, &search->files, file);
-}
-
-static void add_named(Search *search, Str key)
+static void add_named(Search *search, GlobPatterns keys)
 {
     Context *context = search->context;
-    InputFile file = file_of(search, key);
-    if (remote_file_probe(context, &search->bucket->site,
-                          bucket_call(context->arena, search->bucket, "GET", key, NULL).url,
-                          context->settings->s3_ignore_file_doesnt_exist, &file))
-        add_file(search, file);
+    Str *urls = ARENA_ARRAY(context->arena, Str, keys.count);
+    for (u32 i = 0; i < keys.count; i++) {
+        urls[i] = bucket_call(context->arena, search->bucket, "GET", keys.items[i], NULL).url;
+        LIST_ADD(context->shared, &search->files, file_of(search, keys.items[i]));
+    }
+    remote_files_probe(context, &search->bucket->site, urls, keys.count, context->settings->s3_ignore_file_doesnt_exist,
+                       search->files.items);
 }
 
 static void add_if_matching(void *data, const ListedObject *object)
@@ -60,7 +56,7 @@ static void add_if_matching(void *data, const ListedObject *object)
     file.remote = ARENA_NEW(shared, RemoteFile, &search->bucket->site,
                             bucket_call(shared, search->bucket, "GET", object->key, NULL).url, object->size,
                             str_copy(shared, object->etag));
-    add_file(search, file);
+    LIST_ADD(shared, &search->files, file);
 }
 
 static void add_listed(Search *search, Str pattern, GlobPatterns keys)
@@ -86,9 +82,8 @@ static InputFiles list_objects(Context *context, FileStore *store, Str pattern)
     if (strpbrk(pattern.data, "*?") || (path_has_glob(pattern) && strstr(pattern.data, "..")))
         add_listed(&search, pattern, keys);
     else
-        FOR_EACH (key, keys)
-            add_named(&search, *key);
-    return path_sort_files(search.files);
+        add_named(&search, keys);
+    return path_sort_files(store_found_files(search.files, context->settings->s3_skip_empty_files));
 }
 
 static bool object_exists(Context *context, FileStore *store, Str key)

@@ -26,6 +26,15 @@ FileArguments store_file(Context *context, OutsideArguments arguments)
     return file;
 }
 
+InputFiles store_found_files(InputFiles files, bool skips_empty)
+{
+    InputFiles found = { files.items };
+    FOR_EACH (file, files)
+        if (file->remote && (file->size || !skips_empty))
+            found.items[found.count++] = *file;
+    return found;
+}
+
 Str store_header_value(Str value, const char *what)
 {
     for (size_t i = 0; i < value.size; i++)

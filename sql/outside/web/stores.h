@@ -16,6 +16,8 @@ FileArguments url_store_arguments(Context *context, const Node *call, bool has_s
 FileArguments s3_store_arguments(Context *context, const Node *call, bool has_structure, Caller caller);
 /* With all but the path and the store. */
 FileArguments store_file(Context *context, OutsideArguments arguments);
+/* Those that have been found to exist. It reuses the list. */
+InputFiles store_found_files(InputFiles files, bool skips_empty);
 /* From headers('name' = 'value'), or a collection's headers.header.name and headers.header.value. */
 HttpHeaders store_headers(Context *context, OutsideArguments arguments);
 /* Fails unless it can stand in a header. `what` is for the message. */

@@ -24,15 +24,12 @@ static InputFiles list_urls(Context *context, FileStore *store, Str path)
     UrlStore *self = (UrlStore *)store;
     const Settings *settings = context->settings;
     GlobPatterns urls = glob_expand(context->arena, self->url, settings->glob_expansion_max_elements);
-    InputFiles files = { 0 };
-    FOR_EACH (url, urls) {
-        InputFile file = { path_of(context->shared, *url) };
-        bool may_be_missing = urls.count > 1 && settings->http_skip_not_found_url_for_globs;
-        if (remote_file_probe(context, &self->site, *url, may_be_missing, &file) &&
-            (file.size || !settings->engine_url_skip_empty_files))
-            LIST_ADD(context->shared, &files, file);
-    }
-    return files;
+    InputFiles files = { ARENA_ARRAY(context->shared, InputFile, urls.count), urls.count };
+    for (u32 i = 0; i < urls.count; i++)
+        files.items[i] = (InputFile){ path_of(context->shared, urls.items[i]) };
+    remote_files_probe(context, &self->site, urls.items, urls.count,
+                       urls.count > 1 && settings->http_skip_not_found_url_for_globs, files.items);
+    return store_found_files(files, settings->engine_url_skip_empty_files);
 }
 
 static Upload *begin_request(Context *context, FileStore *store, Str path, const Format *format,

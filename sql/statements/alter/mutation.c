@@ -215,6 +215,7 @@ static bool try_commit(const Mutator *mutator, const Table *table)
             continue;
         CatalogPart result = outcome->result;
         result.mutation = mutator->mutation->number;
+        part_inherit_home(context->arena, &result, part);
         change_remove_part(&change, &table->stored, part);
         if (must_erase(alteration, part))
             change_add(&change, (Operation){ CHANGE_ERASE });

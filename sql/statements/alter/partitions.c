@@ -9,6 +9,8 @@
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/engines/mutation_wait.h"
 #include "sql/engines/replicated/request.h"
+#include "sql/engines/tiers/move.h"
+#include "sql/engines/tiers/placement.h"
 #include "sql/host.h"
 #include "sql/statements/alter/conform.h"
 
@@ -116,6 +118,9 @@ void partitions_clone(Context *context, Change *change, const Table *from, const
     if (!engine_is_merge_tree(from->engine) || !engine_is_merge_tree(to->engine))
         fail(SUPPORT_IS_DISABLED, "Only a table of the MergeTree family can be cloned");
     bool can_share = !from->stored.transient || to->stored.transient;
+    FOR_EACH (part, from->stored.parts)
+        FOR_EACH (piece, part->pieces)
+            can_share &= !piece->is_remote || storage_policy_has(placement_policy(to), piece->disk);
     const Table *reader = as_stored_by(context, from, to, &can_share);
     CatalogParts sources = from->stored.parts;
     CatalogParts parts = { arena_copy(context->shared, sources.items, sources.count * sizeof(CatalogPart)),
@@ -185,6 +190,24 @@ static void move_to(Mover *mover)
     partitions_clone(mover->context, &mover->change, named, target);
 }
 
+static void move_to_disk(Mover *mover)
+{
+    const Table *named = named_parts(mover, mover->table);
+    const StoragePolicy *policy = placement_policy(named);
+    Destination destination = mover->command->destination;
+    Str disk = placement_find(policy, destination);
+    if (!disk.data && destination.if_exists)
+        return;
+    if (!disk.data)
+        fail(UNKNOWN_DISK, "The storage policy `%.*s` has no such place as `%s`", STR_ARG(policy->name),
+             destination.name.data);
+    if (!named->stored.parts.count)
+        fail(NO_SUCH_DATA_PART, "The table has no such part or partition to move");
+    FOR_EACH (part, named->stored.parts)
+        if (!placement_is_on(part, disk) || (policy->volumes.count > 1 && !str_equal(part_home(part), disk)))
+            move_part(mover->context, &mover->change, named, part, disk);
+}
+
 static void take_command(Mover *mover, const AlterCommand *command)
 {
     Context *context = mover->context;
@@ -196,6 +219,8 @@ static void take_command(Mover *mover, const AlterCommand *command)
                       : STR("");
     if (command->kind == ALTER_DROP_PARTITION || command->kind == ALTER_DETACH_PARTITION)
         drop_or_detach(mover);
+    else if (command->destination.kind)
+        move_to_disk(mover);
     else if (command->kind == ALTER_MOVE_PARTITION)
         move_to(mover);
     else if (command->table.name.size)
@@ -218,13 +243,18 @@ static bool overlap(Named a, Named b)
 bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands)
 {
     bool only_drops = true;
+    bool only_moves = true;
     FOR_EACH (command, commands) {
         only_drops &= command->kind == ALTER_DROP_PARTITION;
+        only_moves &= command->destination.kind != DESTINATION_NONE;
         if (table->stored.is_replicated)
             replica_catch_up(context, &table->stored, CATCH_UP_ROWS,
                              partition_named(context, table, command->partition));
     }
-    Mover mover = { context, commit_begin(context), load(context, table, !only_drops) };
+    /* A merge that overtook it would waste the uploads. A pending mutation applies wherever the parts are. */
+    if (only_moves)
+        context->host->claim(context, (Claim){ table->stored.id, UINT64_MAX });
+    Mover mover = { context, commit_begin(context), load(context, table, !only_drops && !only_moves) };
     change_add_about(&mover.change, CHANGE_EXPECT_SCHEMA, &mover.table->stored, mover.table->stored.schema_version);
     LIST(Named) earlier = { 0 };
     FOR_EACH (command, commands) {

@@ -1,8 +1,8 @@
 /* BACKUP. Files that a query can see stay until it ends, so one look at the catalog is a snapshot of all the data. */
-#include "runtime/io/io.h"
 #include "sql/analysis/name_map.h"
 #include "sql/engines/merge_tree/part_jobs.h"
 #include "sql/engines/mutation_wait.h"
+#include "sql/engines/tiers/remote_piece.h"
 #include "sql/host.h"
 #include "sql/statements/backup/chain.h"
 #include "sql/statements/backup/entities.h"
@@ -10,7 +10,6 @@
 #include "sql/statements/backup/selection.h"
 #include "sql/statements/check.h"
 #include "sql/statements/kinds.h"
-#include "storage/catalog/folder.h"
 #include "storage/encoding/checksum.h"
 #include "storage/part/format.h"
 
@@ -91,18 +90,14 @@ static void open_base(Backup *backup)
         name_map_set(&backup->known, key_bytes(&extent->key), ARENA_NEW(context->arena, KnownExtent, extent));
 }
 
-static IoFile open_piece(Context *context, Arena *arena, const PartPiece *piece)
-{
-    return io_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
-}
-
 static ExtentKey key_of(Context *context, const PartPiece *piece)
 {
     if (!piece->file.transaction)
         return (ExtentKey){ piece->bytes, checksum_of(piece->contents) };
     Arena *scope = arena_child(context->arena);
     Trailer trailer;
-    io_read(open_piece(context, scope, piece), &trailer, sizeof trailer, piece->bytes - sizeof trailer);
+    piece_reader_read(piece_reader_open(context, scope, piece), &trailer, sizeof trailer,
+                      piece->bytes - sizeof trailer);
     arena_destroy(scope);
     return (ExtentKey){ piece->bytes, trailer.footer_checksum, piece->file };
 }
@@ -113,11 +108,11 @@ static Extent copy_piece(Backup *backup, const PartPiece *piece, ExtentKey key)
     Extent extent = { key, .offset = archive_written(backup->archive) };
     if (piece->file.transaction) {
         Arena *scope = arena_child(context->arena);
-        IoFile file = open_piece(context, scope, piece);
+        PieceReader *reader = piece_reader_open(context, scope, piece);
         for (u64 offset = 0; offset < piece->bytes; offset += COPY_BYTES) {
             context_check(context);
             size_t size = MIN(COPY_BYTES, piece->bytes - offset);
-            io_read(file, backup->buffer, size, offset);
+            piece_reader_read(reader, backup->buffer, size, offset);
             archive_add(backup->archive, (Str){ backup->buffer, size });
         }
         arena_destroy(scope);

@@ -87,7 +87,8 @@ MediumReader *s3_medium_open(Context *context, const Location *location)
     Arena *arena = context->arena;
     InputFile *file = ARENA_NEW(arena, InputFile, location->text);
     Str url = bucket_call(arena, location->bucket, "GET", location->path, NULL).url;
-    if (!remote_file_probe(context, &location->bucket->site, url, true, file))
+    remote_files_probe(context, &location->bucket->site, &url, 1, true, file);
+    if (!file->remote)
         return NULL;
     S3Reader *reader = ARENA_NEW(arena, S3Reader, { file->size, read_range }, origin_stored(file));
     reader->bytes = origin_open(context, arena, &reader->origin);
