@@ -66,7 +66,7 @@ static const Row rows[] = {
     { "ca_file", "FILE", KIND_PATH, FIELD(reach.ca_file), "trusted for other systems' certificates; the system's" },
     { "disks", "NAME=URL", KIND_PAIRS, FIELD(disk_options.disks), "a place in S3 for parts; may be repeated" },
     { "disk_keys", "NAME=FILE", KIND_PAIRS, FIELD(disk_options.key_files), "has that disk's key and secret" },
-    { "storage_policies", "NAME=DISKS", KIND_PAIRS, FIELD(disk_options.policies), "such as tiered=default,cold" },
+    { "storage_policies", "NAME=LIST", KIND_PAIRS, FIELD(disk_options.policies), "such as tiered=default,cold" },
     { "disk_cache", "SIZE", KIND_SIZE, FIELD(disk_options.cache_bytes), "of the data folder's disk, for those; 1G" },
     { "max_memory", "SIZE", KIND_SIZE, FIELD(memory_limit), "for all processes, such as 512M; 90% of the machine's" },
     { "timezone", "NAME", KIND_ZONE, FIELD(timezone), "such as Europe/Paris; the machine's" },

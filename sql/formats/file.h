@@ -19,7 +19,7 @@ typedef struct {
     Str format;
     Fields fields;
     Str compression;
-    Str structure;    /* the text that `fields` are made from */
+    Str structure;    /* the text that `fields` are made from; its `data` is NULL if none was given */
     FileStore *store; /* NULL for this machine */
 } FileArguments;
 

@@ -15,7 +15,7 @@ typedef struct {
 } ReachRules;
 
 /* Before the first fork. It keeps the strings. Until then the rules are all zeros. */
-void reach_configure(ReachRules rules);
+void reach_configure(ReachRules given);
 const ReachRules *reach_rules(void);
 /* Fails unless it is like host, host:port, *.domain or [::1]:port. */
 void reach_check_pattern(const char *pattern);

@@ -9,8 +9,8 @@ from harness import eventually, is_alive, same
 from web import QUICK, Reply, Store, Web, relay, seaweed
 
 CHECKSUM, BAD_TTL, NO_POLICY, NO_DISK, S3_ERROR = 40, 450, 478, 479, 499
-COLUMNS = "(p UInt8, d Date, k UInt64, s String, INDEX i s TYPE bloom_filter, PROJECTION n (SELECT p, count() GROUP BY p))"
-TABLE = f"CREATE TABLE t {COLUMNS} ENGINE = MergeTree PARTITION BY p ORDER BY k"
+TABLE = """CREATE TABLE t (p UInt8, d Date, k UInt64, s String, INDEX i s TYPE bloom_filter,
+    PROJECTION n (SELECT p, count() GROUP BY p)) ENGINE = MergeTree PARTITION BY p ORDER BY k"""
 TIERED = "SETTINGS storage_policy = 'tiered'"
 ROWS = "SELECT number % 2, toDate('2001-01-01') + 40000 * (number % 2), number, hex(intHash64(number)) FROM numbers({})"
 

@@ -82,8 +82,10 @@ def test_a_write_that_fails_leaves_nothing(server):
             insert = f"INSERT INTO FUNCTION {s3('failed/a.native', '', web)} {LARGE} LIMIT 11000"
             same(server.send(insert, **QUICK, **SMALL_PARTS).code, S3_ERROR)
             eventually(lambda: not Store.get().names(".uploads"), "the upload is aborted")
-    with Web(lambda request: Reply(200, b"..", fault="stall") if "partNumber" in request.path else relay(request)) as web:
-        link = server.begin(f"INSERT INTO FUNCTION {s3('failed/a.native', '', web)} {LARGE}", query_id="w", **SMALL_PARTS)
+    stall = Reply(200, b"..", fault="stall")
+    with Web(lambda request: stall if "partNumber" in request.path else relay(request)) as web:
+        insert = f"INSERT INTO FUNCTION {s3('failed/a.native', '', web)} {LARGE}"
+        link = server.begin(insert, query_id="w", **SMALL_PARTS)
         assert web.stalled.wait(PATIENCE)
         server.ask("KILL QUERY WHERE query_id = 'w' SYNC")
         same(finish(link).code, CANCELLED)
@@ -165,7 +167,7 @@ def test_the_store_may_be_killed_in_the_middle_of_a_read(server):
             Store.get().kill()
         return relay(request)
 
-    server.ask(f"INSERT INTO FUNCTION {s3('last.tsv')} {ROWS.format(300000)}")
+    server.ask(f"INSERT INTO FUNCTION {s3('last.tsv')} {ROWS.format(400000)}")
     server.ask("CREATE TABLE t (k UInt64, s String) ENGINE = MergeTree ORDER BY k")
     with Web(kills_store) as web:
         same(server.send(f"INSERT INTO t SELECT * FROM {s3('last.tsv', '', web)}", **QUICK).code, S3_ERROR)

@@ -28,8 +28,7 @@ def test_every_way_of_serving_gives_the_same_rows(server):
         for path in ways:
             for threads in (1, 3):
                 same(server.ask(total(web.url + path), max_threads=threads), TOTAL)
-        same(server.ask(f"SELECT count() FROM url('{web.url}/{{ranges,whole,packed.gz}}', TSV, 'a UInt64, b String')"),
-             str(3 * ROWS))
+        same(server.ask(total(web.url + "/{ranges,whole,packed.gz,chunked}")), f"{4 * ROWS}\t{2 * ROWS * (ROWS - 1)}")
         local = subprocess.run([STOA, "local", "-q", total(web.url + "/ranges")], capture_output=True, text=True,
                                env={**os.environ, "http_proxy": web.url + "/no-proxy"})
         same(local.stdout, TOTAL + "\n")
@@ -43,6 +42,9 @@ def test_patterns_inference_and_virtual_columns(server):
         same(server.ask(query), "2\tone\t1.csv\t/a b/1.csv\t10\n4\tthree\t3.csv\t/a b/3.csv\t12")
         same(server.send(query, http_skip_not_found_url_for_globs=0).code, REFUSED)
         same(server.send(query, glob_expansion_max_elements=2).code, BAD_ARGUMENTS)
+        server.ask("CREATE TABLE t (y String, x UInt8, z UInt8 DEFAULT x + 1) ENGINE = Log")
+        server.ask(f"INSERT INTO t SELECT * FROM url('{web.url}/a%20b/1.csv?v=1', CSVWithNames)")
+        same(server.ask("SELECT * FROM t"), "one\t1\t2")
         same(server.ask(f"WITH '{web.url}/empty' AS place SELECT count() FROM url(place, CSV, 'x UInt8')"), "0")
 
 

@@ -1,4 +1,4 @@
-"""SeaweedFS as an S3 server on free loopback ports, with one bucket. Anyone may read it, and one key may do anything."""
+"""SeaweedFS as an S3 server on free loopback ports, with one bucket. Anyone may read it, and one key write it."""
 
 import fcntl
 import http.client
@@ -36,7 +36,8 @@ def program() -> Path | None:
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]
+        ports = [probe.getsockname()[1] for probe in probes]
+    return ports
 
 
 class Seaweed:

@@ -12,6 +12,7 @@
 #include "sql/statements/authorize.h"
 #include "sql/statements/kinds.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 #define DEFAULT_WAIT_NS (10 * NS_PER_SECOND)
 
@@ -23,7 +24,7 @@ static Str commands_text(Arena *arena, AlterCommands commands)
         print_command(&text, command);
         buffer_add_byte(&text, ')');
     }
-    return buffer_finish(&text);
+    return secrets_mask(arena, buffer_finish(&text));
 }
 
 static u64 longest_wait_ns(const Settings *settings, const Statement *statement, const Alteration *alteration)
