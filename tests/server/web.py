@@ -84,7 +84,7 @@ class Web(ThreadingHTTPServer):
 
 def static(request, body):
     """As a server of files answers, with ranges."""
-    headers = {"ETag": f'"{len(body)}-{hashlib.md5(body[:1000]).hexdigest()}"'}
+    headers = {"ETag": f'"{len(body)}-{hashlib.md5(body[:1000]).hexdigest()}"', "Accept-Ranges": "bytes"}
     asked = re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("Range", ""))
     if not asked:
         return Reply(200, body, headers)

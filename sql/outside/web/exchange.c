@@ -108,6 +108,8 @@ static void read_head(Exchange *exchange)
     reply->upload_mark = header_of(exchange, UPLOAD_MARK_HEADER);
     curl_off_t length = -1;
     curl.curl_easy_getinfo(exchange->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    reply->length = length;
+    reply->offers_ranges = str_is(header_of(exchange, "Accept-Ranges"), "bytes");
     bool has_end = length >= 0 || strcasestr(header_of(exchange, "Transfer-Encoding").data, "chunked");
     if (call->take && reply->status == 200 && !has_end &&
         !exchange->context->settings->http_allow_replies_without_length)
@@ -141,7 +143,7 @@ static size_t on_bytes(char *bytes, size_t one, size_t size, void *data)
     Exchange *exchange = data;
     bool is_taken = guard(take_bytes, &(Passage){ exchange, bytes, size }, &exchange->own_error);
     exchange->moved_ns = clock_now_ns();
-    return is_taken && !exchange->call->reply.is_declined ? size : !size;
+    return is_taken ? size : !size;
 }
 
 static void give_bytes(void *data)
@@ -359,7 +361,7 @@ ExchangeState exchange_state(Exchange *exchange, Error *error)
         snprintf(exchange->message, sizeof exchange->message, "nothing came for %g seconds",
                  (f64)exchange->timeout_ns / NS_PER_SECOND);
     }
-    if (exchange->result != CURLE_OK && !exchange->call->reply.is_declined)
+    if (exchange->result != CURLE_OK)
         return judge_failure(exchange, error);
     return guard(finish_reply, exchange, error) ? EXCHANGE_ANSWERED : EXCHANGE_FAILED;
 }

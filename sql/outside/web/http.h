@@ -39,9 +39,10 @@ typedef struct {
     Str location; /* made absolute */
     Str region;
     Str upload_mark;
-    u64 received;     /* bytes of the body so far */
-    Str text;         /* the body, unless take() got it */
-    bool is_declined; /* take() may set it, and then gets no more */
+    u64 received; /* bytes of the body so far */
+    Str text;     /* the body, unless take() got it */
+    i64 length;   /* as the head gives it, or -1 */
+    bool offers_ranges;
 } HttpReply;
 
 typedef struct HttpCall HttpCall;

@@ -112,21 +112,15 @@ static void hold_bytes(HttpCall *call, Str bytes)
     origin_filler_add(filler, bytes);
 }
 
-/* Only one reply at a time can go to the spill file. */
-static void hold_if_short(HttpCall *call, Str bytes)
+/* Returns the body of a success. */
+static const Origin *download(Context *context, Arena *arena, HttpCall *call)
 {
-    call->reply.is_declined = call->reply.received + bytes.size > PROBE_BYTES;
-    if (!call->reply.is_declined)
-        hold_bytes(call, bytes);
-}
-
-static void download(Context *context, Arena *arena, HttpCall *calls, u32 count)
-{
-    for (u32 i = 0; i < count; i++) {
-        calls[i].take = count > 1 ? hold_if_short : hold_bytes;
-        calls[i].data = ARENA_NEW(arena, OriginFiller, context, { arena }, PROBE_BYTES);
-    }
-    http_run(context, arena, calls, count);
+    call->take = hold_bytes;
+    call->data = ARENA_NEW(arena, OriginFiller, context, { arena }, PROBE_BYTES);
+    http_run(context, arena, call, 1);
+    if (!call->reply.received || !http_succeeded(&call->reply))
+        origin_filler_clear(call->data);
+    return origin_filler_finish(call->data, NULL);
 }
 
 static i64 time_of(Str modified)
@@ -135,49 +129,68 @@ static i64 time_of(Str modified)
     return strptime(modified.data, "%a, %d %b %Y %H:%M:%S GMT", &moment) ? timegm(&moment) : 0;
 }
 
-/* From the reply to a request for its first bytes. */
-static void describe(Context *context, Arena *arena, HttpCall call, InputFile *file)
+static Str strong_tag(const HttpReply *reply)
 {
-    Arena *shared = context->shared;
+    return str_starts_with(reply->etag, STR("W/")) ? STR("") : reply->etag;
+}
+
+/* Ranges can be joined only if a change between them would show. */
+static bool tells_version(const HttpReply *reply)
+{
+    return strong_tag(reply).size || reply->modified.size;
+}
+
+static RemoteFile *describe(Arena *shared, const HttpCall *call, u64 size, InputFile *file)
+{
+    file->size = size;
+    file->modified = time_of(call->reply.modified);
+    return file->remote = ARENA_NEW(shared, RemoteFile, call->site, str_copy(shared, call->url), size,
+                                    str_copy(shared, strong_tag(&call->reply)), str_copy(shared, call->reply.modified));
+}
+
+/* Asks for its first bytes, and so learns whether the server gives ranges. Returns that. */
+static bool probe(Context *context, Arena *arena, HttpCall call, bool may_be_missing, InputFile *file)
+{
     const HttpReply *reply = &call.reply;
-    u64 whole = reply->is_declined ? 0 : size_of_whole(arena, reply, 0, PROBE_BYTES);
-    bool has_strong_tag = reply->etag.size && !str_starts_with(reply->etag, STR("W/"));
-    /* Ranges can be joined only if a change between them would show. An empty file has none. */
-    bool has_ranges = whole > reply->received && (has_strong_tag || reply->modified.size);
-    bool is_partial = reply->status == 206 && (!whole || whole > reply->received);
-    if ((is_partial && !has_ranges) || reply->status == 416 || reply->is_declined) {
+    call = ranged_call(arena, call.site, call.url, 0, PROBE_BYTES);
+    const Origin *body = download(context, arena, &call);
+    u64 whole = size_of_whole(arena, reply, 0, PROBE_BYTES);
+    if (whole > body->size && tells_version(reply)) {
+        describe(context->shared, &call, whole, file)->kept = (Str){ body->memory, body->size };
+        return true;
+    }
+    /* An empty file has no first bytes. */
+    if ((reply->status == 206 && (!whole || whole > body->size)) || reply->status == 416) {
         call = (HttpCall){ call.site, "GET", call.url };
-        download(context, arena, &call, 1);
+        body = download(context, arena, &call);
         if (reply->status == 206)
             http_fail(arena, &call);
     }
+    if (reply->status == 404 && may_be_missing)
+        return false;
     http_need_success(arena, &call);
-    if (!reply->received)
-        origin_filler_clear(call.data);
-    const Origin *body = origin_filler_finish(call.data, NULL);
-    file->size = has_ranges ? whole : body->size;
-    file->modified = time_of(reply->modified);
-    file->remote =
-        ARENA_NEW(shared, RemoteFile, call.site, str_copy(shared, call.url), file->size,
-                  has_strong_tag ? str_copy(shared, reply->etag) : STR(""), str_copy(shared, reply->modified),
-                  has_ranges ? (Str){ body->memory, body->size } : STR(""), .held = has_ranges ? NULL : body);
+    describe(context->shared, &call, body->size, file)->held = body;
+    return reply->status == 206;
 }
 
-/* Once the server is seen to give ranges, it is asked about several files at once. */
+/* Once the server is seen to give ranges, it is asked only for the heads of the others, several at once. */
 void remote_files_probe(Context *context, Site *site, const Str *urls, u32 count, bool may_be_missing, InputFile *files)
 {
     Arena *arena = arena_child(context->arena);
-    for (u32 first = 0, most = 1; first < count; arena_reset(arena)) {
+    bool gives_ranges = false;
+    for (u32 first = 0; first < count; arena_reset(arena)) {
         HttpCall calls[FILES_AT_ONCE] = { 0 };
-        u32 taken = MIN(most, count - first);
+        u32 taken = gives_ranges ? MIN(FILES_AT_ONCE, count - first) : 1;
         for (u32 i = 0; i < taken; i++)
-            calls[i] = ranged_call(arena, site, urls[first + i], 0, PROBE_BYTES);
-        download(context, arena, calls, taken);
+            calls[i] = (HttpCall){ site, "HEAD", urls[first + i] };
+        if (gives_ranges)
+            http_run(context, arena, calls, taken);
         for (u32 i = 0; i < taken; i++, first++) {
-            if (calls[i].reply.status == 404 && may_be_missing)
-                continue;
-            describe(context, arena, calls[i], &files[first]);
-            most = calls[i].reply.status == 206 ? FILES_AT_ONCE : 1;
+            const HttpReply *head = &calls[i].reply;
+            if (head->status == 200 && head->offers_ranges && head->length > 0 && tells_version(head))
+                describe(context->shared, &calls[i], head->length, &files[first]);
+            else if (head->status != 404 || !may_be_missing)
+                gives_ranges = probe(context, arena, calls[i], may_be_missing, &files[first]);
         }
     }
     arena_destroy(arena);
