@@ -10,9 +10,10 @@
 
 /* How long a merge or a mutation stays on offer while no replica fetches it. */
 #define REWRITE_PATIENCE_NS (10 * NS_PER_SECOND)
-/* A change of columns that inserts have overtaken this often has those of other replicas wait, for this long. */
-#define MOST_OVERTAKINGS 2
-#define PAUSE_NS (5 * NS_PER_SECOND)
+/* After this many setbacks in a row, a replica asks the others for a pause, so that a busy one cannot starve it. */
+#define MOST_SETBACKS 2
+#define PAUSE_FOR_VOTE_NS NS_PER_SECOND
+#define PAUSE_FOR_COLUMNS_NS (5 * NS_PER_SECOND)
 
 /* The change's part in one replicated table. */
 typedef struct {
@@ -214,13 +215,36 @@ static u64 count_copies(const Replica *replica, const Share *share, Amendment *a
     return copies;
 }
 
+static void note_setback(Replica *replica, u32 *count, u64 pause_ns)
+{
+    if (++*count < MOST_SETBACKS || replica->pause_until_ns > wall_clock_ns())
+        return;
+    replica->pause_until_ns = wall_clock_ns() + pause_ns;
+    replica->has_had_turn = false;
+    replica->has_news = true;
+}
+
+static void note_outvoted(Replica *replica)
+{
+    replica->is_outvoted = true;
+    replica_expect_news(replica);
+    note_setback(replica, &replica->lost_votes, PAUSE_FOR_VOTE_NS);
+}
+
+/* The pause ends with the round, so that the calls which are waiting here go through too. */
+static void note_success(Replica *replica, const Amendment *amendment)
+{
+    replica->lost_votes = 0;
+    if (amendment->head.epoch == amendment->head.position)
+        replica->overtaken = 0;
+    replica->has_had_turn = replica->overtaken < MOST_SETBACKS;
+}
+
 /* False if it must wait. */
 static bool is_sound(OpenCall *call, Replica *replica, const Proposal *proposal)
 {
-    if (proposal->is_overtaken && proposal->verdict == VERDICT_CONFLICT && ++replica->overtaken >= MOST_OVERTAKINGS) {
-        replica->retry_ns = replica->pause_until_ns = clock_now_ns() + PAUSE_NS;
-        replica->has_news = true;
-    }
+    if (proposal->is_overtaken && proposal->verdict == VERDICT_CONFLICT)
+        note_setback(replica, &replica->overtaken, PAUSE_FOR_COLUMNS_NS);
     if (proposal->verdict == VERDICT_CONFLICT || (proposal->verdict == VERDICT_EARLY && call->caller.is_merge))
         fail(CHANGE_CONFLICT, "Another statement changed the table at the same time");
     if (proposal->verdict == VERDICT_EARLY && call_is_overdue(call, 0, call->request.patience_ns))
@@ -266,7 +290,7 @@ static void hold_vote(void *data)
     if (zk_transact(vote->zk, vote->context->arena, vote->steps) != ZK_OK) {
         commit->stage = STAGE_HELD;
         FOR_EACH (share, commit->shares)
-            replica_expect_news(replica_of(share->table));
+            note_outvoted(replica_of(share->table));
         return;
     }
     commit->is_torn = !finish_rest(replica_of(commit->shares.items->table), vote->context, commit->id);
@@ -275,8 +299,7 @@ static void hold_vote(void *data)
         if (!replica)
             continue;
         const Amendment *amendment = &vote->proposals[share - commit->shares.items].amendment;
-        if (amendment->head.epoch == amendment->head.position)
-            replica->overtaken = replica->pause_until_ns = 0;
+        note_success(replica, amendment);
         replica_amend(replica, amendment);
         share->hold = 0;
         share->is_offered = false;
@@ -296,6 +319,8 @@ static void put_to_vote(OpenCall *call, Context *context, Zk *zk, Proposal *prop
         const Entry *presence = find_own(replica_of(share->table), ENTRY_PRESENCE, 0);
         if (!presence)
             return;
+        if (!proposal_add_token(&proposals[share - commit->shares.items], zk, &share->motion))
+            fail(CHANGE_CONFLICT, "Another statement has just inserted the same rows");
         amendment_require(amendment, presence);
         amendment_finish(amendment, &vote.steps);
     }
@@ -342,7 +367,9 @@ static void advance(OpenCall *call, Context *context, Zk *zk)
     Proposal *proposals = ARENA_ARRAY(context->arena, Proposal, commit->shares.count);
     for (u32 i = 0; i < commit->shares.count; i++) {
         Replica *replica = replica_of(commit->shares.items[i].table);
-        proposals[i] = proposal_make(context->arena, zk, replica, &commit->shares.items[i].motion);
+        if (replica->is_outvoted)
+            return;
+        proposals[i] = proposal_make(context->arena, replica, &commit->shares.items[i].motion);
         if (!is_sound(call, replica, &proposals[i]))
             return;
     }

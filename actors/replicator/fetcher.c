@@ -8,10 +8,14 @@
 #include "sql/engines/commit.h"
 
 /* Together these keep fewer answers on the way than the 64 that nng queues for a connection. */
-#define MOST_FETCHES 32
+#define MOST_RUNNING_FETCHES 32
 #define MOST_LARGE_FETCHES 2
 #define LARGE_BYTES (4 * CHUNK_BYTES)
 #define LARGE_WINDOW_BYTES (8 * CHUNK_BYTES)
+
+/* Each collection costs a look at all the table's parts, so pieces that have arrived wait a little for others. */
+#define MOST_FETCHES 512
+#define GATHERING_NS (20 * NS_PER_MS)
 
 #define ANSWERS_AT_ONCE 32
 #define PEER_PATIENCE_NS (3 * NS_PER_SECOND)
@@ -45,8 +49,9 @@ typedef struct {
 static LIST(Peer *) peers;
 static Fetch fetches[MOST_FETCHES];
 static u64 tickets;
-static bool has_room;     /* a fetch has ended since others were last started */
-static u64 next_start_ns; /* when a want's pause ends, or 0 */
+static bool has_room;        /* a fetch has ended since others were last started */
+static u64 next_start_ns;    /* when a want's pause ends, or 0 */
+static u64 first_arrival_ns; /* of the pieces that no replica has been told of, or 0 */
 static bool has_litter = true;
 
 #define FOR_EACH_FETCH(fetch) for (Fetch *fetch = fetches; fetch < fetches + MOST_FETCHES; fetch++)
@@ -79,6 +84,8 @@ static void end_fetch(Fetch *fetch, const char *problem)
 {
     Replica *replica = replica_of(fetch->table);
     Want *want = replica ? wants_find(replica->wants, fetch->digest) : NULL;
+    if (want)
+        want->is_started = false;
     if (want && problem)
         note_failure(replica, want, problem);
     leave_peer(fetch);
@@ -112,8 +119,9 @@ static void take_bytes(Fetch *fetch, Str bytes)
         return;
     if (download_verify(fetch->download)) {
         leave_peer(fetch);
-        if (replica_of(fetch->table))
-            replica_of(fetch->table)->is_due = true;
+        has_room = true;
+        if (!first_arrival_ns)
+            first_arrival_ns = clock_now_ns();
         return;
     }
     if (!download_was_resumed(fetch->download))
@@ -163,9 +171,9 @@ static void take_answers(Peer *peer)
     for (u32 i = 0; peer->relay && i < ANSWERS_AT_ONCE && (message = relay_receive(peer->relay)); i++) {
         Arrival arrival = { 0 };
         bool is_friend = relay_read(message, peer->address, &arrival.answer);
-        FOR_EACH_FETCH(fetch)
-        if (fetch->peer == peer && fetch->ticket == arrival.answer.ticket)
-            arrival.fetch = fetch;
+        FOR_EACH_FETCH (fetch)
+            if (fetch->peer == peer && fetch->ticket == arrival.answer.ticket)
+                arrival.fetch = fetch;
         if (arrival.fetch && !is_friend) {
             end_fetch(arrival.fetch, "The replica that was asked has another secret, or runs another version");
         } else if (arrival.fetch) {
@@ -217,6 +225,7 @@ static void start(void *data)
     Fetch *fetch = begun->fetch;
     *fetch = (Fetch){ arena_child(begun->process), begun->replica->record.table, begun->want->digest,
                       begun->want->bytes,          .ticket = ++tickets,          .heard_ns = clock_now_ns() };
+    begun->want->is_started = true;
     Peer *peer = find_peer(begun->process, choose_source(begun->replica, begun->want)->data);
     if (!peer->relay)
         return end_fetch(fetch, "The replica that was asked does not answer");
@@ -227,11 +236,12 @@ static void start(void *data)
         peer->heard_ns = fetch->heard_ns;
 }
 
-bool fetcher_has(PieceDigest digest)
+/* Two replicas on this host may want the same piece. */
+static bool is_on_its_way(PieceDigest digest)
 {
-    FOR_EACH_FETCH(fetch)
-    if (fetch->arena && digests_compare(&fetch->digest, &digest) == 0)
-        return true;
+    FOR_EACH_FETCH (fetch)
+        if (fetch->arena && digests_compare(&fetch->digest, &digest) == 0)
+            return true;
     return false;
 }
 
@@ -243,14 +253,13 @@ static bool may_fetch(const Replica *replica)
 static void choose_want(Start *chosen, u64 largest_bytes)
 {
     u64 now_ns = clock_now_ns();
-    next_start_ns = 0;
     FOR_EACH (replica, replicas) {
         if (!(*replica)->wants.count || !may_fetch(*replica) || !count_others(*replica))
             continue;
         FOR_EACH (want, (*replica)->wants) {
             if (want->next_try_ns > now_ns) {
                 next_start_ns = sooner(next_start_ns, want->next_try_ns);
-            } else if (want->bytes <= largest_bytes && !fetcher_has(want->digest)) {
+            } else if (!want->is_started && want->bytes <= largest_bytes && !is_on_its_way(want->digest)) {
                 chosen->replica = *replica;
                 chosen->want = want;
                 largest_bytes = want->bytes - 1;
@@ -263,14 +272,17 @@ static void start_more(Arena *process, const char *data_folder)
 {
     for (;;) {
         Start chosen = { process, data_folder };
+        u32 running = 0;
         u32 large = 0;
-        FOR_EACH_FETCH(fetch)
-        {
+        FOR_EACH_FETCH (fetch) {
+            running += fetch->peer != NULL;
             large += fetch->peer && fetch->bytes > LARGE_BYTES;
             chosen.fetch = fetch->arena ? chosen.fetch : fetch;
         }
-        choose_want(&chosen, large < MOST_LARGE_FETCHES ? UINT64_MAX : LARGE_BYTES);
-        if (!chosen.fetch || !chosen.want)
+        next_start_ns = 0;
+        if (chosen.fetch && running < MOST_RUNNING_FETCHES)
+            choose_want(&chosen, large < MOST_LARGE_FETCHES ? UINT64_MAX : LARGE_BYTES);
+        if (!chosen.want)
             break;
         work_guarded(chosen.fetch, start, &chosen);
     }
@@ -279,8 +291,7 @@ static void start_more(Arena *process, const char *data_folder)
 
 static void drop_unwanted(Arena *process, const char *data_folder)
 {
-    FOR_EACH_FETCH(fetch)
-    {
+    FOR_EACH_FETCH (fetch) {
         const Replica *replica = fetch->arena ? replica_of(fetch->table) : NULL;
         if (fetch->arena && (!replica || !may_fetch(replica) || !wants_find(replica->wants, fetch->digest)))
             end_fetch(fetch, NULL);
@@ -310,9 +321,9 @@ static void tend_peers(u64 *wake_ns)
             continue;
         }
         if (clock_now_ns() >= due_ns) {
-            FOR_EACH_FETCH(fetch)
-            if (fetch->peer == peer)
-                end_fetch(fetch, "The replica that was asked does not answer");
+            FOR_EACH_FETCH (fetch)
+                if (fetch->peer == peer)
+                    end_fetch(fetch, "The replica that was asked does not answer");
             peer->relay = NULL;
             peer->heard_ns = clock_now_ns();
         }
@@ -340,6 +351,23 @@ static void go_on(void *data)
         ask_for_more(fetch);
 }
 
+/* Returns when it should next be called, or 0. */
+static u64 announce_arrivals(void)
+{
+    if (!first_arrival_ns)
+        return 0;
+    bool expects_more = false;
+    FOR_EACH_FETCH (fetch)
+        expects_more |= fetch->peer && fetch->bytes <= LARGE_BYTES;
+    if (expects_more && clock_now_ns() < first_arrival_ns + GATHERING_NS)
+        return first_arrival_ns + GATHERING_NS;
+    FOR_EACH_FETCH (fetch)
+        if (fetch->arena && !fetch->peer && replica_of(fetch->table))
+            replica_of(fetch->table)->is_due = true;
+    first_arrival_ns = 0;
+    return 0;
+}
+
 u64 fetcher_work(Arena *process, const char *data_folder, bool has_news)
 {
     u64 wake_ns = 0;
@@ -350,8 +378,7 @@ u64 fetcher_work(Arena *process, const char *data_folder, bool has_news)
         drop_unwanted(process, data_folder);
     if (has_news || has_room || (next_start_ns && clock_now_ns() >= next_start_ns))
         start_more(process, data_folder);
-    FOR_EACH_FETCH(fetch)
-    {
+    FOR_EACH_FETCH (fetch) {
         if (!fetch->peer)
             continue;
         wake_ns = sooner(wake_ns, fetch->peer->heard_ns + PEER_PATIENCE_NS);
@@ -360,8 +387,7 @@ u64 fetcher_work(Arena *process, const char *data_folder, bool has_news)
         if (progressing.is_resuming || has_room)
             wake_ns = 1;
     }
-    wake_ns = sooner(wake_ns, next_start_ns);
-    return wake_ns;
+    return sooner(sooner(wake_ns, next_start_ns), announce_arrivals());
 }
 
 void fetcher_list_descriptors(Arena *arena, Descriptors *descriptors)
@@ -374,8 +400,7 @@ void fetcher_list_descriptors(Arena *arena, Descriptors *descriptors)
 void fetcher_collect(const Replica *replica, Context *context)
 {
     PartPieces arrived = { 0 };
-    FOR_EACH_FETCH(fetch)
-    {
+    FOR_EACH_FETCH (fetch) {
         if (!fetch->arena || fetch->peer || fetch->table != replica->record.table)
             continue;
         PartPiece piece = download_finish(fetch->download, context);

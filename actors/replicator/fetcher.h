@@ -15,5 +15,3 @@ void fetcher_list_descriptors(Arena *arena, Descriptors *descriptors);
 
 /* Puts the replica's pieces that have arrived into a hold. */
 void fetcher_collect(const Replica *replica, Context *context);
-/* Whether that piece is on its way. */
-bool fetcher_has(PieceDigest digest);

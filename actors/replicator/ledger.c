@@ -98,12 +98,12 @@ PartPieces offer_decode(Arena *arena, const Entry *offer)
 
 const char *ledger_folder(Arena *arena, Str path)
 {
-    return str_format(arena, "%.*s/ledger", STR_ARG(path)).data;
+    return str_format(arena, "%.*s/" LEDGER_FOLDER, STR_ARG(path)).data;
 }
 
 const char *ledger_tokens_folder(Arena *arena, Str path, u64 founded)
 {
-    return str_format(arena, "%.*s/tokens-%lx", STR_ARG(path), founded).data;
+    return str_format(arena, "%.*s/@tokens-%lx", STR_ARG(path), founded).data;
 }
 
 const char *entry_path(Arena *arena, Str path, const Entry *entry)

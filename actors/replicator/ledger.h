@@ -22,7 +22,7 @@ typedef enum {
     ENTRY_OFFER = 'O',    /* a hold; pieces that others must have before it commits them */
     ENTRY_RECEIPT = 'K',  /* an offer's two numbers: it has those pieces */
     ENTRY_LACK = 'L',  /* a part's two numbers, a piece that it lacks, the roster, and the rows that it has instead */
-    ENTRY_PAUSE = 'W', /* asks the others to insert nothing */
+    ENTRY_PAUSE = 'W', /* a time, until which it asks the others to insert nothing */
 } EntryKind;
 
 #define LEDGER_FORMAT 1

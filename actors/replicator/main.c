@@ -154,7 +154,7 @@ static void run_round(Context *context)
         if (!is_due(replica))
             continue;
         replica->is_due = false;
-        replica->retry_ns = replica->pause_until_ns > clock_now_ns() ? replica->pause_until_ns : 0;
+        replica->retry_ns = 0;
         take_turn(replica, context, follow);
     }
     forget_those_that_left();

@@ -7,6 +7,7 @@
 #include "sql/engines/replicated/definition.h"
 
 #define DELETED_AT_ONCE 500
+#define MOST_TRIES 200
 
 static void check_newcomer(Arena *arena, const Ledger *ledger, Str name, Str definition)
 {
@@ -117,19 +118,27 @@ void membership_check(Replica *replica, Arena *arena, Zk *zk)
          replica->record.path.data);
 }
 
+/* False if it has changed the ledger, or tried to, and must look again. */
+static bool try_visiting(Replica *replica, Arena *arena, Zk *zk)
+{
+    replica_read_ledger(replica, zk);
+    if (!replica->record.epoch && !own_member(replica)) {
+        try_joining(replica, arena, zk);
+        return false;
+    }
+    membership_check(replica, arena, zk);
+    return !presence_begin_visit(replica, arena, zk);
+}
+
 /* Each commit requires its visit's presence, so taking away the earlier ones shuts out any that is still on its way. */
 u64 membership_attach(Replica *replica, Arena *arena, Zk *zk)
 {
     replica->visit = MAX(wall_clock_ns() / 1000, replica->visit + 1);
     ledger_barrier(arena, zk, replica->record.path);
-    for (replica_read_ledger(replica, zk); !replica->record.epoch && !own_member(replica);
-         replica_read_ledger(replica, zk))
-        try_joining(replica, arena, zk);
-    membership_check(replica, arena, zk);
-    while (presence_begin_visit(replica, arena, zk)) {
-        replica_read_ledger(replica, zk);
-        membership_check(replica, arena, zk);
-    }
+    for (u32 tries = 0; !try_visiting(replica, arena, zk); tries++)
+        if (tries == MOST_TRIES)
+            fail(KEEPER_EXCEPTION, "The table at %s in ZooKeeper keeps changing under this replica",
+                 replica->record.path.data);
     Str last_commit = STR("");
     zk_get(zk, arena, entry_path(arena, replica->record.path, own_member(replica)), &last_commit);
     return strtoull(last_commit.data, NULL, 16);

@@ -63,8 +63,11 @@ bool presence_publish(Replica *replica, Arena *arena, Zk *zk)
         if (!str_equal(offer->replica, replica->record.name) && replica_has_all(replica, offer_decode(arena, offer)))
             LIST_ADD(arena, &wanted, (Entry){ ENTRY_RECEIPT, { 0, offer->numbers[0], offer->numbers[1] } });
     salvage_list_lacks(replica, arena, &wanted);
-    if (replica->pause_until_ns > clock_now_ns())
-        LIST_ADD(arena, &wanted, (Entry){ ENTRY_PAUSE });
+    if (replica->has_had_turn)
+        replica->pause_until_ns = 0;
+    replica->has_had_turn = false;
+    if (replica->pause_until_ns > wall_clock_ns())
+        LIST_ADD(arena, &wanted, (Entry){ ENTRY_PAUSE, { 0, replica->pause_until_ns } });
     return say(replica, arena, zk, wanted);
 }
 

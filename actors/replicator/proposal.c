@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "actors/replicator/tokens.h"
+#include "runtime/base/clock.h"
 #include "sql/engines/replicated/request.h"
 
 #define ENDED_MUTATIONS_KEPT 32
@@ -153,8 +154,7 @@ static void add_rewritten(Drafter *drafter, AgreedPart added)
 {
     Amendment *amendment = &drafter->proposal.amendment;
     added.epoch = amendment->head.epoch;
-    FOR_EACH_OVERLAP(old, drafter->ledger, &added.part)
-    {
+    FOR_EACH_OVERLAP (old, drafter->ledger, &added.part) {
         if (!amendment_removes(amendment, old->entry))
             object(drafter, old->is_shown);
         added.since = MIN(added.since, old->since);
@@ -168,6 +168,19 @@ static void add_rewritten(Drafter *drafter, AgreedPart added)
     amendment_add_part(amendment, added);
 }
 
+/* Of replicas that all ask for a pause, the one whose pause ends first goes first. */
+static bool must_yield(const Replica *replica)
+{
+    u64 now_ns = wall_clock_ns();
+    u64 own_ns = replica->pause_until_ns > now_ns ? replica->pause_until_ns : UINT64_MAX;
+    Entries pauses = ledger_entries(&replica->ledger, ENTRY_PAUSE);
+    FOR_EACH (pause, pauses)
+        if (pause->numbers[1] > now_ns && pause->numbers[1] < own_ns &&
+            !str_equal(pause->replica, replica->record.name))
+            return true;
+    return false;
+}
+
 static void add_new(Drafter *drafter, AgreedPart added)
 {
     Amendment *amendment = &drafter->proposal.amendment;
@@ -177,10 +190,8 @@ static void add_new(Drafter *drafter, AgreedPart added)
     added.copies = quorum == MAJORITY ? ledger_copies_to_rewrite(drafter->ledger, quorum) : quorum;
     drafter->proposal.copies = MAX(drafter->proposal.copies, added.copies);
     amendment_add_part(amendment, added);
-    Entries pauses = ledger_entries(drafter->ledger, ENTRY_PAUSE);
-    FOR_EACH (pause, pauses)
-        if (!str_equal(pause->replica, added.maker))
-            object(drafter, false);
+    if (must_yield(drafter->replica))
+        object(drafter, false);
 }
 
 static void add_parts(Drafter *drafter)
@@ -199,23 +210,7 @@ static void add_parts(Drafter *drafter)
     }
 }
 
-/* A statement has one token for a table. */
-static void add_token(Drafter *drafter, Zk *zk)
-{
-    Amendment *amendment = &drafter->proposal.amendment;
-    const Operation *any = NULL;
-    CatalogNames partitions = { 0 };
-    FOR_EACH (operation, drafter->motion->operations) {
-        if (operation->kind != CHANGE_ADD_TOKEN)
-            continue;
-        any = operation;
-        LIST_ADD(amendment->arena, &partitions, operation->part.partition);
-    }
-    if (any && !tokens_add(amendment, zk, any, partitions))
-        object(drafter, true);
-}
-
-Proposal proposal_make(Arena *arena, Zk *zk, const Replica *replica, const Motion *motion)
+Proposal proposal_make(Arena *arena, const Replica *replica, const Motion *motion)
 {
     const Ledger *ledger = &replica->ledger;
     Drafter drafter = {
@@ -224,7 +219,19 @@ Proposal proposal_make(Arena *arena, Zk *zk, const Replica *replica, const Motio
     FOR_EACH (operation, motion->operations)
         take_operation(&drafter, operation);
     add_parts(&drafter);
-    if (drafter.proposal.verdict == VERDICT_SOUND)
-        add_token(&drafter, zk);
     return drafter.proposal;
+}
+
+/* A statement has one token for a table. */
+bool proposal_add_token(Proposal *proposal, Zk *zk, const Motion *motion)
+{
+    const Operation *any = NULL;
+    CatalogNames partitions = { 0 };
+    FOR_EACH (operation, motion->operations) {
+        if (operation->kind != CHANGE_ADD_TOKEN)
+            continue;
+        any = operation;
+        LIST_ADD(proposal->amendment.arena, &partitions, operation->part.partition);
+    }
+    return !any || tokens_add(&proposal->amendment, zk, any, partitions);
 }

@@ -28,4 +28,6 @@ typedef struct {
     u64 copies; /* how many replicas must have its pieces first */
 } Proposal;
 
-Proposal proposal_make(Arena *arena, Zk *zk, const Replica *replica, const Motion *motion);
+Proposal proposal_make(Arena *arena, const Replica *replica, const Motion *motion);
+/* Completes a sound one. False if the table has its token already, which is a conflict. */
+bool proposal_add_token(Proposal *proposal, Zk *zk, const Motion *motion);

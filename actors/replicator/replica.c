@@ -49,6 +49,7 @@ void replica_fail(Replica *replica, const Error *error)
 void replica_read_ledger(Replica *replica, Zk *zk)
 {
     replica->watch->has_fired = false;
+    replica->is_outvoted = false;
     replica->ledger =
         ledger_read(twin_begin(&replica->ledger_memory), zk, replica->record.path, replica->watch, &replica->ledger);
     twin_swap(&replica->ledger_memory);

@@ -41,6 +41,7 @@ typedef struct {
     u64 bytes;
     bool has_file;
     Str source; /* the replica to ask first */
+    bool is_started;
     u64 tries;
     u64 next_try_ns;
     const char *problem; /* of the last try, or NULL */
@@ -77,8 +78,11 @@ typedef struct {
     Twin wants_memory;
     Wants wants; /* by digest */
 
+    bool is_outvoted;   /* since it last read the ledger */
+    u32 lost_votes;     /* in a row */
     u32 overtaken;      /* how often in a row inserts have spoiled a change of columns */
-    u64 pause_until_ns; /* while it asks others not to insert, or 0 */
+    u64 pause_until_ns; /* by the wall clock, while it asks others not to insert */
+    bool has_had_turn;  /* so the pause can end */
 } Replica;
 
 typedef LIST(Replica *) Replicas;

@@ -1,6 +1,5 @@
 #include "actors/replicator/report.h"
 
-#include "actors/replicator/fetcher.h"
 #include "sql/engines/replicated/request.h"
 
 static ReplicaFetch describe_fetch(const Replica *replica, const AgreedPart *agreed)
@@ -10,7 +9,7 @@ static ReplicaFetch describe_fetch(const Replica *replica, const AgreedPart *agr
         const Want *want = wants_find(replica->wants, piece->digest);
         if (!want)
             continue;
-        fetch.is_running |= fetcher_has(want->digest);
+        fetch.is_running |= want->is_started;
         fetch.tries = MAX(fetch.tries, want->tries);
         if (ledger_count_present(&replica->ledger) < 2)
             fetch.error = STR("No other replica is active");

@@ -131,8 +131,7 @@ static Fate fate_of(const Update *update, const CatalogPart *part)
     if (update->is_joining)
         return DETACH;
     bool has_successor = false;
-    FOR_EACH_OVERLAP(successor, update->ledger, part)
-    {
+    FOR_EACH_OVERLAP (successor, update->ledger, part) {
         if (standing_of(update, successor)->is_added || successor->is_shown)
             return REMOVE;
         has_successor = true;

@@ -23,6 +23,8 @@ libcore_a_SOURCES += \
 	sql/cluster/remote.c \
 	sql/cluster/remote.h \
 	sql/cluster/remote_source.c \
+	sql/cluster/seal.c \
+	sql/cluster/seal.h \
 	sql/cluster/settings.def \
 	sql/cluster/shares.c \
 	sql/cluster/shares.h \

@@ -1,12 +1,12 @@
 #include "sql/cluster/ddl_task.h"
 
-#include <nettle/gcm.h>
-#include <nettle/memops.h>
 #include <stdlib.h>
 
 #include "runtime/base/buffer.h"
+#include "sql/cluster/seal.h"
 
 #define TASK_VERSION 1
+#define SEAL_PURPOSE "ON CLUSTER"
 
 static void add_task(Buffer *out, const DdlTask *task)
 {
@@ -67,41 +67,19 @@ static DdlTask take_task(Arena *arena, Cursor *in)
     return task;
 }
 
-static void start_cipher(struct gcm_aes256_ctx *cipher, const u8 *iv)
-{
-    gcm_aes256_set_key(cipher, topology_prove("ON CLUSTER", STR("")).bytes);
-    gcm_aes256_set_iv(cipher, GCM_IV_SIZE, iv);
-}
-
 Str ddl_task_seal(Arena *arena, const DdlTask *task)
 {
     Buffer plain = { arena };
     add_task(&plain, task);
-    size_t size = GCM_IV_SIZE + plain.size + GCM_DIGEST_SIZE;
-    u8 *sealed = arena_alloc(arena, size);
-    arc4random_buf(sealed, GCM_IV_SIZE);
-    struct gcm_aes256_ctx cipher;
-    start_cipher(&cipher, sealed);
-    gcm_aes256_encrypt(&cipher, plain.size, sealed + GCM_IV_SIZE, (const u8 *)plain.data);
-    gcm_aes256_digest(&cipher, GCM_DIGEST_SIZE, sealed + GCM_IV_SIZE + plain.size);
-    return (Str){ (const char *)sealed, size };
+    return seal_close(arena, SEAL_PURPOSE, buffer_finish(&plain));
 }
 
 bool ddl_task_open(Arena *arena, Str sealed, DdlTask *task)
 {
-    if (sealed.size <= GCM_IV_SIZE + GCM_DIGEST_SIZE)
+    Str plain;
+    if (!seal_open(arena, SEAL_PURPOSE, sealed, &plain))
         return false;
-    const u8 *bytes = (const u8 *)sealed.data;
-    size_t size = sealed.size - GCM_IV_SIZE - GCM_DIGEST_SIZE;
-    u8 *plain = arena_alloc(arena, size);
-    u8 digest[GCM_DIGEST_SIZE];
-    struct gcm_aes256_ctx cipher;
-    start_cipher(&cipher, bytes);
-    gcm_aes256_decrypt(&cipher, size, plain, bytes + GCM_IV_SIZE);
-    gcm_aes256_digest(&cipher, sizeof digest, digest);
-    if (!memeql_sec(digest, bytes + GCM_IV_SIZE + size, sizeof digest))
-        return false;
-    Cursor cursor = cursor_over((Str){ (const char *)plain, size }, INCORRECT_DATA, "A statement ON CLUSTER");
+    Cursor cursor = cursor_over(plain, INCORRECT_DATA, "A statement ON CLUSTER");
     *task = take_task(arena, &cursor);
     return true;
 }

@@ -102,7 +102,8 @@ def test_every_engine_of_the_family_folds_rows_as_its_plain_form_does(ensemble, 
         for replica, rows in (a, "(1, 1, 1), (2, 1, 1)"), (b, "(1, 1, -1), (2, 2, 1)"):
             replica(f"INSERT INTO $.{table} VALUES {rows}")
             a(f"INSERT INTO $.plain VALUES {rows}")
-        agree([a, b], f"SELECT * FROM $.{table} FINAL ORDER BY ALL", a("SELECT * FROM $.plain FINAL ORDER BY ALL"), table)
+        folded = "SELECT * FROM $.{} FINAL ORDER BY ALL"
+        agree([a, b], folded.format(table), a(folded.format("plain")), table)
 
 
 def test_a_block_that_is_sent_again_to_any_replica_is_inserted_once(ensemble, a, b, c):
@@ -296,6 +297,16 @@ def test_only_a_user_who_may_use_the_cluster_chooses_a_path(ensemble, a, b, c):
 
     same(create_as_joiner("usual", ""), 200)
     same(create_as_joiner("chosen", "('/anywhere', 'x')"), 497)
+
+
+def test_a_mutation_moves_to_another_replica_when_its_own_is_gone(ensemble, a, b, c):
+    create([a, b])
+    b("SYSTEM STOP FETCHES $.t")
+    a("INSERT INTO $.t VALUES (1, 1)")
+    b("ALTER TABLE $.t UPDATE v = 2 WHERE 1 SETTINGS mutations_sync = 0")
+    same(a("SELECT v FROM $.t"), "1")
+    b("DROP TABLE $.t")
+    eventually(lambda: a("SELECT v FROM $.t") == "2", "the mutation has run")
 
 
 def test_a_new_replicator_takes_over_from_one_that_died(ensemble, a, b, c):

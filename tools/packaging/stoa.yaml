@@ -51,6 +51,7 @@ data: /var/lib/stoa
 #zookeeper: [zk1, zk2, zk3]
 #cluster_secret_file: /etc/stoa/secret
 #cluster_address: db1
+#replication_port: 9009
 #cluster_tls: true
 #cluster_ca: /etc/stoa/ca.pem
 

@@ -133,6 +133,8 @@ void replicated_declare(Context *context, Change *change, const Table *table)
     check_text(replica.name, "A replica's name", LONGEST_NAME);
     if (replica.path.data[0] != '/' || memchr(replica.name.data, '/', replica.name.size))
         fail(BAD_ARGUMENTS, "A table's path in ZooKeeper starts with a slash, and a replica's name has none");
+    if (memmem(replica.path.data, replica.path.size, "/@", 2))
+        fail(BAD_ARGUMENTS, "No level of a table's path in ZooKeeper may start with @");
     arc4random_buf(&replica.id, sizeof replica.id);
     change_add(change, (Operation){ CHANGE_PUT_REPLICA, .table = NEW_TABLE, .definition = table->stored.definition,
                                     .replica = replica });

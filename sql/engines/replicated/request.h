@@ -8,6 +8,9 @@
 /* Set in CatalogMutation.transaction if it was asked for on another replica. */
 #define FOREIGN_TRANSACTION ((u64)1 << 62)
 
+/* Under a table's path in ZooKeeper. No path has a level that starts like it, so tables' paths may nest. */
+#define LEDGER_FOLDER "@ledger"
+
 typedef enum {
     REPLICA_COMMIT,       /* text is the change; number is the quorum; name lists its replicated tables */
     REPLICA_CHECK_JOIN,   /* path, name; text is the definition; number says whether it brings rows */

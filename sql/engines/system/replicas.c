@@ -55,7 +55,7 @@ static void add_replica(Listing *rows, Arena *scratch, const Table *table)
     listing_add_integer(rows, !report.has_session);
     listing_add_str(rows, replica->path);
     listing_add_str(rows, replica->name);
-    listing_add_str(rows, str_format(scratch, "%s/ledger", replica->path.data));
+    listing_add_str(rows, str_format(scratch, "%s/" LEDGER_FOLDER, replica->path.data));
     listing_skip(rows, 1);
     add_queue_counts(rows, &report);
     listing_add_integer(rows, report.commits);

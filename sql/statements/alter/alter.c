@@ -99,7 +99,7 @@ static void queue(Context *context, const Statement *statement, const Alteration
 {
     check(context, alteration);
     CatalogMutation mutation = { .command = commands_text(context->arena, statement->commands),
-                                 .request = mutation_request(context, statement) };
+                                 .request = mutation_request(context, statement, &alteration->first->stored) };
     u64 transaction = context->query->transaction;
     context->host->forbid_retry(context);
     commit_operation(context,

@@ -5,6 +5,7 @@
 #include "runtime/base/cursor.h"
 #include "sql/access/access.h"
 #include "sql/access/rights.h"
+#include "sql/cluster/seal.h"
 #include "sql/engines/commit.h"
 #include "sql/engines/replicated/request.h"
 #include "sql/host.h"
@@ -13,6 +14,7 @@
 #include "storage/catalog/reader.h"
 
 #define REQUEST_VERSION 1
+#define SEAL_PURPOSE "mutation"
 /* No table has this id. */
 #define TURN_TO_CHOOSE UINT64_MAX
 
@@ -28,7 +30,7 @@ static void add_user(Buffer *out, const Query *query)
         buffer_add_varint(out, roles->ids[i]);
 }
 
-Str mutation_request(Context *context, const Statement *statement)
+Str mutation_request(Context *context, const Statement *statement, const CatalogTable *table)
 {
     const Query *query = context->query;
     Buffer out = { context->arena };
@@ -48,7 +50,7 @@ Str mutation_request(Context *context, const Statement *statement)
         buffer_add_sized(&out, setting->name);
         buffer_add_sized(&out, setting->value);
     }
-    return buffer_finish(&out);
+    return table->is_replicated ? seal_close(context->arena, SEAL_PURPOSE, buffer_finish(&out)) : buffer_finish(&out);
 }
 
 static Str take_text(Context *context, Cursor *in)
@@ -74,10 +76,13 @@ static void adopt_user(Context *context, Cursor *in, bool is_foreign)
     access_begin(context);
 }
 
-static const Statement *adopt_request(Context *context, const CatalogMutation *mutation)
+static const Statement *adopt_request(Context *context, const CatalogMutation *mutation, const CatalogTable *table)
 {
     Query *query = context->query;
-    Cursor in = cursor_over(mutation->request, CORRUPTED_DATA, "A queued mutation");
+    Str request = mutation->request;
+    if (table->is_replicated && !seal_open(context->arena, SEAL_PURPOSE, mutation->request, &request))
+        fail(AUTHENTICATION_FAILED, "The mutation was not asked for by a host that has this one's secret");
+    Cursor in = cursor_over(request, CORRUPTED_DATA, "A queued mutation");
     cursor_expect(&in, cursor_u8(&in) == REQUEST_VERSION, "its version is unknown");
     query->text = take_text(context, &in);
     query->has_input = false;
@@ -245,7 +250,7 @@ void mutation_run(Context *context, const CatalogMutation *mutation)
 {
     Mutator mutator = { context, mutation };
     const Table *table = claim_table(&mutator, false);
-    mutator.alteration = alteration_plan(context, table, adopt_request(context, mutation)->commands);
+    mutator.alteration = alteration_plan(context, table, adopt_request(context, mutation, &table->stored)->commands);
     bool rewrites_columns = mutator.alteration.rewrites_columns;
     for (u32 round = 1;; round++) {
         work_on(&mutator, table, true);

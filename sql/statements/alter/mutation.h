@@ -4,7 +4,7 @@
 #include "sql/engines/table.h"
 
 /* The statement, with all of the query that its meaning depends on. */
-Str mutation_request(Context *context, const Statement *statement);
+Str mutation_request(Context *context, const Statement *statement, const CatalogTable *table);
 
 /* Chooses a pending mutation that no other mutator has, and announces it. False if there is none. */
 bool mutation_choose(Context *context, CatalogMutation *chosen);
