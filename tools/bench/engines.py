@@ -128,7 +128,8 @@ class DuckDB:
 class Http:
     """A server that speaks ClickHouse's HTTP interface, on one kept-alive connection."""
 
-    def __init__(self, url: str, timeout: float = 600):
+    def __init__(self, url: str, timeout: float = 600, headers: dict[str, str] | None = None):
+        self._headers = headers or {}
         self._connection = http.client.HTTPConnection(urllib.parse.urlsplit(url).netloc, timeout=timeout)
         self.reconnect()
 
@@ -138,7 +139,7 @@ class Http:
 
     def run(self, sql: bytes) -> bytes:
         try:
-            self._connection.request("POST", self._path, body=sql)
+            self._connection.request("POST", self._path, sql, self._headers)
             response = self._connection.getresponse()
             body = response.read()
         except (OSError, http.client.HTTPException) as failure:

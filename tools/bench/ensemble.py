@@ -98,6 +98,7 @@ class Node(Daemon):
         self.host, self.http_port, self.tcp_port = host, http_port or free_port(), tcp_port or free_port()
         self.url = f"http://{host}:{self.http_port}"
         self.data = folder / "data"
+        self.headers: dict[str, str] = {}
         super().__init__(folder, [program, "server", "--data", self.data, "--http-port", str(self.http_port),
                                   "--tcp-port", str(self.tcp_port)], prefix)
 
@@ -106,7 +107,7 @@ class Node(Daemon):
 
     def ask(self, sql: str, timeout: float = PATIENCE) -> str:
         """Raises QueryError."""
-        client = Http(self.url, timeout=timeout)
+        client = Http(self.url, timeout, self.headers)
         try:
             return client.run(sql.encode()).decode().removesuffix("\n")
         finally:
@@ -115,8 +116,8 @@ class Node(Daemon):
     def answers(self) -> bool:
         try:
             return self.ask("SELECT 1", timeout=5) == "1"
-        except QueryError:
-            return False
+        except QueryError as error:
+            return error.code is not None
 
 
 class Ensemble:
