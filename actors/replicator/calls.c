@@ -78,8 +78,9 @@ void calls_note_barrier(const Replica *replica)
     }
 }
 
-static bool has_passed_barrier(OpenCall *call, Replica *replica)
+bool call_has_passed_barrier(OpenCall *call, Replica *replica)
 {
+    call->request.table = replica->record.table;
     call->wants_barrier = !call->seen.position;
     replica->is_due |= call->wants_barrier;
     return !call->wants_barrier;
@@ -105,7 +106,7 @@ static const char *find_lag(const OpenCall *call, const Replica *replica, Arena 
 
 static void catch_up(OpenCall *call, Replica *replica, Arena *arena)
 {
-    if (!has_passed_barrier(call, replica))
+    if (!call_has_passed_barrier(call, replica))
         return;
     const char *lag = find_lag(call, replica, arena);
     if (!lag)
@@ -140,7 +141,7 @@ static void await_others(OpenCall *call, const Replica *replica)
 static void find_token(OpenCall *call, Replica *replica, Arena *arena, Zk *zk)
 {
     CatalogNames partitions = tokens_find(arena, zk, &replica->ledger, call->request.name);
-    if (partitions.count && !has_passed_barrier(call, replica))
+    if (partitions.count && !call_has_passed_barrier(call, replica))
         return;
     Buffer answer = { arena };
     FOR_EACH (partition, partitions)

@@ -37,5 +37,7 @@ void calls_serve(Context *context, Zk *zk);
 void call_answer(OpenCall *call, Str answer);
 /* False if it must wait for that. Fails if it has waited long enough. */
 bool call_finds_ready(OpenCall *call, const Replica *replica);
+/* If not, it asks for one. */
+bool call_has_passed_barrier(OpenCall *call, Replica *replica);
 bool call_is_overdue(const OpenCall *call, u64 since_ns, u64 patience_ns);
 bool call_is_abandoned(const OpenCall *call);

@@ -252,6 +252,8 @@ static bool is_sound(OpenCall *call, Replica *replica, const Proposal *proposal)
              "The replica of `%s` is behind the others, so nothing was done. See system.replication_queue",
              replica->table.name.data);
     u32 present = ledger_count_present(&replica->ledger);
+    if (proposal->copies > present && !call_has_passed_barrier(call, replica))
+        return false;
     if (proposal->copies > present)
         fail(TOO_FEW_LIVE_REPLICAS, "Rows of `%s` need %lu replicas, and %u are active. Nothing was done",
              replica->table.name.data, proposal->copies, present);

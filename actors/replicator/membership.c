@@ -106,12 +106,28 @@ static const Entry *own_member(const Replica *replica)
     return find_member(&replica->ledger, replica->record.name, replica->record.id);
 }
 
+/* As when ZooKeeper has been restored from a backup. Following it would delete the newer parts. */
+static bool is_ahead_of_ledger(const Replica *replica)
+{
+    const Head *head = &replica->ledger.head;
+    bool is_ahead = replica->record.epoch > head->epoch;
+    FOR_EACH (part, replica->table.parts)
+        is_ahead |= !part->is_damaged && part->last_block > head->last_block;
+    return replica->record.epoch && is_ahead;
+}
+
 void membership_check(Replica *replica, Arena *arena, Zk *zk)
 {
-    replica->is_outcast = !own_member(replica);
+    bool is_member = own_member(replica);
+    replica->is_outcast = !is_member || is_ahead_of_ledger(replica);
     if (!replica->is_outcast)
         return;
     presence_withdraw(replica, arena, zk);
+    if (is_member)
+        fail(TABLE_IS_READ_ONLY,
+             "ZooKeeper's record at %s is older than this replica. Use SYSTEM DROP REPLICA on every "
+             "replica of the table, and then SYSTEM RESTORE REPLICA",
+             replica->record.path.data);
     fail(TABLE_IS_READ_ONLY,
          "ZooKeeper has no record of this replica at %s: it was dropped, or ZooKeeper lost its data. SYSTEM RESTORE "
          "REPLICA joins it again",

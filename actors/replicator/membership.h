@@ -9,7 +9,7 @@ void membership_check_join(Arena *arena, Zk *zk, Str path, Str name, Str definit
 /* Joins, if it never has, and starts a new visit. Whatever an earlier one sent to ZooKeeper has then either happened or
  * never will. Returns the id of the replica's last commit. */
 u64 membership_attach(Replica *replica, Arena *arena, Zk *zk);
-/* Fails if the replica has been dropped from its ledger. */
+/* Fails if the replica has been dropped from its ledger, or shows more than that has. */
 void membership_check(Replica *replica, Arena *arena, Zk *zk);
 
 /* With an `id` of 0 it is any replica of that name, which must be absent. False if there is no such replica. */

@@ -13,7 +13,7 @@ static bool is_among(const Entry *entry, Entries entries)
     return false;
 }
 
-/* `wanted` lack their visit, replica and name. An outcast leaves alone what another of its name has said. */
+/* `wanted` lack their visit, replica and name. One that was dropped leaves alone what its successor says. */
 static bool say(Replica *replica, Arena *arena, Zk *zk, Entries wanted)
 {
     const Ledger *ledger = &replica->ledger;
@@ -22,10 +22,12 @@ static bool say(Replica *replica, Arena *arena, Zk *zk, Entries wanted)
         entry->replica = replica->record.name;
         *entry = entry_named(arena, *entry);
     }
+    const Entry *member = ledger_find(ledger, ENTRY_MEMBER, replica->record.name);
+    bool is_member = member && member->numbers[0] == replica->record.id;
     Entries said = { 0 };
     FOR_EACH (entry, ledger->entries)
         if (entry_is_ephemeral(entry) && str_equal(entry->replica, replica->record.name) &&
-            (!replica->is_outcast || entry->numbers[0] == replica->visit))
+            (is_member || entry->numbers[0] == replica->visit))
             LIST_ADD(arena, &said, *entry);
     ZkSteps steps = { 0 };
     FOR_EACH (entry, said)

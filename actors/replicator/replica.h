@@ -56,7 +56,7 @@ typedef struct {
 
     /* It has joined, nothing that it sent ZooKeeper is in doubt, and the catalog follows `ledger`. */
     bool is_ready;
-    bool is_outcast; /* ZooKeeper does not know it */
+    bool is_outcast; /* ZooKeeper does not know it as it is */
     Error error;     /* why it is not ready */
     bool is_due;     /* for a turn */
     u64 retry_ns;    /* when it next is, or 0 */

@@ -3,6 +3,7 @@
 
 import ctypes
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -50,8 +51,12 @@ class Replica:
     def parts(self):
         return self("SELECT groupArraySorted(100)(name) FROM system.parts WHERE database = '$' AND table = 't'")
 
-    def largest_file(self):
-        return max((self.node.data / "parts").iterdir(), key=lambda path: path.stat().st_size)
+    def only_file(self):
+        def listed():
+            files = list((self.node.data / "parts").iterdir())
+            return files if len(files) == 1 else None
+
+        return eventually(listed, "replaced files are deleted")[0]
 
 
 def digest_of(data):
@@ -84,7 +89,7 @@ def test_any_replica_takes_writes_and_all_end_with_the_same_parts(ensemble, a, b
         list(pool.map(insert, range(30)))
     agree([a, b, c], "SELECT count(), sum(k) FROM $.t", "30\t435")
     c("OPTIMIZE TABLE $.t FINAL SETTINGS alter_sync = 2")
-    same(a.parts(), c.parts())
+    eventually(lambda: a.parts() == b.parts() == c.parts(), "they have the same parts")
     assert a.parts().startswith("['all_1_30_"), a.parts()
     same(b.status("engine, zookeeper_path, replica_name, is_readonly, queue_size, total_replicas, active_replicas"),
          f"ReplicatedMergeTree\t/stoa/tables/1/{b.database}/t\tr2\t0\t0\t3\t3")
@@ -130,7 +135,7 @@ def test_mutations_alters_and_ttl_reach_every_replica(ensemble, a, b, c):
     c("ALTER TABLE $.t MODIFY TTL day + INTERVAL 1 DAY WHERE k >= 50 SETTINGS alter_sync = 2")
     agree([a, b, c], "SELECT count(), any(toTypeName(v)), max(day) FROM $.t", "50\tString\t2000-01-01")
     same(a("SHOW CREATE TABLE $.t"), c("SHOW CREATE TABLE $.t"))
-    same(a.refusal("ALTER TABLE $.t UPDATE v = toString(throwIf(k = 1)) WHERE 1"), 341)
+    same(a.refusal("ALTER TABLE $.t UPDATE v = toString(throwIf(k = 1)) WHERE 1 SETTINGS mutations_sync = 1"), 341)
     agree([a, b, c], "SELECT count(), countIf(latest_fail_reason != '') FROM system.mutations WHERE database = '$'",
           "5\t1")
 
@@ -187,7 +192,7 @@ def test_a_replica_that_is_behind_shows_a_mutation_whole_or_not_at_all(ensemble,
     create([a, b], BY_TENS)
     a("INSERT INTO $.t VALUES (1, 1), (11, 1)")
     b.synced("SYSTEM STOP FETCHES $.t")
-    a("ALTER TABLE $.t DELETE WHERE k = 1, UPDATE v = 2 WHERE k = 11")
+    a("ALTER TABLE $.t DELETE WHERE k = 1, UPDATE v = 2 WHERE k = 11 SETTINGS mutations_sync = 1")
     b("INSERT INTO $.t VALUES (21, 1)")
     same(b("SELECT groupArraySorted(9)((k, v)) FROM $.t"), "[(1,1),(11,1),(21,1)]")
     b("SYSTEM START FETCHES $.t")
@@ -224,7 +229,7 @@ def test_a_damaged_or_missing_file_is_fetched_again(ensemble, a, b, c):
             file.write(b"damage")
 
     for harm, discovery in (overwrite, total), (Path.unlink, "CHECK TABLE $.t"):
-        harmed = b.largest_file()
+        harmed = b.only_file()
         harm(harmed)
         b.refusal(discovery)
         eventually(lambda: b("CHECK TABLE $.t SETTINGS check_query_single_value_result = 1") == "1", "it is repaired")
@@ -238,10 +243,10 @@ def test_a_fetch_goes_on_from_where_it_stopped_and_checks_what_it_finds(ensemble
         replica("SYSTEM STOP FETCHES $.t")
     a(f"INSERT INTO $.t {LARGE.format(500000)}")
     a("OPTIMIZE TABLE $.t FINAL")
-    whole = a.largest_file().read_bytes()
+    whole = a.only_file().read_bytes()
     start = whole[:len(whole) // 2]
     # Its start is damaged at the source, so the first try can only succeed by resuming.
-    a.largest_file().write_bytes(bytes(len(start)) + whole[len(start):])
+    a.only_file().write_bytes(bytes(len(start)) + whole[len(start):])
     name = digest_of(whole)
     for replica, found in (b, start), (c, start[::-1]):
         eventually(lambda: replica.status("queue_size") == "1", "it wants the part")
@@ -249,7 +254,7 @@ def test_a_fetch_goes_on_from_where_it_stopped_and_checks_what_it_finds(ensemble
         (replica.node.data / "fetching" / name).write_bytes(found)
         replica("SYSTEM START FETCHES $.t")
         same(replica.synced("SELECT count() FROM $.t"), "500000")
-        same(replica.largest_file().read_bytes() == whole, True)
+        same(replica.only_file().read_bytes() == whole, True)
 
 
 def test_when_a_host_is_destroyed_the_parts_that_it_had_merged_come_back(ensemble, a, b, c):
@@ -339,6 +344,24 @@ def test_without_zookeeper_reads_go_on_and_writes_fail(ensemble, a, b, c):
         eventually(lambda: replica.status("is_readonly") == "0", "it is writable")
         replica(f"INSERT INTO $.t VALUES ({key}, 1)")
     agree([a, b], "SELECT count() FROM $.t", "3")
+
+
+def test_a_replica_keeps_its_rows_when_zookeeper_goes_back_in_time(ensemble, a, b, c):
+    create([a])
+    a("INSERT INTO $.t VALUES (1, 1)")
+    zookeeper = ensemble.zookeeper
+    shutil.copytree(zookeeper.folder / "data", zookeeper.folder / "backup")
+    a("INSERT INTO $.t VALUES (2, 1)")
+    zookeeper.kill()
+    shutil.rmtree(zookeeper.folder / "data")
+    (zookeeper.folder / "backup").rename(zookeeper.folder / "data")
+    zookeeper.start()
+    eventually(lambda: "older" in a.status("last_queue_update_exception"), "it has seen the old ledger")
+    same(a.refusal("INSERT INTO $.t VALUES (3, 1)"), 242)
+    eventually(lambda: not a.refusal("SYSTEM DROP REPLICA 'r1' FROM TABLE $.t"), "it is dropped")
+    a("SYSTEM RESTORE REPLICA $.t")
+    create([b])
+    agree([a, b], "SELECT count() FROM $.t", "2")
 
 
 def test_parts_travel_over_tls_and_only_between_hosts_that_share_the_secret(ensemble, a, b, c):

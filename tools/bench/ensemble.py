@@ -1,6 +1,8 @@
 """A real ZooKeeper, and Stoa nodes that share it, for tests and benchmarks."""
 
+import contextlib
 import os
+import random
 import secrets
 import signal
 import socket
@@ -10,10 +12,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engines import Http, QueryError
-from server import free_port
 
 ZOOKEEPER_JAR = Path("/usr/share/java/zookeeper.jar")  # from Debian's `zookeeper`
 PATIENCE = 90
+PORTS = random.sample(range(10000, 32000), 1000)
+
+
+def lasting_port() -> int:
+    """A free one, below those that the kernel gives out, so that it is still free when a daemon starts again."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", PORTS.pop()))
+            return int(probe.getsockname()[1])
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = PATIENCE) -> None:
@@ -71,7 +81,7 @@ class ZooKeeper(Daemon):
                  longest_session_ms: int = 40000):
         if not ZOOKEEPER_JAR.exists():
             raise SystemExit("ZooKeeper is missing (Debian: zookeeper)")
-        self.host, self.port = host, port or free_port()
+        self.host, self.port = host, port or lasting_port()
         self.address = f"{host}:{self.port}"
         super().__init__(folder, [
             "java", "-Xmx256m", "-Xshare:auto", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
@@ -95,7 +105,7 @@ class Node(Daemon):
 
     def __init__(self, program: Path, folder: Path, host: str = "127.0.0.1", prefix: Sequence[str] = (),
                  http_port: int = 0, tcp_port: int = 0):
-        self.host, self.http_port, self.tcp_port = host, http_port or free_port(), tcp_port or free_port()
+        self.host, self.http_port, self.tcp_port = host, http_port or lasting_port(), tcp_port or lasting_port()
         self.url = f"http://{host}:{self.http_port}"
         self.data = folder / "data"
         self.headers: dict[str, str] = {}
