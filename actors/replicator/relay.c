@@ -112,14 +112,14 @@ static nng_tls_config *client_tls(Arena *arena, HostAddress address)
     return config;
 }
 
-Relay *relay_dial(Arena *arena, Str text)
+Relay *relay_dial(Arena *arena, Str address)
 {
-    HostAddress address = host_address_parse(arena, text);
+    HostAddress host = host_address_parse(arena, address);
     Relay *relay = open_relay(arena, nng_req0_open_raw, CHUNK_BYTES);
     nng_dialer dialer;
-    check(nng_dialer_create(&dialer, relay->socket, url_of(arena, address)), "dial a replica");
+    check(nng_dialer_create(&dialer, relay->socket, url_of(arena, host)), "dial a replica");
     if (topology()->uses_tls)
-        check(nng_dialer_set_ptr(dialer, NNG_OPT_TLS_CONFIG, client_tls(arena, address)), "dial a replica");
+        check(nng_dialer_set_ptr(dialer, NNG_OPT_TLS_CONFIG, client_tls(arena, host)), "dial a replica");
     check(nng_dialer_start(dialer, NNG_FLAG_NONBLOCK), "dial a replica");
     return relay;
 }

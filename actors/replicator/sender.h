@@ -4,7 +4,7 @@
 #include "actors/server.h"
 
 /* For the supervisor, before it forks. */
-void sender_configure(const ServerOptions *options);
+void sender_configure(const ServerOptions *configured);
 
 /* Listens, unless it does already. */
 void sender_start(Arena *process);
