@@ -11,6 +11,7 @@
 
 /* How many tokens a table without a window of its own remembers. */
 #define DEFAULT_WINDOW 10000
+#define TILE_ROWS 64
 
 struct Deduplication {
     Tap tap;
@@ -21,18 +22,57 @@ struct Deduplication {
     _Atomic u64 high;
 };
 
+/* A column as values of one width: its own, or their hashes. */
+typedef struct {
+    const char *data;
+    size_t width;
+} Cells;
+
+static Cells cells_of(Arena *arena, const Type *type, const Vector *vector)
+{
+    if (layout_is_fixed(type->layout) && !type->nullable)
+        return (Cells){ vector_flatten(arena, vector)->data, type->width };
+    const Str *values = type->layout == LAYOUT_STRING && !type->nullable ? vector_flatten(arena, vector)->data
+                                                                         : values_encode(arena, type, vector);
+    XXH128_hash_t *hashes = ARENA_ARRAY(arena, XXH128_hash_t, vector->rows);
+    for (u32 row = 0; row < vector->rows; row++)
+        hashes[row] = XXH3_128bits(values[row].data, values[row].size);
+    return (Cells){ (const char *)hashes, sizeof *hashes };
+}
+
+/* It copies whole words, whose excess the next column or the row's padding takes. */
+static void spread(char *into, size_t stride, Cells cells, u32 first, u32 count)
+{
+    for (size_t at = 0; at < cells.width; at += sizeof(u64))
+        for (u32 i = 0; i < count; i++)
+            memcpy(into + i * stride + at, cells.data + (first + i) * cells.width + at, sizeof(u64));
+}
+
 static void hash_rows(Context *context, Tap *tap, Arena *arena, const Block *block)
 {
     Deduplication *self = (Deduplication *)tap;
-    Buffer bytes = { arena };
+    LIST(Cells) columns = { 0 };
+    size_t width = 0;
+    FOR_EACH (field, self->fields) {
+        Cells cells = cells_of(arena, field->type, block->columns[field->id]);
+        LIST_ADD(arena, &columns, cells);
+        width += cells.width;
+    }
+    size_t stride = width + sizeof(u64);
+    char *tile = arena_array(arena, TILE_ROWS, stride);
     XXH128_hash_t sum = { 0 };
-    for (u32 row = 0; row < block->rows; row++) {
-        bytes.size = 0;
-        FOR_EACH (field, self->fields)
-            value_encode(&bytes, field->type, block->columns[field->id], row);
-        XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.size);
-        sum.low64 += hash.low64;
-        sum.high64 += hash.high64;
+    for (u32 first = 0; first < block->rows; first += TILE_ROWS) {
+        u32 count = MIN(TILE_ROWS, block->rows - first);
+        char *into = tile;
+        FOR_EACH (cells, columns) {
+            spread(into, stride, *cells, first, count);
+            into += cells->width;
+        }
+        for (u32 i = 0; i < count; i++) {
+            XXH128_hash_t hash = XXH3_128bits(tile + i * stride, width);
+            sum.low64 += hash.low64;
+            sum.high64 += hash.high64;
+        }
     }
     self->low += sum.low64;
     self->high += sum.high64;
