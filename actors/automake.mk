@@ -128,6 +128,8 @@ libcore_a_SOURCES += \
 	actors/replicator/client.h \
 	actors/replicator/commits.c \
 	actors/replicator/commits.h \
+	actors/replicator/digest.c \
+	actors/replicator/digest.h \
 	actors/replicator/download.c \
 	actors/replicator/download.h \
 	actors/replicator/fetcher.c \
@@ -149,6 +151,8 @@ libcore_a_SOURCES += \
 	actors/replicator/replica.h \
 	actors/replicator/report.c \
 	actors/replicator/report.h \
+	actors/replicator/rest.c \
+	actors/replicator/rest.h \
 	actors/replicator/salvage.c \
 	actors/replicator/salvage.h \
 	actors/replicator/sender.c \

@@ -5,12 +5,12 @@
 #include "actors/catalog/client.h"
 #include "actors/host.h"
 #include "actors/messages.h"
+#include "actors/replicator/digest.h"
 #include "runtime/io/io.h"
 #include "sql/engines/replicated/request.h"
 #include "storage/catalog/change.h"
 #include "storage/catalog/folder.h"
 #include "storage/catalog/reader.h"
-#include "storage/encoding/checksum.h"
 
 #define HASHED_AT_ONCE (256 * KIB)
 #define LONGEST_PATIENCE_SECONDS UINT32_MAX
@@ -86,30 +86,25 @@ Str replicator_client_ask(Context *context, const ReplicaRequest *request)
     fail_with(&refusal);
 }
 
-static void free_hash(void *hash)
-{
-    XXH3_freeState(hash);
-}
-
-static XXH128_hash_t hash_file(Context *context, const PartPiece *piece)
+static PieceDigest digest_of(Context *context, const PartPiece *piece)
 {
     Arena *arena = arena_child(context->arena);
-    XXH3_state_t *state = XXH3_createState();
-    if (!state)
-        fail(MEMORY_LIMIT_EXCEEDED, "Cannot start a hash");
-    arena_defer(arena, free_hash, state);
-    XXH3_128bits_reset(state);
-    IoFile file = io_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
-    char *bytes = arena_alloc(arena, HASHED_AT_ONCE);
-    for (u64 offset = 0; offset < piece->bytes; offset += HASHED_AT_ONCE) {
-        context_check(context);
-        size_t size = MIN(HASHED_AT_ONCE, piece->bytes - offset);
-        io_read(file, bytes, size, offset);
-        XXH3_128bits_update(state, bytes, size);
+    Digester *digester = digester_create(arena);
+    if (piece->file.transaction) {
+        IoFile file = io_open(arena, folder_part_path(arena, context->host->data_folder, piece->file));
+        char *bytes = arena_alloc(arena, HASHED_AT_ONCE);
+        for (u64 offset = 0; offset < piece->bytes; offset += HASHED_AT_ONCE) {
+            context_check(context);
+            size_t size = MIN(HASHED_AT_ONCE, piece->bytes - offset);
+            io_read(file, bytes, size, offset);
+            digester_add(digester, (Str){ bytes, size });
+        }
+    } else {
+        digester_add(digester, piece->contents);
     }
-    XXH128_hash_t hash = XXH3_128bits_digest(state);
+    PieceDigest digest = digester_result(digester);
     arena_destroy(arena);
-    return hash;
+    return digest;
 }
 
 /* A file of an earlier transaction keeps the digest that it has, so a patch costs only its own bytes. */
@@ -119,11 +114,8 @@ static void add_digests(Context *context, CatalogPart *part)
         fail(CHECKSUM_DOESNT_MATCH, "A part whose record is damaged cannot be replicated");
     FOR_EACH (piece, part->pieces) {
         u64 writer = piece->file.transaction;
-        if (writer && writer != context->query->transaction && piece->digest.low)
-            continue;
-        XXH128_hash_t hash =
-            writer ? hash_file(context, piece) : XXH3_128bits(piece->contents.data, piece->contents.size);
-        piece->digest = (PieceDigest){ hash.low64, hash.high64 };
+        if (!writer || writer == context->query->transaction || !piece->digest.low)
+            piece->digest = digest_of(context, piece);
     }
 }
 

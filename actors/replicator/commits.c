@@ -1,12 +1,11 @@
 #include "actors/replicator/commits.h"
 
-#include "actors/catalog/client.h"
+#include "actors/board.h"
 #include "actors/replicator/proposal.h"
+#include "actors/replicator/rest.h"
 #include "actors/replicator/view.h"
 #include "runtime/base/clock.h"
-#include "runtime/base/log.h"
 #include "sql/engines/commit.h"
-#include "storage/catalog/reader.h"
 
 /* How long a merge or a mutation stays on offer while no replica fetches it. */
 #define REWRITE_PATIENCE_NS (10 * NS_PER_SECOND)
@@ -41,15 +40,10 @@ static Share *find_share(const Commit *commit, u64 table)
     return NULL;
 }
 
-static bool is_expectation(const Operation *operation)
-{
-    return operation->kind >= CHANGE_EXPECT_SCHEMA && operation->kind <= CHANGE_EXPECT_NO_MUTATION;
-}
-
 static bool is_for_ledger(const Operation *operation)
 {
     return operation_changes_contents(operation) || operation->kind == CHANGE_TRUNCATE_TABLE ||
-           (is_expectation(operation) && operation->kind != CHANGE_EXPECT_LINKS);
+           (operation_is_expectation(operation) && operation->kind != CHANGE_EXPECT_LINKS);
 }
 
 void commits_begin(OpenCall *call)
@@ -84,23 +78,6 @@ void commits_begin(OpenCall *call)
     call->commit = commit;
 }
 
-/* The rest's expectations are checked beforehand, since afterwards it is too late to refuse. */
-static void hold_rest(const Commit *commit, Change *change)
-{
-    Change effects = { change->arena, commit->id };
-    PartPieces files = { 0 };
-    FOR_EACH (operation, commit->rest.operations) {
-        if (!is_expectation(operation))
-            change_add(&effects, *operation);
-        FOR_EACH (piece, operation->part.pieces)
-            if (piece->file.transaction)
-                LIST_ADD(change->arena, &files, *piece);
-    }
-    if (effects.operations.count)
-        change_add(change, (Operation){ CHANGE_ADD_HOLD, .table = commit->shares.items->table, .number = commit->id,
-                                        .definition = change_encode(change->arena, &effects), .part.pieces = files });
-}
-
 static void hold_pieces(OpenCall *call, Context *context)
 {
     Commit *commit = call->commit;
@@ -111,7 +88,7 @@ static void hold_pieces(OpenCall *call, Context *context)
         if (share->pieces.count)
             change_add(&change, (Operation){ CHANGE_ADD_HOLD, .table = share->table, .number = share->hold,
                                              .part.pieces = share->pieces });
-    hold_rest(commit, &change);
+    rest_hold(&commit->rest, &change, commit->shares.items->table, commit->id);
     commit_change(context, &change);
     commit->stage = STAGE_HELD;
     FOR_EACH (share, commit->shares)
@@ -119,60 +96,9 @@ static void hold_pieces(OpenCall *call, Context *context)
             replica_load(replica_of(share->table), context);
 }
 
-/* Fails if the catalog would refuse the rest. */
-static void rehearse_rest(const Commit *commit, Context *context)
-{
-    if (!commit->rest.operations.count)
-        return;
-    Change change = commit_begin(context);
-    FOR_EACH (operation, commit->rest.operations)
-        change_add(&change, *operation);
-    change_add(&change, (Operation){ CHANGE_ROLL_BACK });
-    Error refusal;
-    catalog_client_commit(context_actor(context), change_encode(context->arena, &change), &refusal);
-    if (refusal.code != QUERY_WAS_CANCELLED)
-        fail_with(&refusal);
-}
-
-typedef struct {
-    Context *context;
-    const CatalogHold *hold;
-} Finishing;
-
-static void commit_rest(void *data)
-{
-    const Finishing *finishing = data;
-    Context *context = finishing->context;
-    Change change = commit_begin(context);
-    change.operations = change_decode(context->arena, finishing->hold->note).operations;
-    change_add(&change, (Operation){ CHANGE_REMOVE_HOLD, .number = finishing->hold->id });
-    commit_change(context, &change);
-}
-
-/* False if another statement has made that impossible since the rehearsal. Fails if it may succeed later. */
-static bool finish_rest(Replica *replica, Context *context, u64 id)
-{
-    FOR_EACH (hold, replica->holds) {
-        if (hold->id != id)
-            continue;
-        Error error;
-        bool is_done = guard(commit_rest, &(Finishing){ context, hold }, &error);
-        if (!is_done && error.code != CHANGE_CONFLICT && error.code != TABLE_ALREADY_EXISTS &&
-            error.code != UNKNOWN_TABLE && error.code != UNKNOWN_DATABASE)
-            fail_with(&error);
-        if (!is_done) {
-            log_error("a change to %s could not reach its other tables: %s", replica->record.path.data, error.message);
-            commit_operation(context, (Operation){ CHANGE_REMOVE_HOLD, .number = id });
-        }
-        replica_load(replica, context);
-        return is_done;
-    }
-    return true;
-}
-
 void commits_resolve(Replica *replica, Context *context, u64 last_commit)
 {
-    bool is_torn = !finish_rest(replica, context, last_commit);
+    bool is_torn = !rest_finish(replica, context, last_commit);
     FOR_EACH (call, calls) {
         Commit *commit = (*call)->commit;
         if (!commit || commit->stage != STAGE_IN_DOUBT || commit->shares.items->table != replica->record.table)
@@ -295,7 +221,7 @@ static void hold_vote(void *data)
             note_outvoted(replica_of(share->table));
         return;
     }
-    commit->is_torn = !finish_rest(replica_of(commit->shares.items->table), vote->context, commit->id);
+    commit->is_torn = !rest_finish(replica_of(commit->shares.items->table), vote->context, commit->id);
     FOR_EACH (share, commit->shares) {
         Replica *replica = replica_of(share->table);
         if (!replica)
@@ -335,7 +261,7 @@ static void put_to_vote(OpenCall *call, Context *context, Zk *zk, Proposal *prop
              "The change to `%s` has too many parts for one request to ZooKeeper. Take fewer partitions "
              "at a time",
              first->table.name.data);
-    rehearse_rest(commit, context);
+    rest_rehearse(&commit->rest, context);
     commit->stage = STAGE_IN_DOUBT;
     Error error;
     if (guard(hold_vote, &vote, &error))

@@ -10,14 +10,13 @@
 #include "runtime/io/io.h"
 #include "sql/host.h"
 #include "storage/catalog/folder.h"
-#include "storage/encoding/checksum.h"
 
 #define RESUMED_AT_ONCE (4 * MIB)
 
 struct Download {
     Arena *arena;
     Want want;
-    XXH3_state_t *hash;
+    Digester *digester;
     u64 size;       /* that has been hashed */
     u64 found_size; /* that an earlier try left */
     IoFile file;
@@ -27,11 +26,6 @@ struct Download {
 static const char *folder_of(Arena *arena, const char *data_folder)
 {
     return str_format(arena, "%s/fetching", data_folder).data;
-}
-
-static void free_hash(void *hash)
-{
-    XXH3_freeState(hash);
 }
 
 static void open_file(Download *download, const char *data_folder)
@@ -53,11 +47,7 @@ static void open_file(Download *download, const char *data_folder)
 
 Download *download_open(Arena *arena, const char *data_folder, const Want *want)
 {
-    Download *download = ARENA_NEW(arena, Download, arena, *want, XXH3_createState());
-    if (!download->hash)
-        fail(MEMORY_LIMIT_EXCEEDED, "Cannot start a hash");
-    arena_defer(arena, free_hash, download->hash);
-    XXH3_128bits_reset(download->hash);
+    Download *download = ARENA_NEW(arena, Download, arena, *want, digester_create(arena));
     if (want->has_file)
         open_file(download, data_folder);
     else
@@ -97,14 +87,14 @@ void download_add(Download *download, Str bytes)
         io_write(download->file, bytes.data, bytes.size, download->size);
         io_write_behind(download->file, download->size, bytes.size);
     }
-    XXH3_128bits_update(download->hash, bytes.data, bytes.size);
+    digester_add(download->digester, bytes);
     download->size += bytes.size;
 }
 
 bool download_verify(Download *download)
 {
-    XXH128_hash_t hash = XXH3_128bits_digest(download->hash);
-    bool is_sound = hash.low64 == download->want.digest.low && hash.high64 == download->want.digest.high;
+    PieceDigest digest = digester_result(download->digester);
+    bool is_sound = digests_compare(&digest, &download->want.digest) == 0;
     if (!is_sound && !download->contents)
         unlink(download->file.path);
     return is_sound;

@@ -179,11 +179,6 @@ static int compare_mutations(const void *a, const void *b)
     return compare_numbers(((const CatalogMutation *)a)->number, ((const CatalogMutation *)b)->number);
 }
 
-int digests_compare(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(PieceDigest));
-}
-
 static void take_entry(Arena *arena, Ledger *ledger, const Entry *entry)
 {
     Transfer transfer = reading(arena, entry);

@@ -4,8 +4,8 @@
  * and only new entries need reading. An amendment replaces the head, and so fails if another came first. */
 #pragma once
 
+#include "actors/replicator/digest.h"
 #include "runtime/ipc/zookeeper.h"
-#include "storage/catalog/catalog.h"
 
 typedef enum {
     ENTRY_FORMAT = 'T',      /* its version. Only one founder can create it */
@@ -114,8 +114,6 @@ const AgreedMutation *ledger_next_mutation(const Ledger *ledger);
          (agreed)++)
 
 bool parts_overlap(const CatalogPart *a, const CatalogPart *b);
-/* For qsort() and bsearch(), on anything that starts with a PieceDigest. */
-int digests_compare(const void *a, const void *b);
 
 const char *ledger_folder(Arena *arena, Str path);
 const char *ledger_tokens_folder(Arena *arena, Str path, u64 founded);
