@@ -11,6 +11,7 @@
 #include "sql/engines/merge_tree/expiry.h"
 #include "sql/engines/merge_tree/fold.h"
 #include "sql/engines/postgres/postgres.h"
+#include "sql/engines/replicated/definition.h"
 #include "sql/engines/sampling.h"
 #include "sql/engines/tiers/placement.h"
 #include "sql/formats/format.h"
@@ -164,7 +165,7 @@ static void take_from_table(Context *context, Create *create)
     if (!storage->engine && !model->storage.engine)
         fail(INCORRECT_QUERY, "`%.*s` is a view, so a table AS it needs an ENGINE", STR_ARG(create->as_table.name));
     if (!storage->engine) {
-        storage->engine = model->storage.engine;
+        storage->engine = replicated_engine_for_copy(context->arena, model->storage.engine);
         if (!storage->settings.count)
             storage->settings = model->storage.settings;
         if (!create->comment.size)

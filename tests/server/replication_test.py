@@ -142,7 +142,7 @@ def test_mutations_alters_and_ttl_reach_every_replica(ensemble, a, b, c):
 
 def test_commands_on_partitions_reach_every_replica(ensemble, a, b, c):
     create([a, b], BY_TENS)
-    create([a, b], BY_TENS, "other")
+    create([a, b], "AS $.t", "other")
     keys = "SELECT groupArraySorted(9)(k) FROM $.t"
     a("INSERT INTO $.t VALUES (1, 1), (11, 1), (21, 1)")
     b("ALTER TABLE $.t DETACH PARTITION 0")
@@ -208,7 +208,7 @@ def test_new_and_absent_replicas_catch_up_by_themselves(ensemble, a, b, c):
     a("ALTER TABLE $.t ADD COLUMN w UInt8 DEFAULT 3")
     same(c.refusal(f"CREATE TABLE $.t {PLAIN}"), 122)
     same(c.refusal(f"CREATE TABLE $.t {PLAIN.replace('BY k', 'BY v')}"), 342)
-    same(a.refusal("CREATE TABLE $.again AS $.t"), 253)
+    same(a.refusal("CREATE OR REPLACE TABLE $.t AS $.t"), 253)
     create([c], PLAIN.replace("v UInt64", "v UInt64, w UInt8"))
     b("ATTACH TABLE $.t")
     totals = "SELECT count(), sum(v), sum(w) FROM $.t"

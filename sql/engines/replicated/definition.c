@@ -9,7 +9,8 @@
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
 
-#define USUAL_PATH "/stoa/tables/{shard}/{database}/{table}"
+#define USUAL_FOLDER "/stoa/tables/{shard}/"
+#define USUAL_PATH USUAL_FOLDER "{database}/{table}"
 #define USUAL_NAME "{replica}"
 #define OWN_ARGUMENTS 2
 #define LONGEST_PATH 512
@@ -29,6 +30,15 @@ Nodes replicated_other_arguments(const Node *engine)
         fail(BAD_ARGUMENTS, "%.*s takes a path in ZooKeeper and a replica's name, as two strings or not at all",
              STR_ARG(engine->name));
     return (Nodes){ all.items + OWN_ARGUMENTS, all.count - OWN_ARGUMENTS };
+}
+
+const Node *replicated_engine_for_copy(Arena *arena, const Node *engine)
+{
+    if (!engine_is_replicated(engine) ||
+        !str_starts_with(engine->arguments.items[0]->literal.string, STR(USUAL_FOLDER)))
+        return engine;
+    Nodes others = replicated_other_arguments(engine);
+    return node_call(arena, engine->name, others.items, others.count);
 }
 
 static const Node *make_engine(Arena *arena, Str engine, const Node *path, const Node *name, Nodes others)

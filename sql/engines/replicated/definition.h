@@ -7,6 +7,8 @@
 /* Those that the plain form of the engine takes. Fails if the first two are missing. */
 Nodes replicated_other_arguments(const Node *engine);
 
+/* For CREATE TABLE AS one with this stored engine. If that has a usual path, the copy is to get its own. */
+const Node *replicated_engine_for_copy(Arena *arena, const Node *engine);
 /* For a new table: gives the engine the usual arguments where it has none, and fills in the table's name. */
 Str replicated_complete(Context *context, Str definition, TableName name);
 /* Adds to a change that has just created the table. Fails unless the server and the user may replicate it. */
