@@ -169,7 +169,8 @@ static void run_round(Context *context)
 /* Returns whether that calls for a round. */
 static bool tend_session(Actor *self)
 {
-    if ((!replicas.count && !calls.count && session_descriptor() < 0) || !session_tend(self->arena))
+    if ((!replicas.count && !calls.count && session_descriptor() < 0 && !session_retry_ns()) ||
+        !session_tend(self->arena))
         return false;
     FOR_EACH (replica, replicas) {
         replica_fail(*replica, &(Error){ NO_ZOOKEEPER, "It has yet to find its place in ZooKeeper again" });

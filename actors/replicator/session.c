@@ -6,11 +6,13 @@
 #include "sql/cluster/topology.h"
 
 #define RETRY_NS (NS_PER_SECOND / 4)
+/* A server that is starting takes connections that it never answers, and the client would wait much longer. */
+#define CONNECTING_PATIENCE_NS (2 * NS_PER_SECOND)
 
 static Arena *arena;
 static Zk *zk;
 static bool is_up;
-static u64 retry_ns;
+static u64 opened_ns;
 static Error problem;
 
 static void open_session(void *unused)
@@ -28,12 +30,12 @@ bool session_tend(Arena *process)
     is_up = state == ZK_UP;
     if (is_up != was_up)
         (is_up ? log_info : log_warning)("%s ZooKeeper", is_up ? "connected to" : "lost the connection to");
-    if (state == ZK_LOST && clock_now_ns() >= retry_ns) {
+    if (!is_up && clock_now_ns() >= session_retry_ns()) {
         if (!arena)
             arena = arena_child(process);
         zk = NULL;
         arena_reset(arena);
-        retry_ns = clock_now_ns() + RETRY_NS;
+        opened_ns = clock_now_ns();
         guard(open_session, NULL, &problem);
     }
     return is_up != was_up;
@@ -61,5 +63,8 @@ int session_descriptor(void)
 
 u64 session_retry_ns(void)
 {
-    return !zk || zk_state(zk) == ZK_LOST ? retry_ns : 0;
+    ZkState state = zk ? zk_state(zk) : ZK_LOST;
+    if (!opened_ns || state == ZK_UP)
+        return 0;
+    return opened_ns + (state == ZK_LOST ? RETRY_NS : CONNECTING_PATIENCE_NS);
 }
