@@ -78,8 +78,10 @@ const Expr *resolve_aggregate(Scope *scope, const Node *call)
     scope->in_aggregate = true;
     const AggregateCall *bound = bind_aggregate(scope, call);
     scope->in_aggregate = was_inside;
-    FOR_EACH (argument, bound->arguments)
+    FOR_EACH (argument, bound->arguments) {
         refuse_aggregates(scope, *argument, "an aggregate function");
+        refuse_lambda_parameters(scope, *argument);
+    }
     return add_aggregate(scope, call, (Aggregate){ bound });
 }
 

@@ -1,12 +1,13 @@
 /* Values that take an operator to compute, and making expressions ready for the plan as it stands. */
 #include "sql/analysis/scope.h"
 
-static void refuse_lambda_parameters(Scope *scope, const Expr *input)
+void refuse_lambda_parameters(Scope *scope, const Expr *input)
 {
     Exprs columns = expr_columns(scope->context, input);
     FOR_EACH (column, columns)
         if ((*column)->column >= scope->context->query->column_count && scope->input)
-            fail(BAD_ARGUMENTS, "A lambda's parameter cannot be used in arrayJoin or in a window function");
+            fail(BAD_ARGUMENTS,
+                 "A lambda's parameter cannot be used in arrayJoin, or in an aggregate or window function");
 }
 
 const Expr *defer(Scope *scope, Deferred deferred, const Type *type)

@@ -264,6 +264,8 @@ const Expr *defer_correlated_search(Scope *scope, Rel *plan, const Correlation *
 const Expr *defer_correlated(Scope *scope, Rel *plan, const Correlation *correlation, const Expr *value);
 
 /* deferred.c */
+/* For what is computed once a row, and not for each element. */
+void refuse_lambda_parameters(Scope *scope, const Expr *input);
 /* Returns its column. */
 const Expr *defer(Scope *scope, Deferred deferred, const Type *type);
 /* For a `plan` call: the last field of scope->input becomes the deferred column. */

@@ -50,7 +50,7 @@ static void add_collection(Context *context, Listing *rows, Str name, Collection
     FOR_EACH (entry, entries) {
         builder_add(pairs);
         builder_add_str(&pairs->children[0], entry->key);
-        builder_add_view(&pairs->children[1], STR(HIDDEN_TEXT));
+        builder_add_str(&pairs->children[1], STR(HIDDEN_TEXT));
         buffer_add_text(&query, entry == entries.items ? " AS " : ", ");
         print_name(&query, entry->key);
         buffer_printf(&query, " = '" HIDDEN_TEXT "'%s", endings[entry->overriding]);
