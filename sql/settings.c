@@ -68,6 +68,8 @@ u32 settings_count(void)
 
 static const Definition *definition_of(Str name)
 {
+    if (str_is(name, "replication_alter_partitions_sync"))
+        name = STR("alter_sync"); /* its newer name */
     for (u32 i = 0; i < COUNT_OF(definitions); i++)
         if (str_is(name, definitions[i].name))
             return &definitions[i];
