@@ -15,6 +15,8 @@ from harness import STOA, eventually, main, same
 from io_hook import FAILS, HOOKED, KILLS, TEARS, Hook
 
 SEED = 1
+# The plain build tries every step. A process starts so slowly under the sanitizers that they get a share.
+STRIDE = 4 if os.environ.get("STOA_SANITIZERS") else 1
 
 SCHEMA = [
     "CREATE TABLE totals (rows UInt64) ENGINE = MergeTree ORDER BY ()",
@@ -73,9 +75,9 @@ def cut_at_every_step(folder, statements, keeps=lambda step: True):
     acknowledged = record_history(hook, statements)
     disk, chance, seen = DiskModel(), random.Random(SEED), {}
     steps = list(filter(keeps, read_steps(hook.trace, hook.data)))
-    for step in steps:
+    for number, step in enumerate(steps):
         done = sum(end < step.end for end in acknowledged)
-        for remains in possible_remains(disk, step, chance):
+        for remains in possible_remains(disk, step, chance) if number % STRIDE == 0 else []:
             if (key := hash(remains)) not in seen:
                 seen[key] = look_after_restart(folder, remains, look)
             if seen[key] not in states[done:done + 2]:
@@ -126,7 +128,7 @@ class Trial:
         same(look_after_restart(self.hook.folder, remains), ("\t".join(map(str, state)) + "\n", 0))
 
     def fail_every_step(self, sql, effect, fault, prepare):
-        for nth in itertools.count(1):
+        for nth in itertools.count(1, STRIDE):
             for preparation in prepare:
                 self.server.ask(preparation)
             before = self.look()

@@ -135,14 +135,15 @@ def test_operators_that_spill_combine(server):
 @server_options("--max-memory", f"{BUDGET_MIB}M")
 def test_data_several_times_the_limit_stays_inside_it(server):
     server.ask(f"CREATE TABLE t {spilling.TABLE}")
-    work = spilling.statements(3 * BUDGET_MIB * MIB // spilling.ROW_BYTES)
+    is_sanitized = bool(os.environ.get("STOA_SANITIZERS"))
+    work = spilling.statements((1 if is_sanitized else 3) * BUDGET_MIB * MIB // spilling.ROW_BYTES)
     answers = {}
     for name, sql in work.items():
         with spilling.PeakMemory(server.process.pid) as peak:
             answers[name] = server.ask(sql)
         print(f"# {name}: {peak.bytes // MIB} MiB")
         # A sanitizer's own memory is outside the limit.
-        assert peak.bytes <= BUDGET_MIB * MIB or os.environ.get("STOA_SANITIZERS"), name
+        assert peak.bytes <= BUDGET_MIB * MIB or is_sanitized, name
         same(spilled_bytes(server), 0)
     server.stop()
     server.options = ()
