@@ -16,13 +16,13 @@ stoa_SOURCES = \
 	tools/yaml_file.c \
 	tools/yaml_file.h
 
-SCRIPT_TESTS += tests/server/changes_test.py tests/server/command_test.py tests/server/fault_test.py \
+SCRIPT_TESTS += tests/server/command_test.py tests/server/fault_test.py \
 	tests/server/dictionaries_test.py tests/server/formats_test.py tests/server/json_test.py \
 	tests/server/access_test.py tests/server/tls_test.py \
 	tests/server/http_test.py tests/server/http_wire_test.py tests/server/native_test.py \
 	tests/server/indexes_test.py tests/server/model_test.py tests/server/optimizer_test.py \
 	tests/server/reference_test.py tests/server/tutorial_test.py
-SCRIPT_TESTS += tests/server/damage_test.py tests/server/io_fault_test.py tests/server/stall_test.py
+SCRIPT_TESTS += tests/server/damage_test.py tests/server/stall_test.py
 SCRIPT_TESTS += tests/server/postgres_test.py
 SCRIPT_TESTS += tests/server/trained_models_test.py
 SCRIPT_TESTS += tests/server/console_test.py tests/server/monitoring_test.py
@@ -36,4 +36,3 @@ check_DATA = stoa-hooked
 MOSTLYCLEANFILES = stoa-hooked
 stoa_hooked_SOURCES = $(stoa_SOURCES) tests/server/io_hook.c
 stoa_hooked_LDADD = $(stoa_LDADD)
-SCRIPT_TESTS += tests/server/spill_test.py

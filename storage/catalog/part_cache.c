@@ -47,9 +47,12 @@ static CatalogPart copy_part(Arena *arena, CatalogPart part)
     part.partition = str_copy(arena, part.partition);
     part.summary = str_copy(arena, part.summary);
     part.pieces.items = arena_copy(arena, part.pieces.items, part.pieces.count * sizeof(PartPiece));
-    FOR_EACH (piece, part.pieces)
+    FOR_EACH (piece, part.pieces) {
         if (!piece->file.transaction)
             piece->contents = str_copy(arena, piece->contents);
+        if (piece->disk.size)
+            piece->disk = str_copy(arena, piece->disk);
+    }
     return part;
 }
 
