@@ -233,14 +233,25 @@ static Flow lower_limit(Lowering *lowering, const Rel *rel)
     return then(lowering, flow, limit_create(context, ordering));
 }
 
+/* Whether `expr`, over the fields of `rel`, is the first key of the sort beneath, under whatever name. */
+static bool is_first_sort_key(const Expr *expr, const Rel *rel, const Rel *sort)
+{
+    for (; rel != sort && expr->kind == EXPR_COLUMN; rel = rel->inputs.items[0]) {
+        if (rel->kind == REL_PROJECT)
+            expr = rel->exprs.items[fields_position(&rel->fields, expr->column)];
+    }
+    return expr->kind == EXPR_COLUMN && expr->column == sort->order.items[0].column;
+}
+
 /* The first sort key of its input, by position, if that is one of its own keys too. Otherwise NULL. */
 static const SortKey *sorted_key(Lowering *lowering, const Rel *limit_by)
 {
-    const Rel *sort = rel_sort_beneath(limit_by);
+    const Rel *input = limit_by->inputs.items[0];
+    const Rel *sort = rel_sort_beneath(input);
     FOR_EACH (key, limit_by->exprs) {
-        if (sort && (*key)->kind == EXPR_COLUMN && (*key)->column == sort->order.items[0].column) {
+        if (sort && is_first_sort_key(*key, input, sort)) {
             SortKey *first = arena_copy(lowering->context->shared, sort->order.items, sizeof *first);
-            first->column = fields_position(&limit_by->inputs.items[0]->fields, first->column);
+            first->column = fields_position(&input->fields, (*key)->column);
             return first;
         }
     }
