@@ -27,14 +27,19 @@ bool mutations_await(Context *context, u64 timeout_ns, bool is_over(Context *con
     }
 }
 
+u64 mutations_first_pending(Context *context, Arena *arena, u64 table)
+{
+    CatalogMutations next = catalog_next_mutations(context->host->catalog(context), arena);
+    FOR_EACH (mutation, next)
+        if (mutation->table == table)
+            return mutation->number;
+    return UINT64_MAX;
+}
+
 static bool has_caught_up(Context *context, Arena *scratch, void *data)
 {
     const CatalogTable *table = data;
-    CatalogMutations next = catalog_next_mutations(context->host->catalog(context), scratch);
-    FOR_EACH (mutation, next)
-        if (mutation->table == table->id && mutation->number <= table->last_mutation)
-            return false;
-    return true;
+    return mutations_first_pending(context, scratch, table->id) > table->last_mutation;
 }
 
 void mutations_await_pending(Context *context, const Table *table)

@@ -14,6 +14,7 @@ from pathlib import Path
 from harness import ENDLESS, STOA, eventually, finish, is_alive, main, same, server_options
 
 ROWS = 300000
+INSERTS_PER_STATEMENT = 40
 COUNTERS = ["CREATE TABLE t (k UInt32, n UInt32, noise UInt64) ENGINE = MergeTree ORDER BY k",
             f"INSERT INTO t SELECT number, 0, intHash64(number) FROM numbers({ROWS}) SETTINGS max_threads = 1"]
 PENDING = "SELECT count() FROM system.mutations WHERE NOT is_done"
@@ -82,9 +83,14 @@ def beside_inserts(server, *scripts, excused=()):
     numbers = itertools.count()
     inserted = {}
     is_over = threading.Event()
+    # Unbounded inserts would give a slow machine ever more parts to change.
+    counts_at_starts = [0]
 
     def insert():
         while not is_over.is_set():
+            if len(inserted) >= max(counts_at_starts) + INSERTS_PER_STATEMENT:
+                is_over.wait(0.002)
+                continue
             batch = next(numbers)
             size = 20000 if batch % 16 == 0 else 4
             response = server.send(f"INSERT INTO t (batch, x, v) SELECT {batch}, number, intHash32(number)"
@@ -96,6 +102,7 @@ def beside_inserts(server, *scripts, excused=()):
     def run(script):
         for sql in script:
             count = len(inserted)
+            counts_at_starts.append(count)
             server.ask(sql)
             eventually(lambda: excused or len(inserted) > count or any(thread.done() for thread in threads),
                        "inserts go on")

@@ -99,7 +99,7 @@ class Server:
 
     def ask(self, *request, **parameters):
         response = self.send(*request, **parameters)
-        assert response.status == 200, f"{response.status} {response.body!r}"
+        assert response.status == 200, f"{response.status} {response.body!r} for {request!r:.200}"
         return response.body.decode().removesuffix("\n")
 
     def refusal(self, *request, **parameters):
@@ -156,7 +156,9 @@ def main(namespace):
                 print(f"ok {number} - {claim}", flush=True)
             except Skipped as reason:
                 print(f"ok {number} - {claim} # SKIP {reason}", flush=True)
-            except Exception:
+            except Exception as error:
                 print(f"not ok {number} - {claim}")
+                # The cause comes first, in case the report is cut short.
+                print(f"# {error!r:.1000}")
                 for line in (traceback.format_exc() + (Path(folder) / "log").read_text()[-2000:]).splitlines():
                     print(f"# {line}", flush=True)

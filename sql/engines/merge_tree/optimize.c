@@ -80,23 +80,27 @@ static CatalogParts merge_partitions(Context *context, const Table *table, Catal
     return merged;
 }
 
-/* No mutation is pending on it, and none will start. */
+static void check_merges_run(const Table *table)
+{
+    if (table->stored.stopped & STOPPED_MERGES)
+        fail(ABORTED, "Merges of table %.*s are stopped. Run SYSTEM START MERGES first", STR_ARG(table->stored.name));
+}
+
+/* Mutations that were asked for after the OPTIMIZE wait for it, so the parts that came after those are left out. */
 static const Table *claim_table(Context *context, const Table *old)
 {
-    for (;;) {
-        context->host->claim(context, (Claim){ old->stored.id, UINT64_MAX });
-        const Table *table = table_reload(context, old->stored.id, true);
-        if (!table)
-            fail(UNKNOWN_TABLE, "Table %.*s was dropped during OPTIMIZE", STR_ARG(old->stored.name));
-        if (table->stored.stopped & STOPPED_MERGES)
-            fail(ABORTED, "Merges of table %.*s are stopped. Run SYSTEM START MERGES first",
-                 STR_ARG(table->stored.name));
-        bool must_wait = table->stored.last_mutation;
-        context->host->claim(context, must_wait ? (Claim){ 0 } : (Claim){ old->stored.id, table->stored.last_block });
-        if (!must_wait)
-            return table;
-        mutations_await_pending(context, table);
-    }
+    context->host->claim(context, (Claim){ old->stored.id, UINT64_MAX });
+    const Table *table = table_reload(context, old->stored.id, true);
+    if (!table)
+        fail(UNKNOWN_TABLE, "Table %.*s was dropped during OPTIMIZE", STR_ARG(old->stored.name));
+    check_merges_run(table);
+    context->host->claim(context, (Claim){ old->stored.id, table->stored.last_block });
+    u64 first_mutation = mutations_first_pending(context, context->arena, old->stored.id);
+    CatalogParts earlier = { 0 };
+    FOR_EACH (part, table->stored.parts)
+        if (part->last_block < first_mutation)
+            LIST_ADD(context->shared, &earlier, *part);
+    return table_with_parts(context, table, earlier);
 }
 
 /* False if another change overtook it. */
@@ -128,6 +132,8 @@ static bool try_optimize(Context *context, const Table *old, const Optimization 
 
 void merge_tree_optimize(Context *context, const Table *table, const Optimization *wanted)
 {
+    check_merges_run(table);
+    mutations_await_pending(context, table);
     while (!try_optimize(context, table, wanted))
         context_check(context);
 }

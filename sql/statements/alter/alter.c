@@ -137,11 +137,11 @@ static bool moves_partitions(AlterCommands commands)
 }
 
 /* False if another change overtook it. */
-static bool try_alter(Context *context, const Statement *statement)
+static bool try_alter(Context *context, const Statement *statement, u32 conflicts)
 {
     const Table *table = altered_table(context, statement);
     if (moves_partitions(statement->commands))
-        return partitions_try_alter(context, table, statement->commands);
+        return partitions_try_alter(context, table, statement->commands, conflicts);
     Alteration alteration = alteration_plan(context, table, statement->commands);
     if (alteration.changes_rows || alteration.rewrites_columns || table->stored.last_mutation) {
         queue(context, statement, &alteration);
@@ -158,7 +158,7 @@ void run_alter(Context *context, const Statement *statement)
 {
     const CatalogTable *table = &altered_table(context, statement)->stored;
     replica_catch_up(context, table, CATCH_UP_ALTERS, STR(""));
-    while (!try_alter(context, statement))
+    for (u32 conflicts = 0; !try_alter(context, statement, conflicts); conflicts++)
         context_check(context);
     replica_await_others(context, table, context->settings->alter_sync);
 }

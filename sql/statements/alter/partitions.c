@@ -21,6 +21,7 @@ typedef struct {
     const AlterCommand *command;
     Str partition; /* empty for all */
     Str part;      /* empty unless one is named */
+    u32 conflicts; /* of the earlier tries, the first of which awaited the mutations that came before */
 } Mover;
 
 /* With its parts. Unless they are only to be dropped, they must have had the mutations that were asked for. */
@@ -44,7 +45,7 @@ static const Table *other_table(const Mover *mover)
     const Table *named = lookup_for(context, needed, mover->command->table, WITHOUT_PARTS);
     const Table *other = lookup_storage_for(context, needed, named, WITHOUT_PARTS);
     replica_catch_up(context, &other->stored, CATCH_UP_ROWS, mover->partition);
-    return load(context, other, true);
+    return load(context, other, !mover->conflicts);
 }
 
 /* A copy of the table that holds only the parts that the command names. */
@@ -240,7 +241,7 @@ static bool overlap(Named a, Named b)
     return same_partition && (!a.part.size || !b.part.size || str_equal(a.part, b.part));
 }
 
-bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands)
+bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands, u32 conflicts)
 {
     bool only_drops = true;
     bool only_moves = true;
@@ -251,10 +252,13 @@ bool partitions_try_alter(Context *context, const Table *table, AlterCommands co
             replica_catch_up(context, &table->stored, CATCH_UP_ROWS,
                              partition_named(context, table, command->partition));
     }
-    /* A merge that overtook it would waste the uploads. A pending mutation applies wherever the parts are. */
-    if (only_moves)
+    /* A merge that overtook a move would waste the uploads. A drop must not wait out a long mutation, nor a replica
+     * hold up one that it has to catch up with. */
+    if (only_moves || (conflicts >= 2 && !only_drops && !table->stored.is_replicated))
         context->host->claim(context, (Claim){ table->stored.id, UINT64_MAX });
-    Mover mover = { context, commit_begin(context), load(context, table, !only_drops && !only_moves) };
+    /* A pending mutation applies on whichever disk the parts are. */
+    bool awaits_mutations = !only_drops && !only_moves && !conflicts;
+    Mover mover = { context, commit_begin(context), load(context, table, awaits_mutations), .conflicts = conflicts };
     change_add_about(&mover.change, CHANGE_EXPECT_SCHEMA, &mover.table->stored, mover.table->stored.schema_version);
     LIST(Named) earlier = { 0 };
     FOR_EACH (command, commands) {

@@ -4,8 +4,8 @@
 
 #include "sql/engines/table.h"
 
-/* Commits them as one. False if another change overtook them. */
-bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands);
+/* Commits them as one. False if another change overtook them, as it has `conflicts` times before. */
+bool partitions_try_alter(Context *context, const Table *table, AlterCommands commands, u32 conflicts);
 /* Adds all the parts that `from` holds to a table of the same structure. */
 void partitions_clone(Context *context, Change *change, const Table *from, const Table *to);
 /* Parts that suit the definition of `to`, wherever they come from. They count as its newest rows. */
