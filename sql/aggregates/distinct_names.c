@@ -1,6 +1,7 @@
 /* The paths and types that Dynamic and JSON values have. Each row gives some names, and the state is a set of them. */
 #include <stdlib.h>
 
+#include "runtime/column/selection.h"
 #include "sql/aggregates/family.h"
 #include "sql/functions/open/dynamic.h"
 #include "sql/functions/open/open.h"
@@ -49,17 +50,57 @@ static void list_paths(Builder *out, const Vector *maps, bool with_types)
     }
 }
 
+static bool have_one_type(Str a, Str b)
+{
+    return str_equal(dynamic_open(a).code, dynamic_open(b).code);
+}
+
+static bool have_one_shape(Str a, Str b)
+{
+    Cursor left = document_cursor(a);
+    Cursor right = document_cursor(b);
+    for (Entry one, other; document_next(&left, &one);) {
+        if (!document_next(&right, &other) || !str_equal(one.path, other.path) ||
+            !have_one_type(one.value, other.value))
+            return false;
+    }
+    return !cursor_left(&right);
+}
+
+/* Most rows have the names of the row before, and then add nothing to the same state. */
+static Selection rows_with_news(const NameOps *self, Arena *arena, States states, const Vector *values, u32 rows)
+{
+    u32 *kept = ARENA_ARRAY(arena, u32, rows);
+    u32 count = 0;
+    if (!states.stride && values->form == VECTOR_CONSTANT)
+        rows = MIN(rows, 1);
+    for (u32 row = 0; row < rows; row++) {
+        kept[count] = row;
+        count += !row || state_at(states, row) != state_at(states, row - 1) ||
+                 !(self->variant == TYPES ? have_one_type : have_one_shape)(vector_str(values, row - 1),
+                                                                            vector_str(values, row));
+    }
+    return (Selection){ kept, count };
+}
+
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                 u32 rows)
 {
     const NameOps *self = (const NameOps *)ops;
-    Builder names = builder_start(work->arena, self->set->result, rows);
+    Selection news = rows_with_news(self, work->arena, states, arguments[0], rows);
+    const Vector *values = vector_gather(work->arena, arguments[0], news.rows, news.count);
+    if (states.ids) {
+        u32 *ids = ARENA_ARRAY(work->arena, u32, news.count);
+        gather_values(ids, states.ids, sizeof *ids, news.rows, news.count);
+        states.ids = ids;
+    }
+    Builder names = builder_start(work->arena, self->set->result, news.count);
     if (self->variant == TYPES)
-        list_types(&names, arguments[0]);
+        list_types(&names, values);
     else
-        list_paths(&names, json_paths_with_types(work->arena, self->argument, arguments[0]),
+        list_paths(&names, json_paths_with_types(work->arena, self->argument, values),
                    self->variant == PATHS_AND_TYPES);
-    self->set->add(self->set, work, states, (const Vector *[]){ builder_finish(&names) }, rows);
+    self->set->add(self->set, work, states, (const Vector *[]){ builder_finish(&names) }, news.count);
 }
 
 static void merge(const AggregateOps *ops, const AggregateWork *work, States into, States from, u32 count)

@@ -21,15 +21,30 @@ KERNEL void round_timings(f64 *restrict out, const f64 *in, size_t rows)
         out[i] = (in[i] < 0) | (in[i] > 0x1p63) ? NAN : floor(in[i] > LONGEST_TIMING ? LONGEST_TIMING : in[i]);
 }
 
-static f64 rounded(const QuantileOps *self, f64 value)
+/* Above the number of any bucket, so that a bucket's sign can be that of its values. */
+#define BUCKET_BIAS 0x1p40
+
+static f64 bucket_width(const QuantileOps *self)
 {
-    if (self->method == BFLOAT16) {
-        f32 narrow = (f32)value;
-        memcpy(&narrow, &(u32){ load_u32(&narrow) & 0xffff0000 }, sizeof narrow);
-        return narrow;
-    }
-    f64 step = log((1 + self->accuracy) / (1 - self->accuracy));
-    return copysign(exp(floor(log(fabs(value)) / step) * step) * (1 + self->accuracy), value);
+    return log((1 + self->accuracy) / (1 - self->accuracy));
+}
+
+/* Buckets are in the order of their values. */
+static f64 bucket_of(f64 value, f64 width)
+{
+    return value == 0 ? value : copysign(floor(log(fabs(value)) / width) + BUCKET_BIAS, value);
+}
+
+static f64 bucket_value(const QuantileOps *self, f64 bucket)
+{
+    return copysign(exp((fabs(bucket) - BUCKET_BIAS) * bucket_width(self)) * (1 + self->accuracy), bucket);
+}
+
+static f64 cut_to_bfloat16(f64 value)
+{
+    f32 narrow = (f32)value;
+    memcpy(&narrow, &(u32){ load_u32(&narrow) & 0xffff0000 }, sizeof narrow);
+    return narrow;
 }
 
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
@@ -42,8 +57,10 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
         Vector *coarse = vector_new(work->arena, type_of(TYPE_FLOAT64), rows);
         if (self->method == TIMING)
             round_timings(coarse->data, units, rows);
+        f64 width = bucket_width(self);
         for (u32 row = 0; self->method != TIMING && row < rows; row++)
-            ((f64 *)coarse->data)[row] = rounded(self, units[row]);
+            ((f64 *)coarse->data)[row] =
+                self->method == RELATIVE ? bucket_of(units[row], width) : cut_to_bfloat16(units[row]);
         values = coarse;
     }
     Selection numbers = mask_select(work->arena, mask_of_numbers(work->arena, values), rows);
@@ -104,7 +121,7 @@ static f64 units_at(const QuantileOps *self, const Pair *sorted, u32 count, f64 
         return order_key_units(key_at(sorted, count, level * total), LAYOUT_F64);
     f64 place = level * (total - 1) + 1;
     if (self->method == RELATIVE)
-        return order_key_units(key_at(sorted, count, floor(place)), LAYOUT_F64);
+        return bucket_value(self, order_key_units(key_at(sorted, count, floor(place)), LAYOUT_F64));
     f64 low = order_key_units(key_at(sorted, count, floor(place)), self->argument->layout);
     f64 high = order_key_units(key_at(sorted, count, ceil(place)), self->argument->layout);
     return low == high ? low : (ceil(place) - place) * low + (place - floor(place)) * high;

@@ -85,6 +85,14 @@ static u8 *mark_changed_units(Arena *arena, const Vector *in, const Vector *out)
     return marks;
 }
 
+KERNEL void mark_unfit_floats(u8 *restrict marks, const f64 *values, size_t rows, const Type *integer)
+{
+    f64 past = ldexp(1, 8 * (int)integer->width - type_is_signed(integer));
+    f64 least = type_is_signed(integer) ? -past : 0;
+    for (size_t i = 0; i < rows; i++)
+        marks[i] = (values[i] != trunc(values[i])) | (values[i] < least) | (values[i] >= past);
+}
+
 static u8 *mark_changed(const Conversion *conversion, const Vector *out, bool rounds)
 {
     const Vector *in = conversion->in;
@@ -99,6 +107,10 @@ static u8 *mark_changed(const Conversion *conversion, const Vector *out, bool ro
     tiles_start(&after, out, LAYOUT_F64);
     for (u32 start = 0; start < in->rows; start += TILE_ROWS) {
         u32 rows = MIN(in->rows - start, TILE_ROWS);
+        if (type_is_float(in->type) && type_is_wide(out->type) && out->type->id != TYPE_DECIMAL) {
+            mark_unfit_floats(marks + start, tiles_read(&before, start, rows), rows, out->type);
+            continue;
+        }
         if (are_native && mark_unequal(marks + start, tiles_read(&before, start, rows), tiles_read(&after, start, rows),
                                        rows, rounds))
             continue;

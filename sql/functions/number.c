@@ -3,13 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-f64 number_to_f64(Number number)
-{
-    if (number.is_float)
-        return number.real;
-    return wide_to_f64(number.units, number.is_signed) / wide_to_f64(wide_power_of_ten(number.scale), false);
-}
-
 bool number_rescale(Number number, u32 scale, u256 *units)
 {
     if (!number.is_signed && wide_is_negative(number.units))

@@ -21,7 +21,14 @@ INLINE Order order_of_sign(int sign)
     return sign < 0 ? ORDER_LESS : sign ? ORDER_GREATER : ORDER_EQUAL;
 }
 
-f64 number_to_f64(Number number);
+INLINE f64 number_to_f64(Number number)
+{
+    if (number.is_float)
+        return number.real;
+    f64 units = wide_to_f64(number.units, number.is_signed);
+    return number.scale ? units / wide_to_f64(wide_power_of_ten(number.scale), false) : units;
+}
+
 /* Exact, except that a decimal meets a float as a float. */
 Order number_order(Number a, Number b);
 /* The number, which is not a float, in signed units of 10^-scale, rounded towards zero. False if that overflows. */

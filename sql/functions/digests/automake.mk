@@ -18,7 +18,7 @@ libcore_a_SOURCES += \
 	sql/functions/digests/json_values.c \
 	sql/functions/digests/json_values.h \
 	sql/functions/digests/markup.c \
-	sql/functions/digests/md5.c \
+	sql/functions/digests/md5_sha1.c \
 	sql/functions/digests/rare_digests.c \
 	sql/functions/digests/settings.def \
 	sql/functions/digests/sha512.c \

@@ -28,6 +28,9 @@ HashRun murmur3_32_run, murmur3_64_run, murmur3_128_run;
 HashRun md5_run;
 HashRun java_run, java_utf16_run, hive_run;
 
+/* Writes 5 words for each row. */
+void sha1_run(u32 *out, HashInput input);
+
 /* What fits in one block. */
 #define SHA512_LONGEST_SHORT 111
 /* Writes 8 words of SHA-512 or 6 of SHA-384 for each row, but leaves those of longer values as they are. */

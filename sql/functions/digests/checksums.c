@@ -10,6 +10,22 @@
 #include "sql/functions/string_loops.h"
 #include "sql/syntax/lexer.h"
 
+static void sha2_run(const Call *call, void *digests, HashInput input)
+{
+    int algorithm = *(const int *)call->data;
+    size_t size = call->result->length;
+    bool has_lanes = algorithm == GNUTLS_DIG_SHA384 || algorithm == GNUTLS_DIG_SHA512;
+    if (has_lanes)
+        sha512_run_short(digests, input, size / sizeof(u64));
+    for (size_t row = 0; row < input.rows; row++) {
+        Str bytes = hash_input_at(input, row);
+        if (has_lanes && bytes.size <= SHA512_LONGEST_SHORT)
+            continue;
+        if (gnutls_hash_fast(algorithm, bytes.data, bytes.size, (u8 *)digests + row * size) < 0)
+            fail(NOT_IMPLEMENTED, "This system's GnuTLS does not allow %s", call->function->name);
+    }
+}
+
 static const Vector *run_digest(const Batch *batch)
 {
     const Call *call = batch->call;
@@ -19,20 +35,13 @@ static const Vector *run_digest(const Batch *batch)
                         batch->rows };
     size_t size = call->result->length;
     void *digests = arena_array(batch->arena, batch->rows, size);
-    if (*(const int *)call->data == GNUTLS_DIG_MD5) {
+    int algorithm = *(const int *)call->data;
+    if (algorithm == GNUTLS_DIG_MD5)
         md5_run(digests, input);
-        return strings_of_size(batch, digests, size);
-    }
-    bool has_lanes = *(const int *)call->data == GNUTLS_DIG_SHA384 || *(const int *)call->data == GNUTLS_DIG_SHA512;
-    if (has_lanes)
-        sha512_run_short(digests, input, size / sizeof(u64));
-    for (size_t row = 0; row < batch->rows; row++) {
-        Str bytes = hash_input_at(input, row);
-        if (has_lanes && bytes.size <= SHA512_LONGEST_SHORT)
-            continue;
-        if (gnutls_hash_fast(*(const int *)call->data, bytes.data, bytes.size, (u8 *)digests + row * size) < 0)
-            fail(NOT_IMPLEMENTED, "This system's GnuTLS does not allow %s", call->function->name);
-    }
+    else if (algorithm == GNUTLS_DIG_SHA1)
+        sha1_run(digests, input);
+    else
+        sha2_run(call, digests, input);
     return strings_of_size(batch, digests, size);
 }
 

@@ -165,6 +165,52 @@ static u64 *hash_scalars(const Hasher *hasher, const Type *type, const Vector *f
 
 static void add_values(Hasher *hasher, const Type *type, const Vector *vector);
 
+typedef struct {
+    u32 row;
+    u32 next;
+    u32 end;
+} OpenArray;
+
+INLINE void copy_hash(u64 *to, const u64 *from, size_t words)
+{
+    to[0] = from[0];
+    to[words - 1] = from[words - 1];
+}
+
+/* To rehash in batches, all the arrays take their first elements, then their second, and so on. */
+static void rehash_elements(const Hasher *hasher, const Span *spans, const u64 *elements)
+{
+    enum { TILE = 256 };
+    size_t words = hasher->words;
+    u32 start = 0;
+    for (u32 first = 0; first < hasher->rows; first += TILE) {
+        OpenArray open[TILE];
+        u32 count = 0;
+        for (u32 row = first; row < MIN(first + TILE, hasher->rows); start += spans[row++].size) {
+            open[count] = (OpenArray){ row, start, start + spans[row].size };
+            count += spans[row].size != 0;
+        }
+        while (count) {
+            u64 hashes[2 * TILE];
+            u64 others[2 * TILE];
+            u128 keys[TILE];
+            for (size_t i = 0; i < count; i++) {
+                copy_hash(hashes + i * words, hasher->hashes + open[i].row * words, words);
+                copy_hash(others + i * words, elements + open[i].next++ * words, words);
+                keys[i] = hasher->keys ? hasher->keys[open[i].row] : 0;
+            }
+            rehash(hasher, hashes, others, count, hasher->keys ? keys : NULL);
+            u32 left = 0;
+            for (size_t i = 0; i < count; i++) {
+                copy_hash(hasher->hashes + open[i].row * words, hashes + i * words, words);
+                open[left] = open[i];
+                left += open[i].next < open[i].end;
+            }
+            count = left;
+        }
+    }
+}
+
 /* An array counts as its size, then its elements. */
 static void add_arrays(Hasher *hasher, const Type *type, const Vector *flat)
 {
@@ -188,9 +234,12 @@ static void add_arrays(Hasher *hasher, const Type *type, const Vector *flat)
     }
     add_values(&inner, type->children[0], elements.values.columns[0]);
     const u64 *hashes = finish(&inner);
+    if (hasher->algorithm->combining == BY_REHASH) {
+        rehash_elements(hasher, spans, hashes);
+        return;
+    }
     for (u32 i = 0; i < inner.rows; i++)
-        combine(hasher, hasher->hashes + elements.rows[i] * hasher->words, hashes + i * hasher->words, 1,
-                inner.keys ? inner.keys + i : NULL);
+        combine(hasher, hasher->hashes + elements.rows[i] * hasher->words, hashes + i * hasher->words, 1, NULL);
 }
 
 static void add_values(Hasher *hasher, const Type *type, const Vector *vector)

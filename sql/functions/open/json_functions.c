@@ -14,29 +14,44 @@ static const Type *listing_type(Arena *arena, u32 wanted)
     return wanted & WITH_TYPES ? type_map(arena, string, string) : type_array(arena, string);
 }
 
+static const Str *with_defaults(Arena *arena, const Type *type, const Vector *documents)
+{
+    const Str *stored = vector_flatten(arena, documents)->data;
+    Str defaults = json_defaults(arena, type);
+    if (!defaults.size)
+        return stored;
+    Str *whole = ARENA_ARRAY(arena, Str, documents->rows);
+    Buffer bytes = { arena };
+    for (u32 row = 0; row < documents->rows; row++) {
+        size_t start = bytes.size;
+        document_merge(&bytes, stored[row], defaults);
+        whole[row].size = bytes.size - start;
+    }
+    strings_place(whole, documents->rows, &bytes);
+    return whole;
+}
+
 static const Vector *list_paths(Arena *arena, const Type *type, const Vector *documents, const Type *result, u32 wanted)
 {
     const JsonOf *json = type->json;
-    Str defaults = json_defaults(arena, type);
+    const Str *whole = with_defaults(arena, type, documents);
     Builder out = builder_start(arena, result, documents->rows);
     Builder *items = out.children;
-    Buffer whole = { arena };
     for (u32 row = 0; row < documents->rows; row++) {
-        whole.size = 0;
-        document_merge(&whole, vector_str(documents, row), defaults);
         Entry entry;
         u32 untyped = 0;
-        for (Cursor cursor = document_cursor(buffer_finish(&whole)); document_next(&cursor, &entry);) {
-            i64 typed = json_typed_position(json, entry.path);
+        for (Cursor cursor = document_cursor(whole[row]); document_next(&cursor, &entry);) {
+            i64 typed = json->typed->child_count ? json_typed_position(json, entry.path) : -1;
             if (!(wanted & (typed >= 0 ? TYPED_PATHS : untyped++ < json->max_paths ? DYNAMIC_PATHS : SHARED_PATHS)))
                 continue;
-            builder_add_str(wanted & WITH_TYPES ? &items->children[0] : items,
-                            wanted & AS_VALUES ? entry.value : entry.path);
+            builder_add_view(wanted & WITH_TYPES ? &items->children[0] : items,
+                             wanted & AS_VALUES ? entry.value : entry.path);
             if (!(wanted & WITH_TYPES))
                 continue;
             builder_add(items);
-            builder_add_str(&items->children[1], typed >= 0 ? str_of(type_name(arena, json->typed->children[typed]))
-                                                            : type_name_of_code(arena, dynamic_open(entry.value).code));
+            builder_add_view(&items->children[1], typed >= 0
+                                                      ? str_of(type_name(arena, json->typed->children[typed]))
+                                                      : type_name_of_code(arena, dynamic_open(entry.value).code));
         }
         builder_end_array(&out);
     }

@@ -11,7 +11,8 @@ enum { SEARCHES = FAMILY_FLAG };
 
 /* Takes in the low `size` bytes of a word. */
 #if defined(__x86_64__)
-__attribute__((target("sse4.2"))) static u32 crc_add(u32 crc, u64 word, u32 size)
+#define USES_CRC __attribute__((target("sse4.2")))
+USES_CRC static u32 crc_add(u32 crc, u64 word, u32 size)
 {
     if (size == sizeof word)
         return __builtin_ia32_crc32di(crc, word);
@@ -22,6 +23,7 @@ __attribute__((target("sse4.2"))) static u32 crc_add(u32 crc, u64 word, u32 size
     return crc;
 }
 #else
+#define USES_CRC
 static u32 crc_add(u32 crc, u64 word, u32 size)
 {
     for (u32 bit = 0; bit < 8 * size; bit++, word >>= 1)
@@ -30,15 +32,21 @@ static u32 crc_add(u32 crc, u64 word, u32 size)
 }
 #endif
 
-/* A slot for each four bytes in a row. Returns how many. */
-static u32 list_slots(u16 *slots, Str text, bool any_case)
+INLINE u32 lower_bytes(u32 bytes)
 {
-    u32 window = 0, count = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        u32 byte = (u8)text.data[i];
-        window = window >> 8 | (any_case ? ascii_lower(byte) : byte) << 24;
-        if (i >= 3)
-            slots[count++] = crc_add(UINT32_MAX, window, sizeof(u64));
+    const u32 ones = 0x01010101;
+    u32 low = bytes & 0x7f * ones;
+    u32 is_capital = (low + (0x80 - 'A') * ones) & ~(low + (0x7f - 'Z') * ones) & ~bytes & 0x80 * ones;
+    return bytes | is_capital >> 2;
+}
+
+/* A slot for each four bytes in a row. Returns how many. */
+USES_CRC static u32 list_slots(u16 *slots, Str text, bool any_case)
+{
+    u32 count = text.size - MIN(text.size, sizeof(u32) - 1);
+    for (size_t i = 0; i < count; i++) {
+        u32 gram = load_u32(text.data + i);
+        slots[i] = crc_add(UINT32_MAX, any_case ? lower_bytes(gram) : gram, sizeof(u64));
     }
     return count;
 }
@@ -62,9 +70,10 @@ static u64 gram_likeness(const Batch *batch, u32 row, Str text)
         for (u32 i = 0; i < wanted; i++)
             counts->unmatched[counts->needle[i]]++;
         for (u32 i = 0; i < found; i++) {
-            bool matches = counts->unmatched[counts->text[i]];
-            counts->unmatched[counts->text[i]] -= matches;
-            shared += matches;
+            if (counts->unmatched[counts->text[i]]) {
+                counts->unmatched[counts->text[i]]--;
+                shared++;
+            }
         }
         for (u32 i = 0; i < wanted; i++)
             counts->unmatched[counts->needle[i]] = 0;
@@ -112,7 +121,7 @@ static u64 least_digest(const Least *least, u32 flip)
     return digest;
 }
 
-static const Vector *run_min_hash(const Batch *batch)
+USES_CRC static const Vector *run_min_hash(const Batch *batch)
 {
     Builder pairs = builder_start(batch->arena, batch->call->result, batch->rows);
     u8 case_bit = call_has(batch->call, ANY_CASE) ? 'a' ^ 'A' : 0;
@@ -151,7 +160,7 @@ static void bind_min_hash(Context *context, Call *call)
 }
 
 /* The last, partial word also holds its size: above its bytes if it is the only one, and otherwise below. */
-static u32 border_hash(Str text)
+USES_CRC static u32 border_hash(Str text)
 {
     u32 crc = 0;
     size_t at = 0;

@@ -5,13 +5,17 @@
 #include "sql/functions/moments.h"
 #include "sql/functions/text/signature.h"
 
+/* For each byte, the number of the last string that had it. After them comes that of the current string. */
 INLINE u64 distinct_bytes(const Batch *batch, u32 row, Str text)
 {
-    u64 seen[4] = { 0 }, count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        seen[(u8)text.data[i] / 64] |= (u64)1 << (u8)text.data[i] % 64;
-    for (size_t i = 0; i < COUNT_OF(seen); i++)
-        count += __builtin_popcountll(seen[i]);
+    size_t *last_seen = batch->state;
+    size_t current = ++last_seen[UINT8_MAX + 1];
+    u64 count = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        u8 byte = text.data[i];
+        count += last_seen[byte] != current;
+        last_seen[byte] = current;
+    }
     return count;
 }
 
@@ -32,10 +36,10 @@ INLINE u64 entropy(const Batch *batch, u32 row, Str text)
 
 static void *open_counts(Context *context, Arena *arena, const Call *call)
 {
-    return ARENA_ZEROED(arena, size_t, UINT8_MAX + 1);
+    return ARENA_ZEROED(arena, size_t, UINT8_MAX + 2);
 }
 
-static void bind_entropy(Context *context, Call *call)
+static void bind_counting(Context *context, Call *call)
 {
     bind_text(context, call);
     call->open = open_counts;
@@ -98,9 +102,9 @@ STRING_KERNEL(reverse_pieces)
 
 // clang-format off
 const Function octet_functions[] = {
-    { "stringBytesUniq", 1, 1, bind_text, run_distinct_bytes, SIGNATURE("s", TYPE_UINT16),
+    { "stringBytesUniq", 1, 1, bind_counting, run_distinct_bytes, SIGNATURE("s", TYPE_UINT16),
       .doc = "How many different bytes a string has.", .example = { "stringBytesUniq('hello')", "4" } },
-    { "stringBytesEntropy", 1, 1, bind_entropy, run_entropy, SIGNATURE("s", TYPE_FLOAT64),
+    { "stringBytesEntropy", 1, 1, bind_counting, run_entropy, SIGNATURE("s", TYPE_FLOAT64),
       .doc = "The entropy of a string's bytes, in bits.", .example = { "stringBytesEntropy('abab')", "1" } },
     { "compareSubstrings", 5, 5, bind_text, run_compare_parts, SIGNATURE("xxu", TYPE_INT8),
       .doc = "-1, 0 or 1, as two strings compare from an offset in each, counted from 0, over some bytes.",

@@ -197,7 +197,7 @@ static Str time_delta(const Batch *batch, u32 row, Buffer *out)
     f64 counts[PERIODS] = { 0 };
     u32 left = 0;
     for (u32 period = first; period <= last; period++) {
-        if (period == WEEKS)
+        if (period == WEEKS || (period < SECONDS && seconds < periods[period].seconds))
             continue;
         u32 nanoseconds_each = periods[NANOSECONDS].parts / periods[period].parts;
         u32 from_fraction = nanoseconds / nanoseconds_each;

@@ -87,8 +87,32 @@ INLINE u32 edits_between(Pair pair, bool swaps)
     return above[pair.b.count];
 }
 
+/* Myers's method: a bit for each byte of `a` says whether the cost rises or falls from the cell above. */
+INLINE u32 edits_of_short(Str a, Str b)
+{
+    u64 rises = UINT64_MAX;
+    u64 falls = 0;
+    u32 cost = a.size;
+    for (size_t i = 0, last = a.size - 1; i < b.size; i++) {
+        u64 equal = bytes_equal_64(a.data, b.data[i]) | falls;
+        u64 stays = (((equal & rises) + rises) ^ rises) | equal;
+        u64 gains = falls | ~(stays | rises);
+        u64 losses = rises & stays;
+        cost += (gains >> last & 1) - (losses >> last & 1);
+        gains = gains << 1 | 1;
+        rises = losses << 1 | ~(stays | gains);
+        falls = gains & stays;
+    }
+    return cost;
+}
+
 INLINE u64 edits(const Batch *batch, u32 row, Str text)
 {
+    Str other = argument_str(batch, 1, row);
+    Str shorter = text.size < other.size ? text : other;
+    Str longer = text.size < other.size ? other : text;
+    if (!call_has(batch->call, SWAPS | UTF8) && longer.size && longer.size <= 64)
+        return edits_of_short(longer, shorter);
     Pair pair = pair_of(batch, row);
     return call_has(batch->call, SWAPS) ? edits_between(pair, true) : edits_between(pair, false);
 }

@@ -1,4 +1,5 @@
 /* Putting values together as text. */
+#include "sql/formats/value/digits.h"
 #include "sql/functions/text/signature.h"
 
 /* Of a printf() field, and of its digits after the point. */
@@ -149,6 +150,16 @@ static void add_padded(Buffer *out, Conversion conversion, Str text)
     buffer_add(out, text.data, text_first ? 0 : text.size);
 }
 
+/* The common %d and %05d, several times faster than the C library writes them. */
+static void add_natural(Buffer *out, Conversion conversion, u64 value)
+{
+    char digits[32];
+    size_t count = digits_put(digits, value) - digits;
+    for (size_t size = count; size < (size_t)conversion.width; size++)
+        buffer_add_byte(out, conversion.flags.size ? '0' : ' ');
+    buffer_add(out, digits, count);
+}
+
 /* The C library sees only a format that is put together here, from flags and letters that have been checked. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
@@ -166,6 +177,11 @@ static void add_converted(Buffer *out, Conversion conversion, const Type *type, 
     if (type_is_string(type) || !(is_integer ? byte_is_one_of(letter, "diuoxX") : byte_is_one_of(letter, "fFeEgGaA")))
         fail(BAD_ARGUMENTS, "printf cannot write %s as %%%c", type_name(out->arena, type), letter ? letter : ' ');
     bool is_signed = layout_is_signed_integer(type->layout);
+    bool is_plain = conversion.precision < 0 && (!conversion.flags.size || str_is(conversion.flags, "0"));
+    if (letter == 'd' && is_plain && vector_integer(values, row) >= 0) {
+        add_natural(out, conversion, vector_integer(values, row));
+        return;
+    }
     char format[sizeof "%-+ #0*.*lld"] = "%";
     char *next = format + 1;
     for (const char *flag = "-+ #0"; *flag; flag++) {

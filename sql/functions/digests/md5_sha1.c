@@ -1,5 +1,5 @@
-/* MD5 (RFC 1321) of several strings at once. Each step waits for the one before, so one string leaves the processor
- * mostly idle. */
+/* MD5 (RFC 1321) and SHA-1 (FIPS 180-4) of several strings at once. Each step waits for the one before, so one string
+ * leaves the processor mostly idle. The two pad their blocks alike, in opposite byte orders. */
 #include <math.h>
 
 #include "sql/functions/digests/byte_hashes.h"
@@ -10,9 +10,11 @@
 
 typedef u32 Lanes __attribute__((vector_size(LANES * sizeof(u32))));
 
-static const u32 initial_state[] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476 };
+static const u32 initial_state[] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0 };
 
-INLINE void absorb(Lanes state[4], const Lanes words[16], const u32 *sines)
+#define ROTATED(lanes, bits) ((lanes) << (bits) | (lanes) >> (32 - (bits)))
+
+INLINE void md5_absorb(Lanes state[4], const Lanes words[16], const u32 *sines)
 {
     static const u8 shifts[4][4] = { { 7, 12, 17, 22 }, { 5, 9, 14, 20 }, { 4, 11, 16, 23 }, { 6, 10, 15, 21 } };
     Lanes a = state[0];
@@ -28,7 +30,7 @@ INLINE void absorb(Lanes state[4], const Lanes words[16], const u32 *sines)
         a = d;
         d = c;
         c = b;
-        b += sum << shift | sum >> (32 - shift);
+        b += ROTATED(sum, shift);
     }
     state[0] += a;
     state[1] += b;
@@ -36,8 +38,38 @@ INLINE void absorb(Lanes state[4], const Lanes words[16], const u32 *sines)
     state[3] += d;
 }
 
+INLINE void sha1_absorb(Lanes state[5], Lanes words[16])
+{
+    static const u32 roots[] = { 0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6 };
+    Lanes a = state[0];
+    Lanes b = state[1];
+    Lanes c = state[2];
+    Lanes d = state[3];
+    Lanes e = state[4];
+#pragma GCC unroll 80
+    for (u32 i = 0; i < 80; i++) {
+        Lanes *word = &words[i % 16];
+        if (i < 16)
+            *word = (ROTATED(*word, 8) & 0x00ff00ff) | (ROTATED(*word, 24) & 0xff00ff00);
+        else
+            *word = ROTATED(*word ^ words[(i + 2) % 16] ^ words[(i + 8) % 16] ^ words[(i + 13) % 16], 1);
+        Lanes mixed[] = { d ^ (b & (c ^ d)), b ^ c ^ d, (b & c) | (d & (b | c)), b ^ c ^ d };
+        Lanes sum = e + roots[i / 20] + *word + mixed[i / 20] + ROTATED(a, 5);
+        e = d;
+        d = c;
+        c = ROTATED(b, 30);
+        b = a;
+        a = sum;
+    }
+    state[0] += a;
+    state[1] += b;
+    state[2] += c;
+    state[3] += d;
+    state[4] += e;
+}
+
 /* The string's block that starts at `at`, padded. Returns whether it is the last. */
-INLINE bool read_block(u32 block[16], Str bytes, size_t at)
+INLINE bool read_block(u32 block[16], Str bytes, size_t at, bool is_sha1)
 {
     size_t left = bytes.size - MIN(at, bytes.size);
     if (left >= BLOCK_BYTES) {
@@ -50,14 +82,15 @@ INLINE bool read_block(u32 block[16], Str bytes, size_t at)
     ((u8 *)block)[left] = at <= bytes.size ? 0x80 : 0;
     if (left >= BLOCK_BYTES - sizeof(u64))
         return false;
-    memcpy(block + 14, &(u64){ 8 * bytes.size }, sizeof(u64));
+    memcpy(block + 14, &(u64){ is_sha1 ? __builtin_bswap64(8 * bytes.size) : 8 * bytes.size }, sizeof(u64));
     return true;
 }
 
-/* A lane takes the next row as soon as it finishes one. It writes 1 or 2 words of each digest. */
-KERNEL void digest_rows(u64 *out, HashInput input, size_t out_words, const u32 *sines)
+/* A lane takes the next row as soon as it finishes one. It writes the first words of each digest. Only MD5 has sines.
+ */
+KERNEL void digest_rows(u32 *out, HashInput input, size_t out_words, const u32 *sines)
 {
-    Lanes state[4] = { 0 };
+    Lanes state[COUNT_OF(initial_state)] = { 0 };
     Lanes words[16] = { 0 };
     size_t rows[LANES] = { 0 };
     size_t offsets[LANES] = { 0 };
@@ -66,23 +99,26 @@ KERNEL void digest_rows(u64 *out, HashInput input, size_t out_words, const u32 *
         for (u32 lane = 0; lane < LANES; lane++) {
             if (offsets[lane] == 0) {
                 rows[lane] = next++;
-                for (u32 i = 0; i < 4; i++)
+                for (u32 i = 0; i < COUNT_OF(initial_state); i++)
                     state[i][lane] = initial_state[i];
             }
             if (rows[lane] >= input.rows)
                 continue;
             u32 block[16];
-            finishing |= read_block(block, hash_input_at(input, rows[lane]), offsets[lane]) << lane;
+            finishing |= read_block(block, hash_input_at(input, rows[lane]), offsets[lane], !sines) << lane;
             offsets[lane] += BLOCK_BYTES;
 #pragma GCC unroll 16
             for (u32 i = 0; i < 16; i++)
                 ((u32 *)&words[i])[lane] = block[i];
         }
-        absorb(state, words, sines);
+        if (sines)
+            md5_absorb(state, words, sines);
+        else
+            sha1_absorb(state, words);
         for (; finishing; finishing &= finishing - 1, done++) {
             u32 lane = __builtin_ctz(finishing);
             for (size_t i = 0; i < out_words; i++)
-                out[rows[lane] * out_words + i] = (u64)state[2 * i + 1][lane] << 32 | state[2 * i][lane];
+                out[rows[lane] * out_words + i] = sines ? state[i][lane] : __builtin_bswap32(state[i][lane]);
             offsets[lane] = 0;
         }
     }
@@ -98,12 +134,17 @@ static const u32 *sine_table(void)
 
 void md5_run(u64 *out, HashInput input)
 {
-    digest_rows(out, input, 2, sine_table());
+    digest_rows((u32 *)out, input, 4, sine_table());
 }
 
 void half_md5_run(u64 *out, HashInput input)
 {
-    digest_rows(out, input, 1, sine_table());
+    digest_rows((u32 *)out, input, 2, sine_table());
     for (u32 row = 0; row < input.rows; row++)
         out[row] = __builtin_bswap64(out[row]);
+}
+
+void sha1_run(u32 *out, HashInput input)
+{
+    digest_rows(out, input, 5, NULL);
 }
