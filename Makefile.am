@@ -43,6 +43,7 @@ include sql/formats/parquet/automake.mk
 include sql/functions/automake.mk
 include sql/functions/digests/automake.mk
 include sql/functions/calendar/automake.mk
+include sql/functions/geo/automake.mk
 include sql/functions/numeric/automake.mk
 include sql/functions/text/automake.mk
 include sql/functions/collections/automake.mk

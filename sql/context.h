@@ -162,7 +162,8 @@ struct Context {
     Arena *arena;             /* private to this process; ends with its part in the query */
     Arena *shared;            /* in the region */
     const Host *host;
-    void *actor; /* for the host's own use */
+    void *actor;   /* for the host's own use */
+    bool explains; /* scans describe all that they skip, even where finding out takes time */
 };
 
 /* Ends the query in every process that works for it, unless it has failed already. Any process may call it. */

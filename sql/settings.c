@@ -12,6 +12,7 @@
 #include "sql/engines/words.h"
 
 #define PARAMETER_PREFIX STR("param_")
+#define SETTING(name) offsetof(Settings, name)
 
 typedef enum {
     KIND_BOOL,
@@ -115,9 +116,9 @@ static bool parse_bool(const Definition *setting, const char *text)
 /* A whole number, perhaps with a suffix such as G or Gi. */
 static u64 parse_number(const Definition *setting, const char *text)
 {
-    if (setting->offset == offsetof(Settings, max_threads) && str_starts_with(str_of(text), STR("auto")))
+    if (setting->offset == SETTING(max_threads) && str_starts_with(str_of(text), STR("auto")))
         return 0;
-    if (setting->offset == offsetof(Settings, schema_inference_make_columns_nullable) && strcmp(text, "auto") == 0)
+    if (setting->offset == SETTING(schema_inference_make_columns_nullable) && strcmp(text, "auto") == 0)
         return 2;
     const char *digits = truth_as_digit(text);
     char *end;
@@ -153,47 +154,52 @@ static f64 parse_float(const Definition *setting, const char *text)
     return value;
 }
 
+static const struct {
+    size_t offset;
+    const char *words;
+    bool may_be_empty;
+    ErrorCode code; /* BAD_ARGUMENTS unless it is given */
+} choices[] = {
+    { SETTING(result_overflow_mode), "throw break", .code = UNKNOWN_OVERFLOW_MODE },
+    { SETTING(union_default_mode), "ALL DISTINCT", .may_be_empty = true },
+    { SETTING(intersect_default_mode), "ALL DISTINCT", .may_be_empty = true },
+    { SETTING(except_default_mode), "ALL DISTINCT", .may_be_empty = true },
+    { SETTING(join_default_strictness), "ALL ANY", .may_be_empty = true },
+    { SETTING(short_circuit_function_evaluation), "enable force_enable disable" },
+    { SETTING(load_balancing),
+      "random round_robin in_order first_or_random nearest_hostname hostname_levenshtein_distance" },
+    { SETTING(distributed_product_mode), "deny local global allow" },
+    { SETTING(distributed_ddl_output_mode), "throw none null_status_on_timeout never_throw" },
+    { SETTING(totals_mode), "before_having after_having_exclusive after_having_inclusive after_having_auto" },
+};
+
+static void check_choice(const Definition *setting, const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        if (choices[i].offset != setting->offset || word_is_among(str_of(text), choices[i].words) ||
+            (!*text && choices[i].may_be_empty))
+            continue;
+        fail(choices[i].code ? choices[i].code : BAD_ARGUMENTS, "The setting %s cannot be '%s'. It takes one of: %s",
+             setting->name, text, choices[i].words);
+    }
+}
+
 /* What a value's kind alone does not rule out. */
 static void check_value(const Definition *setting, const char *text)
 {
     size_t offset = setting->offset;
-    if (offset == offsetof(Settings, max_block_size) && !parse_number(setting, text))
+    check_choice(setting, text);
+    if (offset == SETTING(max_block_size) && !parse_number(setting, text))
         refuse(BAD_ARGUMENTS, setting, "a number above 0", text);
-    if (offset == offsetof(Settings, result_overflow_mode) && strcmp(text, "throw") != 0 && strcmp(text, "break") != 0)
-        refuse(UNKNOWN_OVERFLOW_MODE, setting, "'throw' or 'break'", text);
-    if (offset == offsetof(Settings, mutations_sync) && strcmp(text, "auto") != 0 && parse_number(setting, text) > 3)
+    if (offset == SETTING(mutations_sync) && strcmp(text, "auto") != 0 && parse_number(setting, text) > 3)
         refuse(BAD_ARGUMENTS, setting, "0 to 3, or 'auto'", text);
-    if (offset == offsetof(Settings, session_timezone) && *text)
+    if (offset == SETTING(session_timezone) && *text)
         zone_find(str_of(text));
-    if (offset == offsetof(Settings, log_queries_min_type) && !query_record_type(text))
+    if (offset == SETTING(log_queries_min_type) && !query_record_type(text))
         refuse(BAD_ARGUMENTS, setting,
                "QUERY_START, QUERY_FINISH, EXCEPTION_BEFORE_START or EXCEPTION_WHILE_PROCESSING", text);
-    if (offset == offsetof(Settings, additional_table_filters) && *text && *text != '{')
+    if (offset == SETTING(additional_table_filters) && *text && *text != '{')
         refuse(CANNOT_PARSE_INPUT_ASSERTION_FAILED, setting, "{'table': 'condition', ...}", text);
-    bool is_quantifier = offset == offsetof(Settings, union_default_mode) ||
-                         offset == offsetof(Settings, intersect_default_mode) ||
-                         offset == offsetof(Settings, except_default_mode);
-    if (is_quantifier && *text && strcmp(text, "ALL") != 0 && strcmp(text, "DISTINCT") != 0)
-        refuse(BAD_ARGUMENTS, setting, "'ALL', 'DISTINCT' or ''", text);
-    if (offset == offsetof(Settings, join_default_strictness) && *text && strcmp(text, "ALL") != 0 &&
-        strcmp(text, "ANY") != 0)
-        refuse(BAD_ARGUMENTS, setting, "'ALL', 'ANY' or ''", text);
-    if (offset == offsetof(Settings, short_circuit_function_evaluation) && strcmp(text, "enable") != 0 &&
-        strcmp(text, "force_enable") != 0 && strcmp(text, "disable") != 0)
-        refuse(BAD_ARGUMENTS, setting, "'enable', 'force_enable' or 'disable'", text);
-    if (offset == offsetof(Settings, load_balancing) &&
-        !word_is_among(str_of(text), "random round_robin in_order first_or_random nearest_hostname "
-                                     "hostname_levenshtein_distance"))
-        refuse(BAD_ARGUMENTS, setting, "random, round_robin, in_order or first_or_random", text);
-    if (offset == offsetof(Settings, distributed_product_mode) &&
-        !word_is_among(str_of(text), "deny local global allow"))
-        refuse(BAD_ARGUMENTS, setting, "deny, local, global or allow", text);
-    if (offset == offsetof(Settings, distributed_ddl_output_mode) &&
-        !word_is_among(str_of(text), "throw none null_status_on_timeout never_throw"))
-        refuse(BAD_ARGUMENTS, setting, "throw, none, null_status_on_timeout or never_throw", text);
-    if (offset == offsetof(Settings, totals_mode) && strcmp(text, "before_having") != 0 &&
-        !str_starts_with(str_of(text), STR("after_having_")))
-        refuse(BAD_ARGUMENTS, setting, "before_having or after_having_exclusive", text);
 }
 
 static void set_value(Settings *settings, const Definition *setting, Str value)
@@ -203,7 +209,7 @@ static void set_value(Settings *settings, const Definition *setting, Str value)
     SettingLONG_TEXT text = { 0 };
     size_t room = setting->kind == KIND_LONG_TEXT ? sizeof(SettingLONG_TEXT) : sizeof(SettingTEXT);
     /* Tools put long notes there, and no result depends on one. */
-    if (setting->offset == offsetof(Settings, log_comment))
+    if (setting->offset == SETTING(log_comment))
         value.size = MIN(value.size, room - 1);
     if (value.size >= room || (value.size && memchr(value.data, 0, value.size)))
         fail(BAD_ARGUMENTS, "The setting %s takes at most %zu bytes, and no zero byte", setting->name, room - 1);
@@ -355,9 +361,9 @@ static void check_allowed(const Settings *before, const Settings *after, const D
     u32 place = find_limit(before, setting);
     SettingLimit limit = place < before->limit_count ? before->limits[place] : (SettingLimit){ 0 };
     bool is_frozen = before->readonly == 1 && limit.writability != SETTING_CHANGEABLE_IN_READONLY;
-    if (is_frozen || (before->readonly && setting->offset == offsetof(Settings, readonly)))
+    if (is_frozen || (before->readonly && setting->offset == SETTING(readonly)))
         fail(READONLY, "Cannot change the setting %s while readonly is %lu", setting->name, before->readonly);
-    if (setting->offset == offsetof(Settings, allow_ddl) && !before->allow_ddl)
+    if (setting->offset == SETTING(allow_ddl) && !before->allow_ddl)
         fail(QUERY_IS_PROHIBITED, "Cannot change the setting allow_ddl while it is 0");
     check_limit(&limit, after, setting);
 }

@@ -6,7 +6,7 @@ build_packages=(
     libbrotli-dev libcmocka-dev libedit-dev libgnutls28-dev liblz4-dev libnng-dev libpcre2-dev
     libbz2-dev libcurl4-gnutls-dev libexpat1-dev libhttp-parser-dev liblzma-dev libsystemd-dev libyaml-dev
     libre2-dev libsnappy-dev libsqlite3-dev liburing-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev
-    libpq-dev librdkafka-dev libxgboost-dev libzookeeper-mt-dev
+    libgeos-dev libpq-dev librdkafka-dev libvectorscan-dev libxgboost-dev libzookeeper-mt-dev
 )
 
 cores=$(nproc)

@@ -10,6 +10,8 @@
 Rel *analyze_select(Context *context, const Select *select);
 /* The same, with a plan in `*totals` for the row that WITH TOTALS adds, if any; that may be NULL. */
 Rel *analyze_with_totals(Context *context, const Select *select, Rel **totals);
+/* The rows that the setting additional_result_filter keeps. */
+Rel *analyze_result_filter(Context *context, Rel *result);
 /* analyze_select() for a view's definition, whose tables are in `database` unless they name another. */
 Rel *analyze_view(Context *context, const Select *select, Str database);
 /* analyze_view() for a materialized view, with `rows` in place of the stored table of its name. */

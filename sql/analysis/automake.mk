@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	sql/analysis/columns.c \
 	sql/analysis/correlation.c \
 	sql/analysis/deferred.c \
+	sql/analysis/explain.c \
+	sql/analysis/explain.h \
 	sql/analysis/expression.c \
 	sql/analysis/from.c \
 	sql/analysis/grouping.c \

@@ -1,6 +1,7 @@
 /* FROM: tables, table functions, subqueries and the queries that WITH names. */
 #include "sql/access/access.h"
 #include "sql/analysis/derived.h"
+#include "sql/analysis/explain.h"
 #include "sql/analysis/shards.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
@@ -159,6 +160,8 @@ static Rel *plan_rows(Scope *scope, const TableSource *source, ScopeTable *table
         rows = plan_named_query(scope, name.name);
     if (!rows && source->function && node_is_call(source->function, "viewIfPermitted"))
         rows = plan_if_permitted(scope, source->function);
+    if (!rows && source->function && node_is_call(source->function, "viewExplain"))
+        rows = plan_explain_call(scope->context, source->function);
     if (rows) {
         refuse_table_modifiers(source);
         return rows;

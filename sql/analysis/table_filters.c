@@ -1,4 +1,4 @@
-/* The setting additional_table_filters, by which a dashboard narrows queries that it did not write. */
+/* The settings by which a dashboard narrows queries that it did not write. */
 #include "sql/access/access.h"
 #include "sql/analysis/derived.h"
 #include "sql/engines/lookup.h"
@@ -75,21 +75,32 @@ static bool may_have_filters(const Scope *scope)
            statement->kind != STATEMENT_CREATE_VIEW && !access_borrowed_database(scope->context).size;
 }
 
-Rel *plan_table_filter(Scope *scope, const ScopeTable *table, Rel *rows)
+static Rel *filter_by_text(Context *context, Str filter, TableName table, Rel *rows)
 {
-    Context *context = scope->context;
-    Str filter = may_have_filters(scope) ? find_filter(context, table) : STR("");
-    if (!filter.size)
-        return rows;
     /* A subquery in the filter may read the same table. */
     Settings *unfiltered = arena_copy(context->shared, context->settings, sizeof *unfiltered);
     unfiltered->additional_table_filters[0] = 0;
     Context *inner = arena_copy(context->arena, context, sizeof *context);
     inner->settings = unfiltered;
     const Expr *condition =
-        analyze_table_expression(inner, parse_expression(context->shared, filter), table->name, rows->fields);
+        analyze_table_expression(inner, parse_expression(context->shared, filter), table, rows->fields);
     if (condition->type->id != TYPE_NOTHING && !type_is_native_number(condition->type))
         fail(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "The filter %.*s gives %s, not a condition", STR_ARG(filter),
              type_name(context->arena, condition->type));
     return rel_filter(context, rows, condition);
+}
+
+Rel *plan_table_filter(Scope *scope, const ScopeTable *table, Rel *rows)
+{
+    Str filter = may_have_filters(scope) ? find_filter(scope->context, table) : STR("");
+    return filter.size ? filter_by_text(scope->context, filter, table->name, rows) : rows;
+}
+
+Rel *analyze_result_filter(Context *context, Rel *result)
+{
+    Str filter = str_of(context->settings->additional_result_filter);
+    /* What a shard gives is not yet the result. */
+    if (!filter.size || context->query->provenance.depth)
+        return result;
+    return filter_by_text(context, str_copy(context->shared, filter), (TableName){ 0 }, result);
 }

@@ -27,6 +27,7 @@ static const struct {
     [ENGINE_NULL] = { "Null" },
     [ENGINE_VIEW] = { "View" },
     [ENGINE_MERGE] = { "Merge", 2 },
+    [ENGINE_BUFFER] = { "Buffer", 12 },
     [ENGINE_FILE_AT_PATH] = { "File", 2 },
     [ENGINE_URL] = { "URL", UINT32_MAX },
     [ENGINE_S3] = { "S3", UINT32_MAX },
@@ -38,7 +39,7 @@ static const struct {
     [ENGINE_OF_FUNCTION] = { "Proxy" },
 };
 
-static const char missing_engines[] = "GraphiteMergeTree Buffer MySQL SQLite EmbeddedRocksDB";
+static const char missing_engines[] = "GraphiteMergeTree MySQL SQLite EmbeddedRocksDB";
 
 const char *engine_name(Engine engine)
 {

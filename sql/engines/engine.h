@@ -32,6 +32,7 @@ typedef enum {
 
     /* These read their rows from somewhere else. */
     ENGINE_MERGE,
+    ENGINE_BUFFER, /* it holds nothing back: rows go straight to its destination */
     ENGINE_FILE_AT_PATH,
     ENGINE_URL,
     ENGINE_S3,

@@ -107,6 +107,35 @@ TableRows merge_function(Context *context, Exprs arguments, const TableSource *s
     return merge_engine_rows(context, merged_tables(context, arguments), (Fields){ 0 }, source);
 }
 
+static TableName buffer_destination(Context *context, const Node *engine)
+{
+    enum { NAMES = 2, THRESHOLDS = 7 };
+    if (engine->arguments.count < NAMES + THRESHOLDS)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
+             "Buffer takes a database, a table, a number of layers, and the least and "
+             "most seconds, rows and bytes");
+    Exprs arguments = indirect_arguments(context, engine);
+    TableName name = { text_argument(context, "Buffer", arguments.items[0]),
+                       text_argument(context, "Buffer", arguments.items[1]) };
+    if (!name.name.size)
+        fail(NOT_IMPLEMENTED, "A Buffer table needs a destination. For rows that only views read, use the engine Null");
+    return name;
+}
+
+TableName indirect_buffer_destination(Context *context, const Table *table)
+{
+    TableName name = buffer_destination(context, table->definition->create.storage.engine);
+    return (TableName){ name.database.size ? name.database : table->stored.database, name.name };
+}
+
+void indirect_check_buffer(Context *context, const Table *table)
+{
+    if (table_names_equal(indirect_buffer_destination(context, table), table_name(table)))
+        fail(INFINITE_LOOP, "The Buffer table `%s` is its own destination", table->stored.name.data);
+    if (table->definition->create.constraints.count)
+        fail(NOT_IMPLEMENTED, "A Buffer table cannot have constraints. Give them to its destination");
+}
+
 static TableName dictionary_argument(Context *context, Exprs arguments)
 {
     if (arguments.count != 1)
@@ -156,6 +185,10 @@ static TableRows original_rows(Context *context, Engine engine, const Create *cr
         MergedTables tables = merged_by_engine(context, call);
         tables.own_id = table ? table->stored.id : 0;
         return merge_engine_rows(context, tables, fields, source);
+    }
+    if (engine == ENGINE_BUFFER) {
+        TableName name = table ? indirect_buffer_destination(context, table) : buffer_destination(context, call);
+        return read_table(context, name, source);
     }
     if (engine == ENGINE_DISTRIBUTED)
         return distributed_rows(context, table, source);

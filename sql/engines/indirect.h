@@ -14,6 +14,9 @@ const Node *indirect_fix_arguments(Context *context, const Node *call);
 Exprs indirect_arguments(Context *context, const Node *call);
 /* Fails unless the arguments of the engine Merge are valid. */
 void indirect_check_merge(Context *context, const Node *engine);
+/* The table that a Buffer table reads and writes. */
+TableName indirect_buffer_destination(Context *context, const Table *table);
+void indirect_check_buffer(Context *context, const Table *table);
 /* The dictionary that a table of the engine Dictionary shows. */
 TableName indirect_dictionary_name(Context *context, const Table *table);
 

@@ -17,6 +17,7 @@
 
 /* They tune ClickHouse's own files and merges, and no result depends on them. */
 static const char tuning_settings[] =
+    "allow_experimental_reverse_key "
     "min_index_granularity_bytes enable_mixed_granularity_parts min_bytes_for_wide_part "
     "min_rows_for_wide_part min_bytes_for_full_part_storage ratio_of_defaults_for_sparse_serialization "
     "min_compress_block_size max_compress_block_size compress_marks compress_primary_key merge_max_block_size "
@@ -33,10 +34,9 @@ static const char tuning_settings[] =
     "string_serialization_version remove_empty_parts cleanup_delay_period min_level_for_wide_part";
 
 /* Stoa behaves as if these were 0. */
-static const char settings_kept_off[] =
-    "assign_part_uuids "
-    "allow_floating_point_partition_key allow_suspicious_indices allow_experimental_reverse_key table_readonly "
-    "min_age_to_force_merge_seconds optimize_row_order";
+static const char settings_kept_off[] = "assign_part_uuids "
+                                        "allow_floating_point_partition_key allow_suspicious_indices table_readonly "
+                                        "min_age_to_force_merge_seconds optimize_row_order";
 
 static u64 number_of(const SettingChange *change, u64 least, u64 most)
 {

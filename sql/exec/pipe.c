@@ -104,7 +104,9 @@ void pipe_count_read(Pipe *pipe, u64 rows, u64 bytes)
     u64 most = pipe->context->settings->max_rows_to_read;
     if (atomic_fetch_add(&pipe->context->query->progress.read_rows, rows) + rows > most && most)
         fail(TOO_MANY_ROWS, "The query reads more rows than max_rows_to_read, which is %lu", most);
-    pipe->context->query->progress.read_bytes += bytes;
+    most = pipe->context->settings->max_bytes_to_read;
+    if (atomic_fetch_add(&pipe->context->query->progress.read_bytes, bytes) + bytes > most && most)
+        fail(TOO_MANY_BYTES, "The query reads more than max_bytes_to_read, which is %lu", most);
 }
 
 static bool end_push(Pipe *pipe)

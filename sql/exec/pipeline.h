@@ -16,6 +16,11 @@ typedef struct Pipe Pipe;
 /* A sink's `batch_rows` when one executor must get all of a counted source's rows, in order. */
 #define ONE_BATCH UINT64_MAX
 
+typedef struct {
+    u32 parts;
+    u64 granules;
+} GranuleCount;
+
 typedef struct Source Source;
 struct Source {
     /* Optional. Runs once, in one executor, before any open(); it may set the counts below. */
@@ -26,6 +31,7 @@ struct Source {
     u64 task_count;
     u64 estimated_rows; /* 0 if unknown */
     Str description;    /* lines for EXPLAIN, such as the parts and granules kept */
+    GranuleCount kept;  /* by a table's keys */
 };
 
 typedef struct Sink Sink;

@@ -1,9 +1,12 @@
 /* Functions that look keys up in a dictionary, or in a table of the engine Join. */
+#include "sql/analysis/analyze.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/keyed/join_table.h"
 #include "sql/engines/keyed/keyed.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
+#include "sql/syntax/parser.h"
+#include "sql/syntax/print.h"
 
 typedef struct {
     enum { OR_ATTRIBUTE_DEFAULT, OR_ARGUMENT, OR_NULL } otherwise;
@@ -212,6 +215,41 @@ static void bind_descendants(Context *context, Call *call)
         &search, keyed_expr_descendants(context, search.keyed, parent_column(&search), search.key.items[0], levels));
 }
 
+/* For each value that the attribute has, the keys that have it: as a tuple of two arrays. */
+static const Expr *keys_by_value(Context *context, const Keyed *keyed, const Field *attribute)
+{
+    const Table *table = keyed->table;
+    Buffer sql = { context->arena };
+    buffer_add_text(&sql, "(SELECT (groupArray(pair.1), groupArray(pair.2)) FROM (SELECT (");
+    print_name(&sql, attribute->name);
+    buffer_add_text(&sql, ", groupUniqArray((");
+    FOR_EACH (key, keyed->keys) {
+        buffer_add_text(&sql, key == keyed->keys.items ? "" : ", ");
+        print_name(&sql, table->fields.items[*key].name);
+    }
+    buffer_add_text(&sql, "))) AS pair FROM ");
+    print_name(&sql, table->stored.database);
+    buffer_add_byte(&sql, '.');
+    print_name(&sql, table->stored.name);
+    buffer_add_text(&sql, " GROUP BY ");
+    print_name(&sql, attribute->name);
+    buffer_add_text(&sql, ") WHERE pair.1 IS NOT NULL)");
+    return expr_constant(context, analyze_constant(context, parse_expression(context->shared, buffer_finish(&sql))));
+}
+
+static void bind_keys(Context *context, Call *call)
+{
+    const Keyed *keyed = named_table(context, call, ENGINE_DICTIONARY);
+    u32 position = table_need_column(context, keyed->table, call_constant_str(context, call, 1), ILLEGAL_COLUMN);
+    const Field *attribute = &keyed->table->fields.items[position];
+    const Expr *both = keys_by_value(context, keyed, attribute);
+    const Expr *keys = expr_field(context, both, 1);
+    const Type *type = type_with_flags(context->shared, attribute->type, call->written[2]->type->nullable, false);
+    call->replacement =
+        EXPR_CALL_OF(context, "transform", expr_cast(context, call->written[2], type, CAST_SQL),
+                     expr_field(context, both, 0), keys, expr_default(context, keys->type->children[0]));
+}
+
 static void bind_join_get(Context *context, Call *call)
 {
     Search search = { context, named_table(context, call, ENGINE_JOIN) };
@@ -284,6 +322,9 @@ const Function dictionary_functions[] = {
     { "dictGetDescendants", 2, 3, bind_descendants, .takes_nulls = true,
       .doc = "The keys below the key, the nearest first, or only those so many levels down.",
       .example = { "dictGetDescendants('regions', 1, 2)" } },
+    { "dictGetKeys", 3, 3, bind_keys, .takes_nulls = true,
+      .doc = "The keys whose attribute has a value. It needs SELECT on the dictionary.",
+      .example = { "dictGetKeys('cities', 'name', 'Oslo')" } },
     { "joinGet", 3, ANY_COUNT, bind_join_get, GETTER(OR_ATTRIBUTE_DEFAULT, NULL),
       .doc = "A column of a Join table for a key; its type's default if the key is missing.",
       .example = { "joinGet('prices', 'price', 7)" } },

@@ -133,11 +133,17 @@ static void complete_merge_tree(Context *context, EngineClauses *storage)
     storage->settings = settings;
 }
 
+static const Node *default_engine(Context *context)
+{
+    Str name = str_copy(context->arena, str_of(context->settings->default_table_engine));
+    if (str_is(name, "None"))
+        fail(ENGINE_REQUIRED, "The table needs an ENGINE, since default_table_engine is None");
+    return node_call(context->arena, name, NULL, 0);
+}
+
 static void complete_storage(Context *context, EngineClauses *storage)
 {
-    Engine engine = storage->engine ? engine_find(context, storage->engine) : ENGINE_MERGE_TREE;
-    if (!storage->engine)
-        storage->engine = node_call(context->arena, str_of(engine_name(engine)), NULL, 0);
+    Engine engine = engine_find(context, storage->engine);
     if (engine_is_merge_tree(engine))
         complete_merge_tree(context, storage);
     if (engine == ENGINE_DISTRIBUTED)
@@ -173,7 +179,10 @@ static void take_from_table(Context *context, Create *create)
         if (!storage->ttl.count)
             storage->ttl = model->storage.ttl;
     }
-    if (!engine_is_merge_tree(engine_find(context, storage->engine))) {
+    Engine engine = engine_find(context, storage->engine);
+    if (engine == ENGINE_BUFFER && create->columns.items == model->columns.items)
+        create->constraints.count = 0;
+    if (!engine_is_merge_tree(engine)) {
         FOR_EACH (column, create->columns)
             column->ttl = NULL;
         return;
@@ -247,6 +256,8 @@ static void check_engine_arguments(Context *context, const Table *table)
         store_arguments(context, engine, false, CALLED_BY_USER);
     } else if (table->engine == ENGINE_DISTRIBUTED) {
         distributed_check(context, table);
+    } else if (table->engine == ENGINE_BUFFER) {
+        indirect_check_buffer(context, table);
     } else if (table->engine == ENGINE_MERGE) {
         indirect_check_merge(context, engine);
     } else if (table->engine == ENGINE_OF_DICTIONARY || table->engine == ENGINE_RANDOM) {
@@ -311,11 +322,11 @@ static Statement table_definition(Context *context, const Create *create, Fields
         take_from_table(context, &written);
     if (written.as_function && written.storage.engine)
         fail(INCORRECT_QUERY, "A table is either AS a table function or has an ENGINE");
-    Engine engine = written.storage.engine ? engine_find(context, written.storage.engine) : ENGINE_MERGE_TREE;
-    if (written.as_function) {
-        engine = ENGINE_OF_FUNCTION;
+    if (written.as_function)
         written.as_function = indirect_fix_arguments(context, written.as_function);
-    }
+    else if (!written.storage.engine)
+        written.storage.engine = default_engine(context);
+    Engine engine = written.as_function ? ENGINE_OF_FUNCTION : engine_find(context, written.storage.engine);
     if (engine == ENGINE_OF_FUNCTION || (!written.columns.count && !selected.count && engine_is_indirect(engine)))
         selected = indirect_infer_fields(context, engine, &written);
     if (!written.columns.count)

@@ -41,7 +41,9 @@ void run_describe(Context *context, const Statement *statement)
             listing_skip(&rows, rows.fields.count - rows.next_column);
         }
     }
-    answer_with_listing(context, &rows);
+    Rel *all = rel_scan(context, listing_finish(&rows, STR("answer")));
+    bool is_compact = context->settings->describe_compact_output;
+    answer_with_plan(context, is_compact ? rel_pass_on(context, all, (Fields){ all->fields.items, 2 }) : all);
 }
 
 /* `kind` is OBJECT_VIEW or OBJECT_DICTIONARY. */

@@ -4,6 +4,7 @@
 #include "sql/access/access.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/commit.h"
+#include "sql/engines/indirect.h"
 #include "sql/engines/kafka/producer.h"
 #include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/exec/run.h"
@@ -22,23 +23,26 @@ struct Write {
     Tap counter;
     _Atomic bool has_rows;
     const Table *table; /* whose parts are the new ones */
+    Tables through;
     Tables views;
     Spool *spool;       /* NULL if views are to read the parts themselves */
     Delivery *delivery; /* if the table is Distributed */
     bool is_stale;
 };
 
-/* The views of a table, and of the view that the rows come through, if that is another. */
-static Tables views_of(Context *context, const Table *table, const Table *through)
+/* The views of a table, and of the views and Buffer tables that the rows come through. */
+static Tables views_of(Context *context, const Table *table, Tables through)
 {
     if (table->stored.id == NEW_TABLE)
         return (Tables){ 0 };
     /* A Kafka table's views get its rows when they come back from the topic. */
     bool is_sent_away = table->engine == ENGINE_KAFKA && !table->arrivals;
     Tables views = is_sent_away ? (Tables){ 0 } : lookup_dependent_views(context, table_name(table));
-    Tables more = through && through != table ? lookup_dependent_views(context, table_name(through)) : (Tables){ 0 };
-    FOR_EACH (view, more)
-        LIST_ADD(context->arena, &views, *view);
+    FOR_EACH (other, through) {
+        Tables more = *other != table ? lookup_dependent_views(context, table_name(*other)) : (Tables){ 0 };
+        FOR_EACH (view, more)
+            LIST_ADD(context->arena, &views, *view);
+    }
     return views;
 }
 
@@ -53,9 +57,32 @@ static void discard_block(void *state, Pipe *pipe, const Block *block)
 {
 }
 
-static Write *write_rows(Context *context, const Table *table, NewRows rows, const Table *through,
-                         const Insertion *insertion)
+static Rel *plan_whole_rows(Context *context, const Table *table, NewRows rows)
 {
+    Rel *plan = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
+    FOR_EACH (field, table->fields)
+        rel_add_expr(context, plan, field->name, rows.given[field->id].value);
+    return plan;
+}
+
+static const Table *buffer_target(Context *context, const Table *buffer)
+{
+    const Table *named =
+        lookup_for(context, PRIVILEGE_INSERT, indirect_buffer_destination(context, buffer), WITHOUT_PARTS);
+    return lookup_storage_for(context, PRIVILEGE_INSERT, named, WITHOUT_PARTS);
+}
+
+static Write *write_rows(Context *context, const Table *table, NewRows rows, Tables through, const Insertion *insertion)
+{
+    while (table->engine == ENGINE_BUFFER) {
+        if (through.count > DEEPEST_VIEW_CHAIN)
+            fail(INFINITE_LOOP, "The Buffer table `%s` writes to itself", table->stored.name.data);
+        LIST_ADD(context->arena, &through, table);
+        nested_complete(context, table, rows.given);
+        Rel *whole = plan_whole_rows(context, table, rows);
+        table = buffer_target(context, table);
+        rows = rows_by_name(context, whole, table, true);
+    }
     bool is_distributed = table->engine == ENGINE_DISTRIBUTED;
     bool produces = table->engine == ENGINE_KAFKA;
     if ((engine_is_indirect(table->engine) && !produces && !is_distributed) ||
@@ -66,14 +93,12 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
     if (produces && deduplication)
         fail(NOT_IMPLEMENTED,
              "What is sent to Kafka cannot be taken back, so insert_deduplication_token does not apply");
-    Write *write = ARENA_NEW(context->shared, Write, { count_rows });
+    Write *write = ARENA_NEW(context->shared, Write, { count_rows }, .through = through);
     if (!insertion->skips_views)
         write->views = views_of(context, table, through);
     nested_complete(context, table, rows.given);
     Positions sent = is_distributed ? columns_to_send(context, table, rows.given) : (Positions){ 0 };
-    Rel *plan = rel_new(context, REL_PROJECT, defaults_complete(context, table, rows.plan, rows.given, NULL));
-    FOR_EACH (field, table->fields)
-        rel_add_expr(context, plan, field->name, rows.given[field->id].value);
+    Rel *plan = plan_whole_rows(context, table, rows);
 
     Sink *parts =
         engine_has_parts(table->engine) ? merge_tree_sink(context, table, context->settings->optimize_on_insert) : NULL;
@@ -100,7 +125,7 @@ static Write *write_rows(Context *context, const Table *table, NewRows rows, con
 void insertion_add(Insertion *insertion, const Table *table, NewRows rows)
 {
     Context *context = insertion->context;
-    LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, NULL, insertion));
+    LIST_ADD(context->arena, &insertion->added, write_rows(context, table, rows, (Tables){ 0 }, insertion));
 }
 
 void insertion_add_arrivals(Insertion *insertion, const Table *table, const Relation *arrivals)
@@ -108,9 +133,9 @@ void insertion_add_arrivals(Insertion *insertion, const Table *table, const Rela
     Context *context = insertion->context;
     Table *fed = arena_copy(context->shared, table, sizeof *table);
     fed->arrivals = arrivals;
-    LIST_ADD(
-        context->arena, &insertion->added,
-        ARENA_NEW(context->shared, Write, .has_rows = arrivals->estimated_rows > 0, fed, views_of(context, fed, NULL)));
+    LIST_ADD(context->arena, &insertion->added,
+             ARENA_NEW(context->shared, Write, .has_rows = arrivals->estimated_rows > 0, fed,
+                       views_of(context, fed, (Tables){ 0 })));
 }
 
 /* The new rows, as a table with the name that the view reads. NULL if they came before it and were not kept. */
@@ -153,8 +178,10 @@ static void run_view(void *data)
     if (target->engine == ENGINE_VIEW)
         fail(NOT_IMPLEMENTED, "`%s` is a view, and can only be read", target->stored.name.data);
     Rel *select = analyze_view_over(context, feeding->view->definition->select, feeding->rows);
-    feeding->write = write_rows(context, target, rows_by_name(context, select, target, false), feeding->view,
-                                &(Insertion){ context });
+    Tables through = { 0 };
+    LIST_ADD(context->arena, &through, feeding->view);
+    feeding->write =
+        write_rows(context, target, rows_by_name(context, select, target, false), through, &(Insertion){ context });
 }
 
 static void feed_view(void *data)
@@ -204,7 +231,7 @@ static void catch_up(Context *context, Write *write)
         fail(UNKNOWN_TABLE, "Table `%.*s`.`%.*s` was dropped while rows were being written to it",
              STR_ARG(old->stored.database), STR_ARG(old->stored.name));
     write->table = table_with_parts(context, table, conform_parts(context, old, table));
-    write->views = views_of(context, table, NULL);
+    write->views = views_of(context, table, write->through);
 }
 
 static bool is_among(Str partition, CatalogNames partitions)

@@ -82,7 +82,8 @@ void view_check(Context *context, const Table *view)
     walk_select(&(Visitor){ .source = refuse_modifiers, .data = (void *)view }, view->definition->select);
     const Table *target = lookup_storage_for(context, PRIVILEGE_INSERT, view, WITHOUT_PARTS);
     if (target->engine == ENGINE_VIEW || target->engine == ENGINE_DICTIONARY ||
-        (engine_is_indirect(target->engine) && target->engine != ENGINE_KAFKA && target->engine != ENGINE_DISTRIBUTED))
+        (engine_is_indirect(target->engine) && target->engine != ENGINE_KAFKA && target->engine != ENGINE_DISTRIBUTED &&
+         target->engine != ENGINE_BUFFER))
         fail(BAD_ARGUMENTS, "`%s` has no rows of its own, so a materialized view cannot write to it",
              target->stored.name.data);
     const Select *select = view->definition->select;

@@ -38,6 +38,9 @@ void run_optimize(Context *context, const Statement *statement)
     const Table *table =
         lookup_storage(context, lookup_table(context, statement->target, WITHOUT_PARTS), WITHOUT_PARTS);
     authorize_on_rows(context, statement, table_name(table));
+    /* It asks a Buffer table to flush, and that holds nothing back. */
+    if (table->engine == ENGINE_BUFFER)
+        return;
     if (!engine_is_merge_tree(table->engine))
         fail(NOT_IMPLEMENTED, "OPTIMIZE does not apply to the engine %s", engine_name(table->engine));
     if (optimize->cleanup && table->engine != ENGINE_REPLACING)

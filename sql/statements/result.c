@@ -17,8 +17,8 @@ typedef struct {
 
 typedef struct {
     Tap tap;
-    _Atomic u64 rows;
-} RowCounter;
+    _Atomic u64 count;
+} Counter;
 
 /* Two rows. NULL and NaN count only if there is nothing else, and a tuple's fields are taken one by one. */
 static const Vector *extremes_of_column(Arena *arena, const Vector *column)
@@ -66,8 +66,16 @@ static void combine_extremes(Context *context, Tap *tap)
 static void count_rows(Context *context, Tap *tap, Arena *arena, const Block *block)
 {
     u64 most = context->settings->max_result_rows;
-    if (atomic_fetch_add(&((RowCounter *)tap)->rows, block->rows) + block->rows > most)
+    if (atomic_fetch_add(&((Counter *)tap)->count, block->rows) + block->rows > most)
         fail(TOO_MANY_ROWS_OR_BYTES, "The result has more rows than max_result_rows, which is %lu", most);
+}
+
+static void count_bytes(Context *context, Tap *tap, Arena *arena, const Block *block)
+{
+    u64 most = context->settings->max_result_bytes;
+    u64 bytes = block_bytes(block);
+    if (atomic_fetch_add(&((Counter *)tap)->count, bytes) + bytes > most)
+        fail(TOO_MANY_ROWS_OR_BYTES, "The result is larger than max_result_bytes, which is %lu", most);
 }
 
 /* As in ClickHouse, the result ends with the block that reaches the limit. */
@@ -90,6 +98,10 @@ void result_write(Context *context, Rel *plan, const Format *format, Output *out
     if (settings->max_result_rows && breaks)
         plan = break_off(context, plan);
     else if (settings->max_result_rows)
-        sink = tap_sink(context, &ARENA_NEW(context->shared, RowCounter, { count_rows })->tap, sink);
+        sink = tap_sink(context, &ARENA_NEW(context->shared, Counter, { count_rows })->tap, sink);
+    if (settings->max_result_bytes && breaks)
+        fail(NOT_IMPLEMENTED, "max_result_bytes needs result_overflow_mode = 'throw'");
+    if (settings->max_result_bytes)
+        sink = tap_sink(context, &ARENA_NEW(context->shared, Counter, { count_bytes })->tap, sink);
     plan_run(context, plan, guesswork_gate(context, sink));
 }

@@ -1,15 +1,13 @@
 /* SELECT and EXPLAIN, and the way that any statement's rows reach the client. */
 #include "sql/analysis/analyze.h"
+#include "sql/analysis/explain.h"
 #include "sql/cluster/blocks.h"
-#include "sql/engines/words.h"
 #include "sql/exec/run.h"
 #include "sql/formats/binary/packets.h"
 #include "sql/formats/read/guesswork.h"
 #include "sql/statements/kinds.h"
 #include "sql/statements/result.h"
 #include "sql/syntax/parser.h"
-#include "sql/syntax/print.h"
-#include "sql/syntax/secrets.h"
 
 static const Format *result_format(Context *context)
 {
@@ -57,7 +55,7 @@ static void select_once(Context *context)
 {
     Rel *totals;
     Rel *plan = analyze_with_totals(context, context->query->statement->select, &totals);
-    answer(context, plan, totals);
+    answer(context, analyze_result_filter(context, plan), totals);
 }
 
 void run_select(Context *context, const Statement *statement)
@@ -65,34 +63,7 @@ void run_select(Context *context, const Statement *statement)
     guesswork_run(context, select_once);
 }
 
-static Str explanation(Context *context, const Statement *statement)
-{
-    if (statement->explain == EXPLAIN_PLAN || statement->explain == EXPLAIN_PIPELINE)
-        return plan_explain(context, analyze_select(context, statement->select));
-    if (statement->explain == EXPLAIN_ANALYZE)
-        return plan_analyze(context, analyze_select(context, statement->select));
-    if (statement->explain != EXPLAIN_SYNTAX)
-        fail(NOT_IMPLEMENTED, "EXPLAIN can show PLAN, PIPELINE, ANALYZE or SYNTAX");
-    Buffer text = { context->arena };
-    print_select(&text, statement->select, PRINT_INDENTED);
-    return secrets_mask(context->arena, buffer_finish(&text));
-}
-
 void run_explain(Context *context, const Statement *statement)
 {
-    /* These ask ClickHouse for more or less detail. Stoa always gives all that it has. */
-    for (u32 i = 0; i < statement->changes.count; i++) {
-        Str option = statement->changes.items[i].name;
-        if (!word_is_among(option, "indexes actions header description projections sorting compact pretty"))
-            fail(NOT_IMPLEMENTED, "EXPLAIN has no option `%.*s`", STR_ARG(option));
-    }
-    Str text = explanation(context, statement);
-    Listing lines = listing_start(context, "explain String");
-    for (size_t start = 0; start < text.size;) {
-        const char *newline = memchr(text.data + start, '\n', text.size - start);
-        size_t end = newline ? (size_t)(newline - text.data) : text.size;
-        listing_add_str(&lines, str_slice(text, start, end - start));
-        start = end + 1;
-    }
-    answer_with_listing(context, &lines);
+    answer_with_plan(context, plan_explanation(context, statement->explain, statement->select));
 }

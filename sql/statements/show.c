@@ -27,7 +27,15 @@ static const char *write_source(Context *context, Buffer *sql, const Statement *
     case SHOW_TABLES:
         lookup_need_database(context, target.database);
         buffer_printf(sql, "SELECT name%s FROM system.tables WHERE 1", show->full ? ", engine" : "");
-        add_equals(sql, "database", target.database);
+        if (statement->temporary)
+            buffer_add_text(sql, " AND is_temporary");
+        else
+            add_equals(sql, "database", target.database);
+        break;
+    case SHOW_SETTING:
+        settings_find(target.name);
+        buffer_add_text(sql, "SELECT value FROM system.settings WHERE 1");
+        add_equals(sql, "name", target.name);
         break;
     case SHOW_DATABASES:
         buffer_add_text(sql, "SELECT name FROM system.databases WHERE 1");

@@ -29,3 +29,5 @@ Node *node_call(Arena *arena, Str name, const Node *const *arguments, u32 count)
     }
     return call;
 }
+
+const char *const explain_words[] = { "PLAN", "PIPELINE", "SYNTAX", "AST", "ESTIMATE", "ANALYZE" };

@@ -463,7 +463,7 @@ typedef enum {
     STATEMENT_OPTIMIZE,          /* target, optimize */
     STATEMENT_USE,               /* target.database */
     STATEMENT_SET,               /* changes */
-    STATEMENT_EXPLAIN,           /* explain, changes (its options), select */
+    STATEMENT_EXPLAIN,           /* explain, select */
     STATEMENT_DESCRIBE,          /* described */
     STATEMENT_SHOW,              /* show, target */
     STATEMENT_SHOW_CREATE,       /* object, target, temporary */
@@ -517,6 +517,7 @@ typedef struct {
         SHOW_CLUSTERS,
         SHOW_MERGES,
         SHOW_ENGINES,
+        SHOW_SETTING, /* target.name */
     } kind;
     bool full;
     bool changed;
@@ -532,6 +533,18 @@ typedef struct {
     Nodes deduplicate_by;
     bool cleanup;
 } Optimize;
+
+typedef enum {
+    EXPLAIN_PLAN,
+    EXPLAIN_PIPELINE,
+    EXPLAIN_SYNTAX,
+    EXPLAIN_AST,
+    EXPLAIN_ESTIMATE,
+    EXPLAIN_ANALYZE,
+    EXPLAIN_KINDS,
+} ExplainKind;
+
+extern const char *const explain_words[EXPLAIN_KINDS];
 
 struct Statement {
     StatementKind kind;
@@ -562,7 +575,7 @@ struct Statement {
     AlterCommands commands;
     Optimize optimize;
     SettingChanges changes;
-    enum { EXPLAIN_PLAN, EXPLAIN_PIPELINE, EXPLAIN_SYNTAX, EXPLAIN_AST, EXPLAIN_ESTIMATE, EXPLAIN_ANALYZE } explain;
+    ExplainKind explain;
     TableSource described;
     Show show;
     const AccessStatement *access;

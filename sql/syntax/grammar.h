@@ -112,6 +112,8 @@ const Select *read_select(Parser *parser);
 const Select *read_select_after(Parser *parser, const Select *first);
 
 /* read_from.c */
+/* After EXPLAIN, up to the query. */
+ExplainKind read_explain_kind(Parser *parser);
 TableSource read_table_source(Parser *parser);
 void read_joins(Parser *parser, Select *select);
 /* After FROM. */
@@ -138,6 +140,7 @@ bool take_collection_statement(Parser *parser, Statement *statement);
 void read_system(Parser *parser, Statement *statement);
 
 /* read_create.c */
+void skip_statistics_kinds(Parser *parser);
 /* `problem` is the error if no whole number comes next. */
 u64 read_natural(Parser *parser, const char *problem);
 ColumnDefinition read_column_definition(Parser *parser);

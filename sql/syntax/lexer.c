@@ -74,6 +74,18 @@ static size_t quoted_size(Str rest)
     return UNCLOSED;
 }
 
+/* Word processors turn quotes into these. Nothing between them is an escape. */
+static Str closing_curly_quote(Str rest)
+{
+    return str_starts_with(rest, STR("‘")) ? STR("’") : str_starts_with(rest, STR("“")) ? STR("”") : STR("");
+}
+
+static size_t enclosed_size(Str rest, Str closer)
+{
+    const char *end = memmem(rest.data + closer.size, rest.size - closer.size, closer.data, closer.size);
+    return end ? end - rest.data + closer.size : UNCLOSED;
+}
+
 static size_t word_size(Str rest)
 {
     size_t size = 0;
@@ -89,12 +101,6 @@ static size_t heredoc_tag_size(Str rest)
     while (is_word_byte(byte_at(rest, size)))
         size++;
     return rest.data[0] == '$' && byte_at(rest, size) == '$' ? size + 1 : 0;
-}
-
-static size_t heredoc_size(Str rest, size_t tag_size)
-{
-    const char *end = memmem(rest.data + tag_size, rest.size - tag_size, rest.data, tag_size);
-    return end ? end - rest.data + tag_size : UNCLOSED;
 }
 
 /* An underscore may stand between two digits. */
@@ -175,7 +181,10 @@ static Token token_at(Str rest, u8 before)
     if (digit_string_size(rest))
         return cut(TOKEN_STRING, rest, digit_string_size(rest));
     if (first == '$' && heredoc_tag_size(rest))
-        return cut(TOKEN_STRING, rest, heredoc_size(rest, heredoc_tag_size(rest)));
+        return cut(TOKEN_STRING, rest, enclosed_size(rest, str_slice(rest, 0, heredoc_tag_size(rest))));
+    Str curly = closing_curly_quote(rest);
+    if (curly.size)
+        return cut(str_is(curly, "’") ? TOKEN_STRING : TOKEN_QUOTED_NAME, rest, enclosed_size(rest, curly));
     size_t size = word_size(rest);
     return size ? cut(TOKEN_WORD, rest, size) : cut(TOKEN_SYMBOL, rest, symbol_size(rest));
 }
@@ -271,7 +280,7 @@ Str token_value(Arena *arena, Token token)
     Str text = token.text;
     if (token.kind != TOKEN_STRING && token.kind != TOKEN_QUOTED_NAME)
         return str_copy(arena, text);
-    size_t tag = heredoc_tag_size(text);
+    size_t tag = heredoc_tag_size(text) + closing_curly_quote(text).size;
     if (tag)
         return str_copy(arena, str_slice(text, tag, text.size - 2 * tag));
     Buffer out = { arena, arena_alloc(arena, text.size + 1), .capacity = text.size + 1 };

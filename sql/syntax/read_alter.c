@@ -180,6 +180,18 @@ static void read_reset_settings(Parser *parser, AlterCommand *command)
     while (take_comma_within_command(parser));
 }
 
+/* Stoa keeps none, so this is a change of no settings. */
+static void skip_statistics(Parser *parser, AlterCommand *command)
+{
+    if (!take(parser, "IF NOT EXISTS"))
+        take(parser, "IF EXISTS");
+    do
+        read_dotted_name(parser, "a column's name");
+    while (take_comma_within_command(parser));
+    if (take(parser, "TYPE"))
+        skip_statistics_kinds(parser);
+}
+
 static void read_query(Parser *parser, AlterCommand *command)
 {
     command->select = read_select(parser);
@@ -242,6 +254,11 @@ static const struct {
     { "REMOVE TTL", ALTER_MODIFY_TTL },
     { "MODIFY SETTING", ALTER_MODIFY_SETTING, read_new_settings },
     { "RESET SETTING", ALTER_MODIFY_SETTING, read_reset_settings },
+    { "ADD STATISTICS", ALTER_MODIFY_SETTING, skip_statistics },
+    { "MODIFY STATISTICS", ALTER_MODIFY_SETTING, skip_statistics },
+    { "DROP STATISTICS", ALTER_MODIFY_SETTING, skip_statistics },
+    { "CLEAR STATISTICS", ALTER_MODIFY_SETTING, skip_statistics },
+    { "MATERIALIZE STATISTICS", ALTER_MODIFY_SETTING, skip_statistics },
     { "MODIFY COMMENT", ALTER_MODIFY_COMMENT, read_comment },
     { "MODIFY QUERY", ALTER_MODIFY_QUERY, read_query },
     { "UPDATE", ALTER_UPDATE, read_changes },
@@ -266,7 +283,7 @@ static AlterCommand read_command(Parser *parser)
 {
     size_t start = token_start(parser->text, parser->token);
     if (token_is_any(parser->token, "FREEZE UNFREEZE FETCH FORGET REWRITE") ||
-        token_is_any(peek(parser, 1), "STATISTICS REFRESH DEFINER SQL PATCHES"))
+        token_is_any(peek(parser, 1), "REFRESH DEFINER SQL PATCHES"))
         fail_unsupported(parser, "This form of ALTER TABLE ... ");
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (!take(parser, forms[i].phrase))

@@ -14,7 +14,8 @@ static const Node *read_named_with_arguments(Parser *parser, const char *what)
 
 bool at_column_option(const Parser *parser)
 {
-    return token_is_any(parser->token, "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC TTL PRIMARY STORED");
+    return token_is_any(parser->token,
+                        "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC STATISTICS TTL PRIMARY STORED");
 }
 
 static void read_nullability(Parser *parser, ColumnDefinition *column)
@@ -74,6 +75,16 @@ void skip_column_settings(Parser *parser)
     } while (take_comma_within_command(parser));
 }
 
+/* They guide ClickHouse's planner. Stoa's has the bounds of each segment. */
+void skip_statistics_kinds(Parser *parser)
+{
+    do {
+        Str kind = read_name(parser, "a kind of statistics");
+        if (!word_is_any(kind, "basic countmin minmax nullcount tdigest uniq"))
+            fail(INCORRECT_QUERY, "There are no statistics of the kind `%.*s`", STR_ARG(kind));
+    } while (take_comma_within_command(parser));
+}
+
 void read_column_details(Parser *parser, ColumnDefinition *column)
 {
     read_nullability(parser, column);
@@ -86,6 +97,9 @@ void read_column_details(Parser *parser, ColumnDefinition *column)
             column->codecs = read_codecs(parser);
         } else if (!column->ttl && take(parser, "TTL")) {
             column->ttl = read_expression(parser);
+        } else if (take(parser, "STATISTICS (")) {
+            skip_statistics_kinds(parser);
+            expect(parser, ")");
         } else if (take(parser, "SETTINGS (")) {
             skip_column_settings(parser);
             expect(parser, ")");
@@ -144,6 +158,45 @@ static void read_key(Parser *parser, const Node **key)
     if (*key)
         fail_syntax(parser, "the table already has this clause");
     *key = read_expression(parser);
+}
+
+static bool at_directed_tuple(const Parser *parser)
+{
+    u32 depth = 0;
+    for (Token token = parser->token; token.kind != TOKEN_END; token = token_after(parser, token)) {
+        depth += token_is(token, "(") - token_is(token, ")");
+        if (depth == 0)
+            return false;
+        if (depth == 1 && token_is_any(token, "ASC DESC") && token_is_any(token_after(parser, token), ", )"))
+            return true;
+    }
+    return false;
+}
+
+static void skip_direction(Parser *parser)
+{
+    if (!take(parser, "ASC"))
+        take(parser, "DESC");
+}
+
+/* Parts are read backwards as fast as forwards, so a key's directions are not kept. */
+static void read_sorting_key(Parser *parser, const Node **key)
+{
+    if (*key || !looking_at(parser, "(") || !at_directed_tuple(parser)) {
+        read_key(parser, key);
+        skip_direction(parser);
+        return;
+    }
+    Nodes items = { 0 };
+    expect(parser, "(");
+    do {
+        LIST_ADD(parser->arena, &items, read_expression(parser));
+        skip_direction(parser);
+    } while (take(parser, ","));
+    expect(parser, ")");
+    Node *tuple = make_call(parser, "tuple", items.items, items.count);
+    tuple->is_operator = true;
+    *key = items.count == 1 ? items.items[0] : tuple;
 }
 
 /* After the opening parenthesis. */
@@ -231,7 +284,7 @@ static void read_engine_clauses(Parser *parser, Create *create)
         } else if (take(parser, "PRIMARY KEY")) {
             read_key(parser, &storage->primary_key);
         } else if (take(parser, "ORDER BY")) {
-            read_key(parser, &storage->order_by);
+            read_sorting_key(parser, &storage->order_by);
         } else if (take(parser, "SAMPLE BY")) {
             read_key(parser, &storage->sample_by);
         } else if (!storage->ttl.count && take(parser, "TTL")) {

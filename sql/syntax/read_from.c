@@ -1,6 +1,30 @@
 /* FROM: tables, table functions, subqueries and joins. */
 #include "sql/syntax/grammar.h"
 
+ExplainKind read_explain_kind(Parser *parser)
+{
+    int kind = take_one_of(parser, explain_words, EXPLAIN_KINDS);
+    SettingChanges options = { 0 };
+    if (token_is_name(parser->token) && token_is(peek(parser, 1), "="))
+        read_setting_changes(parser, &options);
+    /* These ask ClickHouse for more or less detail. Stoa always gives all that it has. */
+    FOR_EACH (option, options)
+        if (!word_is_any(option->name, "indexes actions header description projections sorting compact pretty"))
+            fail(NOT_IMPLEMENTED, "EXPLAIN has no option `%.*s`", STR_ARG(option->name));
+    if (token_is_any(parser->token, "QUERY TABLE CURRENT INSERT CREATE ALTER"))
+        fail_unsupported(parser, "EXPLAIN ");
+    return MAX(kind, EXPLAIN_PLAN);
+}
+
+static const Node *read_explained_query(Parser *parser)
+{
+    Arena *arena = parser->arena;
+    Str kind = str_format(arena, "EXPLAIN %s", explain_words[read_explain_kind(parser)]);
+    const Node *query = make_subquery(parser, read_select(parser));
+    expect(parser, ")");
+    return CALL_OF(parser, "viewExplain", node_string(arena, kind), node_string(arena, STR("")), query);
+}
+
 TableSource read_table_source(Parser *parser)
 {
     TableSource source = { 0 };
@@ -8,8 +32,8 @@ TableSource read_table_source(Parser *parser)
     if (take(parser, "( VALUES")) {
         Nodes rows = read_enclosed(parser, ")");
         source.function = make_call(parser, "values", rows.items, rows.count);
-    } else if (looking_at(parser, "( EXPLAIN")) {
-        fail(NOT_IMPLEMENTED, "EXPLAIN cannot be a subquery");
+    } else if (take(parser, "( EXPLAIN")) {
+        source.function = read_explained_query(parser);
     } else if (take(parser, "(")) {
         source.subquery = read_select(parser);
         expect(parser, ")");

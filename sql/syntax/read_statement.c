@@ -278,13 +278,7 @@ static void read_set(Parser *parser, Statement *statement)
 
 static void read_explain(Parser *parser, Statement *statement)
 {
-    static const char *const kinds[] = { "PLAN", "PIPELINE", "SYNTAX", "AST", "ESTIMATE", "ANALYZE" };
-    int kind = take_one_of(parser, kinds, COUNT_OF(kinds));
-    statement->explain = MAX(kind, EXPLAIN_PLAN);
-    if (token_is_name(parser->token) && token_is(peek(parser, 1), "="))
-        read_setting_changes(parser, &statement->changes);
-    if (token_is_any(parser->token, "QUERY TABLE CURRENT INSERT CREATE ALTER"))
-        fail_unsupported(parser, "EXPLAIN ");
+    statement->explain = read_explain_kind(parser);
     read_main_select(parser, statement);
 }
 
@@ -332,6 +326,11 @@ static void read_show(Parser *parser, Statement *statement)
         read_any_object(parser, statement);
         return;
     }
+    if (take(parser, "SETTING")) {
+        show->kind = SHOW_SETTING;
+        statement->target.name = read_name(parser, "a setting's name");
+        return;
+    }
     take(parser, "EXTENDED");
     show->full = take(parser, "FULL");
     show->changed = take(parser, "CHANGED");
@@ -339,7 +338,7 @@ static void read_show(Parser *parser, Statement *statement)
     int kind = take(parser, "FIELDS") ? SHOW_COLUMNS : take_one_of(parser, kinds, COUNT_OF(kinds));
     if (kind < 0 && (take(parser, "INDEX") || take(parser, "INDICES") || take(parser, "KEYS")))
         kind = SHOW_INDEXES;
-    if (kind < 0 && token_is_any(parser->token, "CLUSTER CURRENT FILESYSTEM SETTING"))
+    if (kind < 0 && token_is_any(parser->token, "CLUSTER CURRENT FILESYSTEM"))
         fail_unsupported(parser, "SHOW ");
     if (kind < 0)
         fail_expected(parser, "TABLES, DATABASES, COLUMNS, PROCESSLIST, SETTINGS, FUNCTIONS or CREATE");

@@ -133,6 +133,7 @@ Source *final_scan(Context *context, const Table *table, const Relation *relatio
         group = ARENA_ZEROED(shared, FoldedParts, 1);
     }
     scan->source.task_count = scan->tasks.count;
+    scan->source.kept = selection.kept;
     scan->source.description = str_format(shared, "Final\n%.*s", STR_ARG(selection.description));
     return &scan->source;
 }

@@ -152,8 +152,8 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     add_tasks(context, scan, &selection);
     scan->source.task_count = scan->tasks.count;
     scan->indexes = indexes;
-    const Statement *statement = context->query->statement;
-    bool is_explained = indexes.count && statement && statement->kind == STATEMENT_EXPLAIN;
+    scan->source.kept = selection.kept;
+    bool is_explained = indexes.count && context->explains;
     scan->source.description =
         is_explained ? skipping_describe(context, self->table, indexes, &selection) : selection.description;
     return &scan->source;

@@ -160,12 +160,7 @@ static const u8 *judge_key_ranges(Selector *selector, const Expr *condition)
     return judge_keys(selector, selector->arena, &first, &last);
 }
 
-typedef struct {
-    u32 parts;
-    u64 granules;
-} Tally;
-
-static void describe_step(Buffer *out, const char *title, const TableKey *key, Tally kept, Tally before)
+static void describe_step(Buffer *out, const char *title, const TableKey *key, GranuleCount kept, GranuleCount before)
 {
     buffer_printf(out, "%s%s%.*s\n  Parts: %u/%u\n  Granules: %lu/%lu\n", title, key->text.size ? ": " : "",
                   STR_ARG(key->text), kept.parts, before.parts, kept.granules, before.granules);
@@ -189,8 +184,8 @@ GranuleSelection select_granules(Context *context, const Table *table, const Exp
     if (!by_key && context->settings->force_primary_key)
         require_index(&selector, &table->primary_key, "force_primary_key");
 
-    Tally all = { table->stored.parts.count };
-    Tally in_partitions = { 0 };
+    GranuleCount all = { table->stored.parts.count };
+    GranuleCount in_partitions = { 0 };
     for (u32 i = 0; i < all.parts; i++) {
         u32 granules = summary_of(&table->stored.parts.items[i]).granule_count;
         all.granules += granules;
@@ -205,7 +200,7 @@ GranuleSelection select_granules(Context *context, const Table *table, const Exp
             keep(&selector, (GranuleRun){ i, 0, granules });
     }
 
-    Tally kept = { 0 };
+    GranuleCount kept = { 0 };
     FOR_EACH (run, selector.selection.runs) {
         kept.parts += kept.granules == 0 || run->part != run[-1].part;
         kept.granules += run->end - run->first;
@@ -214,6 +209,7 @@ GranuleSelection select_granules(Context *context, const Table *table, const Exp
     if (table->partition_key.exprs.count || by_partition)
         describe_step(&description, "Partition", &table->partition_key, in_partitions, all);
     describe_step(&description, "PrimaryKey", &table->primary_key, kept, in_partitions);
+    selector.selection.kept = kept;
     selector.selection.description = buffer_finish(&description);
     arena_destroy(selector.arena);
     return selector.selection;

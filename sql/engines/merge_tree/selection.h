@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/engines/table.h"
+#include "sql/exec/pipeline.h"
 
 /* A run of granules in one of the table's parts. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     LIST(GranuleRun) runs; /* in order, with no two adjacent; in context->arena */
     Str description;       /* for EXPLAIN; in the region */
+    GranuleCount kept;
 } GranuleSelection;
 
 /* What may rule a row out. Under FINAL, one that fails the condition may still replace another that passes. */

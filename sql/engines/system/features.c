@@ -177,6 +177,7 @@ static void fill_table_functions(Context *context, Listing *rows)
     for (u32 i = 0; table_function_name(i); i++)
         listing_add_text(rows, table_function_name(i));
     listing_add_text(rows, "view");
+    listing_add_text(rows, "viewExplain");
     listing_add_text(rows, "viewIfPermitted");
 }
 

@@ -2,7 +2,6 @@ libcore_a_SOURCES += \
 	sql/functions/numeric/bits.c \
 	sql/functions/numeric/choices.c \
 	sql/functions/numeric/curves.c \
-	sql/functions/numeric/earth.c \
 	sql/functions/numeric/families.def \
 	sql/functions/numeric/inspection.c \
 	sql/functions/numeric/integers.c \
@@ -14,6 +13,5 @@ libcore_a_SOURCES += \
 	sql/functions/numeric/rounding.inc \
 	sql/functions/numeric/running.c \
 	sql/functions/numeric/settings.def \
-	sql/functions/numeric/shapes.c \
 	sql/functions/numeric/variant.c \
 	sql/functions/numeric/variant.h

@@ -6,6 +6,7 @@ libcore_a_SOURCES += \
 	sql/functions/text/families.def \
 	sql/functions/text/formatting.c \
 	sql/functions/text/fuzz.c \
+	sql/functions/text/fuzzy.c \
 	sql/functions/text/grams.c \
 	sql/functions/text/letters.c \
 	sql/functions/text/like.c \

@@ -1,7 +1,7 @@
 /* Whether points lie in shapes on a plane. A boundary belongs to its shape. */
 #include <math.h>
 
-#include "sql/functions/numeric/operands.h"
+#include "sql/functions/geo/shapes.h"
 
 #define MOST_BANDS 1024
 /* An edge may cross every band, so a long ring gets fewer. */
@@ -24,24 +24,7 @@ typedef struct {
 /* Polygons one after another, each an outer ring and then its holes. */
 typedef LIST(Ring) Rings;
 
-/* Array(Array(Array(Tuple(Float64, Float64)))), flat at every level. */
-typedef struct {
-    const Span *polygons;
-    const Span *rings;
-    const f64 *x;
-    const f64 *y;
-} Shapes;
-
 typedef enum { OUTSIDE, INSIDE, ON_EDGE } Place;
-
-static Shapes shapes_of(Arena *arena, const Vector *flat)
-{
-    const Vector *polygons = vector_flatten(arena, flat->children[0]);
-    const Vector *rings = vector_flatten(arena, polygons->children[0]);
-    const Vector *points = vector_flatten(arena, rings->children[0]);
-    return (Shapes){ polygons->data, rings->data, vector_flatten(arena, points->children[0])->data,
-                     vector_flatten(arena, points->children[1])->data };
-}
 
 static void list_rings(Arena *arena, Rings *rings, const Shapes *shapes, Span shape)
 {
@@ -177,37 +160,16 @@ static void bind_in_shape(Context *context, Call *call)
 
 static const Function in_shape = { "pointInPolygon", 3, 3, bind_in_shape, run_in_polygon };
 
-static bool is_point(const Type *type)
-{
-    bool suits = type->id == TYPE_TUPLE && type->child_count == 2;
-    for (u32 i = 0; suits && i < 2; i++)
-        suits = type_is_native_number(type->children[i]) && !type->children[i]->nullable;
-    return suits;
-}
-
-/* An argument as a ring, a polygon or several polygons of Float64 points, which is 1, 2 or 3 arrays deep. */
-static u32 take_shape(Context *context, Call *call, u32 index)
-{
-    const Type *coordinates[] = { type_of(TYPE_FLOAT64), type_of(TYPE_FLOAT64) };
-    const Type *wanted = type_tuple(context->shared, coordinates, NULL, 2);
-    const Type *type = call->types[index];
-    u32 depth = 0;
-    for (; type->id == TYPE_ARRAY; type = type->children[0], depth++)
-        wanted = type_array(context->shared, wanted);
-    call_expect(context, call, index, is_point(type) && depth >= 1 && depth <= (call->count > 2 ? 2 : 3),
-                "an array of points, of rings or of polygons");
-    call_cast_argument(context, call, index, wanted);
-    return depth;
-}
-
 static void bind_in_polygon(Context *context, Call *call)
 {
-    call_expect(context, call, 0, is_point(call->types[0]), "a tuple of two numbers");
-    u32 depth = take_shape(context, call, 1);
+    call_expect(context, call, 0, type_is_point(call->types[0]), "a tuple of two numbers");
+    u32 deepest = call->count > 2 ? POLYGON_DEPTH : MULTI_POLYGON_DEPTH;
+    u32 depth = call_take_shape(context, call, 1, deepest);
     for (u32 i = 2; i < call->count; i++)
-        call_expect(context, call, i, take_shape(context, call, i) == depth, "a shape of the same kind as the first");
+        call_expect(context, call, i, call_take_shape(context, call, i, deepest) == depth,
+                    "a shape of the same kind as the first");
     const Expr *shape = call->arguments[1];
-    for (u32 level = depth; level < 3; level++)
+    for (u32 level = depth; level < MULTI_POLYGON_DEPTH; level++)
         shape = level == depth ? expr_call(context, STR("array"), call->arguments + 1, call->count - 1)
                                : EXPR_CALL_OF(context, "array", shape);
     const Expr *point = call->arguments[0];
@@ -241,7 +203,7 @@ static void bind_in_ellipses(Context *context, Call *call)
 }
 
 // clang-format off
-const Function shape_functions[] = {
+const Function containment_functions[] = {
     { "pointInPolygon", 2, ANY_COUNT, bind_in_polygon,
       .doc = "Whether a point is in a ring but not in the holes that follow it, or in a polygon, or in one of several.",
       .example = { "pointInPolygon((1, 1), [(0, 0), (4, 0), (0, 4)])", "1" } },

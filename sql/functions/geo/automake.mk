@@ -1,0 +1,12 @@
+libcore_a_SOURCES += \
+	sql/functions/geo/containment.c \
+	sql/functions/geo/earth.c \
+	sql/functions/geo/families.def \
+	sql/functions/geo/h3.c \
+	sql/functions/geo/h3_grid.c \
+	sql/functions/geo/h3_grid.h \
+	sql/functions/geo/measures.c \
+	sql/functions/geo/overlay.c \
+	sql/functions/geo/shapes.c \
+	sql/functions/geo/shapes.h \
+	sql/functions/geo/wkt_reading.c
