@@ -61,7 +61,7 @@ static Matches match_columns(Scope *scope, ScopeColumns columns)
     return matches;
 }
 
-/* `*`, `table.*` or `tuple.*`. */
+/* `*`, `table.*`, `nested.*` or `tuple.*`. */
 static Matches match_all(Scope *scope, Names parts)
 {
     if (!parts.count)
@@ -71,6 +71,13 @@ static Matches match_all(Scope *scope, Names parts)
             return match_columns(scope,
                                  (ScopeColumns){ table->columns.items, table->columns.count - table->hidden_count });
     Node name = { NODE_NAME, .parts = parts };
+    Str prefix = str_format(scope->analysis->scratch, "%s.", result_name(scope, &name).data);
+    ScopeColumns nested = { 0 };
+    FOR_EACH (column, scope->starred)
+        if (str_starts_with((*column)->field.name, prefix))
+            LIST_ADD(scope->analysis->scratch, &nested, *column);
+    if (nested.count && resolve(scope, &name)->type->id == TYPE_ARRAY)
+        return match_columns(scope, nested);
     return match_elements(scope, resolve(scope, &name), result_name(scope, &name));
 }
 

@@ -88,6 +88,7 @@ libcore_a_SOURCES += \
 	sql/engines/sampling.c \
 	sql/engines/sampling.h \
 	sql/engines/settings.def \
+	sql/engines/table_settings_ignored.def \
 	sql/engines/system/access.c \
 	sql/engines/system/activity.c \
 	sql/engines/system/backup_history.c \

@@ -15,28 +15,14 @@
 #define REPLICATED_WINDOW_SECONDS 3600
 #define HIGHEST_ZSTD_LEVEL 22
 
-/* They tune ClickHouse's own files and merges, and no result depends on them. */
 static const char tuning_settings[] =
-    "allow_experimental_reverse_key "
-    "min_index_granularity_bytes enable_mixed_granularity_parts min_bytes_for_wide_part "
-    "min_rows_for_wide_part min_bytes_for_full_part_storage ratio_of_defaults_for_sparse_serialization "
-    "min_compress_block_size max_compress_block_size compress_marks compress_primary_key merge_max_block_size "
-    "parts_to_delay_insert parts_to_throw_insert max_parts_in_total max_delay_to_insert old_parts_lifetime "
-    "max_bytes_to_merge_at_min_space_in_pool enable_vertical_merge_algorithm "
-    "vertical_merge_algorithm_min_rows_to_activate vertical_merge_algorithm_min_columns_to_activate "
-    "fsync_after_insert fsync_part_directory max_suspicious_broken_parts "
-    "use_const_adaptive_granularity add_minmax_index_for_numeric_columns "
-    "auto_statistics_types enable_block_number_column enable_block_offset_column "
-    "allow_experimental_replacing_merge_with_cleanup lightweight_mutation_projection_mode "
-    "deduplicate_merge_projection_mode "
-    "merge_with_recompression_ttl_timeout max_number_of_merges_with_ttl_in_pool min_bytes_for_compact_part "
-    "min_rows_for_compact_part min_rows_for_full_part_storage write_final_mark serialization_info_version "
-    "string_serialization_version remove_empty_parts cleanup_delay_period min_level_for_wide_part";
+#define X(name) #name " "
+#include "sql/engines/table_settings_ignored.def"
+#undef X
+    ;
 
 /* Stoa behaves as if these were 0. */
-static const char settings_kept_off[] = "assign_part_uuids "
-                                        "allow_floating_point_partition_key allow_suspicious_indices table_readonly "
-                                        "min_age_to_force_merge_seconds optimize_row_order";
+static const char settings_kept_off[] = "assign_part_uuids table_readonly min_age_to_force_merge_seconds";
 
 static u64 number_of(const SettingChange *change, u64 least, u64 most)
 {
@@ -71,6 +57,12 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
         settings->ttl_only_drop_parts = number_of(change, 0, 1);
     } else if (str_is(name, "allow_nullable_key")) {
         settings->allow_nullable_key = number_of(change, 0, 1);
+    } else if (str_is(name, "allow_floating_point_partition_key")) {
+        settings->allow_float_partitions = number_of(change, 0, 1);
+    } else if (str_is(name, "allow_suspicious_indices")) {
+        settings->allow_repeated_keys = number_of(change, 0, 1);
+    } else if (str_is(name, "disk") && str_is(change->value, "default")) {
+        settings->storage_policy = STR("");
     } else if (str_is(name, "storage_policy")) {
         settings->storage_policy = change->value;
     } else if (word_is_among(name, settings_kept_off)) {
@@ -79,6 +71,11 @@ static void apply_setting(TableSettings *settings, const SettingChange *change)
     } else if (!word_is_among(name, tuning_settings)) {
         fail(UNKNOWN_SETTING, "Unknown table setting `%.*s`", STR_ARG(name));
     }
+}
+
+bool table_setting_is_of_query(Str name)
+{
+    return settings_has(name) && !word_is_among(name, tuning_settings) && !str_is(name, "allow_suspicious_indices");
 }
 
 TableSettings table_settings_resolve(SettingChanges changes)
@@ -159,4 +156,26 @@ Codec column_codec_resolve(Nodes codecs)
             fail(UNKNOWN_CODEC, "Unknown codec `%.*s`", STR_ARG(name));
     }
     return resolved;
+}
+
+static u32 value_width(const Type *type)
+{
+    return type->id == TYPE_ARRAY ? value_width(type->children[0]) : layout_is_fixed(type->layout) ? type->width : 1;
+}
+
+Nodes column_codecs_complete(Arena *arena, Nodes codecs, const Type *type)
+{
+    enum { FPC_LEVEL = 12 };
+    Nodes complete = { 0 };
+    FOR_EACH (codec, codecs) {
+        Str name = (*codec)->name;
+        bool is_unsaid = !(*codec)->arguments.count && word_is_among(name, "Delta Gorilla ZSTD LZ4HC FPC");
+        u64 usual = str_is(name, "ZSTD")    ? 1
+                    : str_is(name, "LZ4HC") ? 0
+                    : str_is(name, "FPC")   ? FPC_LEVEL
+                                            : value_width(type);
+        LIST_ADD(arena, &complete,
+                 is_unsaid ? node_call(arena, name, (const Node *[]){ node_natural(arena, usual) }, 1) : *codec);
+    }
+    return complete;
 }

@@ -124,7 +124,7 @@ static TableKey resolve_key(Context *context, const Table *table, const char *ro
             fail(ILLEGAL_COLUMN, "%.*s in the %s key is Nullable. To allow that, add SETTINGS allow_nullable_key = 1",
                  STR_ARG(text), role);
         FOR_EACH (earlier, key.exprs)
-            if (expr_equal(*earlier, expr))
+            if (expr_equal(*earlier, expr) && !table->settings.allow_repeated_keys)
                 fail(BAD_ARGUMENTS, "The %s key holds %.*s twice", role, STR_ARG(text));
         LIST_ADD(context->shared, &key.exprs, expr);
     }
@@ -139,8 +139,10 @@ static void check_keys(const Table *table)
             fail(BAD_ARGUMENTS, "The primary key (%.*s) must be a prefix of the sorting key (%.*s)",
                  STR_ARG(table->primary_key.text), STR_ARG(table->sorting_key.text));
     for (u32 i = 0; i < table->partition_key.exprs.count; i++)
-        if (type_is_float(table->partition_key.exprs.items[i]->type))
-            fail(BAD_ARGUMENTS, "%.*s in the partition key is a float", STR_ARG(table->partition_key.names[i]));
+        if (type_is_float(table->partition_key.exprs.items[i]->type) && !table->settings.allow_float_partitions)
+            fail(BAD_ARGUMENTS,
+                 "%.*s in the partition key is a float, which needs allow_floating_point_partition_key = 1",
+                 STR_ARG(table->partition_key.names[i]));
 }
 
 static u32 named_column(const Table *table, const Node *argument)

@@ -1,5 +1,6 @@
-/* Functions that name a column, or a part of one, in a string. */
+/* Functions of how tables are laid out: their columns, subcolumns and partitions. */
 #include "sql/analysis/subcolumn.h"
+#include "sql/engines/merge_tree/partition.h"
 #include "sql/engines/read.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
@@ -36,7 +37,27 @@ static void bind_has_column(Context *context, Call *call)
     call->replacement = expr_integer(context, type_of(TYPE_UINT8), found);
 }
 
+static const Vector *run_partition_id(const Batch *batch)
+{
+    Block keys = { batch->rows, batch->call->count, (const Vector **)batch->arguments };
+    Vector *ids = vector_new(batch->arena, batch->call->result, batch->rows);
+    for (u32 row = 0; row < batch->rows; row++) {
+        Block key = block_slice(batch->arena, &keys, row, 1);
+        ((Str *)ids->data)[row] = partition_id(batch->arena, &key);
+    }
+    return ids;
+}
+
+static void bind_partition_id(Context *context, Call *call)
+{
+    call->result = type_of(TYPE_STRING);
+    call->costly = true;
+}
+
 const Function schema_functions[] = {
+    { "partitionId", 1, ANY_COUNT, bind_partition_id, run_partition_id, .aliases = "partitionID", .takes_nulls = true,
+      .drops_low_cardinality = true, .doc = "The id of the partition whose key has these values.",
+      .example = { "partitionId(202401, 7)", "202401-7" } },
     { "getSubcolumn", 2, 2, bind_subcolumn, .takes_nulls = true,
       .doc = "The named part of a value, such as a tuple's element or an array's size0.",
       .example = { "getSubcolumn([7, 8], 'size0')", "2" } },

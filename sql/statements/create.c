@@ -81,6 +81,20 @@ static const Table *add_table(Context *context, const Statement *statement, Chan
     return table;
 }
 
+/* An engine that reads files or topics may keep a query's setting as its own. For the others, it is the statement's. */
+static void take_query_settings(Context *context, EngineClauses *storage)
+{
+    Engine engine = storage->engine ? engine_find(context, storage->engine) : ENGINE_MERGE_TREE;
+    if (engine >= ENGINE_SET && engine != ENGINE_NULL)
+        return;
+    SettingChanges of_table = { 0 };
+    SettingChanges of_query = { 0 };
+    FOR_EACH (change, storage->settings)
+        LIST_ADD(context->arena, table_setting_is_of_query(change->name) ? &of_query : &of_table, *change);
+    settings_apply(&context->query->settings, of_query);
+    storage->settings = of_table;
+}
+
 void run_create_table(Context *context, const Statement *statement)
 {
     Change change = commit_begin(context);
@@ -88,6 +102,7 @@ void run_create_table(Context *context, const Statement *statement)
     if (!may_take_name(context, statement, name))
         return;
     Create create = statement->create;
+    take_query_settings(context, &create.storage);
     if (statement->temporary && !create.storage.engine)
         create.storage.engine = node_call(context->arena, str_of(engine_name(ENGINE_MEMORY)), NULL, 0);
 

@@ -109,6 +109,7 @@ ColumnDefinitions definition_complete_columns(Context *context, ColumnDefinition
             refuse_low_cardinality_numbers(context, column->name, type);
         ColumnDefinition complete = *column;
         complete.type = spell_type(context, column->name, type);
+        complete.codecs = column_codecs_complete(context->arena, column->codecs, type);
         LIST_ADD(context->arena, &columns, complete);
     }
     return columns;

@@ -28,7 +28,9 @@ void run_describe(Context *context, const Statement *statement)
     for (u32 row = 0; row < fields.count; row++) {
         u32 i = table ? table->order.items[row] : row;
         listing_add_str(&rows, fields.items[i].name);
-        listing_add_text(&rows, type_name(context->arena, fields.items[i].type));
+        const Type *type = fields.items[i].type;
+        listing_add_str(&rows, context->settings->print_pretty_type_names ? type_pretty_name(context->arena, type)
+                                                                          : str_of(type_name(context->arena, type)));
         if (table) {
             const TableColumn *column = &table->columns[i];
             listing_add_str(&rows, table_column_default_kind(column));

@@ -273,7 +273,14 @@ static void read_set(Parser *parser, Statement *statement)
         return;
     if (token_is_any(parser->token, "TRANSACTION profile"))
         fail_unsupported(parser, "SET ");
-    read_setting_changes(parser, &statement->changes);
+    if (!take(parser, "TIME ZONE")) {
+        read_setting_changes(parser, &statement->changes);
+        return;
+    }
+    take(parser, "=");
+    LIST_ADD(
+        parser->arena, &statement->changes,
+        (SettingChange){ STR("session_timezone"), read_string(parser, "a zone's name in quotes"), .quoted = true });
 }
 
 static void read_explain(Parser *parser, Statement *statement)
@@ -284,7 +291,7 @@ static void read_explain(Parser *parser, Statement *statement)
 
 static void read_describe(Parser *parser, Statement *statement)
 {
-    if (peek(parser, 1).kind != TOKEN_END)
+    if (!take(parser, "TEMPORARY TABLE") && peek(parser, 1).kind != TOKEN_END)
         take(parser, "TABLE");
     if (token_starts_select(parser->token))
         statement->described.subquery = read_select(parser);

@@ -24,7 +24,7 @@ static const Type *virtual_type(Arena *arena, const Table *table, VirtualColumn 
 
 Field virtual_field(Context *context, const Table *table, VirtualColumn column)
 {
-    static const char *const names[] = { "_part",        "_partition_id",  "_table",
+    static const char *const names[] = { "_part",        "_partition_id",  "_table",          "_database",
                                          "_part_offset", "_sample_factor", "_partition_value" };
     return (Field){ table->fields.count + column, str_copy(context->shared, str_of(names[column])),
                     virtual_type(context->shared, table, column) };
@@ -44,6 +44,7 @@ const Vector *virtual_values(Arena *arena, const Table *table, const Field *fiel
     for (u32 i = 0; i < count; i++)
         builder_add_str(&names, column == VIRTUAL_PART           ? catalog_part_name(arena, &parts[i])
                                 : column == VIRTUAL_PARTITION_ID ? parts[i].partition
-                                                                 : table->stored.name);
+                                : column == VIRTUAL_TABLE        ? table->stored.name
+                                                                 : table->stored.database);
     return builder_finish(&names);
 }

@@ -7,6 +7,7 @@ typedef enum {
     VIRTUAL_PART,
     VIRTUAL_PARTITION_ID,
     VIRTUAL_TABLE,
+    VIRTUAL_DATABASE,
     VIRTUAL_PART_OFFSET,
     VIRTUAL_SAMPLE_FACTOR,
     VIRTUAL_PARTITION_VALUE, /* only with a partition key */

@@ -231,7 +231,9 @@ void redefine_modify_column(Redefinition *change)
     if (wanted->type)
         change_type(change, column, wanted);
     column->comment = wanted->comment.data ? wanted->comment : column->comment;
-    column->codecs = wanted->codecs.count ? wanted->codecs : column->codecs;
+    Arena *arena = change->context->arena;
+    if (wanted->codecs.count)
+        column->codecs = column_codecs_complete(arena, wanted->codecs, type_resolve(arena, column->type));
     column->ttl = wanted->ttl ? wanted->ttl : column->ttl;
     if (!command->first && !command->after.size)
         return;
