@@ -174,13 +174,13 @@ static const AggregateOps *bind_names(Context *context, const Signature *signatu
 const Aggregate distinct_name_aggregates[] = {
     { ABOUT("distinctDynamicTypes", "The names of the types that Dynamic values hold, in order.",
             "distinctDynamicTypes(CAST(1 AS Dynamic))", "['UInt8']"),
-      1, 1, bind_names, TYPES, .never_null = true },
+      1, 1, bind_names, TYPES },
     { ABOUT("distinctJSONPaths", "The paths that JSON values have, in order.",
             "distinctJSONPaths('{\"a\": 1}'::JSON)", "['a']"),
-      1, 1, bind_names, PATHS, .never_null = true },
+      1, 1, bind_names, PATHS },
     { ABOUT("distinctJSONPathsAndTypes", "A Map from those paths to the names of the types at each.",
             "distinctJSONPathsAndTypes('{\"a\": 1}'::JSON)", "{'a':['Int64']}"),
-      1, 1, bind_names, PATHS_AND_TYPES, .never_null = true },
+      1, 1, bind_names, PATHS_AND_TYPES },
     { { 0 } },
 };
 // clang-format on

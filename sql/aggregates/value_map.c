@@ -85,7 +85,8 @@ MapContents value_maps_list(Arena *arena, const Type *type, States maps, u32 cou
     if (!sorted || total == 0)
         return contents;
     const Vector *columns[] = { vector_over(arena, type_of(TYPE_UINT32), owners.items, NULL, total), contents.keys };
-    const u32 *order = sort_rows(arena, &(Block){ total, 2, columns }, (SortKey[]){ { 0 }, { 1 } }, 2, total);
+    const u32 *order =
+        sort_rows(arena, &(Block){ total, 2, columns }, (SortKey[]){ { 0 }, { 1, .nulls_first = true } }, 2, total);
     contents.keys = vector_gather(arena, contents.keys, order, total);
     contents.payloads = ARENA_ARRAY(arena, u8 *, total);
     gather_values(contents.payloads, payloads.items, sizeof(u8 *), order, total);

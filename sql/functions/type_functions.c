@@ -63,7 +63,10 @@ static void check_parameters(Context *context, const Call *call, const Target *t
 static const Expr *expr_day_of_number(Context *context, const Expr *number, const Type *type, const char *zone)
 {
     const Expr *last = expr_integer(context, type_of(TYPE_UINT32), type->id == TYPE_DATE ? UINT16_MAX : LAST_DAY);
-    const Expr *time = expr_in_zone(context, EXPR_CALL_OF(context, "toDateTime", number), zone);
+    const Type *wide = type_with_flags_of(context, type_datetime64(context->shared, 0, NULL), number->type);
+    const Expr *time = type->id == TYPE_DATE ? EXPR_CALL_OF(context, "toDateTime", number)
+                                             : expr_cast(context, number, wide, CAST_SQL);
+    time = expr_in_zone(context, time, zone);
     return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "greater", number, last),
                         expr_cast(context, time, type, CAST_SQL), expr_cast(context, number, type, CAST_SQL));
 }

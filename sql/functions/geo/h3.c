@@ -330,7 +330,8 @@ static void bind_h3(Context *context, Call *call)
         else if (kind == 'f')
             call_expect(context, call, i, type->id == TYPE_FLOAT64, "a Float64");
         else
-            call_expect(context, call, i, type->id == (kind == 'c' ? TYPE_UINT64 : TYPE_UINT8),
+            call_expect(context, call, i,
+                        kind == 'c' ? type->id == TYPE_UINT64 : type->id == TYPE_UINT8 || type->id == TYPE_BOOL,
                         kind == 'c' ? "a UInt64" : "a UInt8");
         if (kind != 'f')
             call_cast_argument(context, call, i, type_of(TYPE_UINT64));
