@@ -64,8 +64,10 @@ static const Expr *expr_day_of_number(Context *context, const Expr *number, cons
 {
     const Expr *last = expr_integer(context, type_of(TYPE_UINT32), type->id == TYPE_DATE ? UINT16_MAX : LAST_DAY);
     const Type *wide = type_with_flags_of(context, type_datetime64(context->shared, 0, NULL), number->type);
-    const Expr *time = type->id == TYPE_DATE ? EXPR_CALL_OF(context, "toDateTime", number)
-                                             : expr_cast(context, number, wide, CAST_SQL);
+    const Expr *latest = expr_integer(context, type_of(TYPE_INT64), (LAST_DAY + (u64)1) * SECONDS_PER_DAY - 1);
+    const Expr *time = type->id == TYPE_DATE
+                           ? EXPR_CALL_OF(context, "toDateTime", number)
+                           : expr_cast(context, EXPR_CALL_OF(context, "min2", number, latest), wide, CAST_SQL);
     time = expr_in_zone(context, time, zone);
     return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "greater", number, last),
                         expr_cast(context, time, type, CAST_SQL), expr_cast(context, number, type, CAST_SQL));
