@@ -134,8 +134,8 @@ void insertion_add_arrivals(Insertion *insertion, const Table *table, const Rela
     Table *fed = arena_copy(context->shared, table, sizeof *table);
     fed->arrivals = arrivals;
     LIST_ADD(context->arena, &insertion->added,
-             ARENA_NEW(context->shared, Write, .has_rows = arrivals->estimated_rows > 0, fed,
-                       views_of(context, fed, (Tables){ 0 })));
+             ARENA_NEW(context->shared, Write, .has_rows = arrivals->estimated_rows > 0, .table = fed,
+                       .views = views_of(context, fed, (Tables){ 0 })));
 }
 
 /* The new rows, as a table with the name that the view reads. NULL if they came before it and were not kept. */
