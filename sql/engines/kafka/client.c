@@ -194,6 +194,7 @@ KafkaClient *kafka_subscribe(Arena *arena, const KafkaOptions *options, Event *n
     set(client, "enable.partition.eof", "true");
     set(client, "auto.offset.reset", "earliest");
     set(client, "check.crcs", "true");
+    set(client, "fetch.wait.max.ms", "100");
     set(client, "topic.metadata.refresh.interval.ms", "10000");
     /* Once its queue is full, the library stops fetching for up to a second. */
     set(client, "queued.min.messages", "1000000");

@@ -248,11 +248,13 @@ static bool quotes_everything(const Sample *sample)
 /* A delimiter that ends every line makes no column. */
 static bool last_column_is_blank(const Sample *sample, const Record *first)
 {
+    if (first->count <= 1 || !sample->syntax->is_delimited)
+        return false;
     for (const Record *record = first; record < sample->records.items + sample->records.count; record++) {
         if (record->count >= first->count && record->cells[first->count - 1].size)
             return false;
     }
-    return first->count > 1 && sample->syntax->is_delimited;
+    return true;
 }
 
 static void read_header(Sample *sample, Shape *shape, u32 position, bool has_types)
