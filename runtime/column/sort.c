@@ -391,3 +391,17 @@ u32 *sort_rows(Arena *arena, const Block *block, const SortKey *keys, u32 key_co
     arena_destroy(sorter.arena);
     return order;
 }
+
+u32 sort_bound(const Block *sorted, const Block *other, u32 row, const SortKey *keys, u32 key_count, bool is_upper)
+{
+    u32 low = 0;
+    u32 high = sorted->rows;
+    while (low < high) {
+        u32 middle = low + (high - low) / 2;
+        if (sort_compare(sorted, middle, other, row, keys, key_count) < is_upper)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -40,22 +40,6 @@ static Block sample_runs(Arena *arena, const OrderBySource *self)
     return block_gather(arena, &all, order, all.rows);
 }
 
-/* The first row of the run that does not sort before the splitter. */
-static u32 lower_bound(const Ordering *ordering, const Block *run, const Block *splitters, u32 splitter)
-{
-    u32 key_count = ordering->keeps_groups ? ordering->group_key_count : ordering->key_count;
-    u32 low = 0;
-    u32 high = run->rows;
-    while (low < high) {
-        u32 middle = low + (high - low) / 2;
-        if (sort_compare(run, middle, splitters, splitter, ordering->keys, key_count) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void prepare(Context *context, Source *source)
 {
     OrderBySource *self = (OrderBySource *)source;
@@ -91,7 +75,9 @@ static u32 start_in_run(const OrderBySource *self, const Block *run, u64 task)
 {
     if (task == 0 || task == self->source.task_count)
         return task ? run->rows : 0;
-    return lower_bound(self->ordering, run, &self->splitters, task - 1);
+    const Ordering *ordering = self->ordering;
+    u32 key_count = ordering->keeps_groups ? ordering->group_key_count : ordering->key_count;
+    return sort_bound(run, &self->splitters, task - 1, ordering->keys, key_count, false);
 }
 
 static RunSlices slices_in_memory(const OrderBySource *self, Arena *arena, u64 task)

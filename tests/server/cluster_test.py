@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools" / "bench"))
 from compare import same_lines  # noqa: E402
 from ensemble import Ensemble, Node  # noqa: E402
 from playground import form_clusters  # noqa: E402
-from server import free_port  # noqa: E402
+from server import free_ports  # noqa: E402
 
 TRIPS = """(pickup DateTime, zone UInt16, cab LowCardinality(String), passengers Nullable(UInt8), miles Float64,
             fare Decimal(9, 2), tags Array(String), rider UInt32)"""
@@ -298,7 +298,7 @@ def test_hosts_need_the_secret_and_a_trusted_certificate(nodes):
     certificate, key = make_certificate(folder, "host")
     (folder / "other").write_text("a secret that no other host has")
     secure, stranger = Node(Path(STOA), folder / "secure"), Node(Path(STOA), folder / "stranger")
-    ports = [free_port(), free_port()]
+    ports = free_ports(2)
     for node, port, secret in zip([secure, stranger], ports, ["secret", "other"]):
         node.add_flags("--tcp-port-secure", str(port), "--tls-certificate", certificate, "--tls-key", key,
                        "--cluster-tls", "--cluster-ca", certificate, "--cluster-secret-file", folder / secret,

@@ -7,11 +7,15 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import PATIENCE, STOA, Skipped, eventually, main, same
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools/bench"))
+from server import free_ports  # noqa: E402
 
 UNITS = Path(__file__).resolve().parents[2] / "tools/systemd"
 
@@ -20,11 +24,6 @@ def need(program):
     if not shutil.which(program):
         raise Skipped(f"{program} is not installed")
     return program
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def ask(port, sql):
@@ -85,7 +84,7 @@ def test_it_reports_each_state_and_feeds_the_watchdog(server):
 
 
 def activated(folder, names):
-    ports = [free_port() for _ in names]
+    ports = free_ports(len(names))
     command = [need("systemd-socket-activate"), *(f"--listen=127.0.0.1:{port}" for port in ports),
                f"--fdname={':'.join(names)}", *(f"--setenv={name}" for name in os.environ if "SAN_" in name)]
     return ports, [*command, *serve(folder)]

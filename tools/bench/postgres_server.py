@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engines import CACHE
 from ensemble import Daemon
-from server import free_port
+from server import free_ports
 
 UNPACKED = CACHE / "drivers" / "postgres"  # by tests/drivers/install, where it is not installed
 NOBODY = 65534
@@ -32,7 +32,7 @@ class Postgres(Daemon):
         folder = Path(tempfile.mkdtemp(prefix="stoa-postgres-"))
         root = Path("/") if find_programs(Path("/")) else shutil.copytree(UNPACKED, folder / "root", symlinks=True)
         self.programs = find_programs(root) or Path()
-        self.data, self.port = folder / "data", free_port()
+        self.data, self.port = folder / "data", free_ports(1)[0]
         self.prefix = ["env", "--ignore-environment", "--chdir", str(folder),
                        "LD_LIBRARY_PATH=" + ":".join(map(str, root.glob("usr/lib/*-linux-gnu")))]
         if os.geteuid() == 0:

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from engines import package
-from server import free_port
+from server import free_ports
 
 LOCAL = [sys.executable, "-B", __file__]
 # The handlers are up for as long as the last query runs.
@@ -19,7 +19,7 @@ SELECT sum(sleep(1)) FROM numbers(3600) SETTINGS max_block_size = 1"""
 
 class ReferenceServer:
     def __init__(self, data: Path):
-        self.http_port, self.tcp_port = free_port(), free_port()
+        self.http_port, self.tcp_port = free_ports(2)
         self.url = f"http://127.0.0.1:{self.http_port}"
         data.mkdir(exist_ok=True)
         options = [f"--path={data}", "--listen_host=127.0.0.1", f"--http_port={self.http_port}",

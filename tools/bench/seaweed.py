@@ -4,13 +4,12 @@ import fcntl
 import http.client
 import json
 import shutil
-import socket
 import subprocess
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 from engines import CACHE
+from server import free_ports
 
 PIN = "seaweedfs=4.18"
 BUCKET, KEY_ID, SECRET = "bucket", "test-key-id", "test/Secret+1"
@@ -31,13 +30,6 @@ def program() -> Path | None:
             subprocess.run(["micromamba", "create", "--quiet", "--yes", "--override-channels", "--channel",
                             "conda-forge", "--prefix", prefix, PIN], check=True, stdout=subprocess.DEVNULL)
     return prefix / "bin" / "weed"
-
-
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        ports = [probe.getsockname()[1] for probe in probes]
-    return ports
 
 
 class Seaweed:

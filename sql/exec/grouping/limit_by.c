@@ -109,21 +109,6 @@ static Block count_on(LimitByState *local, Arena *arena, const Block *block)
     return passed;
 }
 
-/* Where the run of rows that tie with `row` starts, or with `after` where it ends. */
-static u32 run_edge(const Block *block, const SortKey *key, u32 row, bool after)
-{
-    u32 low = 0;
-    u32 high = block->rows;
-    while (low < high) {
-        u32 middle = low + (high - low) / 2;
-        if (sort_compare(block, middle, block, row, key, 1) < after)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The rows between a block's first and last runs share no key with another block, so they need no turn. */
 typedef struct {
     u32 start;
@@ -136,7 +121,8 @@ static InnerRuns decide_inner_runs(const LimitByState *local, Arena *arena, cons
     const LimitBy *self = local->limit_by;
     if (!self->sorted || !block->rows)
         return (InnerRuns){ block->rows };
-    InnerRuns runs = { run_edge(block, self->sorted, 0, true), run_edge(block, self->sorted, block->rows - 1, false) };
+    InnerRuns runs = { sort_bound(block, block, 0, self->sorted, 1, true),
+                       sort_bound(block, block, block->rows - 1, self->sorted, 1, false) };
     if (runs.start <= runs.end) {
         Block inner = block_slice(arena, block, runs.start, runs.end - runs.start);
         KeyTable seen = key_table(&self->shape, self->seen.entries.stride);

@@ -3,8 +3,11 @@ libcore_a_SOURCES += \
 	sql/functions/geo/earth.c \
 	sql/functions/geo/families.def \
 	sql/functions/geo/h3.c \
-	sql/functions/geo/h3_grid.c \
 	sql/functions/geo/h3_grid.h \
+	sql/functions/geo/h3_numbers.c \
+	sql/functions/geo/h3_places.c \
+	sql/functions/geo/h3_plane.h \
+	sql/functions/geo/h3_walks.c \
 	sql/functions/geo/measures.c \
 	sql/functions/geo/overlay.c \
 	sql/functions/geo/shapes.c \

@@ -1,46 +1,18 @@
-/* Positions on a face are complex numbers. Its corners are at 2, 2w and 2w^2, where w is a third of a turn, and base
- * cells are one apart. Each resolution is the one before, shrunk by the square root of 7 and turned to and fro. */
-#include "sql/functions/geo/h3_grid.h"
-
-#include <complex.h>
+/* Between cells and places on the Earth. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "runtime/base/hash.h"
+#include "sql/functions/geo/h3_plane.h"
 #include "sql/functions/text/characters.h"
 
 #define VERTICES 12
-#define FACES 20
-#define DIRECTIONS 6
 #define PENTAGON_SIDES 5
-#define DIGIT_BITS 3
-#define ALL_DIGITS (((u64)1 << H3_FINEST * DIGIT_BITS) - 1)
-#define CELL_MODE ((u64)1 << 59)
-#define HALF_ROOT_3 0.86602540378443864676
 #define RADIANS (M_PI / 180)
-/* From a face's first corner towards its middle, in sixths of a turn. */
-#define INWARDS 3
-/* The digit that a pentagon's descendants never start with. */
-#define MISSING_DIGIT 1
 #define AT_CORNER 7
 #define FARTHEST_BASE 3
-
-typedef double complex Plane;
 
 typedef struct {
     f64 x, y, z;
 } Ray;
-
-/* Anticlockwise. */
-typedef struct {
-    u8 corners[3];
-} Face;
-
-/* Past the face's edges, its plane goes on over the faces that lie there. */
-typedef struct {
-    Face face;
-    Plane at;
-} Spot;
 
 static const Place northern_vertices[VERTICES / 2] = {
     { 64.70000012793486, 10.536199075467682 },  { 50.103201482241325, -143.47849001502516 },
@@ -58,9 +30,6 @@ static const char base_homes[] =
     "b971 3791 b760 b973 b681 b765 a454 b680 59a0 9537 59a2 b975 b8a2 4a82 b8a3 b972 59a1 b970 b764 a457 b685 b684 "
     "ba93 ba91 b8a1 b974 b8a0 ba92 ba95 b8a7 b8a4 ba90 b8a5 ba94";
 
-/* By sixths of a turn. */
-static const Plane turns[DIRECTIONS] = { 1,  0.5 + HALF_ROOT_3 *I,  -0.5 + HALF_ROOT_3 *I,
-                                         -1, -0.5 - HALF_ROOT_3 *I, 0.5 - HALF_ROOT_3 *I };
 static const u8 digit_of_turn[DIRECTIONS] = { 4, 6, 2, 3, 1, 5 };
 static const u8 turn_of_digit[] = { 0, 4, 2, 3, 0, 5, 1 };
 
@@ -110,24 +79,12 @@ static Place place_of(Ray ray)
     return (Place){ atan2(ray.z, sqrt(ray.x * ray.x + ray.y * ray.y)) / RADIANS, atan2(ray.y, ray.x) / RADIANS };
 }
 
-INLINE Plane turned(Plane at, int sixths)
-{
-    return at * turns[(sixths % DIRECTIONS + DIRECTIONS) % DIRECTIONS];
-}
-
 INLINE Plane digit_step(u32 digit)
 {
     return digit ? turns[turn_of_digit[digit]] : 0;
 }
 
-/* A position is the sum of the corners, each times its weight. One is negative past the edge that faces its corner. */
-INLINE f64 weight_of(Plane at, u32 corner)
-{
-    return (1 + creal(turned(at, -2 * (int)corner))) / 3;
-}
-
-/* The next face clockwise around the first corner. */
-static Face face_after(Face face)
+Face h3_face_after(Face face)
 {
     const u8 *corners = face.corners;
     return (Face){ { corners[0], grid.third_corner[corners[1]][corners[0]], corners[1] } };
@@ -136,7 +93,7 @@ static Face face_after(Face face)
 static Face face_some_after(Face face, u32 count)
 {
     for (u32 i = 0; i < count % PENTAGON_SIDES; i++)
-        face = face_after(face);
+        face = h3_face_after(face);
     return face;
 }
 
@@ -162,7 +119,7 @@ static Ray ray_through(Spot spot)
     return plus_times((Ray){ 0 }, ray, 1 / sqrt(dot(ray, ray)));
 }
 
-static bool is_pentagon_base(u32 base)
+bool h3_base_is_pentagon(u32 base)
 {
     return base_homes[base * sizeof "0000" + 3] == '0' + AT_CORNER;
 }
@@ -176,7 +133,7 @@ static void make_grid(void)
     for (u32 base = 0, faces = 0; base < H3_BASE_CELLS; base++) {
         const char *home = base_homes + base * sizeof "0000";
         Face face = { { ascii_digit_value(home[0]), ascii_digit_value(home[1]), ascii_digit_value(home[2]) } };
-        grid.homes[base] = (Spot){ face, is_pentagon_base(base) ? 2 : digit_step(home[3] - '0') };
+        grid.homes[base] = (Spot){ face, h3_base_is_pentagon(base) ? 2 : digit_step(home[3] - '0') };
         if (home[3] != '0')
             continue;
         for (u32 i = 0; i < 3; i++)
@@ -220,68 +177,7 @@ static Spot spot_on(Face face, Ray ray)
     return (Spot){ face, sum * (2 / total) };
 }
 
-INLINE u32 digit_shift(u32 resolution)
-{
-    return (H3_FINEST - resolution) * DIGIT_BITS;
-}
-
-INLINE u32 digit_at(u64 cell, u32 resolution)
-{
-    return cell >> digit_shift(resolution) & 7;
-}
-
-/* All ones, as are the digits past a cell's resolution. */
-INLINE u64 unused_digits(u32 resolution)
-{
-    return ((u64)1 << digit_shift(resolution)) - 1;
-}
-
-/* The first that is not 0, if any. */
-static u32 leading_digit(u64 cell)
-{
-    u64 digits = cell & ALL_DIGITS & ~unused_digits(h3_resolution(cell));
-    return digits ? digits >> (bit_width(digits) - 1) / DIGIT_BITS * DIGIT_BITS : 0;
-}
-
-bool h3_is_valid(u64 cell)
-{
-    u64 unused = unused_digits(h3_resolution(cell));
-    u64 sevens = cell & cell >> 1 & cell >> 2 & ALL_DIGITS / 7;
-    return cell >> 56 == CELL_MODE >> 56 && h3_base(cell) < H3_BASE_CELLS && sevens == unused / 7 &&
-           !(is_pentagon_base(h3_base(cell)) && leading_digit(cell) == MISSING_DIGIT);
-}
-
-bool h3_is_pentagon(u64 cell)
-{
-    return is_pentagon_base(h3_base(cell)) && !leading_digit(cell);
-}
-
-u64 h3_base_cell(u32 base)
-{
-    return CELL_MODE | (u64)base << 45 | ALL_DIGITS;
-}
-
-u64 h3_at_resolution(u64 cell, u32 resolution)
-{
-    u64 kept = cell & ~unused_digits(h3_resolution(cell)) & ~((u64)15 << 52);
-    return kept | (u64)resolution << 52 | unused_digits(resolution);
-}
-
-void h3_add_children(Arena *arena, Cells *cells, u64 cell, u32 resolution)
-{
-    u32 next = h3_resolution(cell) + 1;
-    if (next > resolution) {
-        LIST_ADD(arena, cells, cell);
-        return;
-    }
-    for (u64 digit = 0; digit <= DIRECTIONS; digit++) {
-        if (digit != MISSING_DIGIT || !h3_is_pentagon(cell))
-            h3_add_children(arena, cells, h3_at_resolution(cell, next) | digit << digit_shift(next), resolution);
-    }
-}
-
-/* Also gives the step to the neighbour in the direction of the digit 4. */
-static Spot spot_of_cell(u64 cell, Plane *step)
+Spot h3_spot_of_cell(u64 cell, Plane *step)
 {
     need_grid();
     Spot spot = grid.homes[h3_base(cell)];
@@ -290,8 +186,8 @@ static Spot spot_of_cell(u64 cell, Plane *step)
         offset += digit_step(digit_at(cell, i)) * grid.steps[i];
     /* Around a pentagon, each leading digit has a face of its own. */
     u32 sector = 0;
-    if (is_pentagon_base(h3_base(cell)) && leading_digit(cell))
-        sector = (INWARDS + DIRECTIONS - turn_of_digit[leading_digit(cell)]) % DIRECTIONS;
+    if (h3_base_is_pentagon(h3_base(cell)) && h3_leading_digit(cell))
+        sector = (INWARDS + DIRECTIONS - turn_of_digit[h3_leading_digit(cell)]) % DIRECTIONS;
     *step = turned(grid.steps[h3_resolution(cell)], (int)sector);
     return (Spot){ face_some_after(spot.face, sector), spot.at + turned(offset, (int)sector) };
 }
@@ -299,23 +195,16 @@ static Spot spot_of_cell(u64 cell, Plane *step)
 static Ray ray_of_cell(u64 cell)
 {
     Plane step;
-    return ray_through(spot_of_cell(cell, &step));
+    return ray_through(h3_spot_of_cell(cell, &step));
 }
 
-/* On the face that holds its centre. */
-static Spot own_spot(u64 cell)
+Spot h3_own_spot(u64 cell)
 {
     Ray ray = ray_of_cell(cell);
     return spot_on(grid.faces[face_under(ray)], ray);
 }
 
-/* a + bw */
-typedef struct {
-    i32 a;
-    i32 b;
-} Lattice;
-
-static Lattice nearest_point(Plane at, u32 resolution)
+Lattice h3_nearest_point(Plane at, u32 resolution)
 {
     Plane step = grid.steps[resolution];
     Plane scaled = at * conj(step) * (1 / creal(step * conj(step)));
@@ -361,7 +250,7 @@ static Sighting sight_base(Spot spot)
         sighting.base++;
     Spot home = grid.homes[sighting.base];
     Ray beside = ray_through((Spot){ spot.face, spot.at + aside });
-    while (!is_pentagon_base(sighting.base) &&
+    while (!h3_base_is_pentagon(sighting.base) &&
            dot(beside, ray_through((Spot){ home.face, home.at + aside * turns[sighting.turn] })) < same)
         sighting.turn++;
     return sighting;
@@ -376,7 +265,7 @@ static u32 turn_around_pentagon(Face face, u32 base, u32 digit)
         corner++;
     u32 sector = 0;
     for (; home.corners[1] != face.corners[(corner + 1) % 3]; sector++)
-        home = face_after(home);
+        home = h3_face_after(home);
     u32 seen = (turn_of_digit[digit] + DIRECTIONS - 2 * corner) % DIRECTIONS;
     sector = (sector + PENTAGON_SIDES + INWARDS - seen) % PENTAGON_SIDES;
     return 2 * DIRECTIONS + INWARDS - sector - turn_of_digit[digit];
@@ -386,7 +275,7 @@ static u64 cell_on_ray(Ray ray, u32 resolution)
 {
     u32 number = face_under(ray);
     Face face = grid.faces[number];
-    Lattice point = nearest_point(spot_on(face, ray).at, resolution);
+    Lattice point = h3_nearest_point(spot_on(face, ray).at, resolution);
     u8 digits[H3_FINEST + 1];
     u32 leading = 0;
     for (u32 i = resolution; i > 0; i--) {
@@ -396,8 +285,8 @@ static u64 cell_on_ray(Ray ray, u32 resolution)
     Sighting *sighting = &grid.sightings[number][point.a + FARTHEST_BASE][point.b + FARTHEST_BASE];
     if (!sighting->is_known)
         *sighting = sight_base((Spot){ face, point.a + point.b * turns[2] });
-    u32 turn = is_pentagon_base(sighting->base) && leading ? turn_around_pentagon(face, sighting->base, leading)
-                                                           : sighting->turn;
+    u32 turn = h3_base_is_pentagon(sighting->base) && leading ? turn_around_pentagon(face, sighting->base, leading)
+                                                              : sighting->turn;
     u64 cell = h3_at_resolution(h3_base_cell(sighting->base), resolution);
     for (u32 i = 1; i <= resolution; i++)
         cell |= (u64)(digits[i] ? digit_of_turn[(turn_of_digit[digits[i]] + turn) % DIRECTIONS] : 0) << digit_shift(i);
@@ -432,7 +321,7 @@ static u32 trace_side(Ray *rays, Face face, Plane from, Plane to)
 
 static u32 trace(u64 cell, Ray rays[H3_MOST_CORNERS])
 {
-    Spot spot = own_spot(cell);
+    Spot spot = h3_own_spot(cell);
     Plane first = grid.steps[h3_resolution(cell)] * (1 + turns[1]) / 3;
     Spot home = grid.homes[h3_base(cell)];
     u32 count = 0;
@@ -468,108 +357,17 @@ f64 h3_area(u64 cell)
     return area;
 }
 
-static u64 cell_beside(Spot spot, Plane offset, u32 resolution)
+u64 h3_cell_beside(Spot spot, Plane offset, u32 resolution)
 {
     return cell_on_ray(ray_through((Spot){ spot.face, spot.at + offset }), resolution);
 }
 
-/* Whether the cell was new to the set, whose free slots are 0. */
-static bool mark_seen(u64 *seen, size_t capacity, u64 cell)
+Plane h3_step(u32 resolution)
 {
-    size_t at = hash_u64(cell) & (capacity - 1);
-    while (seen[at] && seen[at] != cell)
-        at = (at + 1) & (capacity - 1);
-    bool is_new = !seen[at];
-    seen[at] = cell;
-    return is_new;
+    return grid.steps[resolution];
 }
 
-/* Near a pentagon the rings are not those of a plane, so they are found from neighbour to neighbour. */
-static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+Face h3_face(u32 number)
 {
-    u32 resolution = h3_resolution(cell);
-    Arena *scratch = arena_child(arena);
-    size_t capacity = next_power_of_two(8 * (size_t)(farthest + 1) * (farthest + 1));
-    u64 *seen = ARENA_ZEROED(scratch, u64, capacity);
-    Cells found = { 0 };
-    LIST_ADD(scratch, &found, cell);
-    mark_seen(seen, capacity, cell);
-    for (u32 ring = 0, at = 0; ring <= farthest; ring++) {
-        context_check(context);
-        for (u32 end = found.count; at < end; at++) {
-            u64 each = found.items[at];
-            if (ring >= nearest)
-                LIST_ADD(arena, cells, each);
-            bool is_pentagon = h3_is_pentagon(each);
-            Spot spot = is_pentagon ? grid.homes[h3_base(each)] : own_spot(each);
-            for (int i = 0; ring < farthest && i < DIRECTIONS; i++) {
-                spot.face = is_pentagon ? face_after(spot.face) : spot.face;
-                u64 next = cell_beside(spot, turned(grid.steps[resolution], is_pentagon ? INWARDS : i), resolution);
-                if (mark_seen(seen, capacity, next))
-                    LIST_ADD(scratch, &found, next);
-            }
-        }
-    }
-    arena_destroy(scratch);
-}
-
-void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
-{
-    Plane step;
-    Spot spot = spot_of_cell(cell, &step);
-    Plane own = own_spot(cell).at;
-    for (int corner = 0; corner < 3; corner++) {
-        if (cabs(own - turned(2, 2 * corner)) <= (farthest + 1) * cabs(step)) {
-            spread_rings(context, arena, cells, cell, nearest, farthest);
-            return;
-        }
-    }
-    if (nearest == 0)
-        LIST_ADD(arena, cells, cell);
-    for (u32 ring = MAX(nearest, 1); ring <= farthest; ring++) {
-        context_check(context);
-        /* As in the H3 library, a lone ring starts one cell earlier than those of a disc. */
-        for (u32 i = !nearest; i < DIRECTIONS * ring + !nearest; i++) {
-            Plane offset = turned((ring + i % ring * turns[2]) * step, (int)(i / ring));
-            LIST_ADD(arena, cells, cell_beside(spot, offset, h3_resolution(cell)));
-        }
-    }
-}
-
-/* False unless the spot's face is this one, or shares an edge with it. */
-static bool unfold_onto(Face face, Spot spot, Plane *at)
-{
-    f64 weights[3] = { 0 };
-    bool is_shared[3] = { 0 };
-    f64 outside = 0;
-    u32 shared = 0;
-    for (u32 i = 0; i < 3; i++) {
-        const u8 *same = memchr(face.corners, spot.face.corners[i], 3);
-        shared += same != NULL;
-        if (same)
-            is_shared[same - face.corners] = true;
-        *(same ? &weights[same - face.corners] : &outside) = weight_of(spot.at, i);
-    }
-    *at = 0;
-    for (size_t i = 0; i < 3; i++)
-        *at += 2 * turns[2 * i] * (weights[i] + (is_shared[i] ? outside : -outside));
-    return shared >= 2;
-}
-
-i64 h3_steps_between(u64 from, u64 to)
-{
-    if (h3_resolution(from) != h3_resolution(to))
-        return -1;
-    Spot ends[] = { own_spot(from), own_spot(to) };
-    i64 fewest = -1;
-    for (u32 i = 0; i < FACES; i++) {
-        Plane start;
-        Plane end;
-        if (!unfold_onto(grid.faces[i], ends[0], &start) || !unfold_onto(grid.faces[i], ends[1], &end))
-            continue;
-        Lattice way = nearest_point(end - start, h3_resolution(from));
-        i64 steps = MAX(MAX(labs(way.a), labs(way.b)), labs(way.a - way.b));
-        fewest = fewest < 0 ? steps : MIN(fewest, steps);
-    }
-    return fewest;
+    return grid.faces[number];
 }

@@ -1,0 +1,106 @@
+/* Steps from cell to cell. */
+#include <stdlib.h>
+
+#include "runtime/base/hash.h"
+#include "sql/functions/geo/h3_plane.h"
+
+/* Whether the cell was new to the set, whose free slots are 0. */
+static bool mark_seen(u64 *seen, size_t capacity, u64 cell)
+{
+    size_t at = hash_u64(cell) & (capacity - 1);
+    while (seen[at] && seen[at] != cell)
+        at = (at + 1) & (capacity - 1);
+    bool is_new = !seen[at];
+    seen[at] = cell;
+    return is_new;
+}
+
+/* Near a pentagon the rings are not those of a plane, so they are found from neighbour to neighbour. */
+static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+{
+    u32 resolution = h3_resolution(cell);
+    Arena *scratch = arena_child(arena);
+    size_t capacity = next_power_of_two(8 * (size_t)(farthest + 1) * (farthest + 1));
+    u64 *seen = ARENA_ZEROED(scratch, u64, capacity);
+    Cells found = { 0 };
+    LIST_ADD(scratch, &found, cell);
+    mark_seen(seen, capacity, cell);
+    for (u32 ring = 0, at = 0; ring <= farthest; ring++) {
+        context_check(context);
+        for (u32 end = found.count; at < end; at++) {
+            u64 each = found.items[at];
+            if (ring >= nearest)
+                LIST_ADD(arena, cells, each);
+            bool is_pentagon = h3_is_pentagon(each);
+            Spot spot = is_pentagon ? h3_spot_of_cell(each, &(Plane){ 0 }) : h3_own_spot(each);
+            for (int i = 0; ring < farthest && i < DIRECTIONS; i++) {
+                spot.face = is_pentagon ? h3_face_after(spot.face) : spot.face;
+                u64 next = h3_cell_beside(spot, turned(h3_step(resolution), is_pentagon ? INWARDS : i), resolution);
+                if (mark_seen(seen, capacity, next))
+                    LIST_ADD(scratch, &found, next);
+            }
+        }
+    }
+    arena_destroy(scratch);
+}
+
+void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+{
+    Plane step;
+    Spot spot = h3_spot_of_cell(cell, &step);
+    Plane own = h3_own_spot(cell).at;
+    for (int corner = 0; corner < 3; corner++) {
+        if (cabs(own - turned(2, 2 * corner)) <= (farthest + 1) * cabs(step)) {
+            spread_rings(context, arena, cells, cell, nearest, farthest);
+            return;
+        }
+    }
+    if (nearest == 0)
+        LIST_ADD(arena, cells, cell);
+    for (u32 ring = MAX(nearest, 1); ring <= farthest; ring++) {
+        context_check(context);
+        /* As in the H3 library, a lone ring starts one cell earlier than those of a disc. */
+        for (u32 i = !nearest; i < DIRECTIONS * ring + !nearest; i++) {
+            Plane offset = turned((ring + i % ring * turns[2]) * step, (int)(i / ring));
+            LIST_ADD(arena, cells, h3_cell_beside(spot, offset, h3_resolution(cell)));
+        }
+    }
+}
+
+/* False unless the spot's face is this one, or shares an edge with it. */
+static bool unfold_onto(Face face, Spot spot, Plane *at)
+{
+    f64 weights[3] = { 0 };
+    bool is_shared[3] = { 0 };
+    f64 outside = 0;
+    u32 shared = 0;
+    for (u32 i = 0; i < 3; i++) {
+        const u8 *same = memchr(face.corners, spot.face.corners[i], 3);
+        shared += same != NULL;
+        if (same)
+            is_shared[same - face.corners] = true;
+        *(same ? &weights[same - face.corners] : &outside) = weight_of(spot.at, i);
+    }
+    *at = 0;
+    for (size_t i = 0; i < 3; i++)
+        *at += 2 * turns[2 * i] * (weights[i] + (is_shared[i] ? outside : -outside));
+    return shared >= 2;
+}
+
+i64 h3_steps_between(u64 from, u64 to)
+{
+    if (h3_resolution(from) != h3_resolution(to))
+        return -1;
+    Spot ends[] = { h3_own_spot(from), h3_own_spot(to) };
+    i64 fewest = -1;
+    for (u32 i = 0; i < FACES; i++) {
+        Plane start;
+        Plane end;
+        if (!unfold_onto(h3_face(i), ends[0], &start) || !unfold_onto(h3_face(i), ends[1], &end))
+            continue;
+        Lattice way = h3_nearest_point(end - start, h3_resolution(from));
+        i64 steps = MAX(MAX(labs(way.a), labs(way.b)), labs(way.a - way.b));
+        fewest = fewest < 0 ? steps : MIN(fewest, steps);
+    }
+    return fewest;
+}
