@@ -17,6 +17,8 @@ static void write_fixed(Buffer *out, const Str *strings, const u8 *nulls, size_t
     out->size += rows * width;
 }
 
+#define PREFETCH_ROWS 24
+
 KERNEL void write_sized(Buffer *out, const Str *strings, const u8 *nulls, size_t rows)
 {
     size_t total = 0;
@@ -25,6 +27,10 @@ KERNEL void write_sized(Buffer *out, const Str *strings, const u8 *nulls, size_t
     /* A size takes one byte, and at most one more for each 128 bytes of its string. */
     char *to = buffer_reserve(out, total + rows + total / 128 + COPY_SLACK);
     for (size_t i = 0; i < rows; i++) {
+        /* After a GROUP BY, a sort or a join they lie far apart. */
+        Str later = strings[MIN(i + PREFETCH_ROWS, rows - 1)];
+        __builtin_prefetch(later.data);
+        __builtin_prefetch(later.data + later.size);
         Str string = strings[i];
         if (nulls && nulls[i])
             string.size = 0;
