@@ -84,7 +84,8 @@ static void check_names_differ(Context *context, ColumnDefinitions columns)
 /* A column without a type takes its default's, which may read the typed columns and the untyped ones before it. */
 ColumnDefinitions definition_complete_columns(Context *context, ColumnDefinitions written, Fields others)
 {
-    written = nested_flatten(context->arena, written);
+    if (context->settings->flatten_nested)
+        written = nested_flatten(context->arena, written);
     check_names_differ(context, written);
     Fields known = { others.items, others.count };
     FOR_EACH (column, written)

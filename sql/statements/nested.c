@@ -22,7 +22,7 @@ ColumnDefinitions nested_flatten(Arena *arena, ColumnDefinitions columns)
 {
     ColumnDefinitions flat = { 0 };
     FOR_EACH (column, columns) {
-        if (column->type && str_is(column->type->name, "Nested"))
+        if (column->type && !column->id && str_is(column->type->name, "Nested"))
             add_arrays(arena, &flat, column);
         else
             LIST_ADD(arena, &flat, *column);

@@ -327,6 +327,15 @@ static void read_view_options(Parser *parser, Create *create)
     }
 }
 
+/* SELECT * FROM (select) AS named (names) */
+static const Select *select_renamed(Arena *arena, const Select *select, Names names)
+{
+    const TableSource *source = ARENA_NEW(arena, TableSource, .subquery = select, STR("named"), names);
+    Select *outer = ARENA_NEW(arena, Select, .depth = select->depth + 1, .from = source);
+    LIST_ADD(arena, &outer->columns, ARENA_NEW(arena, Node, NODE_MATCHER, .depth = 1));
+    return outer;
+}
+
 static void read_table_or_view(Parser *parser, Statement *statement)
 {
     Create *create = &statement->create;
@@ -337,6 +346,8 @@ static void read_table_or_view(Parser *parser, Statement *statement)
         create->refresh = read_refresh(parser);
     if (create->materialized && take(parser, "TO"))
         create->to = read_table_name(parser);
+    bool lists_names = is_view && looking_at(parser, "(") && token_is_any(peek(parser, 2), ", )");
+    Names names = lists_names ? read_names(parser) : (Names){ 0 };
     if (take(parser, "("))
         read_table_elements(parser, create);
     if (!is_view || create->materialized)
@@ -349,6 +360,8 @@ static void read_table_or_view(Parser *parser, Statement *statement)
         read_as(parser, statement);
     else if (is_view || create->empty || create->clone)
         fail_expected(parser, "AS");
+    if (lists_names)
+        statement->select = select_renamed(parser->arena, statement->select, names);
 }
 
 void read_create(Parser *parser, Statement *statement)
