@@ -4,6 +4,8 @@
 
 /* How much of a state is searched for pointers. */
 #define LEADING_BYTES 16
+/* Even a few groups are worth sharing out if their states hold this much. */
+#define HEAVY_BYTES (4 * MIB)
 
 typedef struct {
     Source source;
@@ -43,6 +45,7 @@ static void prepare(Context *context, Source *source)
     if (self->runs.count == 0)
         return;
     qsort(self->runs.items, self->runs.count, sizeof(GroupRun), compare_runs);
+    self->is_partitioned |= grouping->has_outside_states && grouping->gauge.held_bytes > HEAVY_BYTES;
     source->task_count = self->is_partitioned ? PARTITIONS : 1;
     if (grouping->spilled.rows) {
         self->is_partitioned = true;
