@@ -27,6 +27,7 @@ typedef struct {
     char *buffer;   /* NULL unless it holds bytes that are needed */
     Str input;
     Exchange *exchange;
+    SessionHold hold;
 } Connection;
 
 static void take_turn(Member *member);
@@ -60,6 +61,7 @@ static void end_exchange(Connection *connection)
 static void close_connection(Connection *connection)
 {
     end_exchange(connection);
+    sessions_hold(&connection->hold, NULL);
     drop_buffer(connection);
     line_remove(&connection->member);
     peer_close(connection->peer);
@@ -108,7 +110,8 @@ static ssize_t take_step(Connection *connection)
     if (!connection->exchange && (connection->is_lingering || !connection->input.size))
         return receive(connection);
     if (!connection->exchange) {
-        connection->exchange = exchange_create(peer_address(connection->peer), line_wake, connection);
+        connection->exchange =
+            exchange_create(peer_address(connection->peer), &connection->hold, line_wake, connection);
         exchange_count++;
     }
     ExchangeStep step = exchange_advance(connection->exchange, &connection->input);

@@ -26,6 +26,7 @@ typedef enum { READING_HEAD, LOGGING_IN, READING_BODY, AWAITING_RESULT, SENDING_
 struct Exchange {
     Arena *arena;
     const struct sockaddr *peer;
+    SessionHold *hold;
     void (*changed)(void *owner);
     void *owner;
     Phase phase;
@@ -48,11 +49,11 @@ struct Exchange {
     size_t body_to_send; /* of the whole, or of the chunk that has been announced */
 };
 
-Exchange *exchange_create(const struct sockaddr *peer, void changed(void *owner), void *owner)
+Exchange *exchange_create(const struct sockaddr *peer, SessionHold *hold, void changed(void *owner), void *owner)
 {
     Arena *arena = arena_create();
     Exchange *exchange =
-        ARENA_NEW(arena, Exchange, arena, peer, changed, owner, READING_HEAD, clock_now_ns(), .out = { arena });
+        ARENA_NEW(arena, Exchange, arena, peer, hold, changed, owner, READING_HEAD, clock_now_ns(), .out = { arena });
     http_message_start(&exchange->message, arena);
     return exchange;
 }
@@ -203,7 +204,7 @@ static void describe(void *argument)
     if (exchange->is_logged_in)
         http_describe_request(exchange->request, message,
                               exchange->page ? str_of(exchange->page->statement) : http_argument(message, "query"),
-                              exchange->peer);
+                              exchange->peer, exchange->hold);
     if (exchange->page)
         request_settings(exchange->request)->log_queries = false;
 }

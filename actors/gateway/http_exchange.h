@@ -3,12 +3,12 @@
 
 #include <sys/socket.h>
 
-#include "runtime/base/str.h"
+#include "actors/gateway/sessions.h"
 
 typedef struct Exchange Exchange;
 
-/* `changed` is called when its query may have let it go on. `peer` is borrowed. */
-Exchange *exchange_create(const struct sockaddr *peer, void changed(void *owner), void *owner);
+/* `changed` is called when its query may have let it go on. `peer` and `hold` are its connection's. */
+Exchange *exchange_create(const struct sockaddr *peer, SessionHold *hold, void changed(void *owner), void *owner);
 /* Cancels its query, if that still runs. */
 void exchange_destroy(Exchange *exchange);
 

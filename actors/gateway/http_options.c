@@ -53,7 +53,7 @@ static u64 number_argument(const HttpMessage *message, const char *name, u64 usu
     return number;
 }
 
-static void join_session(Request *request, const HttpMessage *message)
+static void join_session(Request *request, const HttpMessage *message, SessionHold *hold)
 {
     Str name = http_argument(message, "session_id");
     if (!name.size)
@@ -63,6 +63,8 @@ static void join_session(Request *request, const HttpMessage *message)
     if (is_on(message, "close_session"))
         seconds = 0;
     request_join_session(request, name, seconds * NS_PER_SECOND, is_on(message, "session_check"));
+    if (seconds && !http_argument(message, "session_timeout").size)
+        request_hold_session(request, hold);
 }
 
 static bool is_own_parameter(Str name)
@@ -161,9 +163,10 @@ static bool is_best_left_plain(Request *request, const HttpMessage *message, con
            accepts(codings, COMPRESSION_ZSTD) && accepts(codings, COMPRESSION_LZ4);
 }
 
-void http_describe_request(Request *request, const HttpMessage *message, Str statement, const struct sockaddr *peer)
+void http_describe_request(Request *request, const HttpMessage *message, Str statement, const struct sockaddr *peer,
+                           SessionHold *hold)
 {
-    join_session(request, message);
+    join_session(request, message, hold);
     Str database = header_or_argument(message, "X-ClickHouse-Database", "database");
     if (database.size)
         request_set_database(request, database);

@@ -66,6 +66,11 @@ void request_join_session(Request *request, Str name, u64 timeout_ns, bool must_
     request_use_session(request, sessions_state(request->named_session));
 }
 
+void request_hold_session(Request *request, SessionHold *hold)
+{
+    sessions_hold(hold, request->named_session);
+}
+
 void request_set_client(Request *request, Interface interface, const struct sockaddr *peer, Str name)
 {
     char address[INET6_ADDRSTRLEN] = "";

@@ -11,6 +11,7 @@
 
 #include <sys/socket.h>
 
+#include "actors/gateway/sessions.h"
 #include "actors/job.h"
 
 typedef struct Request Request;
@@ -47,6 +48,8 @@ bool request_log_in(Request *request, const Credentials *credentials);
 /* Optional. Starts from the user's session of that name, and if the request succeeds, keeps what SET and USE change.
  * The session lasts for `timeout_ns` after the request. Fails with SESSION_IS_LOCKED or SESSION_NOT_FOUND. */
 void request_join_session(Request *request, Str name, u64 timeout_ns, bool must_exist);
+/* After that. */
+void request_hold_session(Request *request, SessionHold *hold);
 /* Optional, in place of a named session: one that the caller keeps, as for a connection. Start it from
  * session_initial(). It is updated in the same way, though never after the request is closed. The first request that
  * uses it logs in, which gives the session that user's settings and database. Later ones do not: this then fails if

@@ -17,6 +17,7 @@ struct NamedSession {
     SessionKey key; /* first, so that a session compares as its key */
     NamedSession *next;
     bool is_locked;
+    SessionHold *hold;
     u64 timeout_ns;
     u64 expires_ns;
     Session state;
@@ -34,7 +35,7 @@ static int compare_keys(const void *a, const void *b)
 
 static bool has_expired(const NamedSession *session, u64 now)
 {
-    return !session->is_locked && session->expires_ns <= now;
+    return !session->is_locked && !session->hold && session->expires_ns <= now;
 }
 
 void sessions_expire(void)
@@ -86,6 +87,8 @@ NamedSession *sessions_join(Str user, Str name, u64 timeout_ns, bool must_exist)
         request_end_session(&session->state);
         session->state = session_initial();
     }
+    if (session->hold)
+        sessions_hold(session->hold, NULL);
     session->is_locked = true;
     session->timeout_ns = timeout_ns;
     return session;
@@ -100,4 +103,15 @@ void sessions_leave(NamedSession *session)
 {
     session->is_locked = false;
     session->expires_ns = clock_now_ns() + session->timeout_ns;
+}
+
+void sessions_hold(SessionHold *hold, NamedSession *session)
+{
+    if (hold->session) {
+        hold->session->hold = NULL;
+        hold->session->expires_ns = clock_now_ns() + hold->session->timeout_ns;
+    }
+    hold->session = session;
+    if (session)
+        session->hold = hold;
 }

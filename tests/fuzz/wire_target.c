@@ -63,7 +63,8 @@ static void ignore_change(void *owner)
 
 static void open_http(void)
 {
-    client.exchange = exchange_create((struct sockaddr *)&client.peer, ignore_change, NULL);
+    static SessionHold hold;
+    client.exchange = exchange_create((struct sockaddr *)&client.peer, &hold, ignore_change, NULL);
 }
 
 static void close_http(void)

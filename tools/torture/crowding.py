@@ -9,6 +9,7 @@ import resource
 import select
 import socket
 import struct
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlencode
@@ -18,6 +19,7 @@ from load import insist
 from victim import PATIENCE_SECONDS, Broken, Client, Victim, wait_until
 
 PLACES = 100
+SESSION_SECONDS = 60
 MOST_PROCESSES = 400
 MOST_GATEWAY_MEGABYTES = 200
 SLEEPER = "SELECT sleep(1) FROM system.numbers SETTINGS max_block_size = 1, max_threads = 1 FORMAT Null"
@@ -200,6 +202,16 @@ def idle_connections_make_room(victim: Victim) -> None:
         for _ in range(320):
             require(answer_on(crowd.join(b"GET /ping HTTP/1.1\r\n\r\n")) == "Ok.\n", "a new client is answered")
         require(crowd.links[0].recv(1) == b"", "the connection that was idle for longest is closed")
+
+
+def sessions_last_with_their_connections(victim: Victim) -> None:
+    with crowd_at(victim) as crowd:
+        links = {name: crowd.join(request_of("USE system", session_id=name)) for name in ["stays", "leaves"]}
+        require([answer_on(link) for link in links.values()] == ["", ""], "each session has chosen its database")
+        links["leaves"].close()
+        time.sleep(SESSION_SECONDS + 2)
+        databases = [answer_on(crowd.join(request_of("SELECT currentDatabase()", session_id=name))) for name in links]
+        require(databases == ["system\n", "default\n"], "only the session whose connection has closed is gone")
 
 
 def allow_many_descriptors() -> None:
