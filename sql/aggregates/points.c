@@ -16,12 +16,22 @@ typedef struct {
     bool corrects_continuity;
 } PointOps;
 
+static const u8 *mask_of_nonempty(Arena *arena, const Pair *intervals, u32 count)
+{
+    u8 *mask = ARENA_ARRAY(arena, u8, count);
+    for (u32 i = 0; i < count; i++)
+        mask[i] = intervals[i].first != intervals[i].second;
+    return mask;
+}
+
 static void add(const AggregateOps *ops, const AggregateWork *work, States states, const Vector *const *arguments,
                 u32 rows)
 {
     Arena *arena = work->arena;
     const Pair *points = pairs_of(arena, order_keys_of(arena, arguments[0]), order_keys_of(arena, arguments[1]), rows);
     const u8 *mask = mask_and(arena, mask_of_numbers(arena, arguments[0]), mask_of_numbers(arena, arguments[1]), rows);
+    if (((const PointOps *)ops)->variant == COVERED_LENGTH)
+        mask = mask_and(arena, mask, mask_of_nonempty(arena, points, rows), rows);
     value_lists_add(work, states, points, sizeof(Pair), mask, rows);
 }
 

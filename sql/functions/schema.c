@@ -55,7 +55,7 @@ static void bind_partition_id(Context *context, Call *call)
 }
 
 const Function schema_functions[] = {
-    { "partitionId", 1, ANY_COUNT, bind_partition_id, run_partition_id, .aliases = "partitionID", .takes_nulls = true,
+    { "partitionId", 1, ANY_COUNT, bind_partition_id, run_partition_id, .aliases = "partitionID",
       .drops_low_cardinality = true, .doc = "The id of the partition whose key has these values.",
       .example = { "partitionId(202401, 7)", "202401-7" } },
     { "getSubcolumn", 2, 2, bind_subcolumn, .takes_nulls = true,

@@ -214,13 +214,20 @@ static void add_ring(const Batch *batch, u32 row, Cells *cells)
     add_rings(batch, row, cells, false);
 }
 
-/* With a resolution, only the pentagons. */
 static void add_bases(const Batch *batch, u32 row, Cells *cells)
 {
-    u32 resolution = batch->call->count ? resolution_of(batch, 0, row) : 0;
-    for (u32 number = 0; number < H3_BASE_CELLS; number++) {
-        if (!batch->call->count || h3_is_pentagon(h3_base_cell(number)))
-            LIST_ADD(batch->arena, cells, h3_at_resolution(h3_base_cell(number), resolution));
+    for (u32 number = 0; number < H3_BASE_CELLS; number++)
+        LIST_ADD(batch->arena, cells, h3_base_cell(number));
+}
+
+static void add_pentagons(const Batch *batch, u32 row, Cells *cells)
+{
+    u32 resolution = resolution_of(batch, 0, row);
+    /* Later rows follow the first, which spares them the search. */
+    for (u32 i = 0; i < (row ? H3_PENTAGONS : H3_BASE_CELLS); i++) {
+        u64 cell = row ? cells->items[i] : h3_base_cell(i);
+        if (row || h3_is_pentagon(cell))
+            LIST_ADD(batch->arena, cells, h3_at_resolution(cell, resolution));
     }
 }
 
@@ -234,6 +241,7 @@ CELLS_KERNEL(children)
 CELLS_KERNEL(disc)
 CELLS_KERNEL(ring)
 CELLS_KERNEL(bases)
+CELLS_KERNEL(pentagons)
 
 static void add_place(Builder *places, Place place)
 {
@@ -382,7 +390,7 @@ const Function h3_functions[] = {
       .doc = "Whether two cells share a side.", .example = { "h3IndexesAreNeighbors(" CELL ", " CELL ")", "0" } },
     { H3("h3GetRes0Indexes", "", run_bases, GIVES_CELLS),
       .doc = "The cells of resolution 0.", .example = { "length(h3GetRes0Indexes())", "122" } },
-    { H3("h3GetPentagonIndexes", "r", run_bases, GIVES_CELLS),
+    { H3("h3GetPentagonIndexes", "r", run_pentagons, GIVES_CELLS),
       .doc = "The pentagons of a resolution.", .example = { "length(h3GetPentagonIndexes(3))", "12" } },
     { H3("h3NumHexagons", "r", run_numbers, GIVES_INTEGER, cell_count),
       .doc = "How many cells a resolution has.", .example = { "h3NumHexagons(1)", "842" } },

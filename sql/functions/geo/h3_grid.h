@@ -7,6 +7,7 @@
 
 #define H3_FINEST 15
 #define H3_BASE_CELLS 122
+#define H3_PENTAGONS 12
 #define H3_MOST_CORNERS 10
 
 /* In degrees. */

@@ -87,10 +87,22 @@ static bool unfold_onto(Face face, Spot spot, Plane *at)
     return shared >= 2;
 }
 
+static i64 steps_along(Plane way, u32 resolution)
+{
+    Lattice steps = h3_nearest_point(way, resolution);
+    return MAX(MAX(labs(steps.a), labs(steps.b)), labs(steps.a - steps.b));
+}
+
 i64 h3_steps_between(u64 from, u64 to)
 {
+    if (from == to)
+        return 0;
     if (h3_resolution(from) != h3_resolution(to))
         return -1;
+    /* A hexagon's descendants lie on one plane. */
+    Plane step;
+    if (h3_base(from) == h3_base(to) && !h3_base_is_pentagon(h3_base(from)))
+        return steps_along(h3_spot_of_cell(to, &step).at - h3_spot_of_cell(from, &step).at, h3_resolution(from));
     Spot ends[] = { h3_own_spot(from), h3_own_spot(to) };
     i64 fewest = -1;
     for (u32 i = 0; i < FACES; i++) {
@@ -98,8 +110,7 @@ i64 h3_steps_between(u64 from, u64 to)
         Plane end;
         if (!unfold_onto(h3_face(i), ends[0], &start) || !unfold_onto(h3_face(i), ends[1], &end))
             continue;
-        Lattice way = h3_nearest_point(end - start, h3_resolution(from));
-        i64 steps = MAX(MAX(labs(way.a), labs(way.b)), labs(way.a - way.b));
+        i64 steps = steps_along(end - start, h3_resolution(from));
         fewest = fewest < 0 ? steps : MIN(fewest, steps);
     }
     return fewest;
