@@ -25,8 +25,10 @@ static Listing list_estimates(Context *context, const Select *select)
     return rows;
 }
 
-static Str explanation(Context *context, ExplainKind kind, const Select *select)
+static Str explanation(Context *outer, ExplainKind kind, const Select *select)
 {
+    Context *context = arena_copy(outer->arena, outer, sizeof *outer);
+    context->explains = true;
     if (kind == EXPLAIN_PLAN || kind == EXPLAIN_PIPELINE)
         return plan_explain(context, analyze_select(context, select));
     if (kind == EXPLAIN_ANALYZE)
@@ -48,10 +50,8 @@ static Listing list_lines(Context *context, Str text)
 
 Rel *plan_explanation(Context *context, ExplainKind kind, const Select *select)
 {
-    Context *explaining = arena_copy(context->arena, context, sizeof *context);
-    explaining->explains = true;
     Listing rows = kind == EXPLAIN_ESTIMATE ? list_estimates(context, select)
-                                            : list_lines(context, explanation(explaining, kind, select));
+                                            : list_lines(context, explanation(context, kind, select));
     return rel_scan(context, listing_finish(&rows, STR("explanation")));
 }
 

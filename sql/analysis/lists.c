@@ -71,14 +71,16 @@ static Matches match_all(Scope *scope, Names parts)
             return match_columns(scope,
                                  (ScopeColumns){ table->columns.items, table->columns.count - table->hidden_count });
     Node name = { NODE_NAME, .parts = parts };
-    Str prefix = str_format(scope->analysis->scratch, "%s.", result_name(scope, &name).data);
+    const Expr *whole = resolve(scope, &name);
+    Str title = result_name(scope, &name);
+    Str prefix = str_format(scope->analysis->scratch, "%s.", title.data);
     ScopeColumns nested = { 0 };
     FOR_EACH (column, scope->starred)
         if (str_starts_with((*column)->field.name, prefix))
             LIST_ADD(scope->analysis->scratch, &nested, *column);
-    if (nested.count && resolve(scope, &name)->type->id == TYPE_ARRAY)
+    if (nested.count && whole->type->id == TYPE_ARRAY)
         return match_columns(scope, nested);
-    return match_elements(scope, resolve(scope, &name), result_name(scope, &name));
+    return match_elements(scope, whole, title);
 }
 
 static bool is_pattern(Nodes items)

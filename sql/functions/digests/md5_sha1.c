@@ -86,8 +86,8 @@ INLINE bool read_block(u32 block[16], Str bytes, size_t at, bool is_sha1)
     return true;
 }
 
-/* A lane takes the next row as soon as it finishes one. It writes the first words of each digest. Only MD5 has sines.
- */
+/* A lane takes the next row as soon as it finishes one. It writes the first words of each digest.
+ * Without sines, the digest is SHA-1. */
 KERNEL void digest_rows(u32 *out, HashInput input, size_t out_words, const u32 *sines)
 {
     Lanes state[COUNT_OF(initial_state)] = { 0 };
