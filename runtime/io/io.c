@@ -185,6 +185,11 @@ void io_write_behind(IoFile file, u64 offset, u64 size)
     sync_file_range(file.descriptor, offset, size, SYNC_FILE_RANGE_WRITE);
 }
 
+void io_forget(IoFile file, u64 offset, u64 size)
+{
+    posix_fadvise(file.descriptor, offset, size, POSIX_FADV_DONTNEED);
+}
+
 static IoFile open_file(const char *path, int flags)
 {
     int descriptor =

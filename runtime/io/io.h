@@ -29,6 +29,8 @@ void io_write(IoFile file, const void *from, size_t size, u64 offset);
 void io_read_ahead(IoFile file, u64 offset, u64 size);
 /* Starts writing a range to the disk, so that a later io_sync() has less to wait for. */
 void io_write_behind(IoFile file, u64 offset, u64 size);
+/* Lets the cache give up those pages of a range that are on the disk. */
+void io_forget(IoFile file, u64 offset, u64 size);
 
 /* These panic if the sync fails: a second one could report success for data that is gone. */
 void io_sync(IoFile file);

@@ -20,6 +20,9 @@
 #define MOST_LINKS 16
 #define COPY_BYTES MIB
 #define WRITE_BEHIND_BYTES (2 * MIB)
+/* Past its first bytes, a file keeps only a window in the cache: it then reuses warm pages, and evicts no table. */
+#define CACHED_BYTES (128 * MIB)
+#define CACHE_WINDOW_BYTES (32 * MIB)
 
 struct Output {
     Str path; /* `data` is NULL for the client */
@@ -166,6 +169,14 @@ Output *output_to_upload(Context *context, Str path, Upload *upload, Compression
                      .compressor = compression ? compressor_create(context->shared, compression, 0) : NULL);
 }
 
+static void write_behind(Output *output, IoFile file)
+{
+    io_write_behind(file, output->size_on_its_way, output->size - output->size_on_its_way);
+    output->size_on_its_way = output->size;
+    if (output->size > CACHED_BYTES + CACHE_WINDOW_BYTES)
+        io_forget(file, CACHED_BYTES, output->size - CACHE_WINDOW_BYTES - CACHED_BYTES);
+}
+
 static void write_as_it_is(Context *context, Output *output, Str bytes)
 {
     if (!output->name) {
@@ -180,10 +191,8 @@ static void write_as_it_is(Context *context, Output *output, Str bytes)
     IoFile file = open_in(arena, output, open_folder(context, arena, output), output->hidden_name, O_WRONLY);
     io_write(file, bytes.data, bytes.size, output->size);
     output->size += bytes.size;
-    if (output->size - output->size_on_its_way >= WRITE_BEHIND_BYTES) {
-        io_write_behind(file, output->size_on_its_way, output->size - output->size_on_its_way);
-        output->size_on_its_way = output->size;
-    }
+    if (output->size - output->size_on_its_way >= WRITE_BEHIND_BYTES)
+        write_behind(output, file);
     arena_destroy(arena);
 }
 
