@@ -46,6 +46,8 @@ libcore_a_SOURCES += \
 	sql/aggregates/sample.c \
 	sql/aggregates/sample.h \
 	sql/aggregates/sequences.c \
+	sql/aggregates/state_memory.c \
+	sql/aggregates/state_memory.h \
 	sql/aggregates/sum.c \
 	sql/aggregates/sum.inc \
 	sql/aggregates/tally.c \

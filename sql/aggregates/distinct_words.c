@@ -2,6 +2,7 @@
 
 #include "runtime/base/hash.h"
 #include "sql/aggregates/inputs.h"
+#include "sql/aggregates/state_memory.h"
 #include "sql/aggregates/value_list.h"
 #include "sql/functions/loops.h"
 
@@ -39,11 +40,12 @@ static void grow(WordSet *set, const AggregateWork *work)
 {
     WordSet old = *set;
     set->capacity = elements_checked(MAX(4, 2 * (u64)old.capacity));
-    set->slots = ARENA_ZEROED(work->context->shared, u64, set->capacity);
+    set->slots = state_memory_zeroed(work, set->capacity * sizeof(u64));
     for (u32 at = 0; at < old.capacity; at++) {
         if (old.slots[at])
             *slot_of(set, old.slots[at]) = old.slots[at];
     }
+    state_memory_give_back(work, old.slots, old.capacity * sizeof(u64));
 }
 
 INLINE void include(const AggregateOps *ops, const AggregateWork *work, WordSet *set, u64 word)

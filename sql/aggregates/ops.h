@@ -20,9 +20,12 @@ INLINE void *state_at(States states, size_t row)
     return states.base + (states.ids ? states.ids[row] : row) * states.stride;
 }
 
+typedef struct SpareBlocks SpareBlocks;
+
 typedef struct {
     Context *context;
-    Arena *arena; /* for results and scratch; ends with the block */
+    Arena *arena;        /* for results and scratch; ends with the block */
+    SpareBlocks *spares; /* NULL if a result may still point into the states */
 } AggregateWork;
 
 /* Lives in the region, often as the first member of a larger struct. */

@@ -1,15 +1,18 @@
 #include "sql/aggregates/tally.h"
 
+#include "sql/aggregates/state_memory.h"
+
 void tally_grow(Tally *tally, const AggregateWork *work)
 {
     if (tally->capacity > UINT32_MAX / 2)
         fail(MEMORY_LIMIT_EXCEEDED, "One aggregate state cannot hold more than %u values", tally->count);
     u32 capacity = MAX(4, 2 * tally->capacity);
-    Tally grown = { ARENA_ZEROED(work->context->shared, Pair, capacity), tally->count, capacity };
+    Tally grown = { state_memory_zeroed(work, capacity * sizeof(Pair)), tally->count, capacity };
     for (u32 i = 0; i < tally->capacity; i++) {
         if (tally->slots[i].second)
             *tally_slot(&grown, tally->slots[i].first) = tally->slots[i];
     }
+    state_memory_give_back(work, tally->slots, tally->capacity * sizeof(Pair));
     *tally = grown;
 }
 

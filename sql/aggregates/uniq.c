@@ -5,6 +5,7 @@
 #include "runtime/base/hash.h"
 #include "runtime/column/row_binary.h"
 #include "sql/aggregates/inputs.h"
+#include "sql/aggregates/state_memory.h"
 
 #define MOST_SAMPLED 65536
 #define TILE_WORDS 256
@@ -87,12 +88,13 @@ static void rebuild(Set *set, const AggregateWork *work, u32 slot_bits, u32 widt
     if (slot_bits > 31)
         fail(MEMORY_LIMIT_EXCEEDED, "One distinct count cannot hold more than %u values", set->count);
     size_t old_count = slot_count(set);
-    const u8 *old = set->slots;
-    if (slot_bits == set->slot_bits) {
+    u8 *old = set->slots;
+    bool keeps_size = slot_bits == set->slot_bits;
+    if (keeps_size) {
         old = arena_copy(work->arena, old, old_count * width);
         memset(set->slots, 0, old_count * width);
     } else {
-        set->slots = arena_zeroed(work->context->shared, (size_t)1 << slot_bits, width);
+        set->slots = state_memory_zeroed(work, (size_t)width << slot_bits);
     }
     set->slot_bits = slot_bits;
     set->count = set->has_zero;
@@ -102,6 +104,8 @@ static void rebuild(Set *set, const AggregateWork *work, u32 slot_bits, u32 widt
         place_again(set, old, old_count, 8);
     else
         place_again(set, old, old_count, 16);
+    if (!keeps_size)
+        state_memory_give_back(work, old, old_count * width);
 }
 
 static void make_room(Set *set, const AggregateWork *work, u32 width)

@@ -2,6 +2,7 @@
 
 #include "runtime/column/row_binary.h"
 #include "runtime/column/sort.h"
+#include "sql/aggregates/state_memory.h"
 #include "sql/aggregates/value_map.h"
 #include "sql/exec/mask.h"
 
@@ -18,8 +19,11 @@ void value_list_grow(ValueList *list, const AggregateWork *work, size_t more, u3
         fail(TOO_LARGE_ARRAY_SIZE, "One aggregate state cannot hold %zu values", needed);
     size_t least = (list->capacity ? SECOND_BYTES : FIRST_BYTES) / width;
     size_t capacity = MIN(MAX(MAX(needed, 2 * (size_t)list->capacity), least), UINT32_MAX);
-    u8 *items = arena_array(work->context->shared, capacity, width);
-    list->items = list->count ? memcpy(items, list->items, (size_t)list->count * width) : items;
+    u8 *items = state_memory_take(work, capacity * width);
+    if (list->count)
+        memcpy(items, list->items, (size_t)list->count * width);
+    state_memory_give_back(work, list->items, (size_t)list->capacity * width);
+    list->items = items;
     list->capacity = capacity;
 }
 

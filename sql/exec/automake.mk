@@ -22,6 +22,8 @@ libcore_a_SOURCES += \
 	sql/exec/grouping/limit_by.h \
 	sql/exec/grouping/partitions.c \
 	sql/exec/grouping/partitions.h \
+	sql/exec/grouping/recurrence.c \
+	sql/exec/grouping/recurrence.h \
 	sql/exec/grouping/repeats.c \
 	sql/exec/grouping/repeats.h \
 	sql/exec/grouping/repeats.inc \

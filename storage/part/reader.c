@@ -228,18 +228,20 @@ static void read_ahead(void *context)
     Part *part = request->part;
     if (stored->head.inline_bytes || part->bytes)
         return;
+    u64 numbers_size = (u64)request->segment_rows * sizeof(u32);
+    u64 size = stored->head.size + MIN(stored->pages_size, request->lengths_only ? numbers_size : UINT64_MAX);
     if (part->remote)
-        part->remote->read_ahead(part->remote, stored->head.offset, stored->head.size + stored->pages_size);
+        part->remote->read_ahead(part->remote, stored->head.offset, size);
     else
-        io_read_ahead(part_file(part), stored->head.offset, stored->head.size + stored->pages_size);
+        io_read_ahead(part_file(part), stored->head.offset, size);
 }
 
-void part_read_ahead(Part *part, const PartColumn *column, u32 segment)
+void part_read_ahead(Part *part, const PartColumn *column, u32 segment, bool lengths_only)
 {
     /* A segment whose rows are all deleted may still have a type that its column has left. */
     const StoredColumn *stored = part->bytes ? NULL : part_locate(part, column->id, segment).column;
     if (stored && stored->signature == layout_signature(column->type))
-        run(read_ahead, &(Request){ NULL, part, column, segment });
+        run(read_ahead, &(Request){ NULL, part, column, segment, .lengths_only = lengths_only });
 }
 
 static void read_bounds(void *context)

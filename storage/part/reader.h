@@ -53,7 +53,7 @@ const Vector *part_read_lengths(Arena *arena, Part *part, const PartColumn *colu
 const Vector *part_read_path(Arena *arena, Part *part, const PartColumn *column, u32 segment, const u32 *rows,
                              u32 count, Str path);
 /* Says that a segment, which may be absent, will be read soon. Costs nearly nothing while the data is cached. */
-void part_read_ahead(Part *part, const PartColumn *column, u32 segment);
+void part_read_ahead(Part *part, const PartColumn *column, u32 segment, bool lengths_only);
 
 /* Two flat rows: a value at or below, and one at or above, every value in the segment that is not NULL. They are the
  * exact extremes, except that long strings are cut. NULL for arrays and tuples, with NaN, or if every row is NULL. */

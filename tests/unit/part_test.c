@@ -73,7 +73,7 @@ static void check_segment(const Sample *sample, Part *part, u32 column, u32 inde
     const PartColumn *described = &sample->columns[column];
     PartSegment segment = part_segments(part)[index];
     const Vector *expected = vector_slice(arena, sample->block.columns[column], segment.first_row, segment.rows);
-    part_read_ahead(part, described, index);
+    part_read_ahead(part, described, index, false);
     assert_rows_equal(part_read(arena, part, described, index, NULL, 0), expected, NULL, segment.rows);
     u32 count;
     const u32 *rows = random_rows(arena, segment.rows, &count);

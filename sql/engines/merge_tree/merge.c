@@ -81,7 +81,7 @@ static void read_segment(Merge *merge, MergeSource *source)
     source->rows = stored_read_block(source->arena, merge->table, NULL, alive);
     for (u32 i = 0; has_unread_segments(source) && i < source->rows.count; i++) {
         PartColumn column = stored_column(merge->table, i);
-        part_read_ahead(source->part, &column, source->segments_read);
+        part_read_ahead(source->part, &column, source->segments_read, false);
     }
     source->keys = evaluator_run(merge->key, source->arena, &source->rows);
     merge->progress->read_rows += alive.count;

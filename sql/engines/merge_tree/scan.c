@@ -8,6 +8,10 @@
 #include "sql/engines/merge_tree/virtual.h"
 
 #define READ_AHEAD_TASKS 2
+/* A segment with much plain text is pushed in slices of about this many bytes, which stay in the cache. */
+#define SLICE_BYTES (2 * MIB)
+#define SMALLEST_SLICE_ROWS 4096
+#define FIRST_SLICE_ROWS 16384
 
 typedef struct {
     Relation relation;
@@ -29,6 +33,7 @@ typedef struct {
     const Relation *relation;
     const ScanColumn *columns;
     bool last_first;
+    bool may_slice;
     LIST(ScanTask) tasks;
     LIST(Span) spans; /* of rows within a segment */
     IndexUses indexes;
@@ -41,13 +46,16 @@ typedef struct {
     Arena *part_arena;
     SegmentReader reader;
     const Skipper *skipper; /* NULL if no skip index is used */
+    Arena *task_arena;
+    u32 slice_rows;
 } Scanner;
 
 static void *open_scan(Context *context, Source *source)
 {
     const Scan *scan = (const Scan *)source;
     return ARENA_NEW(context->arena, Scanner, context, scan, arena_child(context->arena),
-                     { scan->table, scan->relation, scan->columns });
+                     { scan->table, scan->relation, scan->columns }, NULL, arena_child(context->arena),
+                     scan->may_slice ? FIRST_SLICE_ROWS : BLOCK_ROWS);
 }
 
 static const ScanTask *task_at(const Scan *scan, u64 number)
@@ -55,6 +63,45 @@ static const ScanTask *task_at(const Scan *scan, u64 number)
     if (number >= scan->tasks.count)
         return NULL;
     return &scan->tasks.items[scan->last_first ? scan->tasks.count - 1 - number : number];
+}
+
+static StoredRows slice_of(Arena *arena, StoredRows rows, u32 start, u32 count)
+{
+    if (count == rows.count)
+        return rows;
+    const Span span = { start, count };
+    return rows.rows ? (StoredRows){ rows.part, rows.segment, rows.rows + start, count }
+                     : segment_rows_in(arena, rows.part, rows.segment, &span, 1);
+}
+
+/* Each slice would decode a dictionary again, so text must outweigh those. */
+static void choose_slice_rows(Scanner *scanner)
+{
+    SegmentReader *reader = &scanner->reader;
+    u64 fitting = (u64)reader->rows.count * SLICE_BYTES / MAX(reader->text_bytes, 1);
+    if (reader->other_bytes > reader->text_bytes / 2)
+        scanner->slice_rows = BLOCK_ROWS;
+    else if (reader->text_bytes)
+        scanner->slice_rows = MIN(MAX(fitting, SMALLEST_SLICE_ROWS), BLOCK_ROWS);
+    else
+        scanner->slice_rows = MIN(2 * scanner->slice_rows, BLOCK_ROWS);
+    reader->text_bytes = reader->other_bytes = 0;
+}
+
+static void push_slices(Scanner *scanner, Pipe *pipe, StoredRows rows)
+{
+    SegmentReader *reader = &scanner->reader;
+    bool is_wanted = true;
+    for (u32 start = 0; is_wanted && start < rows.count; start += reader->rows.count) {
+        u32 left = rows.count - start;
+        u32 slices = MAX((left + scanner->slice_rows / 2) / scanner->slice_rows, 1);
+        reader->rows = slice_of(pipe_arena(pipe), rows, start, CEIL_DIV(left, slices));
+        LazyBlock block = segment_block(reader);
+        is_wanted = pipe_push_lazy(pipe, &block);
+        reader->ahead = 0;
+        if (scanner->scan->may_slice)
+            choose_slice_rows(scanner);
+    }
 }
 
 static bool read_task(void *state, u64 number, Pipe *pipe)
@@ -74,14 +121,14 @@ static bool read_task(void *state, u64 number, Pipe *pipe)
     }
     const ScanTask *ahead = task_at(scan, number + READ_AHEAD_TASKS);
     reader->ahead = ahead && ahead->part == task->part && !scanner->skipper ? ahead->segment : 0;
-    Arena *arena = pipe_arena(pipe);
+    Arena *arena = scanner->task_arena;
+    arena_reset(arena);
     const Span *spans = task->span_count ? scan->spans.items + task->first_span : NULL;
     StoredRows rows = scanner->skipper
                           ? skipper_rows_in(scanner->skipper, arena, part, task->segment, spans, task->span_count)
                           : segment_rows_in(arena, part, task->segment, spans, task->span_count);
     reader->rows = stored_alive(arena, rows);
-    LazyBlock block = segment_block(reader);
-    pipe_push_lazy(pipe, &block);
+    push_slices(scanner, pipe, reader->rows);
     return true;
 }
 
@@ -136,6 +183,19 @@ static void refuse_ephemeral(const TableRelation *self, const ScanRequest *reque
                  self->relation.fields.items[column->position].name.data);
 }
 
+/* With row numbers, a block is all of a segment's rows: a patch is made from it. */
+static bool may_slice(const Relation *relation, const ScanRequest *request)
+{
+    bool reads_text = false;
+    for (const ScanColumn *column = request->columns; column < request->columns + request->column_count; column++) {
+        if (column->row_numbers)
+            return false;
+        const Type *type = relation->fields.items[column->position].type;
+        reads_text |= type_is_string(type) && !type->low_cardinality && !column->lengths_only;
+    }
+    return reads_text;
+}
+
 static Source *scan_table(Context *context, const Relation *relation, const ScanRequest *request)
 {
     const TableRelation *self = (const TableRelation *)relation;
@@ -149,6 +209,7 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
     Scan *scan = ARENA_NEW(context->shared, Scan, { .open = open_scan, .read = read_task }, self->table, relation);
     scan->columns = arena_copy(context->shared, request->columns, request->column_count * sizeof(ScanColumn));
     scan->last_first = request->last_first;
+    scan->may_slice = may_slice(relation, request);
     add_tasks(context, scan, &selection);
     scan->source.task_count = scan->tasks.count;
     scan->indexes = indexes;

@@ -46,9 +46,8 @@ static bool find_stored(const SegmentReader *reader, u32 position, PartColumn *c
     return part_has_segment(reader->rows.part, column->id, reader->rows.segment);
 }
 
-static const Vector *fetch(void *state, Arena *arena, u32 index, const u32 *rows, u32 count)
+static const Vector *read_column(const SegmentReader *reader, Arena *arena, u32 index, const u32 *rows, u32 count)
 {
-    const SegmentReader *reader = state;
     const Table *table = reader->table;
     ScanColumn wanted = reader->columns[index];
     StoredRows read = stored_choose(arena, reader->rows, rows, count);
@@ -56,18 +55,29 @@ static const Vector *fetch(void *state, Arena *arena, u32 index, const u32 *rows
         return number_rows(arena, read, first_row_number(reader));
     PartColumn column;
     if (find_stored(reader, wanted.position, &column)) {
+        if (reader->ahead && !wanted.path.data)
+            part_read_ahead(read.part, &column, reader->ahead, wanted.lengths_only);
         if (wanted.lengths_only)
             return part_read_lengths(arena, read.part, &column, read.segment, read.rows, read.count);
         if (wanted.path.data)
             return part_read_path(arena, read.part, &column, read.segment, read.rows, read.count, wanted.path);
-        if (reader->ahead)
-            part_read_ahead(read.part, &column, reader->ahead);
     }
     const Vector *values = wanted.position < table->fields.count ? stored_read(arena, table, wanted.position, read)
                                                                  : read_virtual(reader, arena, wanted.position, read);
     if (wanted.path.data)
         return json_path_values(arena, values, wanted.path);
     return wanted.lengths_only ? lengths_of(arena, values) : values;
+}
+
+static const Vector *fetch(void *state, Arena *arena, u32 index, const u32 *rows, u32 count)
+{
+    SegmentReader *reader = state;
+    size_t before = arena_size(arena);
+    const Vector *values = read_column(reader, arena, index, rows, count);
+    bool is_text = values->form == VECTOR_FLAT && type_is_string(values->type);
+    if (!layout_is_fixed(values->type->layout))
+        *(is_text ? &reader->text_bytes : &reader->other_bytes) += arena_size(arena) - before;
+    return values;
 }
 
 static const Vector *bounds(void *state, Arena *arena, u32 index, bool *has_nulls)

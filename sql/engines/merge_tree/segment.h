@@ -14,6 +14,9 @@ typedef struct {
     const CatalogPart *record; /* among the table's parts */
     StoredRows rows;
     u32 ahead; /* a segment of the same part that will be read soon, or 0 */
+    /* Memory that fetches have taken: for plain text, which shrinks with the rows asked for, and for what may not. */
+    size_t text_bytes;
+    size_t other_bytes;
 } SegmentReader;
 
 /* Borrows the reader. */

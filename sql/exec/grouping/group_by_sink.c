@@ -1,9 +1,15 @@
+#include "sql/aggregates/state_memory.h"
 #include "sql/exec/grouping/group_by.h"
+#include "sql/exec/grouping/recurrence.h"
 #include "sql/exec/grouping/repeats.h"
 #include "sql/exec/grouping/spilled_groups.h"
 
 /* The table is emptied into the partitions when it passes this size. */
 #define TABLE_BYTES (4 * MIB)
+/* The table grows to hold every group once each has been handed on this often, so that memory follows the groups and
+ * not the rows. Entries that point to more memory waste more. */
+#define PLAIN_RECURRENCE 4.0
+#define POINTING_RECURRENCE 1.3
 /* Up to this many groups, one executor merges the tables faster than all could partition them. */
 #define FEW_GROUPS 8192
 /* When the table folds almost nothing, this many rows go straight to the partitions before it is tried again. */
@@ -23,11 +29,15 @@ typedef struct {
     GroupBy *grouping;
     GroupRun *run;
     KeyTable table;
+    Arena *table_arena;
     CodeMemory codes;
     u64 probes; /* since the table was last empty */
     u64 bypass_rows_left;
+    u64 most_entries;
+    Recurrence recurrence;
     Arena *tile_arena;
     Context *keeper; /* its `shared` takes strings and states */
+    SpareBlocks spares;
     size_t region_bytes_before;
     size_t gauged_bytes;
 
@@ -55,11 +65,19 @@ GroupBy *grouping_create(Context *context, Exprs keys, const AggregateCall *cons
     return grouping;
 }
 
+static size_t bytes_in_table(const GroupBy *grouping)
+{
+    return grouping->entry_size + 2 * sizeof(u32);
+}
+
 static void *open_grouper(Context *context, Sink *sink)
 {
     GroupBy *grouping = ((GroupBySink *)sink)->grouping;
     Grouper *grouper = ARENA_NEW(context->arena, Grouper, context, grouping);
     grouper->table = key_table(&grouping->keys, grouping->entry_size);
+    grouper->table_arena = arena_child(context->arena);
+    grouper->most_entries = TABLE_BYTES / bytes_in_table(grouping);
+    grouper->recurrence = recurrence_start(context->arena);
     grouper->codes.arena = arena_child(context->arena);
     grouper->tile_arena = arena_child(context->arena);
     grouper->keeper = context;
@@ -70,14 +88,14 @@ static void *open_grouper(Context *context, Sink *sink)
 static void add_to_partitions(Grouper *grouper, KeyRows entries)
 {
     if (grouper->unwritten) {
-        partitions_add(grouper->partitions, grouper->unwritten, &grouper->grouping->keys, entries);
+        partitions_add(grouper->partitions, grouper->unwritten, &grouper->grouping->keys, entries, NULL);
         grouper->partitioned_rows += entries.count;
         return;
     }
     Arena *shared = grouper->context->shared;
     if (!grouper->run->partitions)
         grouper->run->partitions = ARENA_ZEROED(shared, Partitions, 1);
-    partitions_add(grouper->run->partitions, shared, &grouper->grouping->keys, entries);
+    partitions_add(grouper->run->partitions, shared, &grouper->grouping->keys, entries, &grouper->recurrence.hashes);
 }
 
 static void empty_table(Grouper *grouper)
@@ -92,7 +110,7 @@ static void empty_table(Grouper *grouper)
 
 static void add_to_states(Grouper *grouper, Arena *arena, const Block *block, States entries)
 {
-    AggregateWork work = { grouper->keeper, arena };
+    AggregateWork work = { grouper->keeper, arena, &grouper->spares };
     FOR_EACH (aggregate, grouper->grouping->aggregates) {
         States states = { entries.base + aggregate->offset, entries.stride, entries.ids, entries.id_count };
         aggregate->ops->add(aggregate->ops, &work, states, block->columns + aggregate->first_argument, block->rows);
@@ -138,12 +156,26 @@ static void group_rows(Grouper *grouper, Arena *arena, const Block *block, const
     u64 *hashes = ARENA_ARRAY(arena, u64, count);
     keys_pack(arena, &grouping->keys, &repeats->leaders, packed, NULL);
     keys_hash(&grouping->keys, packed, hashes);
-    key_table_reserve(&grouper->table, grouper->context->arena, count);
+    key_table_reserve(&grouper->table, grouper->table_arena, count);
     key_table_add(&grouper->table, packed, hashes, numbers, shared);
     grouper->probes += repeats->of_rows ? block->rows : count;
     aggregate_rows(grouper, arena, block, repeats, grouper->table.entries, numbers);
-    if ((size_t)grouper->table.entries.count * (grouping->entry_size + 2 * sizeof(u32)) > TABLE_BYTES)
+    /* The next tile must not double its capacity. */
+    if (grouper->table.entries.count + MIN(count, TILE_ROWS) > grouper->most_entries)
         empty_table(grouper);
+}
+
+static void watch_recurrence(Grouper *grouper, Arena *arena)
+{
+    const GroupBy *grouping = grouper->grouping;
+    f64 times = grouping->has_outside_states ? POINTING_RECURRENCE : PLAIN_RECURRENCE;
+    u64 groups = recurring_groups(&grouper->recurrence, arena, times);
+    u64 entries = MIN(3 * groups, MOST_TABLE_ENTRIES / 2);
+    f64 bytes = (f64)(entries * bytes_in_table(grouping)) * context_executors(grouper->context);
+    if (entries <= grouper->most_entries || spill_is_likely(grouper->context, SPILL_GROUP_BY, 4 * bytes))
+        return;
+    grouper->most_entries = entries;
+    grouper->bypass_rows_left = 0;
 }
 
 static void group_block(Grouper *grouper, Pipe *pipe, const Block *block)
@@ -175,11 +207,13 @@ static void start_afresh(Grouper *grouper)
     grouper->keeper = context_with_private_memory(grouper->context, grouper->unwritten);
     grouper->partitions = ARENA_ZEROED(grouper->unwritten, Partitions, 1);
     grouper->partitioned_rows = 0;
+    grouper->spares = (SpareBlocks){ 0 };
 }
 
 static void start_spilling(Grouper *grouper)
 {
     grouper->unwritten = arena_child(grouper->context->arena);
+    grouper->most_entries = TABLE_BYTES / bytes_in_table(grouper->grouping);
     start_afresh(grouper);
 }
 
@@ -217,6 +251,8 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
     if (grouper->grouping->gauge.spills && !grouper->unwritten)
         start_spilling(grouper);
     group_block(grouper, pipe, block);
+    if (!grouper->unwritten)
+        watch_recurrence(grouper, pipe_arena(pipe));
     /* A lone group would have to be read back whole. */
     if (grouper->grouping->keys.count)
         watch_memory(grouper);
@@ -237,6 +273,7 @@ static void close_grouper(void *state)
         run->whole = entries;
         run->whole.base = arena_copy(grouper->context->shared, entries.base, entries.count * entries.stride);
     }
+    arena_destroy(grouper->table_arena);
     links_add(&grouper->grouping->runs, &run->link);
 }
 

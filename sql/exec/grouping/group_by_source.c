@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "sql/aggregates/state_memory.h"
 #include "sql/exec/grouping/spilled_groups.h"
 
 /* How much of a state is searched for pointers. */
@@ -18,8 +19,9 @@ typedef struct {
     Context *context;
     const GroupBySource *source;
     KeyTable table;
+    Arena *share_arena; /* owns the next two */
     Context *keeper;    /* its `shared` takes what merging adds to states */
-    Arena *share_arena; /* owns `keeper` if groups have spilled */
+    SpareBlocks *spares;
 } Finisher;
 
 static int compare_runs(const void *left, const void *right)
@@ -57,7 +59,7 @@ static void prepare(Context *context, Source *source)
     FOR_EACH (run, self->runs) {
         if (self->is_partitioned && !run->partitions) {
             run->partitions = ARENA_ZEROED(context->shared, Partitions, 1);
-            partitions_add(run->partitions, context->shared, &grouping->keys, run->whole);
+            partitions_add(run->partitions, context->shared, &grouping->keys, run->whole, NULL);
         }
         for (const Chunk *chunk = run->partitions ? run->partitions->chunks[0] : NULL; chunk; chunk = chunk->next)
             source->estimated_rows += (u64)chunk->rows.count * PARTITIONS;
@@ -68,15 +70,14 @@ static void *open_finisher(Context *context, Source *source)
 {
     const GroupBySource *self = (const GroupBySource *)source;
     return ARENA_NEW(context->arena, Finisher, context, self,
-                     key_table(&self->grouping->keys, self->grouping->entry_size), context,
-                     arena_child(context->arena));
+                     key_table(&self->grouping->keys, self->grouping->entry_size), arena_child(context->arena));
 }
 
 static void absorb_stored(Finisher *finisher, Arena *arena, const SpilledGroups *groups, const u32 *into)
 {
     const GroupBy *grouping = finisher->source->grouping;
     KeyRows entries = finisher->table.entries;
-    AggregateWork work = { finisher->keeper, arena };
+    AggregateWork work = { finisher->keeper, arena, finisher->spares };
     for (u32 a = 0; a < grouping->aggregates.count; a++) {
         const AggregateOps *ops = grouping->aggregates.items[a].ops;
         States states = { entries.base + grouping->aggregates.items[a].offset, entries.stride, into };
@@ -125,7 +126,7 @@ static void merge_entries(Finisher *finisher, Arena *arena, KeyRows rows, const 
         next_new += is_new;
         count += !is_new;
     }
-    AggregateWork work = { finisher->keeper, arena };
+    AggregateWork work = { finisher->keeper, arena, finisher->spares };
     FOR_EACH (aggregate, grouping->aggregates) {
         States targets = { table->entries.base + aggregate->offset, rows.stride, into };
         States sources = { rows.base + aggregate->offset, rows.stride, from };
@@ -193,10 +194,9 @@ static bool read_partition(void *state, u64 task, Pipe *pipe)
     bool has_spilled = finisher->source->grouping->spilled.rows > 0;
     Share share = spilled_share(&finisher->source->grouping->spilled, task);
     key_table_clear(&finisher->table);
-    if (has_spilled) {
-        arena_reset(finisher->share_arena);
-        finisher->keeper = context_with_private_memory(finisher->context, finisher->share_arena);
-    }
+    arena_reset(finisher->share_arena);
+    finisher->keeper = context_with_private_memory(finisher->context, finisher->share_arena);
+    finisher->spares = ARENA_ZEROED(finisher->share_arena, SpareBlocks, 1);
     merge_region(finisher, arena, share);
     if (has_spilled)
         merge_spilled(finisher, arena, share);

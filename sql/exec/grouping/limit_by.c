@@ -222,7 +222,7 @@ static void prepare_remainder(Context *context, Source *source)
     if (!limit_by->spilled.layers)
         return;
     self->seen = ARENA_ZEROED(context->shared, Partitions, 1);
-    partitions_add(self->seen, context->shared, &limit_by->shape, limit_by->seen.entries);
+    partitions_add(self->seen, context->shared, &limit_by->shape, limit_by->seen.entries, NULL);
     source->task_count = spilled_plan_shares(context, &limit_by->spilled, 4 * limit_by->seen.entries.stride);
     source->estimated_rows = limit_by->spilled.rows;
 }

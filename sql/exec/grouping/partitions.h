@@ -12,8 +12,10 @@ typedef struct Chunk {
 typedef struct {
     Chunk *chunks[PARTITIONS]; /* oldest first, so that states are merged in the order of their rows */
     Chunk *newest[PARTITIONS];
-    u32 chunk_rows;
+    u8 *ends[PARTITIONS]; /* of the room in the newest */
+    u64 rows;
 } Partitions;
 
-/* Copies the rows, whose strings must be in the region already. */
-void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape, KeyRows rows);
+/* Copies the rows, whose strings must be in the region already. `sample`, unless it is NULL, gets the hashes of those
+ * in the first partition. */
+void partitions_add(Partitions *partitions, Arena *shared, const KeyShape *shape, KeyRows rows, Buffer *sample);

@@ -3,7 +3,6 @@
 #include "runtime/base/error.h"
 #include "runtime/column/selection.h"
 
-#define MOST_ENTRIES ((u64)1 << 30)
 #define PREFETCH_DISTANCE 16
 
 /* The hash's bits between those of the slot and those of the partition. */
@@ -34,8 +33,8 @@ void key_table_reserve(KeyTable *table, Arena *arena, u64 more)
     u64 needed = table->entries.count + more;
     if (needed <= table->capacity)
         return;
-    if (needed > MOST_ENTRIES)
-        fail(MEMORY_LIMIT_EXCEEDED, "One hash table cannot hold more than %lu keys", MOST_ENTRIES);
+    if (needed > MOST_TABLE_ENTRIES)
+        fail(MEMORY_LIMIT_EXCEEDED, "One hash table cannot hold more than %lu keys", MOST_TABLE_ENTRIES);
     size_t old = table->capacity;
     size_t capacity = next_power_of_two(MAX(needed, 16));
     size_t stride = table->entries.stride;

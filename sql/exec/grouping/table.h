@@ -12,6 +12,8 @@ typedef struct {
     u32 slot_mask;
 } KeyTable;
 
+#define MOST_TABLE_ENTRIES ((u64)1 << 30)
+
 /* Hashes choose a partition by their top bits, which the table leaves alone. */
 #define PARTITION_BITS 8
 #define PARTITIONS (1 << PARTITION_BITS)
