@@ -13,6 +13,7 @@
 
 #define RING_ENTRIES 64
 #define LARGEST_TRANSFER GIB
+#define SMALLEST_RING_WRITE (256 * KIB)
 /* After a read has waited for the disk, this many more go by before reading ahead stops again. */
 #define COLD_READS 512
 
@@ -61,10 +62,8 @@ static void run_on_ring(IoAction operation, int descriptor, const IoRead *reques
         u32 size = MIN(requests[i].size, LARGEST_TRANSFER);
         if (operation == IO_READ)
             io_uring_prep_read(entry, descriptor, requests[i].into, size, requests[i].offset);
-        else if (operation == IO_WRITE)
-            io_uring_prep_write(entry, descriptor, requests[i].into, size, requests[i].offset);
         else
-            io_uring_prep_fsync(entry, descriptor, 0);
+            io_uring_prep_write(entry, descriptor, requests[i].into, size, requests[i].offset);
         io_uring_sqe_set_data64(entry, i);
     }
     /* Cached data is copied during the submission; whatever is left waits for the disk. */
@@ -108,6 +107,12 @@ static int consult_hook(IoAction operation, IoFile file, const IoRead *requests,
     return 0;
 }
 
+/* The ring hands a sync or a buffered write to a kernel thread, and the two wake-ups outlast a small one. */
+static bool suits_ring(IoAction operation, const IoRead *first)
+{
+    return operation == IO_READ || first->size >= SMALLEST_RING_WRITE;
+}
+
 /* Each result is a count of bytes or a negated errno. */
 static void run(IoAction operation, IoFile file, const IoRead *requests, u32 count, i64 *results)
 {
@@ -116,7 +121,7 @@ static void run(IoAction operation, IoFile file, const IoRead *requests, u32 cou
     if (fault) {
         for (u32 i = 0; i < count; i++)
             results[i] = -fault;
-    } else if (have_ring()) {
+    } else if (suits_ring(operation, requests) && have_ring()) {
         run_on_ring(operation, file.descriptor, requests, count, results);
     } else {
         for (u32 i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
-/* File I/O through the process's one io_uring, or through plain calls where the kernel refuses that.
- * The ring is made at first use, and again after a fork. Errors name the file. */
+/* File I/O through the process's one io_uring, or through plain calls where the kernel refuses that, and for syncs
+ * and small writes. The ring is made at first use, and again after a fork. Errors name the file. */
 #pragma once
 
 #include "runtime/base/str.h"

@@ -19,6 +19,8 @@
 
 #define MOST_LINKS 16
 #define COPY_BYTES MIB
+/* Smaller pieces wait to be written together. */
+#define GATHERED_BYTES (128 * KIB)
 #define WRITE_BEHIND_BYTES (2 * MIB)
 /* Past its first bytes, a file keeps only a window in the cache: it then reuses warm pages, and evicts no table. */
 #define CACHED_BYTES (128 * MIB)
@@ -33,6 +35,7 @@ struct Output {
     Compressor *compressor;
     bool replaces;
     bool continues;
+    Buffer gathered; /* its arena is that of whoever has the turn */
     u64 size;
     u64 size_on_its_way; /* to the disk */
     OutputExtras extras;
@@ -177,23 +180,39 @@ static void write_behind(Output *output, IoFile file)
         io_forget(file, CACHED_BYTES, output->size - CACHE_WINDOW_BYTES - CACHED_BYTES);
 }
 
-static void write_as_it_is(Context *context, Output *output, Str bytes)
+static void write_gathered(Output *output, IoFile file)
 {
-    if (!output->name) {
-        context->host->write_output(context, bytes);
-        return;
-    }
-    if (output->upload) {
-        upload_write(context, output->upload, bytes);
+    io_write(file, output->gathered.data, output->gathered.size, output->size);
+    output->size += output->gathered.size;
+    output->gathered.size = 0;
+}
+
+static void write_to_file(Context *context, Output *output, Str bytes)
+{
+    if (output->gathered.size + bytes.size < GATHERED_BYTES) {
+        output->gathered.arena = context->shared;
+        buffer_add_str(&output->gathered, bytes);
         return;
     }
     Arena *arena = arena_child(context->arena);
     IoFile file = open_in(arena, output, open_folder(context, arena, output), output->hidden_name, O_WRONLY);
+    if (output->gathered.size)
+        write_gathered(output, file);
     io_write(file, bytes.data, bytes.size, output->size);
     output->size += bytes.size;
     if (output->size - output->size_on_its_way >= WRITE_BEHIND_BYTES)
         write_behind(output, file);
     arena_destroy(arena);
+}
+
+static void write_as_it_is(Context *context, Output *output, Str bytes)
+{
+    if (!output->name)
+        context->host->write_output(context, bytes);
+    else if (output->upload)
+        upload_write(context, output->upload, bytes);
+    else
+        write_to_file(context, output, bytes);
 }
 
 Packed output_pack(Arena *arena, const Output *output, Str bytes)
@@ -253,6 +272,8 @@ static void publish_file(Context *context, Output *output)
     struct stat target = examine_target(output, folder);
     const char *name = output->hidden_name;
     IoFile file = open_in(arena, output, folder, name, O_RDWR);
+    if (output->gathered.size)
+        write_gathered(output, file);
     if (target.st_size && !output->replaces) {
         IoFile joined = create_hidden(context, arena, output, folder, &name);
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);

@@ -25,6 +25,7 @@ typedef struct {
     Turn turn;
     u32 files_opened;
     Place place;
+    size_t last_piece_bytes; /* the next is likely to be as large */
     Feed *feed;
     _Atomic u64 pushed_rows;
     _Atomic u64 pushed_bytes;
@@ -76,7 +77,7 @@ static BinaryPiece *next_piece(Reader *reader, Arena *arena)
     BinaryPiece *piece = ARENA_NEW(arena, BinaryPiece, context, arena, source->format, &source->request, place->file,
                                    place->name, .header = place->header);
     Buffer buffer = { arena };
-    buffer_reserve(&buffer, place->rest.size + read_size(source, 0));
+    buffer_reserve(&buffer, MAX(place->rest.size, source->last_piece_bytes / 8 * 9) + read_size(source, 0));
     buffer_add(&buffer, place->rest.data, place->rest.size);
     while (!piece->whole && !place->has_ended) {
         context_check(context);
@@ -91,6 +92,7 @@ static BinaryPiece *next_piece(Reader *reader, Arena *arena)
         fail(CANNOT_READ_ALL_DATA, "%s ends too early for %s: its last %zu bytes are only a start", place->name,
              source->format->name, buffer.size - piece->whole);
     place->header = piece->header;
+    source->last_piece_bytes = piece->whole;
     place->rest.size = 0;
     buffer_add(&place->rest, buffer.data + piece->whole, buffer.size - piece->whole);
     return piece;

@@ -31,8 +31,11 @@ typedef struct {
 
 void page_repeat(Page *page, const char *text, size_t count)
 {
-    while (count--)
-        buffer_add_text(&page->out, text);
+    size_t size = strlen(text);
+    char *out = buffer_reserve(&page->out, count * size);
+    page->out.size += count * size;
+    for (size_t at = 0; at < count * size; at++)
+        out[at] = at < size ? text[at] : out[at - size];
 }
 
 static void add_marked(Page *page, const char *mark, Str text)
@@ -111,22 +114,36 @@ void page_add_tip(Page *page, u32 column, u32 row)
     page_add_grey(page, str_format(page->context->arena, " -- %.2f%s", value, units[unit]).data);
 }
 
+/* What comes before each field's value in the vertical layout. */
+static const Str *draw_labels(Page page)
+{
+    Arena *arena = page.context->arena;
+    size_t widest = 0;
+    FOR_EACH (field, page.fields)
+        widest = MAX(widest, utf8_width(field->name, 0));
+    Str *labels = ARENA_ARRAY(arena, Str, page.fields.count);
+    for (u32 i = 0; i < page.fields.count; i++) {
+        Str name = page.fields.items[i].name;
+        page.out = (Buffer){ arena };
+        buffer_add_byte(&page.out, '\n');
+        page_add_bold(&page, str_format(arena, "%.*s:", STR_ARG(name)));
+        page_repeat(&page, " ", 1 + widest - utf8_width(name, 0));
+        labels[i] = buffer_finish(&page.out);
+    }
+    return labels;
+}
+
 void page_draw_vertical(Page *page)
 {
     Arena *arena = page->context->arena;
     page_write_texts(page, false);
-    size_t widest = 0;
-    FOR_EACH (field, page->fields)
-        widest = MAX(widest, utf8_width(field->name, 0));
+    const Str *labels = draw_labels(*page);
     for (u32 row = 0; row < page->shown; row++) {
         Str title = page->titles ? str_of(page->titles[row]) : str_format(arena, "Row %u:", row + 1);
         buffer_printf(&page->out, "%s%s\n", row ? "\n" : "", title.data);
         page_repeat(page, "─", title.size);
         for (u32 i = 0; i < page->fields.count; i++) {
-            Str name = page->fields.items[i].name;
-            buffer_add_byte(&page->out, '\n');
-            page_add_bold(page, str_format(arena, "%.*s:", STR_ARG(name)));
-            page_repeat(page, " ", 1 + widest - utf8_width(name, 0));
+            buffer_add_str(&page->out, labels[i]);
             page_add_value(page, i, page->texts[i][row]);
             page_add_tip(page, i, row);
         }

@@ -106,6 +106,15 @@ static void draw_rule(const Table *table, Rule rule, bool with_names)
     buffer_printf(&page->out, "%s\n", rule.right ? rule.right : "");
 }
 
+static Str rule_between_rows(Table table)
+{
+    Page apart = *table.page;
+    apart.out = (Buffer){ apart.context->arena };
+    table.page = &apart;
+    draw_rule(&table, table.charset->between, false);
+    return buffer_finish(&apart.out);
+}
+
 static void draw_names(const Table *table, bool is_below)
 {
     const Charset *charset = table->charset;
@@ -145,10 +154,13 @@ static void draw_line(const Table *table, u32 column, size_t start, Str *rest, b
     else
         buffer_add_byte(&page->out, ' ');
     Str line = take_line(table, rest);
-    bool is_cut = utf8_width(line, start) > table->widest_value;
-    line = is_cut ? first_characters(line, table->widest_value) : line;
-    /* As in ClickHouse, the mark takes no room if another follows it. */
-    size_t width = utf8_width(line, start) + (is_cut && !rest->data);
+    size_t width = utf8_width(line, start);
+    bool is_cut = width > table->widest_value;
+    if (is_cut) {
+        line = first_characters(line, table->widest_value);
+        /* As in ClickHouse, the mark takes no room if another follows it. */
+        width = utf8_width(line, start) + !rest->data;
+    }
     pad(table, column, width, " ", true);
     page_add_value(page, column, line);
     page_add_grey(page, is_cut ? table->charset->cut : "");
@@ -233,12 +245,13 @@ void page_draw_table(Page *page)
     }
 
     draw_names(&table, false);
+    Str rule = page->format->grid == GRID_FULL ? rule_between_rows(table) : STR("");
     Str *rests = ARENA_ARRAY(arena, Str, page->fields.count);
     for (u32 row = 0; row < page->shown; row++) {
         if (row == gap)
             draw_gap(&table);
-        if (row && page->format->grid == GRID_FULL)
-            draw_rule(&table, table.charset->between, false);
+        if (row)
+            buffer_add_str(&page->out, rule);
         draw_row(&table, row, rests);
     }
     if (settings->output_format_pretty_display_footer_column_names &&

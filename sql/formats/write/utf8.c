@@ -72,7 +72,9 @@ static u32 cells_of(u32 code)
 size_t utf8_width(Str line, size_t column)
 {
     size_t width = 0;
-    for (size_t at = 0; at < line.size;) {
+    while (width < line.size && line.data[width] >= ' ' && line.data[width] <= '~')
+        width++;
+    for (size_t at = width; at < line.size;) {
         u32 code;
         u32 size = decode((const u8 *)line.data + at, line.size - at, &code);
         width += code == '\t' ? TAB_CELLS - (column + width) % TAB_CELLS : size ? cells_of(code) : 1;
