@@ -71,3 +71,12 @@ void background_cool(Actor *self, Job *job)
     job_cool(job);
     actor_cool(self);
 }
+
+void background_rest(Actor *self, Job *job, Event *news, u32 seen, u64 timeout_ns)
+{
+    event_wait(news, seen, MIN(timeout_ns, IDLE_NS));
+    if (timeout_ns <= IDLE_NS || event_read(news) != seen)
+        return;
+    background_cool(self, job);
+    event_wait(news, seen, timeout_ns == EVENT_FOREVER ? timeout_ns : timeout_ns - IDLE_NS);
+}

@@ -10,3 +10,5 @@ Job *background_adopt(Actor *self, u32 first, u32 count, void after_death(const 
 bool background_attempt(Actor *self, Job *job, void step(Context *context));
 /* For one that has been idle for a while. */
 void background_cool(Actor *self, Job *job);
+/* Waits for news, for that long at most, and cools if none comes soon. */
+void background_rest(Actor *self, Job *job, Event *news, u32 seen, u64 timeout_ns);

@@ -169,8 +169,8 @@ typedef struct {
 } Board;
 
 /* In a server, the first jobs are those of background actors, and the rest are the gateway's. */
-#define MERGER_JOB 0
-#define FIRST_MUTATOR_JOB 1
+#define FIRST_MERGER_JOB 0 /* for local parts; the next is for those on S3 disks */
+#define FIRST_MUTATOR_JOB 2
 #define MUTATORS 3
 #define CONSUMER_JOB (FIRST_MUTATOR_JOB + MUTATORS)
 #define REPLICATOR_JOB (CONSUMER_JOB + 1)

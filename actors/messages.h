@@ -9,10 +9,9 @@
 #define CATALOG_URL "ipc://" CATALOG_SOCKET
 
 typedef enum {
-    CATALOG_COMMIT,       /* the encoded change follows */
-    CATALOG_SETTLE,       /* `number` is the transaction */
-    CATALOG_COLLECT,      /* answered once the files that no job can see are deleted */
-    CATALOG_AWAIT_CHANGE, /* answered once there has been a commit after the time in `number` */
+    CATALOG_COMMIT,  /* the encoded change follows */
+    CATALOG_SETTLE,  /* `number` is the transaction */
+    CATALOG_COLLECT, /* answered once the files that no job can see are deleted */
 } CatalogVerb;
 
 typedef struct {

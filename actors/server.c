@@ -60,7 +60,7 @@ static Cast cast_for(const Host *host)
         .roles[ROLE_PLANNER] = { planner_main, 1 },
         .roles[ROLE_EXECUTOR] = { executor_main, MIN(board->cores, MOST_PERMANENT_EXECUTORS) },
         .roles[ROLE_CATALOG] = { catalog_main, 1 },
-        .roles[ROLE_MERGER] = { merger_main, 1 },
+        .roles[ROLE_MERGER] = { merger_main, 1 + (disks_all()->disks.count > 0) },
         .roles[ROLE_MUTATOR] = { mutator_main, MUTATORS },
         .roles[ROLE_CONSUMER] = { consumer_main },
         .roles[ROLE_REPLICATOR] = { replicator_main, topology()->zookeeper != NULL },

@@ -6,7 +6,6 @@ typedef struct {
     Actor *self;
     CatalogRequest request;
     Str body;
-    int timeout_ms;
     CatalogReply reply;
 } Question;
 
@@ -17,13 +16,13 @@ static void put_question(void *argument)
     if (!self->catalog_channel)
         self->catalog_channel = channel_dial(self->arena, CATALOG_URL);
     Str header = { (const char *)&question->request, sizeof question->request };
-    channel_ask(self->catalog_channel, header, question->body, question->timeout_ms, &question->reply,
+    channel_ask(self->catalog_channel, header, question->body, CHANNEL_FOREVER, &question->reply,
                 sizeof question->reply);
 }
 
-static CatalogReply ask(Actor *self, CatalogRequest request, Str body, int timeout_ms)
+static CatalogReply ask(Actor *self, CatalogRequest request, Str body)
 {
-    Question question = { self, request, body, timeout_ms };
+    Question question = { self, request, body };
     if (self->job)
         self->job->attempt.is_at_catalog = true;
     /* Without an answer nothing is known of the transaction. Dying leaves it to be settled by another process. */
@@ -39,13 +38,13 @@ static CatalogReply ask(Actor *self, CatalogRequest request, Str body, int timeo
 
 void catalog_client_commit(Actor *self, Str change, Error *refusal)
 {
-    *refusal = ask(self, (CatalogRequest){ CATALOG_COMMIT }, change, CHANNEL_FOREVER).error;
+    *refusal = ask(self, (CatalogRequest){ CATALOG_COMMIT }, change).error;
 }
 
 bool catalog_client_settle(Actor *self)
 {
     CatalogRequest request = { CATALOG_SETTLE, self->job->attempt.query.transaction };
-    CatalogReply reply = ask(self, request, (Str){ 0 }, CHANNEL_FOREVER);
+    CatalogReply reply = ask(self, request, (Str){ 0 });
     /* The catalog could not record the abort, so the change might yet arrive and commit. */
     if (reply.error.code)
         self->job->attempt.forbids_retry = true;
@@ -58,11 +57,5 @@ bool catalog_client_settle(Actor *self)
 void catalog_client_collect(Actor *self)
 {
     self->job->began_ns = clock_now_ns();
-    ask(self, (CatalogRequest){ CATALOG_COLLECT }, (Str){ 0 }, CHANNEL_FOREVER);
-}
-
-bool catalog_client_await_change(Actor *self, u64 after_ns, u64 timeout_ns)
-{
-    int timeout_ms = timeout_ns == EVENT_FOREVER ? CHANNEL_FOREVER : (int)(timeout_ns / NS_PER_MS);
-    return ask(self, (CatalogRequest){ CATALOG_AWAIT_CHANGE, after_ns }, (Str){ 0 }, timeout_ms).committed;
+    ask(self, (CatalogRequest){ CATALOG_COLLECT }, (Str){ 0 });
 }

@@ -11,6 +11,3 @@ void catalog_client_commit(Actor *self, Str change, Error *refusal);
 bool catalog_client_settle(Actor *self);
 /* For a job that has committed and will read no more: deletes the files that only it could still see. */
 void catalog_client_collect(Actor *self);
-
-/* Waits until anything has been committed after that time. False if the timeout, or EVENT_FOREVER, came first. */
-bool catalog_client_await_change(Actor *self, u64 after_ns, u64 timeout_ns);

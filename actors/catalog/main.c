@@ -15,11 +15,7 @@
 typedef struct {
     CatalogWriter *writer;
     ChannelListener *listener;
-    u64 changed_ns;
     u64 collected_ns;
-
-    ChannelCall *watcher; /* the merger, waiting for a change */
-    u64 watched_after_ns;
 
     u32 group_size;
     ChannelCall *committers[LARGEST_GROUP];
@@ -57,8 +53,6 @@ static void commit_group(Catalog *catalog)
         announce_tables(catalog);
     for (u32 i = 0; i < catalog->group_size; i++) {
         bool committed = catalog->refusals[i].code == ERROR_NONE;
-        if (committed)
-            catalog->changed_ns = clock_now_ns();
         reply(catalog->committers[i], &(CatalogReply){ committed, catalog->refusals[i] });
     }
     catalog->group_size = 0;
@@ -92,13 +86,6 @@ static void collect(Catalog *catalog)
     event_notify(&board->part_news);
 }
 
-static void release_watcher(Catalog *catalog)
-{
-    if (catalog->watcher)
-        reply(catalog->watcher, &(CatalogReply){ .committed = true });
-    catalog->watcher = NULL;
-}
-
 static void take_call(Catalog *catalog, ChannelCall *call)
 {
     Str bytes = channel_request(call);
@@ -116,10 +103,6 @@ static void take_call(Catalog *catalog, ChannelCall *call)
         if (catalog_writer_has_dead_files(catalog->writer))
             collect(catalog);
         reply(call, &(CatalogReply){ 0 });
-    } else if (request.verb == CATALOG_AWAIT_CHANGE) {
-        release_watcher(catalog);
-        catalog->watcher = call;
-        catalog->watched_after_ns = request.number;
     } else {
         reply(call, &(CatalogReply){ .error = { UNSUPPORTED_METHOD, "The catalog has no such request" } });
     }
@@ -144,7 +127,6 @@ void catalog_main(Actor *self)
     catalog->writer = catalog_writer_open(self->arena, self->host->data_folder, CATALOG_DURABLE);
     catalog_writer_watch_parts(catalog->writer, part_log_add);
     catalog_writer_distrust(catalog->writer, board->catalog_crashes_ns[0], board->catalog_crashes_ns[1]);
-    catalog->changed_ns = clock_now_ns();
     /* The last one may have died between a commit and saying so. */
     board->access_epoch++;
     announce_tables(catalog);
@@ -160,7 +142,5 @@ void catalog_main(Actor *self)
             take_call(catalog, call);
         }
         commit_group(catalog);
-        if (catalog->changed_ns > catalog->watched_after_ns)
-            release_watcher(catalog);
     }
 }

@@ -1,10 +1,10 @@
 /* The merger looks after parts in the background, one job at a time, and sleeps until the catalog changes or TTL
- * falls due. */
+ * falls due. On a server with S3 disks a second one has the parts there, so that a slow store holds up no other. */
 #include "actors/background.h"
-#include "actors/catalog/client.h"
 #include "actors/crash_log.h"
 #include "runtime/base/log.h"
 #include "sql/engines/merge_tree/background.h"
+#include "sql/engines/tiers/disks.h"
 
 /* Looking after every one of many small inserts would cost as much as the inserts. */
 #define PAUSE_BETWEEN_LOOKS_NS (10 * NS_PER_MS)
@@ -53,21 +53,16 @@ static void shun_deadly_tables(void)
 
 void merger_main(Actor *self)
 {
-    Job *job = background_adopt(self, MERGER_JOB, 1, NULL);
-    schedule = merge_schedule_create(self->arena);
+    Job *job = background_adopt(self, FIRST_MERGER_JOB, 1 + (disks_all()->disks.count > 0), NULL);
+    schedule = merge_schedule_create(self->arena, job_number(job) != FIRST_MERGER_JOB);
     shun_deadly_tables();
     for (;;) {
-        u64 looked_ns = clock_now_ns();
+        u32 seen = event_read(&board->part_news);
         bool has_more = merge_next(self, job);
         u64 pause_ns = merge_schedule_pause_ns(schedule);
         if (!has_more || pause_ns > PAUSE_BETWEEN_LOOKS_NS)
             event_wait(&(Event){ 0 }, 0, MAX(pause_ns, PAUSE_BETWEEN_LOOKS_NS));
-        if (has_more)
-            continue;
-        u64 rest_ns = merge_schedule_rest_ns(schedule);
-        if (catalog_client_await_change(self, looked_ns, MIN(rest_ns, IDLE_NS)) || rest_ns <= IDLE_NS)
-            continue;
-        background_cool(self, job);
-        catalog_client_await_change(self, looked_ns, merge_schedule_rest_ns(schedule));
+        if (!has_more)
+            background_rest(self, job, &board->part_news, seen, merge_schedule_rest_ns(schedule));
     }
 }

@@ -58,10 +58,6 @@ void mover_main(Actor *self)
         if (!wait_ns)
             continue;
         event_wait(&(Event){ 0 }, 0, PAUSE_BETWEEN_LOOKS_NS);
-        event_wait(news, seen, MIN(wait_ns, IDLE_NS));
-        if (wait_ns > IDLE_NS && event_read(news) == seen) {
-            background_cool(self, job);
-            event_wait(news, seen, wait_ns == EVENT_FOREVER ? wait_ns : wait_ns - IDLE_NS);
-        }
+        background_rest(self, job, news, seen, wait_ns);
     }
 }

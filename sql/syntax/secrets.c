@@ -199,6 +199,22 @@ typedef struct {
     bool follows_equals;
 } Search;
 
+/* Its quotes are escaped, so the arguments of its calls cannot be told apart. */
+static bool may_be_sql_with_secret(Str text)
+{
+    for (size_t at = 0, end; at < text.size; at = end + 1) {
+        for (end = at; end < text.size && isalnum((u8)text.data[end]);)
+            end++;
+        /* The letter of an escape, such as a line break's, may stand before the name. */
+        size_t start = MIN(at + (at && text.data[at - 1] == '\\'), end);
+        if (!word_is_any(str_slice(text, start, end - start), CALLS_WITH_SECRETS))
+            continue;
+        const char *bracket = memchr(text.data + end, '(', text.size - end);
+        return bracket && contains_any(str_slice(text, end, text.size - end), "' $");
+    }
+    return false;
+}
+
 static bool is_secret(const Copier *copier, const Search *search, Token token)
 {
     bool is_quoted = token.kind == TOKEN_STRING || token.kind == TOKEN_UNCLOSED;
@@ -209,6 +225,8 @@ static bool is_secret(const Copier *copier, const Search *search, Token token)
     bool is_option = search->is_in_source && (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME);
     if (!is_quoted && !is_option && token.kind != TOKEN_NUMBER)
         return false;
+    if (is_quoted && search->is_in_source && token_is_any(search->last, "QUERY WHERE INVALIDATE_QUERY"))
+        return may_be_sql_with_secret(str_slice(token.text, 1, token.text.size - 1 - (token.kind == TOKEN_STRING)));
     Str key = unquoted(search->last);
     if (search->follows_equals && str_starts_with(key, STR("kafka_")) && secrets_name_one(key))
         return true;

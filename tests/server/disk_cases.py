@@ -116,6 +116,37 @@ def test_the_cache_spares_requests_and_keeps_to_its_size(server):
         assert 1 << 20 < max(link.stat().st_size for link in nameless) <= 2 << 20
 
 
+def test_a_merge_that_waits_for_the_store_holds_up_no_local_one(server):
+    def fill(table):
+        server.ask(f"CREATE TABLE {table} (k UInt64) ENGINE = MergeTree ORDER BY k {TIERED}")
+        server.ask(f"SYSTEM STOP MERGES {table}")
+        for part in range(6):
+            server.ask(f"INSERT INTO {table} SELECT intHash64(number + {part} * 9000) FROM numbers(9000)")
+
+    def await_merge(table):
+        parts = f"SELECT count() < 6 FROM system.parts WHERE table = '{table}'"
+        eventually(lambda: server.ask(parts) == "1", f"{table} is merged")
+
+    with Web(relay) as web:
+        Disks(server, web.url + "/bucket", "1K")
+        fill("t")
+        fill("near")
+        expected = digest(server)
+        server.ask("ALTER TABLE t MOVE PARTITION tuple() TO DISK 'cold'")
+        asked, released = threading.Event(), threading.Event()
+        web.answer = lambda request: (asked.set(), released.wait(), relay(request))[-1]
+        try:
+            server.ask("SYSTEM START MERGES t")
+            eventually(asked.is_set, "the merge reads from the store")
+            server.ask("SYSTEM START MERGES near")
+            await_merge("near")
+            same(server.ask("SELECT table FROM system.merges WHERE table = 't'"), "t")
+        finally:
+            released.set()
+        await_merge("t")
+        same(digest(server), expected)
+
+
 def test_a_faulty_disk_gives_errors_and_loses_nothing(server):
     def flips_a_bit(request):
         reply = relay(request)

@@ -159,6 +159,19 @@ def check_changing_views(server, kafka):
     has_each_once(server, "all", 200)
 
 
+def check_a_backlog(server, kafka):
+    """More than the library's queue holds, so that fetching stops and is resumed."""
+    create_queue(server, kafka, "backlog", settings="kafka_max_block_size = 50", partitions=24)
+    for partition in range(24):
+        numbers = range(partition * 100, partition * 100 + 100)
+        kafka.send("backlog", [row + b" " * 40000 for row in rows_of(numbers)], partition)
+    create_view(server, "backlog")
+    has_each_once(server, "backlog", 2400)
+    kafka.send("backlog", rows_of(range(2400, 2410)), 3)
+    has_each_once(server, "backlog", 2410)
+    same(server.ask(status("backlog", "length(exceptions.text)")), "0")
+
+
 def test_messages_become_rows(server):
     same(server.actors("consumer"), [])
     with start_kafka(server) as kafka:

@@ -29,7 +29,7 @@
     X(rd_kafka_topic_partition_list_new) X(rd_kafka_topic_partition_list_add) X(rd_kafka_topic_partition_list_destroy) \
     X(rd_kafka_message_timestamp) X(rd_kafka_message_headers) X(rd_kafka_header_get_all) X(rd_kafka_topic_name) \
     X(rd_kafka_poll_set_consumer) X(rd_kafka_subscribe) X(rd_kafka_assign) X(rd_kafka_committed) X(rd_kafka_commit) \
-    X(rd_kafka_get_watermark_offsets) X(rd_kafka_consumer_close) \
+    X(rd_kafka_get_watermark_offsets) X(rd_kafka_seek_partitions) X(rd_kafka_error_destroy) X(rd_kafka_consumer_close) \
     X(rd_kafka_topic_new) X(rd_kafka_topic_destroy) X(rd_kafka_producev) X(rd_kafka_purge)
 /* clang-format on */
 
@@ -196,9 +196,8 @@ KafkaClient *kafka_subscribe(Arena *arena, const KafkaOptions *options, Event *n
     set(client, "check.crcs", "true");
     set(client, "fetch.wait.max.ms", "100");
     set(client, "topic.metadata.refresh.interval.ms", "10000");
-    /* Once its queue is full, the library stops fetching for up to a second. */
-    set(client, "queued.min.messages", "1000000");
-    set(client, "queued.max.messages.kbytes", "131072");
+    set_number(client, "queued.min.messages", KAFKA_QUEUE_MESSAGES);
+    set_number(client, "queued.max.messages.kbytes", KAFKA_QUEUE_BYTES / KIB);
     start(client, RD_KAFKA_CONSUMER);
     client->is_consumer = true;
     check(lib.rd_kafka_poll_set_consumer(client->handle), "join its queues");
@@ -309,6 +308,14 @@ void kafka_accept(KafkaClient *client, KafkaPlaces places)
     destroy_list(list);
     check(error, "start on its partitions");
     client->owes_answer = false;
+}
+
+/* A seek wakes the thread of the partition's broker. */
+void kafka_resume(KafkaClient *client, KafkaPlaces places)
+{
+    PartitionList *list = list_of(places);
+    lib.rd_kafka_error_destroy(lib.rd_kafka_seek_partitions(client->handle, list, 0));
+    destroy_list(list);
 }
 
 void kafka_commit(KafkaClient *client, KafkaPlaces places)

@@ -5,6 +5,9 @@
 #include "sql/engines/kafka/options.h"
 
 #define NO_OFFSET (-1)
+/* With this much waiting to be taken, the library stops fetching, and looks again only a second later. */
+#define KAFKA_QUEUE_MESSAGES 400000
+#define KAFKA_QUEUE_BYTES (64 * MIB)
 
 typedef struct KafkaClient KafkaClient;
 
@@ -52,6 +55,8 @@ KafkaEvent kafka_next_event(KafkaClient *client);
 KafkaPlaces kafka_offered(KafkaClient *client, Arena *arena);
 /* Starts to read them, and those with NO_OFFSET from their beginning. */
 void kafka_accept(KafkaClient *client, KafkaPlaces places);
+/* Has fetching go on at once, from the next offsets that have not been taken. Never waits. */
+void kafka_resume(KafkaClient *client, KafkaPlaces places);
 /* Moves the group's offsets. Never waits. */
 void kafka_commit(KafkaClient *client, KafkaPlaces places);
 /* The first offset that a partition still has and the one after its last, as last heard; negative if unknown. */

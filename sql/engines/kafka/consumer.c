@@ -7,7 +7,7 @@
 #include "sql/engines/lookup.h"
 
 /* Just short of where its buffer would double. */
-#define BATCH_BYTES (30 * MIB)
+#define BATCH_BYTES (62 * MIB)
 /* After a failure, it tries this many times fewer messages, and after a success as many more. */
 #define STRIDE_FACTOR 4
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
@@ -211,6 +211,8 @@ static void add_message(KafkaConsumer *consumer, const KafkaEvent *event)
     LIST_ADD(consumer->batch, &consumer->messages,
              (KafkaMessage){ consumer->bytes.size, event->text.size, event->key.size, event->headers.size,
                              consumer->last_partition, !event->text.data, event->place.offset, event->timestamp_ms });
+    consumer->taken_messages++;
+    consumer->taken_bytes += event->text.size + event->key.size;
     buffer_add_str(&consumer->bytes, event->text);
     buffer_add_str(&consumer->bytes, event->key);
     buffer_add_str(&consumer->bytes, event->headers);
@@ -219,6 +221,24 @@ static void add_message(KafkaConsumer *consumer, const KafkaEvent *event)
 static bool is_full(const KafkaConsumer *consumer)
 {
     return consumer->messages.count >= consumer->batch_messages || consumer->bytes.size >= BATCH_BYTES;
+}
+
+/* The library's queue has run empty. If it can have been full, nothing is being fetched. */
+static void resume_fetching(KafkaConsumer *consumer)
+{
+    bool was_full = consumer->taken_messages >= KAFKA_QUEUE_MESSAGES || consumer->taken_bytes >= KAFKA_QUEUE_BYTES / 2;
+    consumer->taken_messages = consumer->taken_bytes = 0;
+    if (!was_full)
+        return;
+    Arena *scratch = arena_child(consumer->assignment);
+    KafkaPlaces places = { 0 };
+    FOR_EACH (partition, consumer->partitions)
+        if (partition->expected != NO_OFFSET)
+            LIST_ADD(scratch, &places,
+                     (KafkaPlace){ partition->stored.topic, partition->stored.partition, partition->expected });
+    if (places.count)
+        kafka_resume(consumer->client, places);
+    arena_destroy(scratch);
 }
 
 typedef struct {
@@ -247,6 +267,8 @@ static void take_events(void *data)
             consumer_note(consumer, NETWORK_ERROR, "%s", event.text.data);
         }
     }
+    if (!is_full(consumer))
+        resume_fetching(consumer);
     if (consumer->announce_ns && consumer->announce_ns <= clock_now_ns())
         announce(consumer);
     consumer->tallies.last_poll_time = time(NULL);

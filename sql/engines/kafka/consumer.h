@@ -65,6 +65,8 @@ typedef struct {
     Arena *batch;
     Buffer bytes;
     LIST(KafkaMessage) messages;
+    u64 taken_messages; /* since the library's queue was last empty */
+    u64 taken_bytes;
     u32 stored_count; /* of those */
     u32 stride;       /* the most to store at once */
     u32 tried;        /* how many the last attempt could have done with fewer of */

@@ -19,6 +19,7 @@ REFUSED(KafkaClient *kafka_subscribe(Arena *arena, const KafkaOptions *options, 
 REFUSED(KafkaEvent kafka_next_event(KafkaClient *client))
 REFUSED(KafkaPlaces kafka_offered(KafkaClient *client, Arena *arena))
 REFUSED(void kafka_accept(KafkaClient *client, KafkaPlaces places))
+REFUSED(void kafka_resume(KafkaClient *client, KafkaPlaces places))
 REFUSED(void kafka_commit(KafkaClient *client, KafkaPlaces places))
 REFUSED(void kafka_watermarks(KafkaClient *client, const KafkaPlace *place, i64 *low, i64 *high))
 REFUSED(KafkaClient *kafka_open_producer(Arena *arena, const KafkaOptions *options))

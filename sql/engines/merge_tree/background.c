@@ -41,6 +41,7 @@ typedef struct {
 
 struct MergeSchedule {
     Arena *arena;
+    bool takes_remote;
     Arena *round_arena;
     LIST(Settled) round; /* the tables that had parts when they were last listed, by id; each has one turn */
     u32 next_turn;
@@ -49,9 +50,9 @@ struct MergeSchedule {
     LIST(Shunned) shunned;
 };
 
-MergeSchedule *merge_schedule_create(Arena *arena)
+MergeSchedule *merge_schedule_create(Arena *arena, bool takes_remote)
 {
-    return ARENA_NEW(arena, MergeSchedule, arena);
+    return ARENA_NEW(arena, MergeSchedule, arena, takes_remote);
 }
 
 static Shunned *find_shunned(const MergeSchedule *schedule, u64 table, u64 part)
@@ -184,9 +185,17 @@ static bool has_gap(const ReplicaReport *report, const CatalogPart *before, cons
     return false;
 }
 
-/* Only neighbours merge, so the runs of parts between damaged or missing ones are looked after as if each were the
- * table. */
-static Chore choose_around_damage(const MergeSchedule *schedule, Context *context, const Table *table, i64 now)
+static bool may_take(const MergeSchedule *schedule, u64 table, const CatalogPart *part, i64 now)
+{
+    bool is_remote = false;
+    FOR_EACH (piece, part->pieces)
+        is_remote |= piece->is_remote;
+    return is_remote == schedule->takes_remote && !part->is_damaged && shunned_until(schedule, table, part->id) <= now;
+}
+
+/* Only neighbours merge, so the runs of parts between those that are missing, or that it may not take, are looked after
+ * as if each were the table. */
+static Chore choose_in_runs(const MergeSchedule *schedule, Context *context, const Table *table, i64 now)
 {
     u64 held_block = MAX(context->host->rival_claim(context, table->stored.id).last_block, table->stored.last_mutation);
     CatalogParts parts = table->stored.parts;
@@ -195,10 +204,11 @@ static Chore choose_around_damage(const MergeSchedule *schedule, Context *contex
     if (table->stored.is_replicated)
         report = replica_report(context, context->arena, table->stored.id);
     for (u32 first = 0, end = 0; first < parts.count; first = end += end == first) {
-        while (end < parts.count && !parts.items[end].is_damaged &&
-               !has_gap(&report, end > first ? &parts.items[end - 1] : NULL, &parts.items[end]) &&
-               shunned_until(schedule, table->stored.id, parts.items[end].id) <= now)
+        while (end < parts.count && may_take(schedule, table->stored.id, &parts.items[end], now) &&
+               !has_gap(&report, end > first ? &parts.items[end - 1] : NULL, &parts.items[end]))
             end++;
+        if (end == first)
+            continue;
         const Table *run = table_with_parts(context, table, (CatalogParts){ parts.items + first, end - first });
         Chore chore = choose_chore(context, run, held_block, now);
         if (chore.job.count)
@@ -230,7 +240,7 @@ static void run_small_chores(MergeSchedule *schedule, Context *context, const Ta
         Context brief = *context;
         brief.arena = brief.shared = arena_child(context->arena);
         const Table *stretch = table_with_parts(&brief, table, (CatalogParts){ parts.items + first, end - first });
-        PartJob job = choose_around_damage(schedule, &brief, stretch, now).job;
+        PartJob job = choose_in_runs(schedule, &brief, stretch, now).job;
         if (is_small(&job))
             run_or_shun(schedule, &brief, job, settled, now);
         arena_destroy(brief.arena);
@@ -257,7 +267,7 @@ static bool try_table(MergeSchedule *schedule, Context *context, Settled *settle
     const CatalogReplica *replica =
         table && table->stored.is_replicated ? replica_record(&brief, settled->table) : NULL;
     if (table && !(table->stored.stopped & STOPPED_MERGES) && (!replica || replica->leads))
-        chore = choose_around_damage(schedule, &brief, table, now);
+        chore = choose_in_runs(schedule, &brief, table, now);
     if (chore.job.count) {
         run_or_shun(schedule, context, chore.job, settled, now);
         if (table->stored.parts.count > STRETCH_PARTS)

@@ -6,7 +6,8 @@
 /* Remembers which tables have not changed since they were last looked at. Keep one for the process's life. */
 typedef struct MergeSchedule MergeSchedule;
 
-MergeSchedule *merge_schedule_create(Arena *arena);
+/* It looks after either the parts that have a piece on an S3 disk, or the others. */
+MergeSchedule *merge_schedule_create(Arena *arena, bool takes_remote);
 
 /* Chooses some work on one table, announces it, runs it in this process and commits it. False if none is due.
  * Give each call a new query. It fails with ABORTED when it gives way to a statement, which is not worth logging.

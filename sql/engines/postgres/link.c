@@ -19,6 +19,8 @@
 #define CHECK_EVERY_MS 50
 /* An older connection is not used again, so a change of password or address soon counts. */
 #define LONGEST_REUSE_NS (10 * NS_PER_SECOND)
+#define LONG_COPY_ROWS 10000
+#define GATHERING_MICROSECONDS 400
 #define LARGEST_MESSAGE (64 * KIB)
 /* In place of a file that libpq would look for in the home folder. */
 #define NO_FILE "/dev/null/none"
@@ -45,6 +47,7 @@ struct PostgresLink {
     PostgresAccess access;
     PGconn *connection;
     u64 connected_ns;
+    u64 rows_received;
     /* The link owns these, so that a failure frees them. */
     PGresult *result;
     char *message;
@@ -388,13 +391,24 @@ void postgres_start_copy(PostgresLink *link, Str sql)
     run(link, sql);
 }
 
+/* A long COPY goes at the server's pace, and the server pays for each time that its bytes wake this process. */
+static void let_rows_gather(const PostgresLink *link)
+{
+    struct pollfd socket = { pq.PQsocket(link->connection), POLLIN };
+    if (link->rows_received >= LONG_COPY_ROWS && poll(&socket, 1, 0) == 0)
+        usleep(GATHERING_MICROSECONDS);
+}
+
 Str postgres_receive(PostgresLink *link, Arena *arena)
 {
     pq.PQfreemem(link->message);
     link->message = NULL;
     int size;
-    while ((size = pq.PQgetCopyData(link->connection, &link->message, true)) == 0)
+    while ((size = pq.PQgetCopyData(link->connection, &link->message, true)) == 0) {
+        let_rows_gather(link);
         wait_and_read(link, 0);
+    }
+    link->rows_received++;
     if (size > 0)
         return (Str){ arena_copy(arena, link->message, size), size };
     finish(link, size == -1);

@@ -70,7 +70,7 @@ static Block take_block(Reader *reader, Arena *arena)
     return block;
 }
 
-/* Returns false if no more rows were wanted. */
+/* Returns false if it has left rows unread. */
 static bool push_rows(Reader *reader, Arena *arena, Pipe *pipe)
 {
     Context *context = reader->context;
@@ -86,7 +86,7 @@ static bool push_rows(Reader *reader, Arena *arena, Pipe *pipe)
             continue;
         block = evaluator_run(casts, pipe_arena(pipe), &block);
         if (!pipe_push(pipe, &block))
-            return false;
+            return reader->has_ended;
     }
     return true;
 }
