@@ -168,6 +168,11 @@ void pairs_sort(Arena *arena, Pair *pairs, u32 count)
         }
         return;
     }
+    u32 in_order = 1;
+    while (in_order < count && pair_rank(pairs[in_order - 1]) <= pair_rank(pairs[in_order]))
+        in_order++;
+    if (in_order == count)
+        return;
     Arena *scratch = arena_child(arena);
     u64 *firsts = ARENA_ARRAY(scratch, u64, count);
     u64 *seconds = ARENA_ARRAY(scratch, u64, count);

@@ -143,6 +143,8 @@ static const TableFunction table_functions[] = {
     { "input", .read = input_function },
     { "url", .connect = store_function },
     { "s3", .connect = store_function },
+    { "urlCluster", .connect = store_function },
+    { "s3Cluster", .connect = store_function },
     { "format", .read = format_function },
     { "null", null_function },
     { "numbers", numbers_function },

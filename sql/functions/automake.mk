@@ -31,6 +31,9 @@ libcore_a_SOURCES += \
 	sql/functions/loops.c \
 	sql/functions/loops.h \
 	sql/functions/loops.inc \
+	sql/functions/models/bayes.c \
+	sql/functions/models/bayes_model.c \
+	sql/functions/models/bayes_model.h \
 	sql/functions/models/catboost.h \
 	sql/functions/models/catboost_load.c \
 	sql/functions/models/catboost_predict.c \
@@ -38,6 +41,8 @@ libcore_a_SOURCES += \
 	sql/functions/models/model.h \
 	sql/functions/models/model_file.c \
 	sql/functions/models/model_file.h \
+	sql/functions/models/ngrams.c \
+	sql/functions/models/ngrams.h \
 	sql/functions/models/regressions.c \
 	sql/functions/models/xgboost.c \
 	sql/functions/models/xgboost_check.c \

@@ -5,6 +5,7 @@
 #include "sql/engines/keyed/keyed.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
+#include "sql/functions/models/bayes_model.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
 
@@ -141,10 +142,27 @@ static const Expr *attribute_of(const Search *search, const Call *call, const Ex
     return value_of(search, getter, position, fallback);
 }
 
+static const Expr *predicted_class(const Search *search, const Call *call)
+{
+    Context *context = search->context;
+    const Field *field = &search->keyed->table->fields.items[bayes_layout(context, search->keyed)->class_column];
+    if (!str_equal(call_constant_str(context, call, 1), field->name))
+        fail(UNSUPPORTED_METHOD, "A NAIVE_BAYES dictionary gives only its class, `%s`", field->name.data);
+    const Expr *label = EXPR_CALL_OF(context, "naiveBayesClassifier", call->written[0], search->key.items[0]);
+    label = expr_cast(context, label, field->type, CAST_SQL);
+    if (search->is_null)
+        return either(context, EXPR_CALL_OF(context, "not", search->is_null), label, NULL, true);
+    return ((const Getter *)call->data)->otherwise == OR_NULL ? EXPR_CALL_OF(context, "toNullable", label) : label;
+}
+
 static void bind_get(Context *context, Call *call)
 {
     bool has_fallback = ((const Getter *)call->data)->otherwise == OR_ARGUMENT;
     Search search = search_dictionary(context, call, 2, has_fallback);
+    if (dictionary_of(search.keyed->table).classifies) {
+        call->replacement = predicted_class(&search, call);
+        return;
+    }
     const Expr *names = call->written[1];
     const Expr *fallback = has_fallback ? call->written[call->count - 1] : NULL;
     u32 count = names->type->child_count;
@@ -170,7 +188,8 @@ static void bind_get(Context *context, Call *call)
 static void bind_has(Context *context, Call *call)
 {
     Search search = search_dictionary(context, call, 1, 0);
-    call->replacement = is_found(&search);
+    bool classifies = dictionary_of(search.keyed->table).classifies;
+    call->replacement = classifies ? expr_integer(context, type_of(TYPE_UINT8), true) : is_found(&search);
 }
 
 static u32 parent_column(const Search *search)

@@ -82,7 +82,7 @@ static NewRows dictionary_rows(Context *context, const Table *table)
         for (u32 i = 0; i < dictionary.first_attribute; i++)
             LIST_ADD(context->shared, &plan->order,
                      (SortKey){ plan->fields.items[i].id, .nulls_first = i + 2 == dictionary.first_attribute });
-    } else {
+    } else if (!dictionary.classifies) {
         plan = keyed_one_row_each(context, plan, keyed_key_positions(context, table), dictionary.takes_last);
     }
     return rows_by_position(context, plan, table, table->order);

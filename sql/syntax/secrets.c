@@ -10,7 +10,11 @@
 #define LATEST_PLACE_OF_USER 4
 #define DEEPEST_CALL 8
 #define QUOTED_HIDDEN "'" HIDDEN_TEXT "'"
-#define CALLS_WITH_SECRETS "url s3 postgresql remote remoteSecure Kafka"
+/* Stoa refuses these, but the statement is still logged. */
+#define FOREIGN_CALLS                                                                                            \
+    "mysql mongodb redis odbc jdbc gcs oss cosn iceberg icebergS3 icebergAzure deltaLake hudi azureBlobStorage " \
+    "S3Queue AzureQueue MaterializedPostgreSQL"
+#define CALLS_WITH_SECRETS "url urlCluster s3 s3Cluster postgresql remote remoteSecure Kafka " FOREIGN_CALLS
 
 /* Copies a text from left to right, and leaves out what it is told to hide. */
 typedef struct {
@@ -128,7 +132,7 @@ static bool may_be_s3_key(Argument argument)
 /* `second` tells the forms of a call apart. */
 static bool is_secret_place(Str callee, u32 place, Argument argument, Argument second)
 {
-    if (word_is_any(callee, "s3"))
+    if (word_is_any(callee, "s3 s3Cluster"))
         return (place == 2 || (place == 3 && may_be_s3_key(argument))) && may_be_s3_key(second);
     if (word_is_any(callee, "remote remoteSecure") && place == 3)
         return contains_any(second.text, ". (");
@@ -166,6 +170,10 @@ static Token hide_in_call(Copier *copier, Token name, u32 depth)
     Argument argument = { .ending = next_token(text, name) };
     Argument second = { 0 };
     u32 place = 0;
+    if (word_is_any(callee, "s3Cluster"))
+        argument = read_argument(text, argument.ending);
+    if (argument.text.size && !token_is(argument.ending, ","))
+        return argument.ending;
     do {
         argument = read_argument(text, argument.ending);
         if (!argument.text.size)
@@ -176,7 +184,8 @@ static Token hide_in_call(Copier *copier, Token name, u32 depth)
         second = is_positional && place == 1 ? argument : second;
         bool is_secret = is_keyed ? word_is_any(callee, "headers") || secrets_name_one(argument.first.text)
                                   : is_positional && place > 1 && is_secret_place(callee, place, argument, second);
-        is_secret |= starts_call(text, argument.first, "equals") || depth >= DEEPEST_CALL;
+        is_secret |=
+            starts_call(text, argument.first, "equals") || depth >= DEEPEST_CALL || word_is_any(callee, FOREIGN_CALLS);
         place += is_positional;
         if (is_keyed)
             argument = read_argument(text, sign);

@@ -22,6 +22,7 @@ static const DictionaryLayout layouts[] = {
     { "SSD_CACHE", "SSDCache", "SSDComplexKeyCache" },
     { "DIRECT", "Direct", "ComplexKeyDirect" },
     { "IP_TRIE", NULL, "Trie" },
+    { "NAIVE_BAYES", NULL, "NaiveBayes" },
 };
 
 static const Str complex_prefix = { "COMPLEX_KEY_", sizeof "COMPLEX_KEY_" - 1 };
@@ -81,7 +82,8 @@ Dictionary dictionary_of(const Table *table)
     const DictionaryLayout *layout = layout_of(definition);
     Dictionary dictionary = { .has_simple_key = has_simple_key(definition, table->fields.items[0].type),
                               .has_range = definition->range_min.size > 0,
-                              .has_prefixes = !layout->type,
+                              .has_prefixes = strcmp(layout->name, "IP_TRIE") == 0,
+                              .classifies = strcmp(layout->name, "NAIVE_BAYES") == 0,
                               .is_direct = strcmp(layout->name, "DIRECT") == 0,
                               .takes_last = !layout->complex_type || prefers_latest_range(definition),
                               .parent = NO_COLUMN };
@@ -157,7 +159,7 @@ ColumnDefinitions dictionary_columns(Context *context, const Create *create, Nod
         columns.items[0].type = parse_type(context->shared, STR("UInt64"));
     bool is_one_string = columns.count == 1 && str_is(columns.items[0].type->name, "String");
     if (!layout_of(definition)->type && !is_one_string)
-        fail(BAD_ARGUMENTS, "The key of an IP_TRIE dictionary is one String");
+        fail(BAD_ARGUMENTS, "The key of the layout %s is one String", definition->layout.name.data);
     if (definition->range_min.size) {
         move_named(context, &rest, definition->range_min, &columns);
         move_named(context, &rest, definition->range_max, &columns);

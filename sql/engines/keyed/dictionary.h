@@ -11,6 +11,7 @@ typedef struct {
     bool has_simple_key;
     bool has_range;
     bool has_prefixes;
+    bool classifies; /* NAIVE_BAYES: it keeps every row of a key */
     bool is_direct;  /* every query sees the source as it is */
     bool takes_last; /* of the rows that match */
     u32 first_attribute;

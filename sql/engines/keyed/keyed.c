@@ -97,7 +97,8 @@ TableName keyed_parse_name(Context *context, Str text)
 bool keyed_function_names_table(Str function)
 {
     return str_starts_with(function, STR("dictGet")) || str_starts_with(function, STR("joinGet")) ||
-           str_is(function, "dictHas") || str_is(function, "dictIsIn");
+           str_is(function, "dictHas") || str_is(function, "dictIsIn") ||
+           str_starts_with(function, STR("naiveBayesClassifier"));
 }
 
 Rel *keyed_one_row_each(Context *context, Rel *rows, Positions keys, bool takes_last)

@@ -1,5 +1,7 @@
 libcore_a_SOURCES += \
 	sql/functions/geo/containment.c \
+	sql/functions/geo/crossing.c \
+	sql/functions/geo/crossing.h \
 	sql/functions/geo/earth.c \
 	sql/functions/geo/families.def \
 	sql/functions/geo/h3.c \

@@ -118,7 +118,7 @@ static u64 steps_between(const Batch *batch, u32 row)
 
 static u64 are_neighbours(const Batch *batch, u32 row)
 {
-    return steps_between(batch, row) == 1;
+    return h3_are_neighbours(cell_of(batch, 0, row), cell_of(batch, 1, row));
 }
 
 static u64 descendants(u32 levels)
@@ -223,12 +223,9 @@ static void add_bases(const Batch *batch, u32 row, Cells *cells)
 static void add_pentagons(const Batch *batch, u32 row, Cells *cells)
 {
     u32 resolution = resolution_of(batch, 0, row);
-    /* Later rows follow the first, which spares them the search. */
-    for (u32 i = 0; i < (row ? H3_PENTAGONS : H3_BASE_CELLS); i++) {
-        u64 cell = row ? cells->items[i] : h3_base_cell(i);
-        if (row || h3_is_pentagon(cell))
-            LIST_ADD(batch->arena, cells, h3_at_resolution(cell, resolution));
-    }
+    for (u32 base = 0; base < H3_BASE_CELLS; base++)
+        if (h3_base_is_pentagon(base))
+            LIST_ADD(batch->arena, cells, h3_at_resolution(h3_base_cell(base), resolution));
 }
 
 #define CELLS_KERNEL(name)                              \

@@ -7,7 +7,6 @@
 
 #define H3_FINEST 15
 #define H3_BASE_CELLS 122
-#define H3_PENTAGONS 12
 #define H3_MOST_CORNERS 10
 
 /* In degrees. */
@@ -48,3 +47,5 @@ f64 h3_area(u64 cell);
 void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest);
 /* The fewest steps between two cells, or -1 if they differ in resolution or are more than two faces apart. */
 i64 h3_steps_between(u64 from, u64 to);
+bool h3_base_is_pentagon(u32 base);
+bool h3_are_neighbours(u64 a, u64 b);

@@ -241,6 +241,20 @@ INLINE u32 climb(Lattice *point, u32 resolution)
     return digits[a + 1][b + 1];
 }
 
+/* As in adding numbers: the offset goes onto the last digit, and what is carried onto the one before. */
+u64 h3_cell_moved(u64 cell, Lattice offset)
+{
+    static const Lattice of_digit[8] = { { 0, 0 }, { -1, -1 }, { 0, 1 }, { -1, 0 }, { 1, 0 }, { 0, -1 }, { 1, 1 } };
+    if (h3_base_is_pentagon(h3_base(cell)))
+        return 0;
+    for (u32 i = h3_resolution(cell); i > 0 && (offset.a || offset.b); i--) {
+        u32 digit = digit_at(cell, i);
+        offset = (Lattice){ offset.a + of_digit[digit].a, offset.b + of_digit[digit].b };
+        cell ^= (u64)(digit ^ climb(&offset, i)) << digit_shift(i);
+    }
+    return offset.a || offset.b ? 0 : cell;
+}
+
 static Sighting sight_base(Spot spot)
 {
     const f64 aside = 0.2;

@@ -61,7 +61,6 @@ INLINE u32 digit_at(u64 cell, u32 resolution)
 
 /* The first that is not 0, if any. */
 u32 h3_leading_digit(u64 cell);
-bool h3_base_is_pentagon(u32 base);
 
 /* On the face whose axes its digits follow. Also gives the step to the neighbour in the direction of the digit 4. */
 Spot h3_spot_of_cell(u64 cell, Plane *step);
@@ -76,3 +75,5 @@ Face h3_face_after(Face face);
 Plane h3_step(u32 resolution);
 Lattice h3_nearest_point(Plane at, u32 resolution);
 u64 h3_cell_beside(Spot spot, Plane offset, u32 resolution);
+/* So many steps along the axes of its base cell. 0 if that leads out of the base cell, or it is a pentagon. */
+u64 h3_cell_moved(u64 cell, Lattice offset);

@@ -44,27 +44,67 @@ static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell,
     arena_destroy(scratch);
 }
 
-void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+/* The way to a ring's cell, counting anticlockwise. */
+static Lattice ring_offset(u32 ring, u32 number)
 {
-    Plane step;
-    Spot spot = h3_spot_of_cell(cell, &step);
+    Lattice offset = { (i32)ring, (i32)(number % ring) };
+    for (u32 side = number / ring; side > 0; side--)
+        offset = (Lattice){ offset.a - offset.b, offset.a };
+    return offset;
+}
+
+static bool is_near_pentagon(u64 cell, u32 steps)
+{
     Plane own = h3_own_spot(cell).at;
-    for (int corner = 0; corner < 3; corner++) {
-        if (cabs(own - turned(2, 2 * corner)) <= (farthest + 1) * cabs(step)) {
-            spread_rings(context, arena, cells, cell, nearest, farthest);
-            return;
-        }
-    }
+    bool is_near = false;
+    for (int corner = 0; corner < 3; corner++)
+        is_near |= cabs(own - turned(2, 2 * corner)) <= (steps + 1) * cabs(h3_step(h3_resolution(cell)));
+    return is_near;
+}
+
+/* Returns false, having added some, if the rings are not those of a plane. */
+static bool add_flat_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+{
+    Plane step = 0;
+    Spot spot = { 0 };
     if (nearest == 0)
         LIST_ADD(arena, cells, cell);
     for (u32 ring = MAX(nearest, 1); ring <= farthest; ring++) {
         context_check(context);
         /* As in the H3 library, a lone ring starts one cell earlier than those of a disc. */
         for (u32 i = !nearest; i < DIRECTIONS * ring + !nearest; i++) {
-            Plane offset = turned((ring + i % ring * turns[2]) * step, (int)(i / ring));
-            LIST_ADD(arena, cells, h3_cell_beside(spot, offset, h3_resolution(cell)));
+            Lattice offset = ring_offset(ring, i);
+            u64 moved = h3_cell_moved(cell, offset);
+            if (!moved && step == 0) {
+                if (is_near_pentagon(cell, farthest))
+                    return false;
+                spot = h3_spot_of_cell(cell, &step);
+            }
+            if (!moved)
+                moved = h3_cell_beside(spot, (offset.a + offset.b * turns[2]) * step, h3_resolution(cell));
+            LIST_ADD(arena, cells, moved);
         }
     }
+    return true;
+}
+
+void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
+{
+    u32 count = cells->count;
+    if (add_flat_rings(context, arena, cells, cell, nearest, farthest))
+        return;
+    cells->count = count;
+    spread_rings(context, arena, cells, cell, nearest, farthest);
+}
+
+bool h3_are_neighbours(u64 a, u64 b)
+{
+    for (u32 i = 0; i < DIRECTIONS; i++) {
+        u64 beside = h3_cell_moved(a, ring_offset(1, i));
+        if (!beside || beside == b)
+            return beside || h3_steps_between(a, b) == 1;
+    }
+    return false;
 }
 
 /* False unless the spot's face is this one, or shares an edge with it. */

@@ -1,5 +1,5 @@
 /* How polygons on a plane relate and combine, through GEOS. A process loads it when it first needs it. */
-#include "sql/functions/geo/shapes.h"
+#include "sql/functions/geo/crossing.h"
 
 typedef enum { INTERSECTION, UNION, EITHER_ALONE, HULL, WITHIN, EQUALS, INTERSECTS, DISTANCE } Overlay;
 
@@ -106,7 +106,6 @@ static void check_finite(const Batch *batch, const Shapes *shapes, Span shape)
 
 static GEOSGeometry *make_shape(const Batch *batch, Arena *scratch, const Shapes *shapes, Span shape)
 {
-    check_finite(batch, shapes, shape);
     GEOSGeometry **polygons = ARENA_ARRAY(scratch, GEOSGeometry *, shape.size);
     u32 count = 0;
     for (const Span *polygon = shapes->polygons + shape.start; shape.size--; polygon++) {
@@ -119,6 +118,8 @@ static GEOSGeometry *make_shape(const Batch *batch, Arena *scratch, const Shapes
         if (made)
             polygons[count++] = geos.GEOSGeom_createPolygon_r(handle, rings[0], rings + 1, made - 1);
     }
+    if (count == 1)
+        return owned(batch, scratch, polygons[0]);
     return owned(batch, scratch, geos.GEOSGeom_createCollection_r(handle, GEOS_MULTIPOLYGON, polygons, count));
 }
 
@@ -185,9 +186,20 @@ static const Vector *run_operation(const Batch *batch)
     Arena *scratch = arena_child(batch->arena);
     for (u32 row = 0; row < batch->rows; row++) {
         context_check(batch->context);
+        Span chosen[2] = { 0 };
+        for (u32 i = 0; i < count; i++) {
+            chosen[i] = vector_span(batch->arguments[i], row);
+            check_finite(batch, &shapes[i], chosen[i]);
+        }
+        bool only_tests = *(const Overlay *)batch->call->data == INTERSECTS;
+        Meeting meeting = only_tests ? shapes_meeting(shapes, chosen) : SHAPES_MAY_MEET;
+        if (meeting != SHAPES_MAY_MEET) {
+            builder_add_integer(&out, meeting == SHAPES_CROSS);
+            continue;
+        }
         GEOSGeometry *given[2] = { 0 };
         for (u32 i = 0; i < count; i++)
-            given[i] = make_shape(batch, scratch, &shapes[i], vector_span(batch->arguments[i], row));
+            given[i] = make_shape(batch, scratch, &shapes[i], chosen[i]);
         add_result(batch, scratch, given[0], given[1], &out);
         arena_reset(scratch);
     }

@@ -2,16 +2,29 @@
 
 #include <ctype.h>
 
+#include "sql/cluster/topology.h"
 #include "sql/engines/table_functions.h"
 #include "sql/formats/value/bytes.h"
 
 bool store_is_called(const Node *call)
 {
-    return str_is_one_of(call->name, "url s3");
+    return str_is_one_of(call->name, "url s3 urlCluster s3Cluster");
+}
+
+/* The asking host reads every file itself, which gives the same rows. */
+static const Node *without_cluster(Context *context, const Node *call)
+{
+    if (call->arguments.count < 2)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%s takes a cluster, and then a URL", call->name.data);
+    topology_cluster(context->arena, outside_value(context, call->arguments.items[0]));
+    Str name = str_copy(context->shared, str_slice(call->name, 0, call->name.size - strlen("Cluster")));
+    return node_call(context->shared, name, call->arguments.items + 1, call->arguments.count - 1);
 }
 
 FileArguments store_arguments(Context *context, const Node *call, bool has_structure, Caller caller)
 {
+    if (str_is_one_of(call->name, "urlCluster s3Cluster"))
+        call = without_cluster(context, call);
     return (str_is_one_of(call->name, "s3") ? s3_store_arguments : url_store_arguments)(context, call, has_structure,
                                                                                         caller);
 }

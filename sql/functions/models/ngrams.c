@@ -1,0 +1,87 @@
+#include "sql/functions/models/ngrams.h"
+
+#include <stdlib.h>
+
+#include "runtime/base/error.h"
+#include "sql/functions/text/characters.h"
+
+#define LARGEST_NGRAM 1024
+#define LAST_CODE_POINT 0x10ffff
+
+static Str padding_of(Arena *arena, NgramUnits units, Str written)
+{
+    written = str_copy(arena, written);
+    for (size_t i = 0; i < written.size; i++)
+        if (ascii_is_space(written.data[i]))
+            fail(BAD_ARGUMENTS, "The start or end token '%s' cannot hold a space", written.data);
+    if (units == UNITS_OF_TOKENS || !written.size)
+        return written;
+    char *end;
+    u64 code = strtoul(written.data, &end, str_starts_with(written, STR("0x")) ? 16 : 10);
+    u32 largest = units == UNITS_OF_BYTES ? UINT8_MAX : LAST_CODE_POINT;
+    if (!ascii_is_digit(written.data[0]) || *end || code > largest || (code >= 0xd800 && code <= 0xdfff))
+        fail(BAD_ARGUMENTS, "The start or end token '%s' must be the number of a %s", written.data,
+             units == UNITS_OF_BYTES ? "byte" : "character");
+    Buffer unit = { arena };
+    if (units == UNITS_OF_BYTES)
+        buffer_add_byte(&unit, (char)code);
+    else
+        character_add(&unit, code);
+    return buffer_finish(&unit);
+}
+
+NgramShape ngram_shape(Arena *arena, i64 size, Str mode, Str start, Str end)
+{
+    static const char *const modes[] = { "byte", "codepoint", "token" };
+    if (size < 1 || size > LARGEST_NGRAM)
+        fail(BAD_ARGUMENTS, "The size of an n-gram must be from 1 to %d", LARGEST_NGRAM);
+    for (NgramUnits units = 0; units < COUNT_OF(modes); units++)
+        if (str_is(mode, modes[units]))
+            return (NgramShape){ size, units, padding_of(arena, units, start), padding_of(arena, units, end) };
+    fail(BAD_ARGUMENTS, "The mode of n-grams is 'byte', 'codepoint' or 'token', not '%.*s'", STR_ARG(mode));
+}
+
+/* Empty at the end of the text. */
+static Str take_unit(NgramUnits units, Str text, size_t *at)
+{
+    while (units == UNITS_OF_TOKENS && *at < text.size && ascii_is_space(text.data[*at]))
+        ++*at;
+    size_t start = *at;
+    if (units != UNITS_OF_TOKENS && *at < text.size)
+        unit_take(text, at, units == UNITS_OF_CODE_POINTS);
+    while (units == UNITS_OF_TOKENS && *at < text.size && !ascii_is_space(text.data[*at]))
+        ++*at;
+    return str_range(text, start, *at);
+}
+
+/* Units end to end, of which each n-gram is a slice. */
+typedef struct {
+    Buffer text;
+    LIST(size_t) starts;
+    size_t gap;
+} Joined;
+
+static void add_unit(Joined *joined, Str unit, u32 times)
+{
+    for (u32 i = 0; unit.size && i < times; i++) {
+        LIST_ADD(joined->text.arena, &joined->starts, joined->text.size);
+        buffer_add_str(&joined->text, unit);
+        buffer_add(&joined->text, " ", joined->gap);
+    }
+}
+
+Ngrams ngrams_of(Arena *arena, const NgramShape *shape, Str text)
+{
+    Joined joined = { { arena }, .gap = shape->units == UNITS_OF_TOKENS };
+    add_unit(&joined, shape->start, shape->size - 1);
+    for (size_t at = 0; at < text.size;)
+        add_unit(&joined, take_unit(shape->units, text, &at), 1);
+    add_unit(&joined, shape->end, shape->size - 1);
+    LIST_ADD(arena, &joined.starts, joined.text.size);
+    const size_t *starts = joined.starts.items;
+    Str all = buffer_finish(&joined.text);
+    Ngrams ngrams = { 0 };
+    for (u32 first = 0; first + shape->size < joined.starts.count; first++)
+        LIST_ADD(arena, &ngrams, str_range(all, starts[first], starts[first + shape->size] - joined.gap));
+    return ngrams;
+}
