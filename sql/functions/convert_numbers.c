@@ -93,6 +93,17 @@ KERNEL void mark_unfit_floats(u8 *restrict marks, const f64 *values, size_t rows
         marks[i] = (values[i] != trunc(values[i])) | (values[i] < least) | (values[i] >= past);
 }
 
+/* Rows whose whole part does not fit have been rejected already. */
+static u8 *mark_lost_digits(Arena *arena, const Vector *in, u32 lost)
+{
+    const i64 *units = vector_integers(arena, in);
+    u8 *marks = ARENA_ARRAY(arena, u8, in->rows);
+    i64 step = (i64)powers_of_ten[lost];
+    for (size_t row = 0, rows = in->rows; row < rows; row++)
+        marks[row] = units[row] % step != 0;
+    return marks;
+}
+
 static u8 *mark_changed(const Conversion *conversion, const Vector *out, bool rounds)
 {
     const Vector *in = conversion->in;
@@ -100,6 +111,8 @@ static u8 *mark_changed(const Conversion *conversion, const Vector *out, bool ro
     if (!type_is_float(in->type) && !type_is_float(out->type) && in->type->scale == out->type->scale &&
         (!are_native || MAX(in->type->width, out->type->width) == sizeof(u64)))
         return mark_changed_units(conversion->arena, in, out);
+    if (!rounds && !type_is_wide(in->type) && !type_is_float(out->type) && in->type->scale > out->type->scale)
+        return mark_lost_digits(conversion->arena, in, in->type->scale - out->type->scale);
     u8 *marks = ARENA_ARRAY(conversion->arena, u8, in->rows);
     Tiles before;
     Tiles after;

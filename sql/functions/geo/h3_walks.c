@@ -99,7 +99,7 @@ void h3_add_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 ne
 
 bool h3_are_neighbours(u64 a, u64 b)
 {
-    for (u32 i = 0; i < DIRECTIONS; i++) {
+    for (u32 i = 0; a != b && i < DIRECTIONS; i++) {
         u64 beside = h3_cell_moved(a, ring_offset(1, i));
         if (!beside || beside == b)
             return beside || h3_steps_between(a, b) == 1;
