@@ -139,9 +139,11 @@ static void bind_map_contains(Context *context, Call *call)
 
 static void bind_map_like(Context *context, Call *call)
 {
-    if (call->types[1]->id == TYPE_NOTHING && call->types[1]->nullable) {
-        call->replacement = expr_default(context, call->types[1]);
-        return;
+    for (u32 i = 0; i < call->count; i++) {
+        if (call->types[i]->id == TYPE_NOTHING && call->types[i]->nullable) {
+            call->replacement = expr_default(context, call->types[i]);
+            return;
+        }
     }
     call_take_map(context, call, 0);
     const Expr *text = candidate(context, call, *(const u32 *)call->data);

@@ -136,6 +136,12 @@ static u64 mean_side(const Batch *batch, u32 row)
     return measure(batch, side_metres[resolution_of(batch, 0, row)]);
 }
 
+/* The H3 library states these to the micrometre. */
+static u64 mean_side_km(const Batch *batch, u32 row)
+{
+    return load_u64(&(f64){ round(side_metres[resolution_of(batch, 0, row)] * 1e6) / 1e9 });
+}
+
 static u64 mean_area(const Batch *batch, u32 row)
 {
     return measure(batch, hexagon_square_metres[resolution_of(batch, 0, row)]);
@@ -393,7 +399,7 @@ const Function h3_functions[] = {
       .doc = "How many cells a resolution has.", .example = { "h3NumHexagons(1)", "842" } },
     { H3("h3EdgeLengthM", "r", run_numbers, GIVES_REAL, mean_side, 1),
       .doc = "The mean side at a resolution, in metres.", .example = { "h3EdgeLengthM(5)", "9854.09099" } },
-    { H3("h3EdgeLengthKm", "r", run_numbers, GIVES_REAL, mean_side, 1e3),
+    { H3("h3EdgeLengthKm", "r", run_numbers, GIVES_REAL, mean_side_km),
       .doc = "The mean side at a resolution, in kilometres.", .example = { "round(h3EdgeLengthKm(5), 3)", "9.854" } },
     { H3("h3EdgeAngle", "r", run_numbers, GIVES_REAL, mean_side, EARTH_RADIUS_KM * 1e3 * M_PI / 180),
       .doc = "The mean side at a resolution, in degrees.", .example = { "round(h3EdgeAngle(0), 3)", "11.523" } },

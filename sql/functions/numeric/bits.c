@@ -350,6 +350,9 @@ static void bind_distance(Context *context, Call *call)
         return;
     }
     take_addresses(context, call);
+    for (u32 i = 0; i < 2; i++)
+        if (type_is_float(call->types[i]))
+            call_cast_argument(context, call, i, type_of(TYPE_INT64));
     choose_result(context, call);
     for (u32 i = 0; i < 2 && !type_is_wide(call->result); i++)
         call_cast_argument(context, call, i, type_of(TYPE_UINT64));
