@@ -16,12 +16,6 @@ void tally_grow(Tally *tally, const AggregateWork *work)
     *tally = grown;
 }
 
-void tallies_add(const AggregateWork *work, States tallies, const u64 *words, const u64 *weights, u32 rows)
-{
-    for (u32 row = 0; row < rows; row++)
-        tally_add(state_at(tallies, row), work, words[row], weights ? weights[row] : 1);
-}
-
 Pair *tally_sorted(Arena *arena, const Tally *tally)
 {
     Pair *pairs = ARENA_ARRAY(arena, Pair, tally->count + (size_t)1);

@@ -32,8 +32,6 @@ INLINE void tally_add(Tally *tally, const AggregateWork *work, u64 word, u64 wei
     *slot = (Pair){ word, total < weight ? UINT64_MAX : total };
 }
 
-/* Adds word i to the tally of row i, with weight 1 if there are no weights. */
-void tallies_add(const AggregateWork *work, States tallies, const u64 *words, const u64 *weights, u32 rows);
 /* The words in ascending order, with their weights. */
 Pair *tally_sorted(Arena *arena, const Tally *tally);
 

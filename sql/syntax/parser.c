@@ -76,14 +76,6 @@ const Node *parse_expression(Arena *arena, Str text)
     return node;
 }
 
-const Node *parse_leading_expression(Arena *arena, Str text, size_t *size)
-{
-    Parser parser = start(arena, text, fixed_limits);
-    const Node *node = read_expression(&parser);
-    *size = token_start(parser.text, parser.token);
-    return node;
-}
-
 const TypeNode *parse_type(Arena *arena, Str text)
 {
     Parser parser = start(arena, text, fixed_limits);

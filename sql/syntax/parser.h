@@ -21,9 +21,6 @@ const TypeNode *parse_type(Arena *arena, Str text);
 /* a UInt8, b String DEFAULT 'x' */
 ColumnDefinitions parse_columns(Arena *arena, Str text);
 
-/* The expression at the start of `text`, as in a row of VALUES. `*size` is where the token after it starts. */
-const Node *parse_leading_expression(Arena *arena, Str text, size_t *size);
-
 /* Takes the next statement off the front of `script`, without its semicolon; false if only blanks and comments are
  * left. The rows of VALUES end at a semicolon, and the data of any other format at an empty line. `*complete` says
  * whether such an end was found, so a prompt knows to read on. It never fails: bad SQL is left for the parser. */

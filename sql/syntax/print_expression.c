@@ -165,7 +165,8 @@ static bool is_self_contained(const Node *node)
            node_is_call(node, "arrayElement") || node_is_call(node, "tupleElement");
 }
 
-void put_operand(Printer *printer, const Node *node, bool enclose)
+/* In parentheses if it needs them as an operand, or if `enclose`. */
+static void put_operand(Printer *printer, const Node *node, bool enclose)
 {
     enclose = node->alias.size || (!node->in_parentheses && (enclose || !is_self_contained(node)));
     put(printer, enclose ? "(" : "");

@@ -18,7 +18,8 @@ static void start_clause(Printer *printer, const char *keyword)
     put(printer, keyword);
 }
 
-void put_clause(Printer *printer, const char *keyword, const Node *node)
+/* Starts a line with `keyword`, unless `node` is NULL. */
+static void put_clause(Printer *printer, const char *keyword, const Node *node)
 {
     if (node) {
         start_clause(printer, keyword);

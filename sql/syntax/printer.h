@@ -24,8 +24,6 @@ void put_table_name(Printer *printer, TableName table);
 void put_type(Printer *printer, const TypeNode *type);
 void put_node(Printer *printer, const Node *node);
 void put_without_alias(Printer *printer, const Node *node);
-/* In parentheses if it needs them as an operand, or if `enclose`. */
-void put_operand(Printer *printer, const Node *node, bool enclose);
 /* For places where AS would mean something else. */
 void put_unaliased(Printer *printer, const Node *node);
 void put_nodes(Printer *printer, Nodes nodes);
@@ -45,5 +43,3 @@ void put_settings(Printer *printer, SettingChanges changes);
 void put_dictionary(Printer *printer, const DictionaryDefinition *dictionary);
 void put_traits(Printer *printer, u32 traits);
 void put_refresh(Printer *printer, const RefreshSchedule *refresh);
-/* Starts a line with `keyword`, unless `node` is NULL. */
-void put_clause(Printer *printer, const char *keyword, const Node *node);

@@ -6,7 +6,6 @@
 #include "sql/syntax/grammar.h"
 
 /* read_entity.c */
-Str read_entity_name(Parser *parser);
 /* Empty for CURRENT_USER. */
 Str read_user_name(Parser *parser);
 NameSet read_name_set(Parser *parser);

@@ -7,7 +7,7 @@ const char *const password_kind_names[] = { "no_password",          "plaintext_p
                                             "double_sha1_hash" };
 const char *const host_kind_names[] = { "ANY", "LOCAL", "IP", "LIKE", "NAME", "REGEXP" };
 
-Str read_entity_name(Parser *parser)
+static Str read_entity_name(Parser *parser)
 {
     Str name = parser->token.kind == TOKEN_STRING ? read_string(parser, "a name") : read_name(parser, "a name");
     if (!name.size)

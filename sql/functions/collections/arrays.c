@@ -281,7 +281,8 @@ Packed arrays_map(const Batch *batch, u32 first)
     return packed;
 }
 
-const u32 *mask_running_counts(Arena *arena, const u8 *mask, u32 count)
+/* For each position up to and including `count`, how many bytes of the mask before it are 1. */
+static const u32 *mask_running_counts(Arena *arena, const u8 *mask, u32 count)
 {
     u32 *before = ARENA_ARRAY(arena, u32, (size_t)count + 1);
     u32 total = 0;

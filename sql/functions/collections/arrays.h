@@ -55,8 +55,6 @@ Packed packed_merge(Arena *arena, Packed outer, Packed inner);
 const u32 *packed_rows(Arena *arena, Packed packed);
 /* The positions of each row's values in sorted order, with NaN and NULL last. */
 const u32 *packed_order(Arena *arena, Packed packed, bool descending);
-/* For each position up to and including `count`, how many bytes of the mask before it are 1. */
-const u32 *mask_running_counts(Arena *arena, const u8 *mask, u32 count);
 /* The call's result: the elements whose byte in `mask` is 1. */
 const Vector *packed_filter(const Batch *batch, Packed packed, const u8 *mask);
 /* Runs a kernel that returns flat numbers on few enough rows at a time to bound the elements of argument 0. */

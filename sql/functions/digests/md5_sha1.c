@@ -8,6 +8,8 @@
 #define BLOCK_BYTES 64
 #define STEPS 64
 
+typedef enum { DIGEST_MD5, DIGEST_SHA1 } Digest;
+
 typedef u32 Lanes __attribute__((vector_size(LANES * sizeof(u32))));
 
 static const u32 initial_state[] = { 0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0 };
@@ -86,10 +88,19 @@ INLINE bool read_block(u32 block[16], Str bytes, size_t at, bool is_sha1)
     return true;
 }
 
-/* A lane takes the next row as soon as it finishes one. It writes the first words of each digest.
- * Without sines, the digest is SHA-1. */
-KERNEL void digest_rows(u32 *out, HashInput input, size_t out_words, const u32 *sines)
+static const u32 *sine_table(void)
 {
+    static u32 sines[STEPS];
+    for (u32 i = 0; !sines[STEPS - 1]; i++)
+        sines[i] = (u32)(fabs(sin(i + 1)) * 0x1p32);
+    return sines;
+}
+
+/* A lane takes the next row as soon as it finishes one. It writes the first words of each digest. */
+KERNEL void digest_rows(u32 *out, HashInput input, size_t out_words, Digest digest)
+{
+    const u32 *sines = sine_table();
+    bool is_sha1 = digest == DIGEST_SHA1;
     Lanes state[COUNT_OF(initial_state)] = { 0 };
     Lanes words[16] = { 0 };
     size_t rows[LANES] = { 0 };
@@ -105,46 +116,38 @@ KERNEL void digest_rows(u32 *out, HashInput input, size_t out_words, const u32 *
             if (rows[lane] >= input.rows)
                 continue;
             u32 block[16];
-            finishing |= read_block(block, hash_input_at(input, rows[lane]), offsets[lane], !sines) << lane;
+            finishing |= read_block(block, hash_input_at(input, rows[lane]), offsets[lane], is_sha1) << lane;
             offsets[lane] += BLOCK_BYTES;
 #pragma GCC unroll 16
             for (u32 i = 0; i < 16; i++)
                 ((u32 *)&words[i])[lane] = block[i];
         }
-        if (sines)
-            md5_absorb(state, words, sines);
-        else
+        if (is_sha1)
             sha1_absorb(state, words);
+        else
+            md5_absorb(state, words, sines);
         for (; finishing; finishing &= finishing - 1, done++) {
             u32 lane = __builtin_ctz(finishing);
             for (size_t i = 0; i < out_words; i++)
-                out[rows[lane] * out_words + i] = sines ? state[i][lane] : __builtin_bswap32(state[i][lane]);
+                out[rows[lane] * out_words + i] = is_sha1 ? __builtin_bswap32(state[i][lane]) : state[i][lane];
             offsets[lane] = 0;
         }
     }
 }
 
-static const u32 *sine_table(void)
-{
-    static u32 sines[STEPS];
-    for (u32 i = 0; !sines[STEPS - 1]; i++)
-        sines[i] = (u32)(fabs(sin(i + 1)) * 0x1p32);
-    return sines;
-}
-
 void md5_run(u64 *out, HashInput input)
 {
-    digest_rows((u32 *)out, input, 4, sine_table());
+    digest_rows((u32 *)out, input, 4, DIGEST_MD5);
 }
 
 void half_md5_run(u64 *out, HashInput input)
 {
-    digest_rows((u32 *)out, input, 2, sine_table());
+    digest_rows((u32 *)out, input, 2, DIGEST_MD5);
     for (u32 row = 0; row < input.rows; row++)
         out[row] = __builtin_bswap64(out[row]);
 }
 
 void sha1_run(u32 *out, HashInput input)
 {
-    digest_rows(out, input, 5, NULL);
+    digest_rows(out, input, 5, DIGEST_SHA1);
 }
