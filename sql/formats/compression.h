@@ -39,7 +39,8 @@ Packed compressor_pack(Arena *arena, const Compressor *compressor, Str bytes);
 /* Call it for each piece in order, and then compressor_end(). Each gives the next bytes to write. */
 Str compressor_add(Arena *arena, Arena *home, Compressor *compressor, PackedPiece piece);
 Str compressor_end(Arena *arena, Compressor *compressor);
-/* All of that at once, as for HTTP. It costs little more than a copy for a kilobyte or two. */
+/* All of that at once, as for HTTP, but also for xz or bzip2 if it is one piece. It costs little more than a copy for a
+ * kilobyte or two. */
 Str compression_pack(Arena *arena, Compression compression, Str bytes);
 /* A few kilobytes in a form that can follow any piece of an HTTP stream that will have no end. */
 Str compression_postscript(Arena *arena, Compression compression, Str bytes);

@@ -32,10 +32,12 @@ struct Output {
     const char *name;
     const char *hidden_name;
     const Format *format;
+    Compression compression;
     Compressor *compressor;
     bool replaces;
     bool continues;
-    Buffer gathered; /* its arena is that of whoever has the turn */
+    bool needs_line_end; /* at the end of what it is appended to */
+    Buffer gathered;     /* its arena is that of whoever has the turn */
     u64 size;
     u64 size_on_its_way; /* to the disk */
     OutputExtras extras;
@@ -65,6 +67,11 @@ bool output_is_client(const Output *output)
 bool output_continues(const Output *output)
 {
     return output->continues;
+}
+
+void output_forgo_line_end(Output *output)
+{
+    output->needs_line_end = false;
 }
 
 void output_count(Context *context, const Output *output, const Block *block)
@@ -152,8 +159,9 @@ static struct stat examine_target(const Output *output, int folder)
 
 Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level)
 {
-    Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format,
-                               .replaces = context->settings->engine_file_truncate_on_insert);
+    Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format, compression,
+                               .replaces = context->settings->engine_file_truncate_on_insert,
+                               .needs_line_end = strcmp(format->content_type, BINARY_CONTENT) != 0);
     if (compression)
         output->compressor = compressor_create(context->shared, compression, level);
     int folder = locate(context, output);
@@ -244,20 +252,54 @@ void output_write(Context *context, Output *output, Str bytes)
     arena_destroy(arena);
 }
 
-/* Returns the last byte. */
-static char append_file(Context *context, Arena *arena, IoFile from, IoFile to)
+static void append_file(Context *context, Arena *arena, IoFile from, IoFile to)
 {
     char *buffer = arena_alloc(arena, COPY_BYTES);
     u64 start = io_size(to);
-    char last = '\n';
     for (u64 done = 0, size = io_size(from); done < size; done += COPY_BYTES) {
         context_check(context);
         size_t part = MIN(COPY_BYTES, size - done);
         io_read(from, buffer, part, done);
         io_write(to, buffer, part, start + done);
+    }
+}
+
+typedef struct {
+    ByteReader reader;
+    IoFile file;
+    u64 offset;
+    u64 size;
+} FileReader;
+
+static size_t read_file(ByteReader *reader, char *into, size_t capacity)
+{
+    FileReader *self = (FileReader *)reader;
+    size_t size = MIN(capacity, self->size - self->offset);
+    if (size)
+        io_read(self->file, into, size, self->offset);
+    self->offset += size;
+    return size;
+}
+
+/* Only the whole of a compressed file tells what its last byte is. */
+static bool lacks_line_end(Context *context, Arena *arena, IoFile file, Compression compression)
+{
+    u64 size = io_size(file);
+    FileReader stored = { { read_file }, file, .offset = compression ? 0 : size - 1, size };
+    ByteReader *text = byte_reader_decompress(arena, &stored.reader, compression, file.path);
+    char *buffer = arena_alloc(arena, COPY_BYTES);
+    char last = '\n';
+    for (size_t part; (part = text->read(text, buffer, COPY_BYTES));) {
+        context_check(context);
         last = buffer[part - 1];
     }
-    return last;
+    return last != '\n';
+}
+
+static void append_line_end(Arena *arena, IoFile file, Compression compression)
+{
+    Str bytes = compression_pack(arena, compression, STR("\n"));
+    io_write(file, bytes.data, bytes.size, io_size(file));
 }
 
 static void publish_file(Context *context, Output *output)
@@ -277,10 +319,10 @@ static void publish_file(Context *context, Output *output)
     if (target.st_size && !output->replaces) {
         IoFile joined = create_hidden(context, arena, output, folder, &name);
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);
-        char last = append_file(context, arena, open_in(arena, output, folder, output->name, O_RDONLY), joined);
-        bool is_text = strcmp(output->format->content_type, BINARY_CONTENT) != 0;
-        if (last != '\n' && is_text && !output->compressor)
-            io_write(joined, "\n", 1, io_size(joined));
+        IoFile old = open_in(arena, output, folder, output->name, O_RDONLY);
+        append_file(context, arena, old, joined);
+        if (output->needs_line_end && lacks_line_end(context, arena, old, output->compression))
+            append_line_end(arena, joined, output->compression);
         append_file(context, arena, file, joined);
         file = joined;
     }

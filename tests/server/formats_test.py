@@ -127,6 +127,24 @@ def test_one_string_formats_keep_every_byte(server):
         same(server.ask(f"SELECT (SELECT * FROM file('{name}', {name})) = {value}"), "1")
 
 
+def test_appended_rows_stay_apart_from_an_unfinished_line(server):
+    for extension in "", ".gz", ".deflate", ".zst", ".lz4", ".br", ".xz", ".bz2":
+        name = f"unfinished.tsv{extension}"
+        server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB) SELECT '1'")
+        for value in 2, 3:
+            server.ask(f"INSERT INTO FUNCTION file('{name}') SELECT {value}")
+        same(server.ask(f"SELECT hex(*) FROM file('{name}', RawBLOB)"), b"1\n2\n3\n".hex().upper())
+
+
+def test_appended_rows_follow_the_given_delimiters(server):
+    for after, between, expected in (";", "", "0;1;0;1;"), ("", "-", "0-1-0-1"):
+        name = f"custom_{len(after)}"
+        for rows in 2, 0, 2:
+            server.ask(f"INSERT INTO FUNCTION file('{name}', CustomSeparated) SELECT * FROM numbers({rows})",
+                       format_custom_row_after_delimiter=after, format_custom_row_between_delimiter=between)
+        same(server.ask(f"SELECT * FROM file('{name}', RawBLOB)"), expected)
+
+
 def save(server, name, text):
     server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB, 's String') FORMAT RawBLOB\n{text}",
                engine_file_truncate_on_insert=1)

@@ -14,6 +14,7 @@ void lay_out_custom(RowLayout *layout)
     layout_table(layout, layout->fields, settings->format_custom_row_before_delimiter,
                  settings->format_custom_field_delimiter, settings->format_custom_row_after_delimiter);
     layout->end = str_copy(shared, str_of(settings->format_custom_result_after_delimiter));
+    layout->has_given_delimiters = true;
 }
 
 static void add_figure(const Foot *foot, const Placeholder *place)
@@ -48,6 +49,17 @@ static void write_template_foot(const Foot *foot)
     buffer_add_str(foot->out, result->after);
 }
 
+static bool is_part_of_result(Str name)
+{
+    static const char *const parts[] = { "data", "totals",    "min",       "max", "rows", "rows_before_limit",
+                                         "time", "rows_read", "bytes_read" };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (str_is(name, parts[i]))
+            return true;
+    }
+    return false;
+}
+
 void lay_out_template(RowLayout *layout)
 {
     Context *context = layout->context;
@@ -64,7 +76,7 @@ void lay_out_template(RowLayout *layout)
     if (data)
         fail(INVALID_TEMPLATE_FORMAT, "${data} must be the first placeholder in the template of the result");
     FOR_EACH (place, result.places) {
-        if (!str_is_one_of(place->name, "data totals min max rows rows_before_limit time rows_read bytes_read"))
+        if (!is_part_of_result(place->name))
             fail(SYNTAX_ERROR, "The template of the result cannot hold ${%s}", place->name.data);
     }
     buffer_add_str(&layout->head, result.places.items[0].before);

@@ -30,6 +30,7 @@ struct RowLayout {
     LIST(Slot) slots; /* they start as one for each field, in the format's style */
     Str after_row;
     Str between_rows;
+    bool has_given_delimiters; /* so rows that are appended to a file get no others before them */
     Indent indent;
     bool repairs_utf8; /* bytes that are not UTF-8 become U+FFFD */
     const void *data;  /* for the calls below, which may all be NULL */

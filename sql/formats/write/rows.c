@@ -108,8 +108,11 @@ static void flush(RowWriter *writer, Pipe *pipe)
     arena_reset(writer->packing_arena);
     Packed packed = is_final ? pack_text(writer) : (Packed){ 0 };
     pipe_wait_turn(pipe);
-    if (!sink->has_started)
+    if (!sink->has_started) {
         start(writer->context, sink, &writer->repaired);
+        if (output_continues(sink->output) && sink->layout.has_given_delimiters)
+            emit(writer->context, sink, &writer->repaired, sink->layout.between_rows);
+    }
     output_write_packed(writer->context, sink->output, is_final ? packed : pack_text(writer));
     sink->rows += rows;
     if (sink->layout.write_news)
@@ -243,6 +246,9 @@ void rows_write_single(void *state, Buffer *out, const Vector *const *columns, u
 
 Sink *rows_write(Context *context, const Format *format, Fields fields, Output *output)
 {
+    RowLayout layout = layout_create(context, format, fields);
+    if (output && layout.has_given_delimiters && !str_ends_with(layout.after_row, STR("\n")))
+        output_forgo_line_end(output);
     return (Sink *)ARENA_NEW(context->shared, RowSink, { open_writer, write_block, end_batch, .finish = finish },
-                             layout_create(context, format, fields), output);
+                             layout, output);
 }
