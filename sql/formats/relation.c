@@ -92,14 +92,16 @@ static Fields infer_union(Context *context, const Format *format, Input *input)
 {
     Fields all = { 0 };
     LIST(u32) flags = { 0 };
-    Input one = *input;
+    bool has_flags = false;
     for (u32 file = 0; file < input->file_count; file++) {
+        Input one = *input;
         one.files = &input->files[file];
         one.file_count = 1;
         Fields own = format->infer(context, format, &one);
+        has_flags = one.inferred_flags;
         for (u32 i = 0; i < own.count; i++) {
             Field *known = (Field *)field_named(all, own.items[i].name);
-            u32 own_flags = one.inferred_flags ? one.inferred_flags[i] : 0;
+            u32 own_flags = has_flags ? one.inferred_flags[i] : 0;
             if (!known) {
                 LIST_ADD(context->shared, &all, (Field){ all.count, own.items[i].name, own.items[i].type });
                 LIST_ADD(context->shared, &flags, own_flags);
@@ -114,7 +116,7 @@ static Fields infer_union(Context *context, const Format *format, Input *input)
             flags.items[known->id] |= own_flags;
         }
     }
-    input->inferred_flags = one.inferred_flags ? flags.items : NULL;
+    input->inferred_flags = has_flags ? flags.items : NULL;
     return all;
 }
 

@@ -15,7 +15,7 @@ typedef enum {
     /* These are only written. */
     TEXT_XML,
     TEXT_MARKDOWN, /* with a backslash before punctuation */
-    TEXT_BYTES,    /* as it lies in memory */
+    TEXT_BYTES,    /* as in RowBinary, but a string has no size */
 } TextStyle;
 
 typedef struct TextWriter TextWriter;
@@ -28,10 +28,9 @@ Str *text_write_all(Arena *arena, const TextWriter *writer, const Vector *vector
 /* One value, followed by a zero byte: for names and messages. */
 Str text_of_value(Arena *arena, const Settings *settings, const Vector *vector, u32 row, TextStyle style);
 
-/* The most bytes that the three below write, scratch included. They return the end of the text. */
+/* The most bytes that the two below write, scratch included. They return the end of the text. */
 #define NUMBER_TEXT_SIZE 40
 char *text_put_u64(char *out, u64 value);
-char *text_put_i64(char *out, i64 value);
 char *text_put_f64(char *out, f64 value);
 
 typedef enum {

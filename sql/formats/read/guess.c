@@ -136,6 +136,7 @@ typedef struct {
     const char *at;
     const char *end;
     u32 depth;
+    bool is_in_field; /* of CSV or the like, which converts nothing to text as JSON and Values do */
 } Literal;
 
 static bool take_literal(Literal *literal, Guess *guess);
@@ -205,6 +206,9 @@ static bool take_literal(Literal *literal, Guess *guess)
     const char *start = literal->at = bytes_skip_spaces(literal->at, literal->end);
     if (start == literal->end)
         return false;
+    if (literal->is_in_field && *start != '\'' &&
+        !str_is_one_of(str_between(start, quoting_skip_word(start, literal->end)), "null"))
+        guess->seen |= SEEN_UNQUOTED;
     u32 kind = *start == '['   ? SEEN_ARRAY
                : *start == '(' ? SEEN_TUPLE
                : *start != '{' ? 0
@@ -244,9 +248,11 @@ static bool take_literal(Literal *literal, Guess *guess)
     return is_json || seen;
 }
 
-static void guess_literal(const Guesser *guesser, Guess *guess, Str text, TextStyle style)
+static void guess_literal(const Guesser *guesser, Guess *guess, Str text, TextStyle cell_style)
 {
-    Literal literal = { guesser, style, text.data, str_end(text), .depth = 1 };
+    bool is_in_field = !style_is_literal(cell_style);
+    Literal literal = { guesser,    is_in_field ? TEXT_QUOTED : cell_style, text.data, str_end(text), .depth = 1,
+                        is_in_field };
     if (!take_literal(&literal, guess) || literal.at != literal.end)
         guess->seen |= SEEN_TEXT;
 }
@@ -293,7 +299,7 @@ void guess_cell(const Guesser *guesser, Guess *guess, const Tile *tile, u32 colu
     guess->seen |= is_all_text(guesser->settings, style) ? SEEN_TEXT : 0;
     cell = bytes_trim(cell);
     if (cell.size && (cell.data[0] == '(' || (cell.data[0] | 0x20) == '{'))
-        guess_literal(guesser, guess, cell, TEXT_QUOTED);
+        guess_literal(guesser, guess, cell, style);
     else
         guess->seen |= class_field(guesser, cell, kind == CELL_QUOTED);
 }

@@ -109,6 +109,24 @@ static TypeId allowed_id(const Settings *settings, const Guess *guess)
     return settings->input_format_try_infer_datetimes_only_datetime64 ? TYPE_DATETIME64 : id;
 }
 
+static bool has_unreadable_part(const Settings *settings, const Guess *guess);
+
+static bool is_unreadable(const Settings *settings, const Guess *part)
+{
+    return part && (part->seen & SEEN_UNQUOTED) &&
+           (allowed_id(settings, part) == TYPE_STRING || has_unreadable_part(settings, part));
+}
+
+/* As with [1] above ['a']: the elements could only be strings, and not all have quotes. */
+static bool has_unreadable_part(const Settings *settings, const Guess *guess)
+{
+    FOR_EACH (field, guess->fields) {
+        if (is_unreadable(settings, *field))
+            return true;
+    }
+    return is_unreadable(settings, guess->key) || is_unreadable(settings, guess->element);
+}
+
 /* An object's keys come in order of their names, as in ClickHouse. */
 static const Type *tuple_of(Arena *arena, const Settings *settings, const Guess *guess)
 {
@@ -128,7 +146,7 @@ static const Type *tuple_of(Arena *arena, const Settings *settings, const Guess 
 
 static const Type *type_without_nulls(Arena *arena, const Settings *settings, const Guess *guess)
 {
-    TypeId id = allowed_id(settings, guess);
+    TypeId id = has_unreadable_part(settings, guess) ? TYPE_STRING : allowed_id(settings, guess);
     if (id == TYPE_ARRAY && (guess->seen & SEEN_MIXTURE) &&
         settings->input_format_json_infer_array_of_dynamic_from_array_of_different_types)
         return type_array(arena, type_dynamic(arena, DEFAULT_DYNAMIC_TYPES));

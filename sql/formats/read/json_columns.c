@@ -1,10 +1,11 @@
 /* JSON that gives an array for each column, in an object or in an array. Each such table is held whole. */
 #include "sql/formats/read/keys.h"
+#include "sql/formats/read/shape.h"
 #include "sql/formats/value/quoting.h"
 
 typedef struct {
     Str key;
-    u32 cell; /* the width, if it has none */
+    u32 cell; /* the width if its key names none, and NO_CELL if another cursor fills it */
     const char *at;
     bool has_ended;
 } Cursor;
@@ -12,6 +13,7 @@ typedef struct {
 /* The table that starts at the tile's `at`. */
 typedef struct {
     LIST(Cursor) cursors;
+    u32 *fillers; /* for each cell, its cursor from 1, or 0 */
     const char *end;
 } Table;
 
@@ -27,13 +29,30 @@ static bool cut_tables(const Dialect *dialect, Str text, bool is_last, size_t *s
     return after;
 }
 
+/* For the next cursor. As in a row of JSON, the first of a repeated key counts, and an exact name before a near one. */
+static u32 claim_cell(const Tile *tile, Table *table, Str key)
+{
+    u32 cell = keys_find(tile, key);
+    if (cell == tile->width)
+        return cell;
+    if (table->fillers[cell]) {
+        Cursor *earlier = &table->cursors.items[table->fillers[cell] - 1];
+        Str name = tile->keys[cell].name;
+        if (str_equal(earlier->key, name) || !str_equal(key, name))
+            return NO_CELL;
+        earlier->cell = NO_CELL;
+    }
+    table->fillers[cell] = table->cursors.count + 1;
+    return cell;
+}
+
 static bool add_cursor(Tile *tile, Table *table, const char **at, bool has_keys)
 {
     Cursor cursor = { .cell = MIN(table->cursors.count, tile->width) };
     if (has_keys && !quoting_take_key(tile->arena, at, tile->end, &cursor.key))
         return false;
     if (has_keys)
-        cursor.cell = keys_find(tile, cursor.key);
+        cursor.cell = claim_cell(tile, table, cursor.key);
     else
         cursor.key = str_format(tile->arena, "c%u", table->cursors.count + 1);
     if (!quoting_take(at, tile->end, '['))
@@ -48,7 +67,7 @@ static bool add_cursor(Tile *tile, Table *table, const char **at, bool has_keys)
 /* NULL if it has reported a problem. */
 static Table *open_table(Tile *tile, char open, char close)
 {
-    Table *table = ARENA_NEW(tile->arena, Table);
+    Table *table = ARENA_NEW(tile->arena, Table, .fillers = ARENA_ZEROED(tile->arena, u32, tile->width));
     const char *at = tile->at;
     bool is_good = quoting_take(&at, tile->end, open);
     for (bool more = true; is_good && !quoting_take(&at, tile->end, close);) {
@@ -80,7 +99,7 @@ static i64 take_values(Tile *tile, Cursor *cursor, bool is_first)
             memset(cells, 0, tile->width * sizeof(Str));
         if (cursor->cell < tile->width)
             cells[cursor->cell] = value;
-        else if (!keys_skip(tile, cursor->key, value))
+        else if (cursor->cell != NO_CELL && !keys_skip(tile, cursor->key, value))
             return -1;
     }
     return row;

@@ -290,17 +290,27 @@ static const Vector *assemble(const Loader *loader, Arena *arena, const Type *ty
     return tuple;
 }
 
+/* A tuple that was taken apart is left out only where all of its parts are. */
+static const Vector *finish_gaps(const Loader *loader, Arena *arena, u32 field)
+{
+    u32 first = loader->first_slots[field];
+    u8 *gaps = loader->slots[first]->gaps;
+    for (u32 slot = first + 1; slot < loader->first_slots[field + 1]; slot++) {
+        for (u32 row = 0; row < loader->rows; row++)
+            gaps[row] &= loader->slots[slot]->gaps[row];
+    }
+    if (!loader->context->settings->input_format_defaults_for_omitted_fields)
+        memset(gaps, 0, loader->rows);
+    return vector_over(arena, type_of(TYPE_UINT8), gaps, NULL, loader->rows);
+}
+
 static const Vector *finish_column(const Loader *loader, Arena *arena, u32 position)
 {
     Fields fields = loader->request->fields;
     if (position < fields.count)
         return assemble(loader, arena, fields.items[position].type, &(u32){ loader->first_slots[position] });
-    if (position >= FORMAT_GAPS(fields, 0)) {
-        const Column *column = loader->slots[loader->first_slots[position - FORMAT_GAPS(fields, 0)]];
-        if (!loader->context->settings->input_format_defaults_for_omitted_fields)
-            memset(column->gaps, 0, loader->rows);
-        return vector_over(arena, type_of(TYPE_UINT8), column->gaps, NULL, loader->rows);
-    }
+    if (position >= FORMAT_GAPS(fields, 0))
+        return finish_gaps(loader, arena, position - FORMAT_GAPS(fields, 0));
     return input_file_column(arena, loader->piece->file, position - fields.count, loader->rows);
 }
 

@@ -37,13 +37,10 @@ static void keep_rest(Arena *arena, Place *place, Str rest)
 /* Where the first bytes can tell, they count for more than a file's name. */
 static Compression stated_compression(const Input *input, const InputFile *file, bool reads_marks)
 {
-    if (input->compression.size)
-        return compression_of_name(input->compression);
-    Str path = file ? file->path : STR("");
-    Compression named = compression_of_path(&path);
-    return !reads_marks || named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ
-               ? named
-               : COMPRESSION_NONE;
+    Compression named = input_compression(input, file);
+    /* Nor has xz a mark in its older form, .lzma. */
+    bool may_lack_mark = named == COMPRESSION_BROTLI || named == COMPRESSION_DEFLATE || named == COMPRESSION_XZ;
+    return input->compression.size || !reads_marks || may_lack_mark ? named : COMPRESSION_NONE;
 }
 
 /* A decompressor lives in `home`. */

@@ -35,6 +35,7 @@ enum {
     SEEN_NULL = 1 << 27,
     SEEN_MIXTURE = 1 << 28, /* the elements of one JSON array were of several kinds */
 
+    SEEN_UNQUOTED = 1 << 29, /* within a field's brackets, where no String can take that */
     SEEN_NUMBER = SEEN_INTEGER | SEEN_FLOAT,
     SEEN_KINDS = SEEN_TEXT | SEEN_BOOL | SEEN_JSON_BOOL | SEEN_NUMBER | SEEN_DATE | SEEN_ARRAY | SEEN_TUPLE | SEEN_MAP |
                  SEEN_OBJECT,

@@ -22,7 +22,7 @@ static void meet_key(Stranger *stranger, const Tile *tile, Str key, Str cell)
 {
     Findings *findings = (Findings *)((char *)stranger - offsetof(Findings, stranger));
     Guess *guess = guess_key(&findings->guesser, &findings->row, key, &findings->next_key);
-    findings->next_key = findings->next_key + 1;
+    findings->next_key++;
     guess_cell(&findings->guesser, guess, tile, 0, cell);
 }
 

@@ -23,6 +23,7 @@ enum {
     SAW_TEXT = 1 << 9,
     SAW_OBJECT = 1 << 10,
     SAW_MIXTURE = 1 << 11,
+    SAW_FAR_DATE = 1 << 12, /* one that no DateTime holds */
     SAW_NUMBERS = SAW_BOOL | SAW_INTEGER | SAW_NEGATIVE | SAW_UNSIGNED | SAW_FLOAT,
     SAW_STRINGS = SAW_DATE | SAW_DATETIME | SAW_DATETIME64 | SAW_TEXT,
 };
@@ -118,8 +119,11 @@ static u32 class_of_string(const Shared *shared, Str string)
         !byte_is_digit(text.data[0]))
         return SAW_TEXT;
     u64 value;
-    if (text.size == date_size && settings->input_format_try_infer_dates && read_time(shared, TIME_DATE, text, &value))
-        return SAW_DATE;
+    if (text.size == date_size && settings->input_format_try_infer_dates &&
+        read_time(shared, TIME_DATE, text, &value)) {
+        bool is_near = str_starts_with(text, STR("20")) || read_time(shared, TIME_SECONDS, text, &value);
+        return is_near ? SAW_DATE : SAW_DATE | SAW_FAR_DATE;
+    }
     if (!settings->input_format_try_infer_datetimes)
         return SAW_TEXT;
     bool needs_fraction = settings->input_format_try_infer_datetimes_only_datetime64 || bytes_contain(text, '.');
@@ -195,7 +199,9 @@ static u8 code_of(u32 saw)
                                                     : CODE_BOOL;
     if (!(saw & SAW_STRINGS) || (saw & SAW_TEXT))
         return CODE_STRING;
-    return saw & SAW_DATETIME64 ? CODE_DATETIME64 : saw & SAW_DATETIME ? CODE_DATETIME : CODE_DATE;
+    if (!(saw & (SAW_DATETIME | SAW_DATETIME64)))
+        return CODE_DATE;
+    return saw & (SAW_DATETIME64 | SAW_FAR_DATE) ? CODE_DATETIME64 : CODE_DATETIME;
 }
 
 /* How to write the values inside all the arrays. */

@@ -14,11 +14,6 @@ char *text_put_u64(char *out, u64 value)
     return digits_put(out, value);
 }
 
-char *text_put_i64(char *out, i64 value)
-{
-    return digits_put_signed(out, value);
-}
-
 static char *put_zeros(char *out, size_t count)
 {
     memset(out, '0', count);

@@ -26,15 +26,21 @@ static u32 *find_member(const TextReader *reader, Str name)
     }
 }
 
+bool enum_parse_number(const Type *type, Str text, void *value)
+{
+    i16 number;
+    if (number_parse_integer(type_of(TYPE_INT16), 0, text, &number) != TEXT_OK || !text_enum_member(type, number))
+        return false;
+    memcpy(value, &number, type->width);
+    return true;
+}
+
 static bool parse_enum(const TextReader *reader, Str text, void *value)
 {
     u32 found = reader->flags & TEXT_ENUM_AS_NUMBER ? 0 : *find_member(reader, text);
-    i16 number;
-    if (found)
-        number = reader->type->members[found - 1].value;
-    else if (number_parse_integer(type_of(TYPE_INT16), 0, text, &number) || !text_enum_member(reader->type, number))
-        return false;
-    memcpy(value, &number, reader->type->width);
+    if (!found)
+        return enum_parse_number(reader->type, text, value);
+    memcpy(value, &reader->type->members[found - 1].value, reader->type->width);
     return true;
 }
 

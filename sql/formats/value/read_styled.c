@@ -1,4 +1,5 @@
 /* Reads values with the quotes, brackets and NULLs of a style. */
+#include "sql/formats/container/values.h"
 #include "sql/formats/value/quoting.h"
 #include "sql/formats/value/reader.h"
 
@@ -117,6 +118,15 @@ static bool may_be_string(const Settings *settings, Str json)
     }
 }
 
+/* As for a DateTime64, a whole number is ticks, and one with a point is seconds. */
+static TextStatus read_clock_number(const TextReader *reader, Str word, void *value)
+{
+    const Type *type = reader->type;
+    u32 scale = bytes_contain(word, '.') ? type->scale : 0;
+    Type number = { TYPE_DECIMAL, type->layout, type->width, .precision = 9 + type->scale, .scale = scale };
+    return number_parse_decimal(&number, reader->flags, word, value);
+}
+
 /* A value without quotes. JSON's may go into a String as they are written. */
 static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
 {
@@ -128,10 +138,11 @@ static TextStatus read_word(const TextReader *reader, Str word, Builder *out)
         return reader_read_scalar(reader, word, out);
     if (reader->time)
         return time_read_number(reader->time, word, builder_add(out));
-    if (type_is_time(type) && !bytes_contain(word, ':')) {
-        Type seconds = { TYPE_DECIMAL, type->layout, type->width, .precision = 9 + type->scale, .scale = type->scale };
-        return number_parse_decimal(&seconds, reader->flags, word, builder_add(out));
-    }
+    if (type_is_time(type) && !bytes_contain(word, ':'))
+        return read_clock_number(reader, word, builder_add(out));
+    /* A member's name may be digits too, but then it has quotes. */
+    if (type->id == TYPE_ENUM && (byte_is_digit(word.data[0]) || word.data[0] == '-'))
+        return status_of(enum_parse_number(type, word, builder_add(out)));
     if (type->layout == LAYOUT_STRING && (reader->style != TEXT_JSON || !may_be_string(reader->settings, word)))
         return TEXT_MALFORMED;
     bool takes_bools = reader->style != TEXT_JSON || reader->settings->input_format_json_read_bools_as_numbers;
@@ -158,12 +169,7 @@ static TextStatus read_variant(const TextReader *reader, Str text, Rest *rest, B
             builder_truncate(own, rows);
             continue;
         }
-        builder_add(out);
-        builder_add_integer(&out->children[0], tag);
-        for (u32 other = 1; other < reader->type->child_count; other++) {
-            if (other != tag)
-                builder_add_default(&out->children[other]);
-        }
+        variant_add_row(out, tag);
         return TEXT_OK;
     }
     return TEXT_MALFORMED;

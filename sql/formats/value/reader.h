@@ -34,6 +34,9 @@ INLINE TextStatus status_of(bool is_valid)
 TextStatus reader_read_scalar(const TextReader *reader, Str text, Builder *out);
 TextStatus reader_read_styled(const TextReader *reader, Str text, Builder *out);
 
+/* False unless the text is the number of a member. */
+bool enum_parse_number(const Type *type, Str text, void *value);
+
 DynamicReader *dynamic_reader(Arena *arena, const Settings *settings);
 /* The text is one value, with its quotes in TEXT_QUOTED and TEXT_JSON. The result lies in `arena`. */
 TextStatus dynamic_reader_read(DynamicReader *reader, Arena *arena, Str text, TextStyle style, Str *value);

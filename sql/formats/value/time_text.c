@@ -384,12 +384,22 @@ TextStatus time_read(TimeReader *reader, Str text, void *value)
     return reader->flags & TEXT_AS_CAST ? TEXT_OK : status;
 }
 
+/* Ticks may have 19 digits, which is more than a Decimal64 holds. */
+static TextStatus read_seconds(u32 scale, Str text, i64 *value)
+{
+    i128 ticks = 0;
+    TextStatus status =
+        number_parse_decimal(&(Type){ .width = sizeof ticks, .precision = 19, .scale = scale }, 0, text, &ticks);
+    *value = (i64)ticks;
+    return status == TEXT_OK && *value != ticks ? TEXT_OUT_OF_RANGE : status;
+}
+
 TextStatus time_read_number(TimeReader *reader, Str text, void *value)
 {
     /* A DateTime64 takes a whole number as ticks, and one with a point as seconds. */
     const Type *type = reader->type;
     if (type->id == TYPE_DATETIME64 && bytes_contain(text, '.'))
-        return number_parse_decimal(&(Type){ .width = 8, .precision = 18, .scale = type->scale }, 0, text, value);
+        return read_seconds(type->scale, text, value);
     i64 count;
     TextStatus status = number_parse_integer(type_of(TYPE_INT64), 0, text, &count);
     if (status != TEXT_OK || type->id != TYPE_DATETIME64)

@@ -64,6 +64,7 @@ INLINE void run_with(Put *put, TextWriter *writer, TextRun *run, const char *val
 #define INTEGERS_ONLY
 #define TEMPLATE "sql/formats/value/write_integer.inc"
 #include "runtime/column/each_number.h"
+#include "sql/formats/binary/coding.h"
 
 WRITER(wide_integer)
 {
@@ -273,7 +274,7 @@ static void write_trimmed(TextWriter *writer, Buffer *out, const Vector *flat, u
 
 static void write_bytes(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
 {
-    buffer_add(out, vector_value(flat, row), writer->width);
+    number_layout.write_row(writer->coding, out, flat, row);
 }
 
 static void write_enum(TextWriter *writer, Buffer *out, const Vector *flat, u32 row)
@@ -357,6 +358,8 @@ TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *ty
         choose_time(writer);
     else if (!writer->write)
         choose_number(writer);
+    if (style == TEXT_BYTES)
+        writer->coding = coding_of(arena, type, false);
     if (type->id == TYPE_ENUM) {
         writer->names = ARENA_ARRAY(arena, Str, type->length);
         for (u32 i = 0; i < type->length; i++)

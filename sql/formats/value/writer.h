@@ -46,6 +46,7 @@ struct TextWriter {
     Indent indent;
     Buffer scratch;
     OpenWriter *open_type;
+    const struct Coding *coding; /* for TEXT_BYTES */
 };
 
 TextWriter *writer_create(Arena *arena, const Settings *settings, const Type *type, TextStyle style, Indent indent);
