@@ -110,7 +110,8 @@ void folders_fill(Context *context, Input *input, Fields keys)
         return;
     Arena *shared = context->shared;
     InputFile *files = arena_copy(shared, input->files, input->file_count * sizeof *files);
-    const Vector **values = ARENA_ARRAY(shared, const Vector *, (size_t)input->file_count *keys.count);
+    size_t value_count = (size_t)input->file_count * keys.count;
+    const Vector **values = ARENA_ARRAY(shared, const Vector *, value_count);
     for (u32 key = 0; key < keys.count; key++) {
         const Vector *texts = values_of(shared, input, keys.items[key].name);
         const Vector *column = vector_cast(context, shared, texts, keys.items[key].type, CAST_EXACT);

@@ -7,6 +7,13 @@
 #define LONGEST_BOUNDARY 200
 #define MOST_PARTS 1000
 
+typedef struct {
+    Str name;
+    Str value;
+    bool is_file;
+} FormPart;
+typedef LIST(FormPart) FormParts;
+
 /* Takes the text before `mark`, and the mark, off `rest`. */
 static Str take_through(Str *rest, Str mark)
 {
@@ -58,7 +65,8 @@ static FormPart read_part(Str text)
     return part;
 }
 
-FormParts form_split(Arena *arena, Str body, Str boundary)
+/* The parts lie in `body`. */
+static FormParts split_parts(Arena *arena, Str body, Str boundary)
 {
     Str delimiter = str_format(arena, "\r\n--%.*s", STR_ARG(boundary));
     take_through(&body, str_slice(delimiter, 2, delimiter.size - 2));
@@ -140,7 +148,7 @@ static void apply_field(Context *context, Str name, Str value)
 
 Str form_apply(Context *context, Str body)
 {
-    FormParts parts = form_split(context->arena, body, context->query->envelope.form_boundary);
+    FormParts parts = split_parts(context->arena, body, context->query->envelope.form_boundary);
     Str statement = STR("");
     FOR_EACH (part, parts) {
         if (!part->is_file && str_is(part->name, "query"))

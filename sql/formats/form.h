@@ -3,19 +3,10 @@
 
 #include "sql/context.h"
 
-typedef struct {
-    Str name;
-    Str value;
-    bool is_file;
-} FormPart;
-
-typedef LIST(FormPart) FormParts;
-
 /* From a Content-Type. Empty if that is not a form's; fails if it is one with no boundary. */
 Str form_boundary(Str content_type);
-/* The parts lie in `body`. Fails if it is malformed or cut short. */
-FormParts form_split(Arena *arena, Str body, Str boundary);
 /* Whether it is like NAME_structure, NAME_types or NAME_format, and no setting. */
 bool form_field_describes_table(Str name);
-/* Gives the query the form's parameters, settings and tables. Returns the field `query`, in `body`. */
+/* Gives the query the form's parameters, settings and tables. Returns the field `query`, in `body`. Fails if the form
+ * is malformed or cut short. */
 Str form_apply(Context *context, Str body);

@@ -8,7 +8,8 @@ Compression input_compression(const Input *input, const InputFile *file)
 {
     if (input->compression.size)
         return compression_of_name(input->compression);
-    return file ? compression_of_path(&(Str){ file->path.data, file->path.size }) : COMPRESSION_NONE;
+    Str path = file ? file->path : STR("");
+    return compression_of_path(&path);
 }
 
 ByteReader *input_bytes(Context *context, Arena *arena, const Input *input, const InputFile *file)

@@ -161,18 +161,13 @@ static void plan_file(void *data)
         add_streamed(planning);
     }
     cut_tasks(planning);
+    arena_reset(planning->scratch);
 }
 
 Source *arrow_plan_scan(Context *context, const Format *format, const ReadRequest *request)
 {
     Planning planning = { context, arena_child(context->arena), request };
-    u32 file_count = MAX(1, request->input->file_count);
-    for (u32 i = 0; i < file_count; i++) {
-        planning.origin = origin_of(context, request->input, i);
-        if (!origin_is_absent(planning.origin))
-            origin_run(planning.origin, NULL, plan_file, &planning);
-        arena_reset(planning.scratch);
-    }
+    u32 file_count = origin_run_each(context, request->input, &planning.origin, plan_file, &planning);
     arena_destroy(planning.scratch);
     Source source = { NULL,
                       arrow_scan_open,

@@ -7,6 +7,8 @@
 #define ARROW_MAGIC "ARROW1"
 #define ARROW_UUID "arrow.uuid"
 #define ARROW_EXTENSION_KEY "ARROW:extension:name"
+/* Times count in seconds, or their thousandths, millionths or billionths. */
+#define DIGITS_A_UNIT 3
 
 /* The numbers of the format's Schema.fbs. */
 typedef enum {

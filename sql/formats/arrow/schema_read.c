@@ -1,9 +1,8 @@
 #include "runtime/time/zone.h"
 #include "sql/formats/arrow/schema.h"
+#include "sql/formats/container/values.h"
 
-#define DEEPEST_SCHEMA 100
 #define MOST_FIELDS 1000000
-#define DIGITS_A_UNIT 3
 
 typedef struct {
     Arena *arena;

@@ -1,8 +1,6 @@
 #include "runtime/time/zone.h"
 #include "sql/formats/arrow/schema.h"
 
-#define DIGITS_A_UNIT 3
-
 typedef struct {
     Context *context;
     Str column;

@@ -226,29 +226,28 @@ static bool read_task(void *state, u64 number, Pipe *pipe)
 typedef struct {
     Context *context;
     const ReadRequest *request;
-    AvroFile *file;
+    AvroScan *scan;
+    const Origin *origin;
 } Planning;
 
 static void plan_file(void *data)
 {
     const Planning *planning = data;
-    StoredColumns stored = read_columns(planning->context, planning->file);
-    planning->file->matches = stored_match(planning->context, &stored, planning->request, planning->file->origin);
+    Context *context = planning->context;
+    const Origin *origin = planning->origin;
+    AvroFile *file = ARENA_NEW(context->shared, AvroFile, .origin = origin);
+    StoredColumns stored = read_columns(context, file);
+    file->matches = stored_match(context, &stored, planning->request, origin);
+    for (u64 start = file->header.size - AVRO_SYNC_SIZE; start < origin->size; start += TASK_BYTES)
+        LIST_ADD(context->shared, &planning->scan->tasks,
+                 (AvroTask){ file, start, MIN(start + TASK_BYTES, origin->size) });
 }
 
 Source *avro_plan_scan(Context *context, const Format *format, const ReadRequest *request)
 {
     AvroScan *scan = ARENA_NEW(context->shared, AvroScan, { NULL, open_scanner, read_task });
-    u32 file_count = MAX(1, request->input->file_count);
-    for (u32 i = 0; i < file_count; i++) {
-        AvroFile *file = ARENA_NEW(context->shared, AvroFile, .origin = origin_of(context, request->input, i));
-        if (origin_is_absent(file->origin))
-            continue;
-        origin_run(file->origin, NULL, plan_file, &(Planning){ context, request, file });
-        for (u64 start = file->header.size - AVRO_SYNC_SIZE; start < file->origin->size; start += TASK_BYTES)
-            LIST_ADD(context->shared, &scan->tasks,
-                     (AvroTask){ file, start, MIN(start + TASK_BYTES, file->origin->size) });
-    }
+    Planning planning = { context, request, scan };
+    u32 file_count = origin_run_each(context, request->input, &planning.origin, plan_file, &planning);
     scan->source.task_count = scan->tasks.count;
     scan->source.description = str_format(context->shared, "Files: %u", file_count);
     return &scan->source;

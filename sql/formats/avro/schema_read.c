@@ -1,13 +1,12 @@
 #include <stdlib.h>
 
+#include "runtime/column/wide.h"
 #include "sql/analysis/name_map.h"
 #include "sql/formats/avro/schema.h"
 #include "sql/formats/container/values.h"
 #include "sql/functions/digests/json.h"
 
-#define DEEPEST_SCHEMA 100
 #define MOST_NODES 1000000
-#define LARGEST_PRECISION 76
 
 const char *const avro_kind_names[AVRO_UNION] = { "null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                                   "string", "fixed",   "enum", "array", "map",   "record" };
@@ -79,7 +78,7 @@ static const Type *logical_type(const Parsing *parsing, const AvroNode *node, St
         return NULL;
     u64 precision = count_member(parsing, object, "precision");
     u64 scale = count_member(parsing, object, "scale");
-    bool is_sound = precision && precision <= LARGEST_PRECISION && scale <= precision;
+    bool is_sound = precision && precision <= LARGEST_DECIMAL_DIGITS && scale <= precision;
     return is_sound ? type_decimal(parsing->arena, precision, scale) : NULL;
 }
 
@@ -213,6 +212,17 @@ static const AvroNode *find_named(const Parsing *parsing, Str space, Str name)
     return node;
 }
 
+/* AVRO_UNION, which has no name, if there is none. A protocol's "error" is a record. */
+static AvroKind kind_named(Str name)
+{
+    if (str_is(name, "error"))
+        return AVRO_RECORD;
+    AvroKind kind = AVRO_NULL;
+    while (kind < AVRO_UNION && !str_is(name, avro_kind_names[kind]))
+        kind++;
+    return kind;
+}
+
 static const AvroNode *parse_node(Parsing *parsing, Str value, Str space, u32 depth)
 {
     expect_depth(depth);
@@ -223,9 +233,7 @@ static const AvroNode *parse_node(Parsing *parsing, Str value, Str space, u32 de
         return parse_node(parsing, inner, space, depth + 1);
     avro_expect(json_kind(inner) == '"', "its schema lacks a type");
     Str name = json_text(parsing->scratch, inner);
-    AvroKind kind = str_is(name, "error") ? AVRO_RECORD : AVRO_NULL;
-    while (kind < AVRO_UNION && !str_is(name, avro_kind_names[kind]) && !str_is(name, "error"))
-        kind++;
+    AvroKind kind = kind_named(name);
     if (kind == AVRO_UNION || (kind >= AVRO_FIXED && json_kind(value) != '{'))
         return find_named(parsing, space, name);
     if (kind == AVRO_FIXED || kind == AVRO_ENUM || kind == AVRO_RECORD)

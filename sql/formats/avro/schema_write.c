@@ -15,7 +15,7 @@ typedef struct {
 
 static void add_json_string(Describing *describing, Str text)
 {
-    quoting_write(describing->text, text, TEXT_JSON, true);
+    quoting_write(describing->text, text, TEXT_JSON, QUOTING_KEEP_SLASHES);
 }
 
 static AvroNode *new_node(Describing *describing, AvroKind kind, const Type *type, u32 child_count)

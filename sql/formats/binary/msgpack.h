@@ -28,14 +28,6 @@ enum {
 /* The extension that ClickHouse uses for a UUID. */
 #define MSGPACK_UUID 2
 
-/* Between a UUID or an IPv6 address in a vector and its 16 bytes in the format. Only a UUID has its high word first. */
-static inline void msgpack_turn_identifier(void *to, const void *from, bool is_uuid)
-{
-    u64 halves[] = { load_u64(from), load_u64((const u8 *)from + sizeof(u64)) };
-    store_u64(to, __builtin_bswap64(halves[!is_uuid]));
-    store_u64((u8 *)to + sizeof(u64), __builtin_bswap64(halves[is_uuid]));
-}
-
 extern const Format msgpack_format;
 
 /* Fails if the format cannot hold one of the types. */

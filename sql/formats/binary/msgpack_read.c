@@ -4,6 +4,7 @@
 #include "sql/formats/binary/fields.h"
 #include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/partial.h"
+#include "sql/formats/container/values.h"
 #include "sql/formats/value_text.h"
 #include "sql/functions/number.h"
 
@@ -154,7 +155,7 @@ static void add_bytes(Unpacker *unpacker, Builder *builder, Item item)
     } else if (!type_is_wide(type) || bytes.size != type->width) {
         refuse(unpacker, str_format(unpacker->arena, "a string of %zu bytes", bytes.size).data);
     } else if (type->id == TYPE_UUID || type->id == TYPE_IPV6) {
-        msgpack_turn_identifier(builder_add(builder), bytes.data, type->id == TYPE_UUID);
+        wide_swap_bytes(type, builder_add(builder), bytes.data, 1);
     } else {
         memcpy(builder_add(builder), bytes.data, bytes.size);
     }

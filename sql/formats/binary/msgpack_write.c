@@ -1,5 +1,6 @@
 #include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/sink.h"
+#include "sql/formats/container/values.h"
 
 typedef struct {
     BinarySink base;
@@ -75,7 +76,7 @@ static void put_wide(Buffer *out, const Type *type, const u8 *value)
     }
     bool is_uuid = type->id == TYPE_UUID;
     u64 halves[2];
-    msgpack_turn_identifier(halves, value, is_uuid);
+    wide_swap_bytes(type, halves, value, 1);
     put_head(out, is_uuid ? MSGPACK_FIXED_EXT16 : MSGPACK_BIN8, is_uuid ? MSGPACK_UUID : sizeof halves, 1);
     buffer_add(out, halves, sizeof halves);
 }

@@ -1,6 +1,7 @@
 /* A Variant is a byte that numbers its type from 0, or 255 for NULL, and then the value. Native has all those bytes,
  * then each type's values. */
 #include "sql/formats/binary/coding.h"
+#include "sql/formats/container/values.h"
 
 /* The child that the byte stands for, or 0 for NULL. */
 INLINE u8 child_of(const Coding *coding, u8 byte)
@@ -96,14 +97,9 @@ static bool skip_row(const Coding *coding, Cursor *cursor, const RowLimits *limi
 static void read_row(const Coding *coding, Builder *builder, Cursor *cursor)
 {
     u8 chosen = child_of(coding, cursor_u8(cursor));
-    builder_add(builder);
-    builder_add_integer(&builder->children[0], chosen);
-    for (u32 child = 1; child < coding->child_count; child++) {
-        if (child == chosen)
-            coding_read_row(&coding->children[child], &builder->children[child], cursor);
-        else
-            builder_add_default(&builder->children[child]);
-    }
+    Builder *values = variant_add_row(builder, chosen);
+    if (chosen)
+        coding_read_row(&coding->children[chosen], values, cursor);
 }
 
 /* The prefix says that each row has its own byte. */

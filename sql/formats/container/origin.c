@@ -97,11 +97,6 @@ const Origin *origin_of(Context *context, const Input *input, u32 position)
     return arena_copy(context->shared, &stored, sizeof stored);
 }
 
-bool origin_is_absent(const Origin *origin)
-{
-    return !origin->size && !origin->file;
-}
-
 void origin_run(const Origin *origin, const Str *column, void body(void *), void *data)
 {
     Error error;
@@ -111,6 +106,18 @@ void origin_run(const Origin *origin, const Str *column, void body(void *), void
     if (column)
         fail(error.code, "%s (in column `%.*s` of %.*s)", error.message, STR_ARG(*column), STR_ARG(place));
     fail(error.code, "%s (in %.*s)", error.message, STR_ARG(place));
+}
+
+u32 origin_run_each(Context *context, const Input *input, const Origin **origin, void body(void *), void *data)
+{
+    u32 count = MAX(1, input->file_count);
+    for (u32 i = 0; i < count; i++) {
+        *origin = origin_of(context, input, i);
+        /* A request without data has no rows, but an empty file is one that was cut short. */
+        if ((*origin)->size || (*origin)->file)
+            origin_run(*origin, NULL, body, data);
+    }
+    return count;
 }
 
 OriginReader origin_open(Context *context, Arena *arena, const Origin *origin)

@@ -30,10 +30,13 @@ const Origin *origin_filler_finish(OriginFiller *filler, const InputFile *file);
 Origin origin_stored(const InputFile *file);
 /* For the planner. It takes in the whole of the request, or of a compressed file. */
 const Origin *origin_of(Context *context, const Input *input, u32 position);
-/* A request without data has no rows, but an empty file is one that was cut short. */
-bool origin_is_absent(const Origin *origin);
+
 /* Runs body(data). If it fails, the message also names the file and, unless it is NULL, the column. */
 void origin_run(const Origin *origin, const Str *column, void body(void *), void *data);
+
+/* For the planner: the same for each of an input's files, or for the request unless that has no data. `*origin` is
+ * the one in hand. Returns how many there were, with the request as one. */
+u32 origin_run_each(Context *context, const Input *input, const Origin **origin, void body(void *), void *data);
 
 typedef struct {
     const Origin *origin;

@@ -1,7 +1,10 @@
-/* Layouts of values that Parquet, Arrow and Avro have in common. */
+/* Layouts of values that Parquet, Arrow, Avro and other formats have in common. */
 #pragma once
 
 #include "runtime/column/builder.h"
+
+/* How far a stored type may nest. */
+#define DEEPEST_SCHEMA 100
 
 /* Eight bits as eight bytes: copy them to every byte, keep one in each, and carry it to the top. */
 INLINE u64 spread_bits(u8 bits)

@@ -156,6 +156,7 @@ static void plan_file(void *data)
         LIST_ADD(planning->context->arena, &planning->groups, plan_group(planning, group, leaves));
         planning->rows += group->rows;
     }
+    arena_reset(planning->scratch);
 }
 
 static void cut_tasks(Planning *planning, ParquetScan *scan)
@@ -184,13 +185,7 @@ static void cut_tasks(Planning *planning, ParquetScan *scan)
 Source *parquet_plan_scan(Context *context, const Format *format, const ReadRequest *request)
 {
     Planning planning = { context, arena_child(context->arena), request };
-    u32 file_count = MAX(1, request->input->file_count);
-    for (u32 i = 0; i < file_count; i++) {
-        planning.origin = origin_of(context, request->input, i);
-        if (!origin_is_absent(planning.origin))
-            origin_run(planning.origin, NULL, plan_file, &planning);
-        arena_reset(planning.scratch);
-    }
+    u32 file_count = origin_run_each(context, request->input, &planning.origin, plan_file, &planning);
     arena_destroy(planning.scratch);
 
     Str description = str_format(context->shared, "Files: %u\nRow groups: %u", file_count, planning.groups.count);

@@ -1,6 +1,7 @@
 #include "sql/formats/parquet/schema.h"
+#include "runtime/column/wide.h"
+#include "sql/formats/container/values.h"
 
-#define LARGEST_PRECISION 76
 #define LONGEST_FIXED_STRING 0xffffff
 
 typedef struct {
@@ -41,9 +42,9 @@ ParquetColumns schema_columns(Arena *arena, Footer footer)
 static const Type *decimal_type(Arena *arena, const SchemaElement *element)
 {
     const Annotation *annotation = &element->annotation;
-    if (annotation->precision > LARGEST_PRECISION)
+    if (annotation->precision > LARGEST_DECIMAL_DIGITS)
         fail(NOT_IMPLEMENTED, "A Parquet decimal has %u digits, and at most %d are supported", annotation->precision,
-             LARGEST_PRECISION);
+             LARGEST_DECIMAL_DIGITS);
     parquet_expect(annotation->precision && annotation->scale <= annotation->precision, "a decimal has a bad scale");
     return type_decimal(arena, annotation->precision, annotation->scale);
 }

@@ -7,8 +7,6 @@
 #include "runtime/column/type.h"
 #include "sql/formats/parquet/metadata.h"
 
-#define DEEPEST_SCHEMA 100
-
 typedef struct {
     u8 definition;
     u8 repetition;
