@@ -155,10 +155,12 @@ static void take_value(Reading *reading, const Row *row, Options *given)
     case KIND_ZONE:
         *(const char **)field = zone_name(zone_find(str_of(option_text(given))));
         return;
-    case KIND_ADDRESSES:
-        LIST_ADD(reading->arena, (Addresses *)field, option_text(given));
-        listeners_check_address(((Addresses *)field)->items[((Addresses *)field)->count - 1]);
+    case KIND_ADDRESSES: {
+        const char *address = option_text(given);
+        listeners_check_address(address);
+        LIST_ADD(reading->arena, (Addresses *)field, address);
         return;
+    }
     case KIND_TEXT:
         *(const char **)field = option_text(given);
         return;
@@ -166,33 +168,43 @@ static void take_value(Reading *reading, const Row *row, Options *given)
     case KIND_PAIRS:
         LIST_ADD(reading->arena, (Addresses *)field, option_text(given));
         return;
-    case KIND_HOSTS:
-        LIST_ADD(reading->arena, (HostPatterns *)field, option_text(given));
-        reach_check_pattern(((HostPatterns *)field)->items[((HostPatterns *)field)->count - 1]);
+    case KIND_HOSTS: {
+        const char *pattern = option_text(given);
+        reach_check_pattern(pattern);
+        LIST_ADD(reading->arena, (HostPatterns *)field, pattern);
         return;
+    }
     case KIND_SETTINGS:
         take_setting(field, given);
         return;
     }
 }
 
+/* Flags replace the file's list. Of a mapping, they replace only the names that they give. */
+static void forget_list(Reading *reading, const Row *row)
+{
+    void *field = (char *)&reading->options + row->offset;
+    if (row->kind == KIND_ADDRESSES || row->kind == KIND_TEXTS)
+        *(Addresses *)field = (Addresses){ 0 };
+    else if (row->kind == KIND_HOSTS)
+        *(HostPatterns *)field = (HostPatterns){ 0 };
+}
+
 static void take_flags(Reading *reading)
 {
     reading->folder = reading->command->start_folder;
     reading->line = 0;
-    Addresses from_file = reading->options.addresses;
-    reading->options.addresses = (Addresses){ 0 };
     for (Options given = { reading->command->arguments }; options_next(&given);) {
         size_t i = 0;
         while (i < COUNT_OF(rows) && !option_is(&given, flag_of(&rows[i]).text))
             i++;
         if (i == COUNT_OF(rows))
             option_refuse(&given);
+        if (reading->lines[i])
+            forget_list(reading, &rows[i]);
         take_value(reading, &rows[i], &given);
         reading->lines[i] = 0;
     }
-    if (!reading->options.addresses.count)
-        reading->options.addresses = from_file;
 }
 
 static const Row *find_row(Arena *arena, const char *name)

@@ -108,6 +108,13 @@ def test_flags_win_and_paths_start_from_the_file(server):
         same(server.ask(THREADS, user="u"), "2")
 
 
+def test_flags_replace_a_list_in_the_file(server):
+    flags = ["--allowed-hosts", "127.0.0.2", "--allowed-hosts", "127.0.0.3"]
+    with configured(server, "allowed_hosts: [127.0.0.1]", *flags) as server:
+        same(server.ask("SELECT count() FROM remote('127.0.0.{2,3}')"), "2")
+        same(server.send("SELECT count() FROM remote('127.0.0.1')").code, 491)
+
+
 def test_a_reload_applies_what_it_can_or_else_nothing(server):
     with configured(server, "settings: {max_threads: 3}") as server:
         same(server.ask(THREADS, session_id="old"), "3")
