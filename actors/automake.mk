@@ -165,8 +165,6 @@ libcore_a_SOURCES += \
 	actors/replicator/view.h \
 	actors/server.c \
 	actors/server.h \
-	actors/server_settings.c \
-	actors/server_settings.h \
 	actors/spill_files.c \
 	actors/spill_files.h \
 	actors/supervisor/supervisor.c \

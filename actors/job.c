@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "actors/budget.h"
-#include "actors/server_settings.h"
 #include "actors/spill_files.h"
 #include "runtime/base/version.h"
+#include "sql/access/server_settings.h"
 #include "sql/syntax/secrets.h"
 #include "storage/catalog/catalog.h"
 

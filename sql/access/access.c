@@ -2,6 +2,7 @@
 
 #include "sql/access/print.h"
 #include "sql/access/rights.h"
+#include "sql/access/server_settings.h"
 #include "sql/engines/lookup.h"
 #include "sql/engines/words.h"
 #include "sql/host.h"
@@ -48,6 +49,18 @@ void access_begin(Context *context)
     const Entity *user = directory_get(directory, query->session.identity.user_id);
     if (user)
         query->rights = rights_of(context->shared, directory, user, &query->session.roles);
+}
+
+Settings access_initial_settings(Context *context)
+{
+    Settings settings = *server_settings();
+    if (!context->host->access_epoch)
+        return settings;
+    const Directory *directory = current_directory(context);
+    const Entity *user = directory_get(directory, context->query->session.identity.user_id);
+    if (user)
+        profile_apply(&settings, profile_of(context->arena, directory, user));
+    return settings;
 }
 
 static Grants grants_of(const Context *context)

@@ -12,6 +12,9 @@
 /* Works out query->rights from the session's user and roles. Until then the query may do nothing. */
 void access_begin(Context *context);
 
+/* The settings that a new session of the query's user would have. */
+Settings access_initial_settings(Context *context);
+
 /* Whether the privilege is held on all of the scope. */
 bool access_allows(const Context *context, Privilege privilege, TableName scope);
 /* The same, but fails with ACCESS_DENIED. It also lets anyone read the system tables that are open to all. */

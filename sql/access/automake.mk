@@ -15,7 +15,9 @@ libcore_a_SOURCES += \
 	sql/access/privileges.def \
 	sql/access/privileges.h \
 	sql/access/rights.c \
-	sql/access/rights.h
+	sql/access/rights.h \
+	sql/access/server_settings.c \
+	sql/access/server_settings.h
 
 check_PROGRAMS += tests/unit/grants_test
 tests_unit_grants_test_SOURCES = tests/unit/grants_test.c

@@ -27,9 +27,11 @@ static void ask_shard(void *argument)
     Context *context = describing->context;
     Str text = str_format(context->arena, "DESCRIBE TABLE %s FORMAT RowBinary",
                           destination_source(context, describing->destination).data);
+    Settings settings = *context->settings;
+    settings_drop_table_filters(&settings);
     describing->answer =
         inquiry_ask(context, &describing->destination->passport, destination_replicas(context, describing->shard),
-                    &(Question){ text, .settings = question_settings(context, context->settings) });
+                    &(Question){ text, .settings = question_settings(context, &settings) });
 }
 
 /* By the first shard that can be reached. */

@@ -127,8 +127,12 @@ static void ask(Inquiry *inquiry)
         wire_add(out, FIELD_ROLE, *role);
     FOR_EACH (setting, question->settings)
         add_pair(out, FIELD_SETTING, setting->name, setting->value);
-    FOR_EACH (parameter, query->parameters)
-        add_pair(out, FIELD_PARAMETER, parameter->name, parameter->value);
+    /* A SELECT's text has their values already, so one that does not fit is seldom missed. */
+    FOR_EACH (parameter, query->parameters) {
+        size_t field_size = sizeof(WireHeader) + parameter->name.size + 1 + parameter->value.size;
+        if (out->end - body + field_size <= WIRE_LARGEST_BODY)
+            add_pair(out, FIELD_PARAMETER, parameter->name, parameter->value);
+    }
     wire_close(out, body);
     inquiry->try.stage = ASKING;
 }

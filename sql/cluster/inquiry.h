@@ -36,6 +36,8 @@ Passport passport_of_query(Context *context);
 SettingChanges question_settings(Context *context, const Settings *settings);
 /* Puts back those that shape a result, which only the host that gives it to the client may apply. */
 void settings_keep_result_whole(Settings *settings);
+/* A filter is SQL, which the other host would run with the passport's rights, and those may be a definer's. */
+void settings_drop_table_filters(Settings *settings);
 
 /* It keeps the pointers. */
 Inquiry *inquiry_start(Context *context, Arena *arena, const Passport *passport, HostAddresses replicas,

@@ -33,7 +33,8 @@ typedef struct Remote {
     LastClause last_clause;
     ExternalTables tables; /* that the text reads */
 
-    LIST(u32) asked; /* the numbers of the shards that may have rows; at least one */
+    LIST(u32) asked;    /* the numbers of the shards that may have rows; at least one */
+    bool takes_filters; /* additional_table_filters may act on the shards' tables */
     bool skips_shards;
     bool may_share;   /* the scan among a shard's replicas */
     bool is_partial;  /* it has done the first half of the operator that reads it */

@@ -89,8 +89,10 @@ static bool read_shards(void *state, u64 task, Pipe *pipe)
             if (!is_wanted || !inquiry_has_ended(inquiry))
                 continue;
             check_end(context, inquiry, has_head[i]);
-            open.items[i] = open.items[--open.count];
-            has_head[i--] = has_head[open.count];
+            open.count--;
+            open.items[i] = open.items[open.count];
+            has_head[i] = has_head[open.count];
+            i--;
         }
         is_wanted = is_wanted && pipe_push(pipe, &(Block){ 0 });
     }
@@ -169,8 +171,11 @@ Source *remote_source(Context *context, const Relation *relation, const ScanRequ
     RemoteSource *source =
         ARENA_NEW(context->shared, RemoteSource, { .open = open_reader, .read = read_shards },
                   &remote->destination->passport, .columns = shard_columns(context, fields), request->column_count);
-    Question question = { remote_text(context, remote, columns),
-                          .settings = question_settings(context, context->settings), remote->tables };
+    Settings settings = *context->settings;
+    if (!remote->takes_filters)
+        settings_drop_table_filters(&settings);
+    Question question = { remote_text(context, remote, columns), .settings = question_settings(context, &settings),
+                          remote->tables };
     FOR_EACH (shard, remote->asked)
         add_orders(context, source, remote, *shard, question);
     source->source.task_count = MIN(source->orders.count, context_executors(context));

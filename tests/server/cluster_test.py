@@ -51,12 +51,17 @@ QUESTIONS = [
 ]
 
 
-def code_of(node, *statements, user="default"):
-    """Runs them in one session, and gives the first error's code, or 0."""
+def answer_to(node, user, *statements):
+    """Runs them in one session, and gives the last one's answer."""
     query = urlencode({"user": user, "session_id": uuid.uuid4()})
+    answers = [urlopen(f"{node.url}/?{query}", sql.encode(), timeout=PATIENCE).read() for sql in statements]
+    return answers[-1].decode().removesuffix("\n")
+
+
+def code_of(node, *statements, user="default"):
+    """The same, but gives the first error's code, or 0."""
     try:
-        for sql in statements:
-            urlopen(f"{node.url}/?{query}", sql.encode(), timeout=PATIENCE).read()
+        answer_to(node, user, *statements)
     except HTTPError as error:
         return int(error.headers["X-ClickHouse-Exception-Code"])
     return 0
@@ -211,6 +216,44 @@ def test_a_query_runs_with_its_users_rights(nodes):
     nodes[1].ask("CREATE USER bob IDENTIFIED BY 'right'")
     remote = f"SELECT count() FROM remote('localhost:{nodes[1].tcp_port}', system.one, 'bob', '%s')"
     same([first.ask(remote % "right"), code_of(first, remote % "wrong")], ["1", 516])
+
+
+def test_a_readers_filter_does_not_get_a_definers_rights_on_the_shards(nodes):
+    first = nodes[0]
+    make_table(nodes, "lent", "k UInt8", "k")
+    first.ask("INSERT INTO lent SELECT * FROM numbers(6)")
+    on_each(nodes, "CREATE TABLE withheld ORDER BY k AS SELECT 2 AS k")
+    first.ask("CREATE VIEW lending SQL SECURITY DEFINER AS SELECT k FROM lent")
+    first.ask("CREATE USER borrower")
+    first.ask("GRANT SELECT ON lending TO borrower")
+    filtered = " SETTINGS additional_table_filters = {'lent_own': 'k < (SELECT k FROM withheld)'}"
+    same(answer_to(first, "borrower", "SELECT count() FROM lending" + filtered), "6")
+    same(first.ask("SELECT count() FROM lent" + filtered), "2")
+    first.ask("CREATE TABLE pruned ORDER BY k AS SELECT number AS k FROM numbers(8)")
+    first.ask("DELETE FROM pruned WHERE k IN (SELECT k FROM lent)" + filtered)
+    same(first.ask("SELECT count() FROM pruned"), "2")
+
+
+def test_a_setting_that_is_put_back_to_its_default_is_so_on_the_shards(nodes):
+    make_table(nodes, "nulls", "k UInt8", "k")
+    nodes[0].ask("INSERT INTO nulls SELECT * FROM numbers(6)")
+    on_each(nodes, "CREATE USER profiled SETTINGS transform_null_in = 1")
+    on_each(nodes, "GRANT SELECT ON default.* TO profiled")
+    sql = "SELECT count() FROM nulls WHERE nullIf(k, 4) IN (1, NULL)"
+    same(answer_to(nodes[0], "profiled", sql), "2")
+    same(answer_to(nodes[0], "profiled", sql + " SETTINGS transform_null_in = 0"), "1")
+    same(answer_to(nodes[0], "profiled", "SET transform_null_in = 0", sql), "1")
+
+
+def test_a_limit_on_the_result_is_none_on_a_shards_answer(nodes):
+    sql = "SELECT median(number) FROM cluster(three_shards, numbers(1001)) SETTINGS max_result_bytes = %d"
+    same([nodes[0].ask(sql % 100), code_of(nodes[0], sql % 1)], ["500", 396])
+
+
+def test_a_long_parameter_need_not_go_to_the_shards(nodes):
+    parameters = urlencode({"param_wanted": str(list(range(5, 60000))), "param_size": 9})
+    sql = b"SELECT count() FROM cluster(three_shards, numbers({size:UInt8})) WHERE number IN {wanted:Array(UInt64)}"
+    same(urlopen(f"{nodes[0].url}/?{parameters}", sql, timeout=PATIENCE).read(), b"12\n")
 
 
 def test_a_cancelled_query_stops_on_the_shards(nodes):

@@ -1,4 +1,4 @@
-#include "actors/server_settings.h"
+#include "sql/access/server_settings.h"
 
 #include "runtime/ipc/bulletin.h"
 
