@@ -1,4 +1,4 @@
-/* What the merger and the mutators share. Each keeps a job of its own, and begins a new query in it for each step. */
+/* What the background actors share. Each keeps a job of its own, and begins a new query in it for each step. */
 #pragma once
 
 #include "actors/actor.h"

@@ -1,4 +1,4 @@
-/* A job's life. Its keeper (the gateway, the merger, a mutator or `stoa local`) begins and ends it, with its region
+/* A job's life. Its keeper (the gateway, a background actor or `stoa local`) begins and ends it, with its region
  * open. */
 #pragma once
 

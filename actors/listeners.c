@@ -102,7 +102,7 @@ u16 listeners_adopt(Arena *arena, Listener listener, const char *name, bool *is_
         getsockname(listener.socket, address, &size) || fcntl(listener.socket, F_SETFL, O_NONBLOCK))
         fail(NETWORK_ERROR, "The socket `%s` must listen on a TCP port: use ListenStream=, and not Accept=yes", name);
     struct in6_addr host = host_address(address);
-    *is_loopback = IN6_IS_ADDR_LOOPBACK(&host) || (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == IN_LOOPBACKNET);
+    *is_loopback = host_is_loopback(&host);
     LIST_ADD(arena, &server_listeners, listener);
     return port_of(address, size);
 }

@@ -1,5 +1,4 @@
-/* The messages that travel over nng: what planners, the merger and mutators ask of the catalog actor and of the
- * replicator. Each is safe to repeat. */
+/* What other actors ask of the catalog actor and of the replicator, over nng. Each message is safe to repeat. */
 #pragma once
 
 #include "runtime/base/error.h"

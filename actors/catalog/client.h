@@ -1,6 +1,4 @@
-/* How planners, the merger and mutators reach the catalog actor. Each call waits for its answer, across the catalog's
- * restarts.
- */
+/* How other actors reach the catalog actor. Each call waits for its answer, across the catalog's restarts. */
 #pragma once
 
 #include "actors/actor.h"

@@ -136,10 +136,12 @@ void catalog_main(Actor *self)
     for (;;) {
         /* The commits that arrived during one sync share the next. */
         int timeout_ms = collect_when_due(catalog);
-        for (ChannelCall *call; catalog->group_size < LARGEST_GROUP; timeout_ms = 0) {
-            if (!(call = channel_accept(catalog->listener, timeout_ms)))
+        while (catalog->group_size < LARGEST_GROUP) {
+            ChannelCall *call = channel_accept(catalog->listener, timeout_ms);
+            if (!call)
                 break;
             take_call(catalog, call);
+            timeout_ms = 0;
         }
         commit_group(catalog);
     }

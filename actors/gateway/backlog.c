@@ -1,9 +1,8 @@
 #include "actors/gateway/backlog.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
+#include "actors/spill_files.h"
 #include "runtime/base/error.h"
 #include "runtime/base/take.h"
 #include "runtime/io/io.h"
@@ -15,7 +14,7 @@
 void backlog_add_to_file(Backlog *backlog, Ring *ring, const char *folder)
 {
     if (!backlog->file_arena) {
-        backlog->file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        backlog->file = spill_files_open_nameless(folder);
         if (backlog->file < 0)
             fail_errno(CANNOT_OPEN_FILE, "Cannot create a file in %s to hold the result", folder);
         backlog->file_arena = arena_child(backlog->arena);

@@ -141,7 +141,7 @@ void query_log_add(const Request *request)
     static Arena *scratch;
     const Error *error = &request->status.error;
     bool was_submitted = request->serial != 0;
-    /* The gateway's own requests have no client. One that is closed before it has a statement has not failed. */
+    /* A request that is closed before it has a statement has not failed. */
     if (request->is_internal || (!was_submitted && error->code == QUERY_WAS_CANCELLED))
         return;
     if (error->code)

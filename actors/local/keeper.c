@@ -11,6 +11,7 @@ typedef struct {
     char *buffer; /* NULL if there is no more data to pass on */
     Str unsent;
     bool has_more; /* to move without waiting */
+    bool has_failed;
 } Keeper;
 
 static void move_input(Keeper *keeper)
@@ -56,6 +57,16 @@ static void move_the_rest(void *argument)
     Keeper *keeper = argument;
     while (ring_size(&keeper->job->attempt.output))
         move_output(keeper);
+}
+
+/* A failure cancels the query, and nothing is moved after it. */
+static void try_moving(Keeper *keeper, void step(void *))
+{
+    Error error;
+    if (keeper->has_failed || guard(step, keeper, &error))
+        return;
+    keeper->has_failed = true;
+    query_cancel(&keeper->job->attempt.query, &error);
 }
 
 static void count(const Query *query, Errand *errand)
@@ -104,13 +115,10 @@ bool keeper_run(Arena *arena, Job *job, Errand *errand, pid_t *supervisor)
     if (errand->data && !errand->reads_standard_input)
         keeper.buffer = arena_alloc(arena, PIECE_BYTES);
     board_summon(job, ROLE_PLANNER);
-    Error error;
-    bool can_move = true;
     for (u64 tick_ns = query->started_ns + JOB_TICK_NS; *supervisor;) {
         doorbell_answer(&board->gateway);
         keeper.has_more = false;
-        if (can_move && !(can_move = guard(move, &keeper, &error)))
-            query_cancel(query, &error);
+        try_moving(&keeper, move);
         if (is_over(job))
             break;
         if (clock_now_ns() >= tick_ns) {
@@ -120,9 +128,8 @@ bool keeper_run(Arena *arena, Job *job, Errand *errand, pid_t *supervisor)
         if (!keeper.has_more)
             rest();
     }
-    if (can_move && !(can_move = guard(move_the_rest, &keeper, &error)))
-        query_cancel(query, &error);
+    try_moving(&keeper, move_the_rest);
     count(query, errand);
     errand->has_result = job->attempt.format[0];
-    return job->attempt.outcome == JOB_SUCCEEDED && (can_move || job->attempt.writes);
+    return job->attempt.outcome == JOB_SUCCEEDED && (!keeper.has_failed || job->attempt.writes);
 }

@@ -91,10 +91,6 @@ void mutator_main(Actor *self)
         if (had_work())
             event_notify(news);
         if (wait_ns)
-            event_wait(news, had_work() ? event_read(news) : seen, MIN(wait_ns, IDLE_NS));
-        if (wait_ns > IDLE_NS && event_read(news) == seen) {
-            background_cool(self, job);
-            event_wait(news, seen, wait_ns == EVENT_FOREVER ? wait_ns : wait_ns - IDLE_NS);
-        }
+            background_rest(self, job, news, had_work() ? event_read(news) : seen, wait_ns);
     }
 }

@@ -168,7 +168,7 @@ static void plan_route(Route *route)
 {
     Context *context = route->context;
     ReplicaRequest *newcomer = NULL; /* if NEW_TABLE is one */
-    u64 other_removal = 0;
+    u64 last_emptied = 0;            /* so that a table is not looked up for each of its parts */
     FOR_EACH (operation, route->change.operations) {
         OperationKind kind = operation->kind;
         const CatalogTable *truncated = kind == CHANGE_TRUNCATE_TABLE ? find_named(context, operation) : NULL;
@@ -189,10 +189,12 @@ static void plan_route(Route *route)
             newcomer->number = true;
         if (kind == CHANGE_ADD_PART && (is_shared || fills_newcomer))
             add_digests(context, &operation->part);
-        if (kind == CHANGE_REMOVE_PART && !is_shared && operation->table != other_removal &&
-            !is_shelf(context, other_removal = operation->table))
-            route->obstacle =
-                "Parts cannot be moved into a replicated table from one that is not. Use ATTACH PARTITION";
+        if (kind == CHANGE_REMOVE_PART && !is_shared && operation->table != last_emptied) {
+            last_emptied = operation->table;
+            if (!is_shelf(context, last_emptied))
+                route->obstacle =
+                    "Parts cannot be moved into a replicated table from one that is not. Use ATTACH PARTITION";
+        }
         if (kind == CHANGE_END_REFRESH)
             route->obstacle = "A refreshable view cannot write to a replicated table";
         route->adds_rows |= is_shared && kind == CHANGE_ADD_PART && !operation->part.first_block;

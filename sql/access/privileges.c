@@ -18,8 +18,10 @@ static void complete_infos(void)
         PrivilegeInfo *info = &infos[i];
         for (char *gap; (gap = strchr(info->name, '_'));)
             *gap = ' ';
-        if (info->level != LEVEL_GROUP)
-            of_level[info->level] |= info->members = (Privileges)1 << i;
+        if (info->level != LEVEL_GROUP) {
+            info->members = (Privileges)1 << i;
+            of_level[info->level] |= info->members;
+        }
         infos[info->group].members |= info->members;
     }
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "runtime/base/error.h"
+#include "sql/formats/value/bytes.h"
 
 #define LONGEST_ADDRESS 300
 #define MOST_BRACES 16
@@ -15,15 +16,6 @@ typedef struct {
     Str whole;
     u64 most;
 } Expansion;
-
-static Str trimmed(Str text)
-{
-    while (text.size && isspace((u8)text.data[0]))
-        text = str_slice(text, 1, text.size - 1);
-    while (text.size && isspace((u8)text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
 
 static bool parse_number(Str text, u64 *value)
 {
@@ -55,7 +47,7 @@ static Texts split(const Expansion *expansion, Str text, char separator)
     bool is_inside = false;
     for (size_t i = 0; i <= text.size; i++) {
         if (i == text.size || (text.data[i] == separator && !is_inside)) {
-            LIST_ADD(expansion->arena, &pieces, trimmed(str_slice(text, start, i - start)));
+            LIST_ADD(expansion->arena, &pieces, bytes_trim(str_slice(text, start, i - start)));
             start = i + 1;
         } else if (text.data[i] == '{' || text.data[i] == '}') {
             if (is_inside == (text.data[i] == '{'))
@@ -152,7 +144,7 @@ static u32 take_weight(Str *text)
     if (!at)
         return 1;
     u64 weight;
-    if (!parse_number(trimmed((Str){ at + word.size, text->data + text->size - at - word.size }), &weight) ||
+    if (!parse_number(bytes_trim((Str){ at + word.size, text->data + text->size - at - word.size }), &weight) ||
         weight > MOST_WEIGHT)
         refuse(*text, "needs a weight from 0 to 1000000");
     text->size = at - text->data;
@@ -170,7 +162,8 @@ Shards shards_parse(Arena *arena, Str text, u64 most_addresses)
     FOR_EACH (shard_text, texts) {
         Shard shard = { take_weight(shard_text) };
         Texts replicas = expand_all(&expansion, *shard_text, '|');
-        check_count(&expansion, address_count += replicas.count);
+        address_count += replicas.count;
+        check_count(&expansion, address_count);
         FOR_EACH (replica, replicas)
             LIST_ADD(arena, &shard.replicas, host_address_parse(arena, *replica));
         total_weight += shard.weight;

@@ -279,8 +279,10 @@ u32 *destination_route(Arena *arena, const ShardDestination *destination, const 
     Shards shards = destination->shards;
     u64 *ends = ARENA_ARRAY(arena, u64, shards.count);
     u64 total = 0;
-    for (u32 i = 0; i < shards.count; i++)
-        ends[i] = total += shards.items[i].weight;
+    for (u32 i = 0; i < shards.count; i++) {
+        total += shards.items[i].weight;
+        ends[i] = total;
+    }
     u64 mask = keys->type->width < sizeof(u64) ? UINT32_MAX : UINT64_MAX;
     const i64 *values = vector_integers(arena, keys);
     u32 *numbers = ARENA_ZEROED(arena, u32, keys->rows);

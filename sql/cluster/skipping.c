@@ -80,7 +80,10 @@ static bool possible_rows(Context *context, const Remote *remote, Exprs conditio
         Layout layout = columns.items[i]->type->layout;
         for (u32 j = 0; !lists[i] && j < conditions.count && layout <= LAYOUT_STRING && !layout_is_float(layout); j++)
             lists[i] = possible_values(context, remote, conditions.items[j], columns.items[i]);
-        if (!lists[i] || (count *= lists[i]->rows) > MOST_KEY_VALUES)
+        if (!lists[i])
+            return false;
+        count *= lists[i]->rows;
+        if (count > MOST_KEY_VALUES)
             return false;
     }
     *rows = block_new(arena, remote->table_fields.count, count);

@@ -12,6 +12,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/pulse.h"
 #include "runtime/base/suggest.h"
+#include "sql/access/hosts.h"
 
 #define SHUNNED_NS (10 * NS_PER_SECOND)
 
@@ -20,16 +21,6 @@ static Topology current;
 const Topology *topology(void)
 {
     return &current;
-}
-
-/* Both kinds as IPv6. */
-static struct in6_addr number_of(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET6)
-        return ((const struct sockaddr_in6 *)address)->sin6_addr;
-    struct in6_addr mapped = { .s6_addr[10] = 0xff, .s6_addr[11] = 0xff };
-    mapped.s6_addr32[3] = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
-    return mapped;
 }
 
 static bool is_of_this_machine(const struct addrinfo *address)
@@ -43,7 +34,7 @@ static bool is_of_this_machine(const struct addrinfo *address)
 
 static bool is_heard_at(const struct sockaddr_storage *listener, const struct addrinfo *address)
 {
-    struct in6_addr heard = number_of((const struct sockaddr *)listener), wanted = number_of(address->ai_addr);
+    struct in6_addr heard = host_address((const struct sockaddr *)listener), wanted = host_address(address->ai_addr);
     bool hears_all = listener->ss_family == AF_INET ? !heard.s6_addr32[3] && address->ai_family == AF_INET
                                                     : IN6_IS_ADDR_UNSPECIFIED(&heard);
     return hears_all ? is_of_this_machine(address) : IN6_ARE_ADDR_EQUAL(&heard, &wanted);
@@ -148,7 +139,9 @@ Str topology_expand(Arena *arena, Str text, Str cluster)
             fail(SYNTAX_ERROR, "A macro's brace is not closed in '%.*s'", STR_ARG(text));
         Str name = str_take_until(&rest, '}');
         const Macro *macro = topology_macro(str_format(arena, "%.*s.%.*s", STR_ARG(cluster), STR_ARG(name)));
-        if (!macro && !(macro = topology_macro(name)))
+        if (!macro)
+            macro = topology_macro(name);
+        if (!macro)
             fail(NO_ELEMENTS_IN_CONFIG, "The configuration has no macro `%.*s`, which '%.*s' needs", STR_ARG(name),
                  STR_ARG(text));
         buffer_add_str(&out, macro->value);

@@ -101,7 +101,8 @@ const merges =
 });
 
 function actors() {
-  const order = ['supervisor', 'gateway', 'parser', 'planner', 'executor', 'catalog', 'merger', 'mutator', 'logger'];
+  const order = ['supervisor', 'gateway', 'parser', 'planner', 'executor', 'catalog', 'merger', 'mutator', 'consumer',
+    'replicator', 'mover', 'logger', 'herald'];
   const content = element('div.actors');
   const sql = 'SELECT role, pid, state, query, memory, restarts FROM system.actors ORDER BY pid';
   return panel('Actors', sql, content, rows => content.replaceChildren(
