@@ -157,11 +157,16 @@ static struct stat examine_target(const Output *output, int folder)
     return status;
 }
 
+static bool is_text(const Format *format)
+{
+    return strcmp(format->content_type, BINARY_CONTENT) != 0;
+}
+
 Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level)
 {
-    Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format, compression,
-                               .replaces = context->settings->engine_file_truncate_on_insert,
-                               .needs_line_end = strcmp(format->content_type, BINARY_CONTENT) != 0);
+    Output *output =
+        ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format, compression,
+                  .replaces = context->settings->engine_file_truncate_on_insert, .needs_line_end = is_text(format));
     if (compression)
         output->compressor = compressor_create(context->shared, compression, level);
     int folder = locate(context, output);
@@ -281,6 +286,16 @@ static size_t read_file(ByteReader *reader, char *into, size_t capacity)
     return size;
 }
 
+/* A reader follows the mark that text starts with, and could read no more of it once other bytes came after. */
+static void refuse_marked(Arena *arena, IoFile file, Compression compression)
+{
+    FileReader stored = { { read_file }, file, .size = io_size(file) };
+    ByteReader *text = byte_reader_decompress(arena, &stored.reader, compression, file.path);
+    if (byte_reader_decode(arena, text, file.path, &(Str){ 0 }) != text)
+        fail(CANNOT_APPEND_TO_FILE,
+             "Cannot append to '%s': it is UTF-16 or UTF-32, or compressed though its name does not say so", file.path);
+}
+
 /* Only the whole of a compressed file tells what its last byte is. */
 static bool lacks_line_end(Context *context, Arena *arena, IoFile file, Compression compression)
 {
@@ -320,6 +335,8 @@ static void publish_file(Context *context, Output *output)
         IoFile joined = create_hidden(context, arena, output, folder, &name);
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);
         IoFile old = open_in(arena, output, folder, output->name, O_RDONLY);
+        if (is_text(output->format))
+            refuse_marked(arena, old, output->compression);
         append_file(context, arena, old, joined);
         if (output->needs_line_end && lacks_line_end(context, arena, old, output->compression))
             append_line_end(arena, joined, output->compression);

@@ -136,6 +136,14 @@ def test_appended_rows_stay_apart_from_an_unfinished_line(server):
         same(server.ask(f"SELECT hex(*) FROM file('{name}', RawBLOB)"), b"1\n2\n3\n".hex().upper())
 
 
+def test_text_that_new_rows_would_make_unreadable_is_left_alone(server):
+    server.ask("INSERT INTO FUNCTION file('packed.tsv', TSV, 'auto', 'gzip') SELECT 1")
+    server.ask("INSERT INTO FUNCTION file('wide.tsv', RawBLOB) SELECT unhex('FFFE31000A00')")
+    for name in "packed.tsv", "wide.tsv":
+        same(server.send(f"INSERT INTO FUNCTION file('{name}') SELECT 2").code, 641)
+        same(server.ask(f"SELECT * FROM file('{name}')"), "1")
+
+
 def test_appended_rows_follow_the_given_delimiters(server):
     for after, between, expected in (";", "", "0;1;0;1;"), ("", "-", "0-1-0-1"):
         name = f"custom_{len(after)}"
