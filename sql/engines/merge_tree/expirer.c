@@ -1,3 +1,4 @@
+#include "runtime/column/compare.h"
 #include "runtime/column/overlay.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/expiry_rules.h"
@@ -19,6 +20,7 @@ typedef struct {
 struct Expirer {
     LIST(Step) steps;
     Evaluator *key;
+    Evaluator *partition_key;
     u32 group_width;
 };
 
@@ -95,8 +97,11 @@ Expirer *expirer_create(Context *context, Arena *arena, const Table *table, i64 
     if (!rules.count)
         return NULL;
     Exprs key = table->sorting_key.exprs;
+    Exprs partition_key = table->partition_key.exprs;
     Expirer *expirer =
-        ARENA_NEW(arena, Expirer, .key = evaluator_create(context, arena, key.items, key.count, NULL), UINT32_MAX);
+        ARENA_NEW(arena, Expirer, .key = evaluator_create(context, arena, key.items, key.count, NULL),
+                  .partition_key = evaluator_create(context, arena, partition_key.items, partition_key.count, NULL),
+                  .group_width = UINT32_MAX);
     FOR_EACH (rule, rules) {
         const Expr *test =
             EXPR_CALL_OF(context, "lessOrEquals", rule->due, expr_integer(context, type_of(TYPE_INT64), now));
@@ -130,6 +135,18 @@ static Block without(Arena *arena, const Block *rows, const u8 *dropped)
     return block_gather(arena, rows, kept.rows, kept.count);
 }
 
+/* A merge's result takes its sources' place, so it must be of their partition. */
+static void check_partition_stays(Expirer *expirer, Arena *arena, const Block *before, const Block *after)
+{
+    Block first = block_slice(arena, before, 0, 1);
+    Block own = evaluator_run(expirer->partition_key, arena, &first);
+    Block found = evaluator_run(expirer->partition_key, arena, after);
+    for (u32 i = 0; i < own.count; i++)
+        for (u32 row = 0; row < after->rows; row++)
+            if (value_compare(found.columns[i], row, own.columns[i], 0, false) != 0)
+                fail(BAD_TTL_EXPRESSION, "The SET of the table's TTL would move a row to another partition");
+}
+
 /* Each group's first expired row stands for them all. */
 static Block roll_up(Expirer *expirer, Arena *arena, const Step *step, Block rows, const u8 *mask)
 {
@@ -150,6 +167,7 @@ static Block roll_up(Expirer *expirer, Arena *arena, const Step *step, Block row
         *column = vector_overlay(arena, *column, firsts, values.columns[i]);
     }
     rows = without(arena, &rows, dropped);
+    check_partition_stays(expirer, arena, &old, &rows);
     keys = evaluator_run(expirer->key, arena, &rows);
     return block_gather(arena, &rows, sort_by_all_columns(arena, &keys), rows.rows);
 }

@@ -5,16 +5,52 @@
 #include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/walk.h"
+
+typedef struct {
+    const Table *table;
+    Buffer *text;
+    bool *is_signed; /* for each declared column */
+} Signing;
+
+/* The same text is another rule once a name in it stands for another column, type or ALIAS expression. */
+static void sign_columns(void *data, const Node *node)
+{
+    Signing *signing = data;
+    const Table *table = signing->table;
+    for (u32 i = 0; node->kind == NODE_NAME && i < node->parts.count; i++) {
+        FOR_EACH (field, table->declared) {
+            Str rest = field->name;
+            bool is_named = str_equal(field->name, node->parts.items[i]) ||
+                            str_equal(str_take_until(&rest, '.'), node->parts.items[i]);
+            if (!is_named || signing->is_signed[field->id])
+                continue;
+            signing->is_signed[field->id] = true;
+            const TableColumn *column = &table->columns[field->id];
+            buffer_add_varint(signing->text, column->id);
+            type_write_name(signing->text, field->type);
+            if (column->definition->default_kind != DEFAULT_ALIAS)
+                continue;
+            print_node(signing->text, column->definition->default_value);
+            walk_node(&(Visitor){ sign_columns, .data = signing }, column->definition->default_value);
+        }
+    }
+}
 
 u64 expiry_signature(Arena *arena, const Table *table)
 {
     Buffer text = { arena };
-    print_engine(&text, &(EngineClauses){ .ttl = table->definition->create.storage.ttl });
+    Signing signing = { table, &text, ARENA_ZEROED(arena, bool, table->declared.count) };
+    const Visitor visitor = { sign_columns, .data = &signing };
+    const Create rules = { .storage.ttl = table->definition->create.storage.ttl };
+    print_engine(&text, &rules.storage);
+    walk_create(&visitor, &rules);
     for (u32 i = 0; i < table->fields.count; i++) {
         if (!table->columns[i].definition->ttl)
             continue;
         buffer_add_varint(&text, table->columns[i].id);
         print_node(&text, table->columns[i].definition->ttl);
+        walk_node(&visitor, table->columns[i].definition->ttl);
     }
     return text.size ? XXH3_64bits(text.data, text.size) | 1 : 0;
 }

@@ -194,7 +194,9 @@ static void summarize(const Patching *patching, const CatalogPart *old, CatalogP
         summary.deleted_rows += changed_rows;
     else if (patching->result->engine == ENGINE_SUMMING)
         summary.fold_signature = 0;
-    if (patching->moves_expiry)
+    /* Times that were worked out for other rules may be of the changed columns, and those rules may come back. */
+    bool has_other_rules = summary.expiry.signature != expiry_signature(arena, patching->result);
+    if (patching->moves_expiry || (has_other_rules && !patching->deletes))
         summary.expiry = (Expiry){ 0 };
     part->id = 0;
     part->summary = summary_encode(context->shared, &summary);
