@@ -23,12 +23,12 @@ static void read_column(const Check *check, Part *part, PartColumn column, bool 
     Arena *scratch = arena_child(check->arena);
     for (u32 segment = 0; segment < part_segment_count(part); segment++) {
         context_check(check->context);
-        if (may_be_absent && !part_has_segment(part, column.id, segment))
+        arena_reset(scratch);
+        if ((may_be_absent && !part_has_segment(part, column.id, segment)) || stored_is_dead(scratch, part, segment))
             continue;
         bool has_nulls;
         part_read(scratch, part, &column, segment, NULL, 0);
         part_bounds(scratch, part, &column, segment, &has_nulls);
-        arena_reset(scratch);
     }
     arena_destroy(scratch);
 }

@@ -3,6 +3,7 @@
 #include "sql/analysis/name_map.h"
 #include "sql/engines/indirect.h"
 #include "sql/engines/keyed/dictionary.h"
+#include "sql/engines/mutation_wait.h"
 #include "sql/engines/replicated/definition.h"
 #include "sql/engines/words.h"
 #include "sql/host.h"
@@ -103,6 +104,8 @@ void run_create_table(Context *context, const Statement *statement)
         return;
     Create create = statement->create;
     take_query_settings(context, &create.storage);
+    if (create.clone)
+        mutations_await_pending(context, lookup_table(context, create.as_table, WITHOUT_PARTS));
     if (statement->temporary && !create.storage.engine)
         create.storage.engine = node_call(context->arena, str_of(engine_name(ENGINE_MEMORY)), NULL, 0);
 

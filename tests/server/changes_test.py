@@ -326,6 +326,18 @@ def test_a_killed_mutation_changes_nothing_and_lets_the_next_run(server):
     same(sizes(server), before)
 
 
+def test_a_clone_waits_for_pending_mutations(server):
+    ask_all(server, *COUNTERS)
+    same(finish(begin_endless_mutation(server, mutations_sync=0)).code, 0)
+    server.ask("ALTER TABLE t UPDATE n = n + 10 WHERE k = 0", mutations_sync=0)
+    link = server.begin("CREATE TABLE copy CLONE AS t", query_id="clone")
+    waiting = "SELECT count() FROM system.processes WHERE query_id = 'clone' AND elapsed > 0.1"
+    eventually(lambda: server.ask(waiting) == "1", "the clone is waiting")
+    server.ask("KILL MUTATION WHERE mutation_id = 'mutation_2.txt'")
+    same(finish(link).code, 0)
+    same(server.ask("SELECT sum(n) FROM copy"), "10")
+
+
 def test_a_long_mutation_holds_up_no_insert_and_no_other_table(server):
     ask_all(server, *COUNTERS, "CREATE TABLE u AS t", "INSERT INTO u VALUES (1, 1, 1)")
     begin_endless_mutation(server, mutations_sync=0)
@@ -379,7 +391,11 @@ def test_alter_delete_removes_the_bytes(server):
 
 def test_segments_whose_rows_are_all_deleted_may_keep_an_old_type(server):
     ask_all(server, *COUNTERS, "SYSTEM STOP MERGES", "DELETE FROM t WHERE k BETWEEN 60000 AND 210000",
-            "ALTER TABLE t MODIFY COLUMN noise String")
+            "ALTER TABLE t MODIFY COLUMN noise String, ADD COLUMN text String DEFAULT toString(k)")
+    same(server.ask("CHECK TABLE t SETTINGS check_query_single_value_result = 1"), "1")
+    same(server.ask("SELECT min(data_uncompressed_bytes) > 0 FROM system.columns WHERE table = 't'"), "1")
+    ask_all(server, "BACKUP TABLE t TO File('b')", "RESTORE TABLE t AS restored FROM File('b')")
+    same(server.ask("SELECT countIf(text = toString(k)) FROM restored"), str(ROWS - 150001))
     right = "SELECT countIf(noise = toString(intHash64(k))) FROM t"
     same(server.ask(right), str(ROWS - 150001))
     same(ask_all(server, "SYSTEM START MERGES", "OPTIMIZE TABLE t FINAL", right), str(ROWS - 150001))

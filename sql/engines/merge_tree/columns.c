@@ -85,6 +85,11 @@ StoredRows stored_alive(Arena *arena, StoredRows rows)
     return stored_choose(arena, rows, alive.rows, alive.count);
 }
 
+bool stored_is_dead(Arena *arena, Part *part, u32 segment)
+{
+    return stored_alive(arena, stored_segment(part, segment)).count == 0;
+}
+
 const Vector *stored_read(Arena *arena, const Table *table, u32 position, StoredRows rows)
 {
     PartColumn column = stored_column(table, position);

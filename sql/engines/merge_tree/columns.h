@@ -28,6 +28,9 @@ Block stored_index(Arena *arena, const Table *table, Part *part, u32 count);
 StoredRows stored_segment(Part *part, u32 segment);
 /* Without those that have been deleted. */
 StoredRows stored_alive(Arena *arena, StoredRows rows);
+/* Whether all its rows have been deleted. ALTER passes over such a segment, so its columns may be missing or have an
+ * earlier type. */
+bool stored_is_dead(Arena *arena, Part *part, u32 segment);
 /* Those at the ascending places `chosen`; NULL for all. */
 StoredRows stored_choose(Arena *arena, StoredRows rows, const u32 *chosen, u32 count);
 const Vector *stored_read(Arena *arena, const Table *table, u32 position, StoredRows rows);

@@ -24,7 +24,7 @@ CatalogPart part_job_purge(Context *context, PartMaker *maker, const PartJob *jo
         bool is_short = all.count < full_segment_rows(job->table) / SHORT_SEGMENT_SHARE;
         /* The index of a copied segment ends with the next one's first key, which must not outlive its row. */
         bool precedes_loss = segment + 1 < summary.segment_count && alive.count == all.count &&
-                             stored_alive(scratch, stored_segment(part, segment + 1)).count == 0;
+                             stored_is_dead(scratch, part, segment + 1);
         if (alive.count == all.count && !is_short && !precedes_loss) {
             part_maker_copy(maker, record, part, segment);
         } else if (alive.count) {

@@ -96,8 +96,10 @@ static u64 uncompressed_bytes(Context *context, Arena *arena, const Table *table
     u64 bytes = 0;
     for (u32 segment = 0; segment < part_segment_count(part); segment++) {
         context_check(context);
-        bytes +=
-            vector_bytes(vector_flatten(scratch, stored_read(scratch, table, position, stored_segment(part, segment))));
+        if (!stored_is_dead(scratch, part, segment)) {
+            const Vector *values = stored_read(scratch, table, position, stored_segment(part, segment));
+            bytes += vector_bytes(vector_flatten(scratch, values));
+        }
         arena_reset(scratch);
     }
     return bytes;
