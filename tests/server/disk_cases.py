@@ -63,6 +63,9 @@ def test_moved_parts_behave_as_others_do(server):
     disks.await_places(["cold", "default"])
     same(server.ask("CHECK TABLE t SETTINGS check_query_single_value_result = 1"), "1")
     same(server.ask("SELECT p, count() FROM t WHERE s = 'new' GROUP BY p"), "0\t40")
+    server.ask("ALTER TABLE t DETACH PARTITION 0")
+    same(server.ask("SELECT DISTINCT disk FROM system.detached_parts"), "cold")
+    server.ask("ALTER TABLE t ATTACH PARTITION 0")
     for statement in ("BACKUP TABLE t TO File('b')", "RESTORE TABLE t AS restored FROM File('b')",
                       "ALTER TABLE model REPLACE PARTITION 0 FROM t", "ALTER TABLE t MOVE PARTITION 0 TO DISK 'ice'"):
         server.ask(statement)

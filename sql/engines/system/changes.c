@@ -1,6 +1,7 @@
 /* System tables that show mutations and detached parts. */
 #include "sql/engines/lookup.h"
 #include "sql/engines/system/system.h"
+#include "sql/engines/tiers/placement.h"
 #include "sql/host.h"
 
 static void add_array_of_one(Listing *rows, Str text, u64 number)
@@ -99,7 +100,7 @@ static void add_detached_part(Listing *rows, const CatalogTable *table, const Ca
     listing_add_str(rows, catalog_part_name(rows->context->arena, part));
     listing_add_integer(rows, catalog_part_bytes(part));
     listing_add_integer(rows, part->commit_time);
-    listing_add_text(rows, "default");
+    listing_add_str(rows, placement_disk(part));
     listing_add_text(rows, "");
     listing_add_integer(rows, part->first_block);
     listing_add_integer(rows, part->last_block);
