@@ -32,14 +32,17 @@ static void note_node(void *data, const Node *node)
     bool is_sql_function = node->kind == NODE_CALL && !function_find(node->name) && !aggregate_exists(node->name);
     bool is_star =
         node->kind == NODE_MATCHER && (node != mentions->counted || node->name.size || node->transformers.count);
-    mentions->may_read_any |= is_sql_function || is_star;
+    /* The name after IN may be the table's. */
+    bool is_in_name = node->kind == NODE_CALL && (str_is(node->name, "in") || str_ends_with(node->name, STR("In"))) &&
+                      node->arguments.count == 2 && node->arguments.items[1]->kind == NODE_NAME;
+    mentions->may_read_any |= is_sql_function || is_star || is_in_name;
     for (u32 i = 0; node->kind == NODE_NAME && i < node->parts.count; i++) {
         Str part = node->parts.items[i];
         name_map_add(&mentions->names, str_take_until(&part, '.'), node);
     }
 }
 
-/* A join may be NATURAL, and a list of new names takes columns by position. */
+/* A second table may be the same one, and a list of new names takes columns by position. */
 static void note_source(void *data, const TableSource *source, bool is_named_query)
 {
     Mentions *mentions = data;
@@ -47,12 +50,23 @@ static void note_source(void *data, const TableSource *source, bool is_named_que
     mentions->may_read_any |= (is_table && mentions->sources++ > 0) || source->column_aliases.count;
 }
 
+/* On the way down to its leftmost table. */
+static bool has_natural_join(const Select *select)
+{
+    for (; select; select = select->from ? select->from->subquery : NULL)
+        FOR_EACH (join, select->joins)
+            if (join->natural)
+                return true;
+    return false;
+}
+
 /* It errs on the side of more. */
 static void mark_read_columns(Context *context, const Table *table, const Table *view, bool *read)
 {
     Mentions mentions = { context->arena,
                           { context->arena },
-                          .may_read_any = table->declared.count > table->fields.count };
+                          .may_read_any = table->declared.count > table->fields.count ||
+                                          has_natural_join(view->definition->select) };
     walk_select(&(Visitor){ note_node, note_source, &mentions }, view->definition->select);
     FOR_EACH (field, table->fields) {
         Str name = field->name;

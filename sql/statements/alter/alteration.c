@@ -11,6 +11,9 @@
 static void add_step(Context *context, Alteration *alteration, const AlterCommand *command)
 {
     const Table *before = alteration->last;
+    /* The parts stay sorted only if each new column of the key still has one value in all their rows. */
+    if (command->kind == ALTER_MODIFY_ORDER_BY && alteration->changes_rows)
+        fail(BAD_ARGUMENTS, "In one ALTER, MODIFY ORDER BY must come before the commands that change rows");
     if (command->kind < FIRST_ROW_COMMAND)
         alteration->last = alter_definition(context, alteration->first, before, command);
     alteration->changes_rows |= command->kind >= FIRST_ROW_COMMAND;

@@ -135,6 +135,21 @@ static void visit_name(void *data, const Node *node)
     parts->items[0] = search->new_name;
 }
 
+/* In a lambda, a parameter would hide a column that took its name. */
+static void refuse_capture(void *data, const Node *node)
+{
+    const NameSearch *renaming = data;
+    for (u32 i = 0; node->kind == NODE_LAMBDA && i < node->parts.count; i++) {
+        if (!str_equal(node->parts.items[i], renaming->new_name))
+            continue;
+        NameSearch search = { renaming->arena, renaming->name };
+        walk_node(&(Visitor){ visit_name, .data = &search }, node);
+        if (search.found)
+            fail(BAD_ARGUMENTS, "A lambda in the table's definition reads `%s`, and has a parameter `%s` already",
+                 renaming->name.data, renaming->new_name.data);
+    }
+}
+
 static void check_unused(const Redefinition *change, const ColumnDefinition *dropped)
 {
     const EngineColumns *roles = &change->table->roles;
@@ -279,6 +294,7 @@ void redefine_rename_column(Redefinition *change)
     field.name = column->name = search.new_name;
     if (!str_equal(nested, table_nested_name(&field)))
         fail(BAD_ARGUMENTS, "A column cannot be renamed into or out of a Nested one");
+    walk_create(&(Visitor){ refuse_capture, .data = &search }, create);
     Visitor visitor = { visit_name, .data = &search };
     walk_create(&visitor, create);
     walk_node(&visitor, create->storage.engine);
