@@ -22,6 +22,8 @@ struct Expirer {
     Evaluator *key;
     Evaluator *partition_key;
     u32 group_width;
+    Arena *last_key_arena;
+    Block last_key; /* of the rows that it has given so far, if it rolls up */
 };
 
 typedef struct {
@@ -101,7 +103,7 @@ Expirer *expirer_create(Context *context, Arena *arena, const Table *table, i64 
     Expirer *expirer =
         ARENA_NEW(arena, Expirer, .key = evaluator_create(context, arena, key.items, key.count, NULL),
                   .partition_key = evaluator_create(context, arena, partition_key.items, partition_key.count, NULL),
-                  .group_width = UINT32_MAX);
+                  .group_width = UINT32_MAX, .last_key_arena = arena_child(arena));
     FOR_EACH (rule, rules) {
         const Expr *test =
             EXPR_CALL_OF(context, "lessOrEquals", rule->due, expr_integer(context, type_of(TYPE_INT64), now));
@@ -189,10 +191,26 @@ static Block take_step(Expirer *expirer, Arena *arena, const Step *step, Block r
     return rows;
 }
 
+/* A rollup sorts each block again, but cannot take a row back to an earlier one. */
+static void check_order_holds(Expirer *expirer, Arena *arena, const Block *rows)
+{
+    const u32 ends[] = { 0, rows->rows - 1 };
+    Block outermost = block_gather(arena, rows, ends, COUNT_OF(ends));
+    Block keys = evaluator_run(expirer->key, arena, &outermost);
+    if (expirer->last_key.rows &&
+        sort_compare(&keys, 0, &expirer->last_key, 0, ascending_keys(arena, keys.count), keys.count) < 0)
+        fail(BAD_TTL_EXPRESSION, "The SET of the table's TTL would take rows out of the order of the sorting key");
+    Block last = block_slice(arena, &keys, 1, 1);
+    arena_reset(expirer->last_key_arena);
+    expirer->last_key = block_copy(expirer->last_key_arena, &last);
+}
+
 Block expirer_run(Expirer *expirer, Arena *arena, Block rows)
 {
     FOR_EACH (step, expirer->steps)
         if (rows.rows)
             rows = take_step(expirer, arena, step, rows);
+    if (rows.rows && expirer->group_width != UINT32_MAX)
+        check_order_holds(expirer, arena, &rows);
     return rows;
 }
