@@ -297,7 +297,9 @@ void redefine_rename_column(Redefinition *change)
     walk_create(&(Visitor){ refuse_capture, .data = &search }, create);
     Visitor visitor = { visit_name, .data = &search };
     walk_create(&visitor, create);
-    walk_node(&visitor, create->storage.engine);
+    /* Other engines' arguments name keys, formats and collections, and no columns. */
+    if (engine_is_merge_tree(change->table->engine) || change->table->engine == ENGINE_DISTRIBUTED)
+        walk_node(&visitor, create->storage.engine);
     FOR_EACH (rule, create->storage.ttl) {
         FOR_EACH (assignment, rule->assignments)
             if (str_equal(assignment->column, search.name))
