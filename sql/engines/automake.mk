@@ -106,7 +106,6 @@ libcore_a_SOURCES += \
 	sql/engines/system/log_scan.h \
 	sql/engines/system/logs.c \
 	sql/engines/system/measures.c \
-	sql/engines/system/one_host.c \
 	sql/engines/system/parts.c \
 	sql/engines/system/refreshes.c \
 	sql/engines/system/replicas.c \

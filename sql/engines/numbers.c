@@ -43,11 +43,6 @@ static const Vector *make_rows(Arena *arena, Series series, u64 first_row, u32 r
     return vector;
 }
 
-static void *open_series(Context *context, Source *source)
-{
-    return source;
-}
-
 static bool read_series(void *state, u64 task, Pipe *pipe)
 {
     const SeriesSource *source = state;
@@ -100,8 +95,7 @@ static Source *scan_series(Context *context, const Relation *relation, const Sca
     Series series = narrow_series(context, ((const SeriesRelation *)relation)->series, request->condition);
     u32 block_rows = MAX(1, MIN(context->settings->max_block_size, BLOCK_ROWS));
     u64 tasks = series.rows / block_rows + (series.rows % block_rows != 0);
-    Source source = { .open = open_series,
-                      .read = read_series,
+    Source source = { .read = read_series,
                       .task_count = MIN(tasks, INT64_MAX),
                       .estimated_rows = estimate_rows(series) };
     return &ARENA_NEW(context->shared, SeriesSource, source, series, block_rows, request->column_count)->source;

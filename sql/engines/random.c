@@ -1,5 +1,6 @@
 /* generateRandom(): endless random rows. A seed gives the same rows each time, though not those of ClickHouse. */
 #include "runtime/base/clock.h"
+#include "runtime/column/wide.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/table_functions.h"
 
@@ -52,14 +53,6 @@ static u8 *random_bytes(Generator *generator, size_t size)
     return (u8 *)words;
 }
 
-static u64 power_of_ten(u32 exponent)
-{
-    u64 power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
-}
-
 /* For the types in which not every pattern of bits is a value. */
 static i64 next_bounded(Generator *generator, const Type *type)
 {
@@ -70,8 +63,8 @@ static i64 next_bounded(Generator *generator, const Type *type)
     if (type->id == TYPE_DATE32)
         return (i64)next_below(generator, DAYS_IN_DATE32);
     if (type->id == TYPE_DATETIME64)
-        return (i64)next_below(generator, SECONDS_IN_A_CENTURY * power_of_ten(type->scale));
-    u64 largest = power_of_ten(MIN(type->precision, 18)) - 1;
+        return (i64)next_below(generator, SECONDS_IN_A_CENTURY * powers_of_ten[type->scale]);
+    u64 largest = powers_of_ten[MIN(type->precision, 18)] - 1;
     return (i64)next_below(generator, 2 * largest + 1) - (i64)largest;
 }
 
@@ -90,9 +83,11 @@ static void fill_strings(Generator *generator, Vector *vector)
     bool is_fixed = vector->type->id == TYPE_FIXED_STRING;
     Str *strings = vector->data;
     size_t size = 0;
-    for (u32 row = 0; row < vector->rows; row++)
-        size += strings[row].size =
+    for (u32 row = 0; row < vector->rows; row++) {
+        strings[row].size =
             is_fixed ? vector->type->length : next_below(generator, generator->relation->longest_string + 1);
+        size += strings[row].size;
+    }
     u8 *bytes = random_bytes(generator, size);
     for (size_t i = 0; !is_fixed && i < size; i++)
         bytes[i] = ' ' + (bytes[i] * ('~' - ' ' + 1) >> 8);

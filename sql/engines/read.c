@@ -125,9 +125,13 @@ static TableRows read_as(Context *context, const Table *table, const Table *face
     Sampling sampling = sampling_resolve(context, table, source);
     Rel *scan = rel_scan(context, merge_tree_relation(context, sampling.table, final));
     TableRows read = arrange_columns(context, table, scan, starred);
-    if (sampling.condition)
-        *(read.rows == scan ? &read.rows : read.rows->inputs.items) =
-            rel_filter(context, scan, expr_over_scan(context, sampling.condition, scan));
+    if (sampling.condition) {
+        Rel *sampled = rel_filter(context, scan, expr_over_scan(context, sampling.condition, scan));
+        if (read.rows == scan)
+            read.rows = sampled;
+        else
+            read.rows->inputs.items[0] = sampled;
+    }
     read.database = face->stored.database;
     return read;
 }

@@ -1,6 +1,7 @@
 #include "sql/statements/checks.h"
 
 #include "sql/analysis/name_map.h"
+#include "sql/engines/merge_tree/columns.h"
 #include "sql/exec/mask.h"
 #include "sql/exec/tap.h"
 #include "sql/functions/arguments.h"
@@ -97,22 +98,13 @@ static void test_block(Context *context, Tap *tap, Arena *arena, const Block *bl
     }
 }
 
-static bool reads_any(Context *context, const Expr *expr, const bool *changed)
-{
-    Exprs columns = expr_columns(context, expr);
-    FOR_EACH (column, columns)
-        if (changed[(*column)->column])
-            return true;
-    return false;
-}
-
 Sink *checks_enforce(Context *context, const Table *table, Rel *project, const GivenColumn *given, const bool *changed,
                      Sink *next)
 {
     CheckTap *tap = ARENA_NEW(context->shared, CheckTap, { test_block }, table->stored.name, project->fields.count);
     Checks checks = checks_of(context, table);
     FOR_EACH (check, checks) {
-        if (changed && !reads_any(context, check->holds, changed))
+        if (changed && !reads_marked_column(context, changed, (Exprs){ &check->holds, 1 }))
             continue;
         rel_add_expr(context, project, STR("check"), expr_over_given(context, check->holds, given));
         LIST_ADD(context->shared, &tap->checks, *check);

@@ -156,7 +156,7 @@ static void follow_source(void *data, const TableSource *source, bool is_named_q
     TableName name = source->table;
     if (!name.database.size)
         return;
-    if (str_equal(name.database, search->view.database) && str_equal(name.name, search->view.name))
+    if (table_names_equal(name, search->view))
         fail(INFINITE_LOOP, "The view `%.*s` would read itself", STR_ARG(name.name));
     Str key = str_format(arena, "%zu %.*s%.*s", name.database.size, STR_ARG(name.database), STR_ARG(name.name));
     const Table *view = name_map_add(&search->seen, key, source) ? NULL : lookup_view(search->context, name);

@@ -24,12 +24,6 @@
 #include "sql/syntax/print.h"
 #include "sql/syntax/walk.h"
 
-static void refuse_if(bool present, const char *what)
-{
-    if (present)
-        fail(NOT_IMPLEMENTED, "%s not supported", what);
-}
-
 static bool can_be_stored(const Type *type)
 {
     for (u32 i = 0; i < type->child_count; i++)
@@ -408,7 +402,8 @@ Str definition_write_view(Context *context, const Statement *statement)
             fail(SYNTAX_ERROR, "A materialized view has either TO or an ENGINE");
         ColumnDefinitions columns = create->columns.count ? create->columns : definition_view_columns(context, fields);
         FOR_EACH (column, columns)
-            refuse_if(!column->type || column->default_kind, "A view's column with a default or without a type is");
+            if (!column->type || column->default_kind)
+                fail(NOT_IMPLEMENTED, "A view's column with a default or without a type is not supported");
         if (columns.count)
             check_names_differ(context, columns);
         definition.create.columns = columns;

@@ -3,8 +3,8 @@
 
 #include "sql/engines/table.h"
 
-/* The table whose inserts feed a view: the leftmost of its SELECT. Empty if that is a table function, if there is none,
- * or if the view is refreshed instead. */
+/* The table whose inserts feed a view: the leftmost of its SELECT. Empty if there is none, or if the view is refreshed
+ * instead. Fails if it is a table function or a UNION. */
 CatalogName view_source(const Statement *definition);
 /* For a new or changed view. Fails unless its results suit its target, or if it would feed itself. */
 void view_check(Context *context, const Table *view);

@@ -31,11 +31,10 @@ static HostAddresses hosts_of(Arena *arena, const Cluster *cluster)
 
 static bool is_repeatable(const Statement *statement)
 {
-    bool is = statement->kind != STATEMENT_RENAME && statement->kind != STATEMENT_EXCHANGE;
     FOR_EACH (command, statement->commands)
-        is &=
-            command->kind < FIRST_ROW_COMMAND && (statement->commands.count == 1 || command->kind == ALTER_ADD_COLUMN);
-    return is;
+        if (command->kind >= FIRST_ROW_COMMAND || (statement->commands.count > 1 && command->kind != ALTER_ADD_COLUMN))
+            return false;
+    return statement->kind != STATEMENT_RENAME && statement->kind != STATEMENT_EXCHANGE;
 }
 
 static DdlTask task_of(Context *context, const Statement *statement, const Cluster *cluster)
@@ -134,7 +133,8 @@ static void answer(const Wait *wait, bool has_nulls)
         listing_add_integer(&rows, wait->hosts.items[i].port);
         listing_add_optional(&rows, outcome->is_done, outcome->error.code);
         listing_add_text(&rows, outcome->error.message);
-        listing_add_integer(&rows, remaining -= outcome->is_done);
+        remaining -= outcome->is_done;
+        listing_add_integer(&rows, remaining);
         listing_add_integer(&rows, 0);
     }
     answer_with_listing(context, &rows);

@@ -78,10 +78,11 @@ static NewRows dictionary_rows(Context *context, const Table *table)
     NewRows rows = rows_by_position(context, dictionary_source_rows(context, table), table, table->order);
     Rel *plan = defaults_complete(context, table, rows.plan, rows.given, NULL);
     if (dictionary.has_range) {
+        u32 range_start = dictionary.first_attribute - 2;
         plan = rel_new(context, REL_SORT, plan);
         for (u32 i = 0; i < dictionary.first_attribute; i++)
             LIST_ADD(context->shared, &plan->order,
-                     (SortKey){ plan->fields.items[i].id, .nulls_first = i + 2 == dictionary.first_attribute });
+                     (SortKey){ plan->fields.items[i].id, .nulls_first = i == range_start });
     } else if (!dictionary.classifies) {
         plan = keyed_one_row_each(context, plan, keyed_key_positions(context, table), dictionary.takes_last);
     }

@@ -78,7 +78,7 @@ void run_exchange(Context *context, const Statement *statement)
         /* No table has an empty name, so that one is free. */
         TableName aside = { first.database, STR("") };
         add_table_renaming(context, &change, first, aside, false);
-        if (!str_equal(first.database, second.database) || !str_equal(first.name, second.name))
+        if (!table_names_equal(first, second))
             add_table_renaming(context, &change, second, first, false);
         add_table_renaming(context, &change, aside, second, false);
     }

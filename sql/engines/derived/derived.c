@@ -100,12 +100,13 @@ const PartPiece *derived_piece(const CatalogPart *part, const Derived *derived)
 
 bool derived_are_complete(const Table *table, const CatalogPart *part)
 {
-    bool are = true;
     FOR_EACH (index, table->indexes)
-        are = are && derived_piece(part, &(*index)->derived);
+        if (!derived_piece(part, &(*index)->derived))
+            return false;
     FOR_EACH (projection, table->projections)
-        are = are && derived_piece(part, &(*projection)->derived);
-    return are;
+        if (!derived_piece(part, &(*projection)->derived))
+            return false;
+    return true;
 }
 
 /* The list may be shared with other records of the part, so it is never changed in place. */
@@ -138,26 +139,15 @@ void derived_remove(Context *context, CatalogPart *part, const Derived *derived)
     part->pieces = (PartPieces){ kept.items, kept.count };
 }
 
-static bool reads_any(Context *context, const Derived *derived, const bool *columns)
-{
-    bool reads = false;
-    for (u32 i = 0; columns && i < derived->inputs.count; i++) {
-        Exprs read = expr_columns(context, derived->inputs.items[i]);
-        FOR_EACH (column, read)
-            reads |= columns[(*column)->column];
-    }
-    return reads;
-}
-
 /* An index may describe rows that are gone, since it only rules rows out. */
 static bool stays_true(Context *context, const Table *table, u64 label, const bool *changed, bool deletes)
 {
     FOR_EACH (index, table->indexes)
         if ((*index)->derived.label == label)
-            return !reads_any(context, &(*index)->derived, changed);
+            return !(changed && reads_marked_column(context, changed, (*index)->derived.inputs));
     FOR_EACH (projection, table->projections)
         if ((*projection)->derived.label == label)
-            return !deletes && !reads_any(context, &(*projection)->derived, changed);
+            return !deletes && !(changed && reads_marked_column(context, changed, (*projection)->derived.inputs));
     return false;
 }
 

@@ -36,8 +36,7 @@ static bool is_format_setting(Str name)
 {
     return str_starts_with(name, STR("format_")) || str_starts_with(name, STR("input_format_")) ||
            str_starts_with(name, STR("output_format_")) ||
-           word_is_among(name, "date_time_input_format "
-                               "date_time_output_format");
+           word_is_among(name, "date_time_input_format date_time_output_format");
 }
 
 /* SETTINGS are more arguments, so that the rules for a named collection hold for them too. */

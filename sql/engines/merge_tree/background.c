@@ -203,7 +203,8 @@ static Chore choose_in_runs(const MergeSchedule *schedule, Context *context, con
     ReplicaReport report = { 0 };
     if (table->stored.is_replicated)
         report = replica_report(context, context->arena, table->stored.id);
-    for (u32 first = 0, end = 0; first < parts.count; first = end += end == first) {
+    for (u32 first = 0, end; first < parts.count; first = MAX(end, first + 1)) {
+        end = first;
         while (end < parts.count && may_take(schedule, table->stored.id, &parts.items[end], now) &&
                !has_gap(&report, end > first ? &parts.items[end - 1] : NULL, &parts.items[end]))
             end++;

@@ -125,3 +125,14 @@ void mark_columns(Context *context, bool *wanted, Exprs exprs)
             wanted[(*column)->column] = true;
     }
 }
+
+bool reads_marked_column(Context *context, const bool *marked, Exprs exprs)
+{
+    FOR_EACH (expr, exprs) {
+        Exprs columns = expr_columns(context, *expr);
+        FOR_EACH (column, columns)
+            if (marked[(*column)->column])
+                return true;
+    }
+    return false;
+}

@@ -40,3 +40,4 @@ Block stored_read_block(Arena *arena, const Table *table, const bool *wanted, St
 Exprs stored_subjects(Context *context, Exprs exprs);
 /* Marks the columns that the expressions read. */
 void mark_columns(Context *context, bool *wanted, Exprs exprs);
+bool reads_marked_column(Context *context, const bool *marked, Exprs exprs);

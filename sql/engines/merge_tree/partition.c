@@ -3,12 +3,11 @@
 #include <time.h>
 #include <xxhash.h>
 
+#include "runtime/time/calendar.h"
 #include "sql/analysis/analyze.h"
 #include "sql/engines/merge_tree/summary.h"
 #include "sql/formats/value_text.h"
 #include "sql/functions/cast.h"
-
-#define SECONDS_PER_DAY 86400
 
 static bool has_readable_id(const Vector *value)
 {

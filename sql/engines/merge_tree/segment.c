@@ -109,7 +109,11 @@ static u32 find_segment(const Part *part, u64 place, bool is_row)
     u32 found = 0;
     for (u32 end = part_segment_count(part); end - found > 1;) {
         u32 middle = found + (end - found) / 2;
-        *((is_row ? segments[middle].first_row : segments[middle].first_granule) <= place ? &found : &end) = middle;
+        u64 start = is_row ? segments[middle].first_row : segments[middle].first_granule;
+        if (start <= place)
+            found = middle;
+        else
+            end = middle;
     }
     return found;
 }

@@ -58,6 +58,14 @@ const SystemTable system_crash_log = {
     fill_crash_log
 };
 
+static void fill_nothing(Context *context, Listing *rows)
+{
+}
+
+/* Clients ask for it when they connect. */
+const SystemTable system_warnings = { "warnings", "SystemWarnings", "No rows: the server's warnings go to its own log.",
+                                      "message String, message_format_string LowCardinality(String)", fill_nothing };
+
 static void fill_processes(Context *context, Listing *rows)
 {
     QueryInfos queries = context->host->list_queries(context);

@@ -58,7 +58,7 @@ extern const SystemTable system_databases, system_tables_table, system_columns;
 /* indexes.c: what is worked out from it. */
 extern const SystemTable system_data_skipping_indices, system_projections;
 /* activity.c: what is running. */
-extern const SystemTable system_actors, system_crash_log, system_merges, system_processes;
+extern const SystemTable system_actors, system_crash_log, system_merges, system_processes, system_warnings;
 /* sql/engines/kafka/report.c */
 extern const SystemTable system_kafka_consumers;
 /* backup_history.c */
@@ -85,5 +85,3 @@ extern const SystemTable system_metrics, system_events, system_asynchronous_metr
 extern const SystemTable system_replicas, system_replication_queue;
 /* clusters.c: what the configuration says of other hosts. */
 extern const SystemTable system_clusters, system_macros;
-/* one_host.c: what Stoa has one of, or none. */
-extern const SystemTable system_warnings;

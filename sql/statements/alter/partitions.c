@@ -22,7 +22,7 @@ typedef struct {
     Str partition; /* empty for all */
     Str part;      /* empty unless one is named */
     u32 conflicts; /* of the earlier tries, the first of which awaited the mutations that came before */
-} Mover;
+} PartitionWork;
 
 /* With its parts. Unless they are only to be dropped, they must have had the mutations that were asked for. */
 static const Table *load(Context *context, const Table *table, bool awaits_mutations)
@@ -38,37 +38,37 @@ static const Table *load(Context *context, const Table *table, bool awaits_mutat
     return loaded;
 }
 
-static const Table *other_table(const Mover *mover)
+static const Table *other_table(const PartitionWork *work)
 {
-    Context *context = mover->context;
-    Privilege needed = mover->command->kind == ALTER_MOVE_PARTITION ? PRIVILEGE_INSERT : PRIVILEGE_SELECT;
-    const Table *named = lookup_for(context, needed, mover->command->table, WITHOUT_PARTS);
+    Context *context = work->context;
+    Privilege needed = work->command->kind == ALTER_MOVE_PARTITION ? PRIVILEGE_INSERT : PRIVILEGE_SELECT;
+    const Table *named = lookup_for(context, needed, work->command->table, WITHOUT_PARTS);
     const Table *other = lookup_storage_for(context, needed, named, WITHOUT_PARTS);
-    replica_catch_up(context, &other->stored, CATCH_UP_ROWS, mover->partition);
-    return load(context, other, !mover->conflicts);
+    replica_catch_up(context, &other->stored, CATCH_UP_ROWS, work->partition);
+    return load(context, other, !work->conflicts);
 }
 
 /* A copy of the table that holds only the parts that the command names. */
-static const Table *named_parts(const Mover *mover, const Table *table)
+static const Table *named_parts(const PartitionWork *work, const Table *table)
 {
-    Context *context = mover->context;
+    Context *context = work->context;
     CatalogParts parts = { 0 };
     FOR_EACH (part, table->stored.parts)
-        if ((!mover->partition.size || str_equal(part->partition, mover->partition)) &&
-            (!mover->part.size || str_equal(catalog_part_name(context->arena, part), mover->part)))
+        if ((!work->partition.size || str_equal(part->partition, work->partition)) &&
+            (!work->part.size || str_equal(catalog_part_name(context->arena, part), work->part)))
             LIST_ADD(context->shared, &parts, *part);
     return table_with_parts(context, table, parts);
 }
 
 /* Their rows can then be inserted again, whatever tokens brought them. */
-static void remove_parts(Mover *mover, const Table *holder)
+static void remove_parts(PartitionWork *work, const Table *holder)
 {
     const CatalogTable *stored = &holder->stored;
     FOR_EACH (part, stored->parts)
-        change_remove_part(&mover->change, stored, part);
+        change_remove_part(&work->change, stored, part);
     for (u32 first = 0; first < stored->parts.count; first += partition_length(&stored->parts, first))
-        change_add(&mover->change, (Operation){ CHANGE_FORGET_TOKENS, .table = stored->id,
-                                                .part.partition = stored->parts.items[first].partition });
+        change_add(&work->change, (Operation){ CHANGE_FORGET_TOKENS, .table = stored->id,
+                                               .part.partition = stored->parts.items[first].partition });
 }
 
 void partitions_add_parts(Context *context, Change *change, CatalogParts parts, const Table *to)
@@ -134,68 +134,68 @@ void partitions_clone(Context *context, Change *change, const Table *from, const
     partitions_add_parts(context, change, parts, to);
 }
 
-static void drop_or_detach(Mover *mover)
+static void drop_or_detach(PartitionWork *work)
 {
-    const Table *named = named_parts(mover, mover->table);
-    if (mover->part.size && !named->stored.parts.count)
-        fail(NO_SUCH_DATA_PART, "The table has no part %s", mover->part.data);
-    remove_parts(mover, named);
-    if (mover->command->kind != ALTER_DETACH_PARTITION || !named->stored.parts.count)
+    const Table *named = named_parts(work, work->table);
+    if (work->part.size && !named->stored.parts.count)
+        fail(NO_SUCH_DATA_PART, "The table has no part %s", work->part.data);
+    remove_parts(work, named);
+    if (work->command->kind != ALTER_DETACH_PARTITION || !named->stored.parts.count)
         return;
-    change_add(&mover->change,
+    change_add(&work->change,
                (Operation){ CHANGE_CREATE_SHELF, .table = named->stored.id, .definition = named->stored.definition });
     FOR_EACH (part, named->stored.parts)
-        change_put_part(&mover->change, &(CatalogTable){ NEW_TABLE }, part);
+        change_put_part(&work->change, &(CatalogTable){ NEW_TABLE }, part);
 }
 
 /* A shelf keeps the definition that its parts were detached under. */
-static void take_from_shelves(Mover *mover)
+static void take_from_shelves(PartitionWork *work)
 {
-    Context *context = mover->context;
-    bool attaches = mover->command->kind == ALTER_ATTACH_PARTITION;
+    Context *context = work->context;
+    bool attaches = work->command->kind == ALTER_ATTACH_PARTITION;
     if (!attaches && !context->settings->allow_drop_detached)
         fail(SUPPORT_IS_DISABLED, "DROP DETACHED needs the setting allow_drop_detached = 1");
     CatalogTables shelves =
-        catalog_list_shelves(context->host->catalog(context), context->shared, mover->table->stored.id);
+        catalog_list_shelves(context->host->catalog(context), context->shared, work->table->stored.id);
     u32 count = 0;
     FOR_EACH (shelf, shelves) {
-        const Table *named = named_parts(mover, table_resolve(context, shelf));
+        const Table *named = named_parts(work, table_resolve(context, shelf));
         count += named->stored.parts.count;
-        remove_parts(mover, named);
+        remove_parts(work, named);
         if (attaches && named->stored.parts.count)
-            partitions_add_parts(context, &mover->change, conform_parts(context, named, mover->table), mover->table);
+            partitions_add_parts(context, &work->change, conform_parts(context, named, work->table), work->table);
     }
-    if (mover->part.size && !count)
-        fail(BAD_DATA_PART_NAME, "The table has no detached part %s", mover->part.data);
+    if (work->part.size && !count)
+        fail(BAD_DATA_PART_NAME, "The table has no detached part %s", work->part.data);
 }
 
-static void copy_from(Mover *mover)
+static void copy_from(PartitionWork *work)
 {
-    const Table *source = named_parts(mover, other_table(mover));
-    bool replaces = mover->command->kind == ALTER_REPLACE_PARTITION;
+    const Table *source = named_parts(work, other_table(work));
+    bool replaces = work->command->kind == ALTER_REPLACE_PARTITION;
     if (replaces)
-        remove_parts(mover, named_parts(mover, mover->table));
-    partitions_clone(mover->context, &mover->change, source, mover->table);
-    if (replaces && !source->stored.parts.count && !mover->context->settings->allow_replace_partition_from_empty_source)
+        remove_parts(work, named_parts(work, work->table));
+    partitions_clone(work->context, &work->change, source, work->table);
+    if (replaces && !source->stored.parts.count && !work->context->settings->allow_replace_partition_from_empty_source)
         fail(BAD_ARGUMENTS, "The table `%s` has no rows in that partition. To empty it, use DROP PARTITION",
              source->stored.name.data);
 }
 
-static void move_to(Mover *mover)
+static void move_to(PartitionWork *work)
 {
-    const Table *named = named_parts(mover, mover->table);
-    const Table *target = other_table(mover);
+    const Table *named = named_parts(work, work->table);
+    const Table *target = other_table(work);
     if (target->stored.id == named->stored.id)
         return;
-    remove_parts(mover, named);
-    partitions_clone(mover->context, &mover->change, named, target);
+    remove_parts(work, named);
+    partitions_clone(work->context, &work->change, named, target);
 }
 
-static void move_to_disk(Mover *mover)
+static void move_to_disk(PartitionWork *work)
 {
-    const Table *named = named_parts(mover, mover->table);
+    const Table *named = named_parts(work, work->table);
     const StoragePolicy *policy = placement_policy(named);
-    Destination destination = mover->command->destination;
+    Destination destination = work->command->destination;
     Str disk = placement_find(policy, destination);
     if (!disk.data && destination.if_exists)
         return;
@@ -206,28 +206,28 @@ static void move_to_disk(Mover *mover)
         fail(NO_SUCH_DATA_PART, "The table has no such part or partition to move");
     FOR_EACH (part, named->stored.parts)
         if (!placement_is_on(part, disk) || (policy->volumes.count > 1 && !str_equal(part_home(part), disk)))
-            move_part(mover->context, &mover->change, named, part, disk);
+            move_part(work->context, &work->change, named, part, disk);
 }
 
-static void take_command(Mover *mover, const AlterCommand *command)
+static void take_command(PartitionWork *work, const AlterCommand *command)
 {
-    Context *context = mover->context;
-    mover->command = command;
-    mover->partition = partition_named(context, mover->table, command->partition);
+    Context *context = work->context;
+    work->command = command;
+    work->partition = partition_named(context, work->table, command->partition);
     bool names_part = command->partition.kind == PARTITION_ONE_PART;
-    mover->part = names_part
-                      ? str_copy(context->arena, vector_str(analyze_constant(context, command->partition.value), 0))
-                      : STR("");
+    work->part = names_part
+                     ? str_copy(context->arena, vector_str(analyze_constant(context, command->partition.value), 0))
+                     : STR("");
     if (command->kind == ALTER_DROP_PARTITION || command->kind == ALTER_DETACH_PARTITION)
-        drop_or_detach(mover);
+        drop_or_detach(work);
     else if (command->destination.kind)
-        move_to_disk(mover);
+        move_to_disk(work);
     else if (command->kind == ALTER_MOVE_PARTITION)
-        move_to(mover);
+        move_to(work);
     else if (command->table.name.size)
-        copy_from(mover);
+        copy_from(work);
     else
-        take_from_shelves(mover);
+        take_from_shelves(work);
 }
 
 typedef struct {
@@ -258,16 +258,17 @@ bool partitions_try_alter(Context *context, const Table *table, AlterCommands co
         context->host->claim(context, (Claim){ table->stored.id, UINT64_MAX });
     /* A pending mutation applies on whichever disk the parts are. */
     bool awaits_mutations = !only_drops && !only_moves && !conflicts;
-    Mover mover = { context, commit_begin(context), load(context, table, awaits_mutations), .conflicts = conflicts };
-    change_add_about(&mover.change, CHANGE_EXPECT_SCHEMA, &mover.table->stored, mover.table->stored.schema_version);
+    PartitionWork work = { context, commit_begin(context), load(context, table, awaits_mutations),
+                           .conflicts = conflicts };
+    change_add_about(&work.change, CHANGE_EXPECT_SCHEMA, &work.table->stored, work.table->stored.schema_version);
     LIST(Named) earlier = { 0 };
     FOR_EACH (command, commands) {
-        take_command(&mover, command);
-        Named named = { mover.partition, mover.part };
+        take_command(&work, command);
+        Named named = { work.partition, work.part };
         FOR_EACH (other, earlier)
             if (overlap(*other, named))
                 fail(NOT_IMPLEMENTED, "One ALTER cannot have two commands on the same partition");
         LIST_ADD(context->arena, &earlier, named);
     }
-    return commit_try(context, &mover.change);
+    return commit_try(context, &work.change);
 }
