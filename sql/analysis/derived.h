@@ -9,6 +9,8 @@ Rel *plan_view(Scope *scope, const TableSource *source, ScopeTable *table);
 
 /* table_filters.c: the rows that additional_table_filters leaves of a table or view. */
 Rel *plan_table_filter(Scope *scope, const ScopeTable *table, Rel *rows);
+/* Whether that setting is set, and acts on what is being planned. */
+bool table_filters_apply(const Context *context);
 
 /* recursive.c: a query of WITH RECURSIVE, which need not read itself. */
 Rel *plan_recursive(Scope *owner, NamedQuery *query);

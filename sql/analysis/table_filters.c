@@ -67,12 +67,12 @@ static Str find_filter(Context *context, const ScopeTable *table)
 
 /* A mutation, or what a materialized view makes of an INSERT, must not depend on it. Inside a view that has
  * its definer's rights, a filter would have them too. */
-static bool may_have_filters(const Scope *scope)
+bool table_filters_apply(const Context *context)
 {
-    const char *filters = scope->context->settings->additional_table_filters;
-    const Statement *statement = scope->context->query->statement;
-    return *filters && strcmp(filters, "{}") != 0 && statement && statement->select && !scope->analysis->stand_in &&
-           statement->kind != STATEMENT_CREATE_VIEW && !access_borrowed_database(scope->context).size;
+    const char *filters = context->settings->additional_table_filters;
+    const Statement *statement = context->query->statement;
+    return *filters && strcmp(filters, "{}") != 0 && statement && statement->select &&
+           statement->kind != STATEMENT_CREATE_VIEW && !access_borrowed_database(context).size;
 }
 
 static Rel *filter_by_text(Context *context, Str filter, TableName table, Rel *rows)
@@ -92,7 +92,8 @@ static Rel *filter_by_text(Context *context, Str filter, TableName table, Rel *r
 
 Rel *plan_table_filter(Scope *scope, const ScopeTable *table, Rel *rows)
 {
-    Str filter = may_have_filters(scope) ? find_filter(scope->context, table) : STR("");
+    bool applies = !scope->analysis->stand_in && table_filters_apply(scope->context);
+    Str filter = applies ? find_filter(scope->context, table) : STR("");
     return filter.size ? filter_by_text(scope->context, filter, table->name, rows) : rows;
 }
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "sql/access/access.h"
+#include "sql/analysis/derived.h"
 #include "sql/syntax/print.h"
 
 #define LONGEST_HINT 24
@@ -82,14 +82,6 @@ static void add_virtual_name(Context *context, Remote *remote, const char *name,
                 buffer_finish(&text));
 }
 
-/* As for this host's tables: not in a mutation, nor inside a view that has its definer's rights. */
-static bool takes_filters(const Context *context)
-{
-    const Statement *statement = context->query->statement;
-    return statement && statement->select && statement->kind != STATEMENT_CREATE_VIEW &&
-           !access_borrowed_database(context).size;
-}
-
 TableRows remote_rows(Context *context, const ShardDestination *destination, Fields fields, u32 hidden_count,
                       const TableSource *source)
 {
@@ -97,7 +89,7 @@ TableRows remote_rows(Context *context, const ShardDestination *destination, Fie
         remote_new(context, (TableSource){ destination->table, destination->function }, fields, hidden_count, source);
     remote->relation.name = str_format(context->shared, "shards of %.*s", STR_ARG(destination->title));
     remote->destination = destination;
-    remote->takes_filters = takes_filters(context);
+    remote->takes_filters = table_filters_apply(context);
     remote->sharding_key = destination_key(context, destination, remote->table_fields);
     remote->from = str_format(context->shared, "%s" SHARE_MARK, remote->from.data);
     remote->last_clause = UP_TO_END;

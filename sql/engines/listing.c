@@ -1,6 +1,7 @@
 #include "sql/engines/listing.h"
 
 #include "sql/analysis/analyze.h"
+#include "sql/syntax/secrets.h"
 
 Listing listing_start(Context *context, const char *structure)
 {
@@ -28,6 +29,11 @@ void listing_add_str(Listing *listing, Str value)
 void listing_add_text(Listing *listing, const char *value)
 {
     listing_add_str(listing, value ? str_of(value) : STR(""));
+}
+
+void listing_add_sql(Listing *listing, Arena *scratch, Str sql)
+{
+    listing_add_str(listing, secrets_mask(scratch, sql));
 }
 
 void listing_add_integer(Listing *listing, u64 value)

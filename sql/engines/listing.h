@@ -18,6 +18,8 @@ Listing listing_start(Context *context, const char *structure);
 /* Each fills the next cell, whose column must be of that kind. Text is copied. */
 void listing_add_str(Listing *listing, Str value);
 void listing_add_text(Listing *listing, const char *value);
+/* Without the secrets in it. */
+void listing_add_sql(Listing *listing, Arena *scratch, Str sql);
 void listing_add_integer(Listing *listing, u64 value);
 /* NULL unless `is_known`. */
 void listing_add_optional(Listing *listing, bool is_known, u64 value);

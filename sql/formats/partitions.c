@@ -133,6 +133,17 @@ static bool is_safe_key(Str key)
     return is_safe;
 }
 
+/* As the value in a folder `name=value`, from which a reader must get the same key back. */
+static void add_escaped(Buffer *path, Str key)
+{
+    for (size_t i = 0; i < key.size; i++) {
+        if (key.data[i] == '%' || key.data[i] == '/')
+            buffer_printf(path, "%%%02X", key.data[i]);
+        else
+            buffer_add_byte(path, key.data[i]);
+    }
+}
+
 static Str path_for(Arena *arena, Str pattern, Str key)
 {
     if (!is_safe_key(key) || (!key.size && str_starts_with(pattern, STR(WILDCARD "/"))))
@@ -141,8 +152,11 @@ static Str path_for(Arena *arena, Str pattern, Str key)
     for (const char *found; (found = find_wildcard(pattern));) {
         size_t before = found - pattern.data;
         buffer_add(&path, pattern.data, before);
-        buffer_add_str(&path, key);
         pattern = str_slice(pattern, before + strlen(WILDCARD), pattern.size - before - strlen(WILDCARD));
+        if (before && found[-1] == '=' && str_starts_with(pattern, STR("/")))
+            add_escaped(&path, key);
+        else
+            buffer_add_str(&path, key);
     }
     buffer_add_str(&path, pattern);
     return buffer_finish(&path);

@@ -22,6 +22,7 @@
 #include "sql/statements/nested.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 #include "sql/syntax/walk.h"
 
 static bool can_be_stored(const Type *type)
@@ -148,6 +149,15 @@ static void complete_storage(Context *context, EngineClauses *storage)
         storage->engine = indirect_fix_arguments(context, storage->engine);
 }
 
+/* The copy could read and write whatever the model's own credentials reach. */
+static void need_rights_to_copy(Context *context, const Node *engine, TableName model)
+{
+    if (!engine || !secrets_are_in(node_sql(context->arena, engine)))
+        return;
+    access_need(context, PRIVILEGE_SELECT, model);
+    access_need(context, PRIVILEGE_INSERT, model);
+}
+
 /* AS other: its columns, and whatever of its storage is not given and suits the engine. */
 static void take_from_table(Context *context, Create *create)
 {
@@ -160,6 +170,9 @@ static void take_from_table(Context *context, Create *create)
         create->columns = model->columns;
         create->constraints = model->constraints;
     }
+    if (!storage->engine)
+        need_rights_to_copy(context, model->as_function ? model->as_function : model->storage.engine,
+                            lookup_existing(context, create->as_table));
     if (!storage->engine && model->as_function) {
         create->as_function = model->as_function;
         return;

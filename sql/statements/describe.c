@@ -4,7 +4,6 @@
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
 #include "sql/syntax/print.h"
-#include "sql/syntax/secrets.h"
 
 static bool is_stored(Context *context, TableName name)
 {
@@ -34,10 +33,10 @@ void run_describe(Context *context, const Statement *statement)
         if (table) {
             const TableColumn *column = &table->columns[i];
             listing_add_str(&rows, table_column_default_kind(column));
-            listing_add_str(&rows, table_column_default_text(context->arena, column));
+            listing_add_sql(&rows, context->arena, table_column_default_text(context->arena, column));
             listing_add_str(&rows, column->definition->comment);
             listing_add_str(&rows, table_column_codec_text(context->arena, column));
-            listing_add_str(&rows,
+            listing_add_sql(&rows, context->arena,
                             column->definition->ttl ? node_sql(context->arena, column->definition->ttl) : STR(""));
         } else {
             listing_skip(&rows, rows.fields.count - rows.next_column);
@@ -86,7 +85,7 @@ void run_show_create(Context *context, const Statement *statement)
         print_create_table(context, &text, statement);
     }
     Listing rows = listing_start(context, "statement String");
-    listing_add_str(&rows, secrets_mask(context->arena, buffer_finish(&text)));
+    listing_add_sql(&rows, context->arena, buffer_finish(&text));
     answer_with_listing(context, &rows);
 }
 

@@ -14,7 +14,9 @@
 #define FOREIGN_CALLS                                                                                            \
     "mysql mongodb redis odbc jdbc gcs oss cosn iceberg icebergS3 icebergAzure deltaLake hudi azureBlobStorage " \
     "S3Queue AzureQueue MaterializedPostgreSQL"
-#define CALLS_WITH_SECRETS "url urlCluster s3 s3Cluster postgresql remote remoteSecure Kafka " FOREIGN_CALLS
+#define KEYED_CALLS "encrypt decrypt tryDecrypt aes_encrypt_mysql aes_decrypt_mysql HMAC"
+#define CALLS_WITH_SECRETS \
+    "url urlCluster s3 s3Cluster postgresql remote remoteSecure Kafka " KEYED_CALLS " " FOREIGN_CALLS
 
 /* Copies a text from left to right, and leaves out what it is told to hide. */
 typedef struct {
@@ -132,6 +134,8 @@ static bool may_be_s3_key(Argument argument)
 /* `second` tells the forms of a call apart. */
 static bool is_secret_place(Str callee, u32 place, Argument argument, Argument second)
 {
+    if (word_is_any(callee, KEYED_CALLS))
+        return true;
     if (word_is_any(callee, "s3 s3Cluster"))
         return (place == 2 || (place == 3 && may_be_s3_key(argument))) && may_be_s3_key(second);
     if (word_is_any(callee, "remote remoteSecure") && place == 3)
@@ -212,7 +216,7 @@ typedef struct {
 static bool may_be_sql_with_secret(Str text)
 {
     for (size_t at = 0, end; at < text.size; at = end + 1) {
-        for (end = at; end < text.size && isalnum((u8)text.data[end]);)
+        for (end = at; end < text.size && (isalnum((u8)text.data[end]) || text.data[end] == '_');)
             end++;
         /* The letter of an escape, such as a line break's, may stand before the name. */
         size_t start = MIN(at + (at && text.data[at - 1] == '\\'), end);
@@ -266,7 +270,7 @@ static bool may_open_call(Str text, size_t bracket)
     while (end && (text.data[end - 1] == ' ' || text.data[end - 1] == '\t'))
         end--;
     size_t start = end;
-    while (start && isalnum((u8)text.data[start - 1]))
+    while (start && (isalnum((u8)text.data[start - 1]) || text.data[start - 1] == '_'))
         start--;
     if (start < end)
         return word_is_any(str_slice(text, start, end - start), CALLS_WITH_SECRETS);

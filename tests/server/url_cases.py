@@ -173,6 +173,10 @@ def test_a_function_needs_grants_and_a_table_only_its_own(server):
         same(server.send("SELECT * FROM url(c)", user="ann").code, DENIED)
         server.ask("GRANT NAMED COLLECTION ON * TO ann")
         same(server.ask("SELECT * FROM url(c)", user="ann"), "5")
+        server.ask(f"CREATE TABLE keyed (x UInt8) ENGINE = URL('{web.url}/?token=hunter2', TSV)")
+        same(server.send("CREATE TABLE copy AS keyed", user="ann").code, DENIED)
+        server.ask("GRANT INSERT ON keyed TO ann")
+        server.ask("CREATE TABLE copy AS keyed", user="ann")
 
 
 @server_options("--settings", "http_max_tries=1")

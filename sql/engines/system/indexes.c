@@ -3,6 +3,7 @@
 #include "sql/engines/derived/skip_index.h"
 #include "sql/engines/system/system.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 static void add_names(Listing *rows, const Table *table, const Derived *derived)
 {
@@ -33,7 +34,7 @@ static void add_indexes(Listing *rows, Arena *scratch, const Table *table)
         add_names(rows, table, &(*index)->derived);
         listing_add_str(rows, definition->type->name);
         listing_add_str(rows, node_sql(scratch, definition->type));
-        listing_add_str(rows, buffer_finish(&expressions));
+        listing_add_sql(rows, scratch, buffer_finish(&expressions));
         listing_add_integer(rows, definition->granularity);
         add_sizes(rows, table, &(*index)->derived);
     }
@@ -61,11 +62,11 @@ static void add_projections(Listing *rows, Arena *scratch, const Table *table)
         Builder *key = listing_next_cell(rows);
         Nodes nodes = projection_key_nodes(scratch, select);
         FOR_EACH (node, nodes)
-            builder_add_str(key->children, node_sql(scratch, *node));
+            builder_add_str(key->children, secrets_mask(scratch, node_sql(scratch, *node)));
         builder_end_array(key);
         Buffer text = { scratch };
         print_projection_select(&text, select);
-        listing_add_str(rows, buffer_finish(&text));
+        listing_add_sql(rows, scratch, buffer_finish(&text));
         add_sizes(rows, table, &(*projection)->derived);
     }
 }

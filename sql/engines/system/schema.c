@@ -6,7 +6,6 @@
 #include "sql/engines/system/system.h"
 #include "sql/host.h"
 #include "sql/syntax/print.h"
-#include "sql/syntax/secrets.h"
 
 static void fill_databases(Context *context, Listing *rows)
 {
@@ -95,14 +94,14 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, create->comment);
     listing_add_integer(rows, table->definition->temporary);
     listing_add_integer(rows, table->stored.create_time);
-    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&create_text)));
-    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&engine_text)));
-    listing_add_str(rows, secrets_mask(scratch, buffer_finish(&select_text)));
+    listing_add_sql(rows, scratch, buffer_finish(&create_text));
+    listing_add_sql(rows, scratch, buffer_finish(&engine_text));
+    listing_add_sql(rows, scratch, buffer_finish(&select_text));
     bool is_merge_tree = engine_is_merge_tree(table->engine);
-    listing_add_str(rows, table->partition_key.text);
-    listing_add_str(rows, is_merge_tree ? table->sorting_key.text : STR(""));
-    listing_add_str(rows, is_merge_tree ? table->primary_key.text : STR(""));
-    listing_add_str(rows, table->sampling_key.text);
+    listing_add_sql(rows, scratch, table->partition_key.text);
+    listing_add_sql(rows, scratch, is_merge_tree ? table->sorting_key.text : STR(""));
+    listing_add_sql(rows, scratch, is_merge_tree ? table->primary_key.text : STR(""));
+    listing_add_sql(rows, scratch, table->sampling_key.text);
     Str policy = table->settings.storage_policy;
     listing_add_str(rows, is_merge_tree && !policy.size ? STR("default") : policy);
     add_uuid(rows, table->stored.id);
@@ -208,7 +207,7 @@ static void add_columns(Listing *rows, Arena *scratch, const Table *table)
         Str codecs = table_column_codec_text(scratch, column);
         add_field(rows, scratch, table->definition->target.database, table->stored.name, &field);
         listing_add_str(rows, table_column_default_kind(column));
-        listing_add_str(rows, table_column_default_text(scratch, column));
+        listing_add_sql(rows, scratch, table_column_default_text(scratch, column));
         listing_add_str(rows, column->definition->comment);
         add_whether_in_key(rows, &table->partition_key, i);
         add_whether_in_key(rows, &table->sorting_key, i);
