@@ -1,6 +1,8 @@
 """A statement with ClickHouse's answer, and the verdict on Stoa's."""
 
 import json
+import math
+import re
 from dataclasses import dataclass
 
 from compare import same_line
@@ -10,6 +12,8 @@ from explanations import explain
 LOGICAL_ERROR, TIMEOUT, ABORTED, MEMORY_LIMIT = 49, 159, 236, 241
 KINDS = ["crash", "value", "refused", "accepted", "code"]
 ANY_BYTES = "latin-1"
+LONE_FLOAT = re.compile(rb"(\d+\t|)(-?[\d.]+)\t(Float64|Nullable\(Float64\))")
+ROUNDING = 1e-14
 
 Answer = list[bytes] | QueryError
 
@@ -50,6 +54,14 @@ def answer(engine: Engine, sql: str) -> Answer:
         return error
 
 
+def _same_row(ours: bytes, theirs: bytes) -> bool:
+    """Also where rounding leaves one float a whole number, and the other just beside it."""
+    mine, right = LONE_FLOAT.fullmatch(ours), LONE_FLOAT.fullmatch(theirs)
+    if mine and right and mine.group(1, 3) == right.group(1, 3) and (b"." in mine[2]) != (b"." in right[2]):
+        return math.isclose(float(mine[2]), float(right[2]), rel_tol=ROUNDING)
+    return same_line(ours, theirs)
+
+
 def _differences(ours: Answer, theirs: Answer | None) -> tuple[str, list[str]]:
     """Their kind, and the evidence of each."""
     if isinstance(ours, QueryError) and ours.code in (None, LOGICAL_ERROR, ABORTED, TIMEOUT):
@@ -66,7 +78,7 @@ def _differences(ours: Answer, theirs: Answer | None) -> tuple[str, list[str]]:
         return "accepted", [str(theirs)]
     if len(ours) != len(theirs):
         return "value", [f"{len(ours)} rows for {len(theirs)}"]
-    rows = [f"{mine[:200]!r} for {right[:200]!r}" for mine, right in zip(ours, theirs) if not same_line(mine, right)]
+    rows = [f"{mine[:200]!r} for {right[:200]!r}" for mine, right in zip(ours, theirs) if not _same_row(mine, right)]
     return "value" if rows else "same", rows
 
 
