@@ -1,6 +1,7 @@
 /* CREATE and ALTER as SQL: the stored form of a definition, and what SHOW CREATE and system.mutations give. */
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/printer.h"
+#include "sql/syntax/words.h"
 
 static void put_option(Printer *printer, const char *words, const Node *node)
 {
@@ -28,7 +29,10 @@ static void put_column(Printer *printer, const ColumnDefinition *column)
         put_type(printer, column->type);
     }
     put(printer, defaults[column->default_kind]);
+    size_t start = printer->out->size;
     put_option(printer, " ", column->default_value);
+    if (column->default_kind == DEFAULT_EPHEMERAL)
+        quote_if_keyword(printer, start, COLUMN_OPTION_WORDS);
     put_option(printer, " EXPRESSION ", column->expression);
     put_traits(printer, column->traits);
     if (column->comment.size) {

@@ -33,6 +33,19 @@ void print_name(Buffer *out, Str name)
     print_name_unless(out, name, "table values unbounded");
 }
 
+void quote_if_keyword(Printer *printer, size_t start, const char *keywords)
+{
+    Buffer *out = printer->out;
+    Token first = lex((Str){ out->data + start, out->size - start }, 0);
+    if (!token_is_any(first, keywords))
+        return;
+    size_t word_start = first.text.data - out->data;
+    Str moved = str_copy(out->arena, (Str){ first.text.data, out->size - word_start });
+    out->size = word_start;
+    buffer_add_quoted(out, str_slice(moved, 0, first.text.size), '`');
+    buffer_add_str(out, str_slice(moved, first.text.size, moved.size - first.text.size));
+}
+
 void put_names(Printer *printer, Names names, const char *separator)
 {
     for (u32 i = 0; i < names.count; i++) {
@@ -193,7 +206,10 @@ static void put_infix(Printer *printer, const Node *call)
     for (u32 i = 1; i < call->arguments.count; i++) {
         const Node *operand = call->arguments.items[i];
         buffer_printf(printer->out, " %s ", op->spelling);
+        size_t start = printer->out->size;
         put_operand(printer, operand, op->form == MEMBERSHIP && operand->kind == NODE_LITERAL);
+        if (op->form == MEMBERSHIP)
+            quote_if_keyword(printer, start, "PARTITION");
     }
 }
 
@@ -285,7 +301,7 @@ void put_call_suffix(Printer *printer, const Node *call)
 
 static void put_call(Printer *printer, const Node *call)
 {
-    print_name_unless(printer->out, call->name, "");
+    print_name_unless(printer->out, call->name, "top");
     if (call->parameters.count)
         put_enclosed(printer, "(", call->parameters, ")");
     if (!call->is_bare)

@@ -20,6 +20,8 @@ void put_break(Printer *printer, const char *on_one_line);
 void put_literal(Buffer *out, Literal literal);
 /* Separated by `separator`. */
 void put_names(Printer *printer, Names names, const char *separator);
+/* Quotes the name that was put at `start`, if it is one of the `keywords` that would be misread there. */
+void quote_if_keyword(Printer *printer, size_t start, const char *keywords);
 void put_table_name(Printer *printer, TableName table);
 void put_type(Printer *printer, const TypeNode *type);
 void put_node(Printer *printer, const Node *node);

@@ -1,6 +1,7 @@
 /* CREATE: tables with their columns and engines, views, databases and functions. */
 #include "sql/syntax/grammar.h"
 #include "sql/syntax/read_access.h"
+#include "sql/syntax/words.h"
 
 /* MergeTree, ZSTD(3) or set(100). */
 static const Node *read_named_with_arguments(Parser *parser, const char *what)
@@ -14,8 +15,7 @@ static const Node *read_named_with_arguments(Parser *parser, const char *what)
 
 bool at_column_option(const Parser *parser)
 {
-    return token_is_any(parser->token,
-                        "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC STATISTICS TTL PRIMARY STORED");
+    return token_is_any(parser->token, COLUMN_OPTION_WORDS);
 }
 
 static void read_nullability(Parser *parser, ColumnDefinition *column)

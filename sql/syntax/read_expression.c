@@ -239,9 +239,12 @@ static bool at_lambda(const Parser *parser)
 {
     Token token = parser->token;
     if (token_is(token, "(")) {
-        do
+        do {
             token = token_after(parser, token);
-        while (token_is_name(token) && token_is(token = token_after(parser, token), ","));
+            if (!token_is_name(token))
+                break;
+            token = token_after(parser, token);
+        } while (token_is(token, ","));
         if (!token_is(token, ")"))
             return false;
     } else if (!token_is_name(token)) {

@@ -1,5 +1,4 @@
 /* The names of types, whatever they turn out to mean. */
-#include "runtime/base/buffer.h"
 #include "sql/syntax/grammar.h"
 
 /* The words that may follow the first in SQL's longer names. */
@@ -49,25 +48,14 @@ static TypeArgument read_type_argument(Parser *parser)
     return argument;
 }
 
-static Str read_path(Parser *parser)
-{
-    Buffer path = { parser->arena };
-    buffer_add_str(&path, read_name(parser, "a path"));
-    while (take(parser, ".")) {
-        buffer_add_byte(&path, '.');
-        buffer_add_str(&path, read_name(parser, "a path"));
-    }
-    return buffer_finish(&path);
-}
-
 /* Of JSON or Dynamic. */
 static TypeArgument read_open_argument(Parser *parser)
 {
     if (looking_at(parser, "SKIP REGEXP") && peek(parser, 2).kind == TOKEN_STRING && take(parser, "SKIP REGEXP"))
         return (TypeArgument){ read_string(parser, "a pattern"), .kind = ARGUMENT_SKIP_REGEXP };
     if (take(parser, "SKIP"))
-        return (TypeArgument){ read_path(parser), .kind = ARGUMENT_SKIP };
-    TypeArgument argument = { read_path(parser) };
+        return (TypeArgument){ read_dotted_name(parser, "a path"), .kind = ARGUMENT_SKIP };
+    TypeArgument argument = { read_dotted_name(parser, "a path") };
     if (!take(parser, "="))
         argument.type = read_type(parser);
     else if (take_literal(parser, &argument.value))

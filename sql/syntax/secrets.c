@@ -11,9 +11,10 @@
 #define DEEPEST_CALL 8
 #define QUOTED_HIDDEN "'" HIDDEN_TEXT "'"
 /* Stoa refuses these, but the statement is still logged. */
-#define FOREIGN_CALLS                                                                                            \
-    "mysql mongodb redis odbc jdbc gcs oss cosn iceberg icebergS3 icebergAzure deltaLake hudi azureBlobStorage " \
-    "S3Queue AzureQueue MaterializedPostgreSQL"
+#define FOREIGN_CALLS                                                                                              \
+    "mysql mongodb redis odbc jdbc gcs oss cosn iceberg icebergS3 icebergAzure icebergCluster icebergS3Cluster "   \
+    "icebergAzureCluster deltaLake deltaLakeS3 deltaLakeAzure deltaLakeCluster hudi hudiCluster azureBlobStorage " \
+    "azureBlobStorageCluster S3Queue AzureQueue MaterializedPostgreSQL DataLakeCatalog"
 #define KEYED_CALLS "encrypt decrypt tryDecrypt aes_encrypt_mysql aes_decrypt_mysql HMAC"
 #define CALLS_WITH_SECRETS \
     "url urlCluster s3 s3Cluster postgresql remote remoteSecure Kafka " KEYED_CALLS " " FOREIGN_CALLS
@@ -27,6 +28,7 @@ typedef struct {
     size_t copied;
     bool is_printed;
     bool has_hidden;
+    bool is_about_database; /* whose engine has its secrets in other places than a table's of that name */
 } Copier;
 
 static void append(Copier *copier, Str text)
@@ -183,13 +185,13 @@ static Token hide_in_call(Copier *copier, Token name, u32 depth)
         if (!argument.text.size)
             continue;
         Token sign = next_token(text, argument.first);
-        bool is_keyed = token_is(sign, "=") || token_is(sign, "==");
+        bool is_keyed = token_is_any(sign, "= ==") && !word_is_any(callee, KEYED_CALLS);
         bool is_positional = !is_keyed && !starts_call(text, argument.first, "headers");
         second = is_positional && place == 1 ? argument : second;
         bool is_secret = is_keyed ? word_is_any(callee, "headers") || secrets_name_one(argument.first.text)
                                   : is_positional && place > 1 && is_secret_place(callee, place, argument, second);
-        is_secret |=
-            starts_call(text, argument.first, "equals") || depth >= DEEPEST_CALL || word_is_any(callee, FOREIGN_CALLS);
+        is_secret |= starts_call(text, argument.first, "equals") || depth >= DEEPEST_CALL ||
+                     word_is_any(callee, FOREIGN_CALLS) || copier->is_about_database;
         place += is_positional;
         if (is_keyed)
             argument = read_argument(text, sign);
@@ -207,6 +209,7 @@ typedef struct {
     bool is_definition;
     bool is_about_user;
     bool is_about_collection;
+    bool is_in_settings;
     bool is_in_source;  /* of a dictionary */
     bool starts_source; /* its kind comes next, and the options in its brackets are no arguments */
     bool follows_equals;
@@ -243,6 +246,13 @@ static bool is_secret(const Copier *copier, const Search *search, Token token)
     Str key = unquoted(search->last);
     if (search->follows_equals && str_starts_with(key, STR("kafka_")) && secrets_name_one(key))
         return true;
+    /* Not secrets_name_one(), which would take insert_deduplication_token and the like. */
+    if (is_quoted && search->follows_equals && search->is_in_settings &&
+        contains_any(key, "password secret credential account_key connection_string nats_token"))
+        return true;
+    if (is_quoted && search->is_in_source && !search->follows_equals &&
+        token_is_any(search->last, "VALUE CONNECTION_STRING"))
+        return true;
     return token_is(search->last, "PASSWORD") && (copier->is_printed ? search->is_in_source : search->is_definition);
 }
 
@@ -250,7 +260,9 @@ static void note_token(Search *search, Token token)
 {
     search->place = token_is(search->last, ";") ? 1 : search->place + 1;
     if (search->place == 1)
-        search->is_definition = token_is_any(token, "CREATE ALTER REPLACE");
+        search->is_definition = token_is_any(token, "CREATE ALTER REPLACE ATTACH");
+    if (token_is_any(token, "SETTINGS SETTING SELECT WHERE ;"))
+        search->is_in_settings = token_is_any(token, "SETTINGS SETTING") && !token_is(search->last, ".");
     search->is_about_user |= token_is(search->last, "IDENTIFIED") && token_is_any(token, "BY WITH");
     search->is_about_user |= search->is_definition && search->place <= LATEST_PLACE_OF_USER &&
                              token_is(token, "USER") && token_is_any(search->last, "CREATE ALTER REPLACE");
@@ -298,9 +310,13 @@ static void copy_statement(Copier *copier)
             hide(copier, token.text, QUOTED_HIDDEN);
         else if (!search.starts_source && starts_call(text, token, CALLS_WITH_SECRETS))
             token = hide_in_call(copier, token, 0);
+        else if (search.is_in_source && token.kind == TOKEN_STRING && token_is_any(search.last, "URL URI"))
+            hide_in_url(copier, unquoted(token));
         if (token.kind == TOKEN_END)
             break;
         note_token(&search, token);
+        if (search.place <= 2)
+            copier->is_about_database = search.is_definition && token_is(token, "DATABASE");
         token = next_token(text, token);
     }
     copy_until(copier, text.size);

@@ -3,6 +3,9 @@
 
 #include "sql/syntax/ast.h"
 
+/* What may follow a column's type, and so cannot start the optional value of EPHEMERAL. */
+#define COLUMN_OPTION_WORDS "DEFAULT MATERIALIZED ALIAS EPHEMERAL COMMENT CODEC STATISTICS TTL PRIMARY STORED"
+
 /* In the order of the TRAIT_ bits. */
 static const char *const trait_words[] = { "HIERARCHICAL", "BIDIRECTIONAL", "INJECTIVE", "IS_OBJECT_ID" };
 

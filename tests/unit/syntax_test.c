@@ -6,6 +6,7 @@
 #include "sql/syntax/lexer.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
+#include "sql/syntax/secrets.h"
 
 #include <cmocka.h>
 
@@ -31,6 +32,9 @@ static const char *const samples[] = {
     "INDEX i a TYPE set(9) GRANULARITY 2) ENGINE = MergeTree() PARTITION BY f(a) ORDER BY (a, b) TTL d "
     "SETTINGS n = 8 COMMENT 'x' AS SELECT 1",
     "CREATE MATERIALIZED VIEW IF NOT EXISTS v ON CLUSTER c TO t (a String) AS SELECT a FROM u",
+    "SELECT `top`(1), a IN `partition`, a GLOBAL IN `partition`[1], a NOT IN `partition`.t",
+    "CREATE TABLE t (a Int8 EPHEMERAL `comment`, b Int8 EPHEMERAL `ttl` + 1, c Int8 EPHEMERAL COMMENT 'c') ENGINE = "
+    "Log",
     "CREATE FUNCTION f AS (x, y) -> x + y",
 };
 
@@ -201,6 +205,25 @@ static void a_script_splits_outside_quotes_comments_and_data(void **state)
     assert_false(script_next(&script, &statement, &complete));
 }
 
+static void secrets_are_hidden_even_in_statements_that_are_refused(void **state)
+{
+    static const char *const statements[] = {
+        "SELECT encrypt('aes-128-ecb', a = 1 ? 'x' : 'y', 'ZZ')",
+        "SELECT 1 FROM icebergS3Cluster('c', 'u', 'id', 'ZZ')",
+        "CREATE DATABASE d ENGINE = PostgreSQL('h', 'd', 'u', 'ZZ')",
+        "BACKUP ALL TO File('f') SETTINGS password = 'ZZ'",
+        "CREATE TABLE t (a Int8) ENGINE = RabbitMQ SETTINGS rabbitmq_password = 'ZZ'",
+        "CREATE TABLE t (a Int8) ORDER BY a SETTINGS disk = disk(type = s3, secret_access_key = 'ZZ')",
+        "ATTACH DICTIONARY d (a Int8) SOURCE(CLICKHOUSE(PASSWORD 'ZZ'))",
+        "CREATE DICTIONARY d (a Int8) SOURCE(HTTP(URL 'http://u:ZZ@h/' HEADERS(HEADER(NAME 'k' VALUE 'ZZ'))))",
+    };
+    char shown[256];
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        assert_null(strchr(secrets_hide(shown, sizeof shown, str_of(statements[i])).data, 'Z'));
+    assert_false(secrets_are_in(STR("CREATE TABLE t ENGINE = Log SETTINGS a = 1 AS SELECT 1 WHERE secret = 'x'")));
+    assert_false(secrets_are_in(STR("CREATE VIEW v AS SELECT 1 SETTINGS insert_deduplication_token = 'x'")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_syntax_error_points_at_its_place),
         cmocka_unit_test(the_data_of_an_insert_is_found_and_left_unread),
         cmocka_unit_test(a_script_splits_outside_quotes_comments_and_data),
+        cmocka_unit_test(secrets_are_hidden_even_in_statements_that_are_refused),
     };
     cmocka_set_message_output(CM_OUTPUT_TAP);
     return cmocka_run_group_tests(tests, NULL, NULL);
