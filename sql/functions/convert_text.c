@@ -151,8 +151,9 @@ static const Vector *convert_from_text(Conversion *conversion)
 
 Route route_with_text(const Type *from, const Type *to)
 {
+    /* Arithmetic can take a Date32 past the year 9999, where its text is out of order. */
     if (to->id == TYPE_STRING)
-        return (Route){ convert_to_string, .monotonic = type_is_date(from) };
+        return (Route){ convert_to_string, .monotonic = from->id == TYPE_DATE };
     if (to->id == TYPE_FIXED_STRING)
         return (Route){ type_is_string(from) || from->id == TYPE_ENUM ? convert_to_fixed_string : NULL, true };
     if (to->id == TYPE_IPV6 && from->id == TYPE_FIXED_STRING && from->length == sizeof(u128))

@@ -121,14 +121,9 @@ static u64 are_neighbours(const Batch *batch, u32 row)
     return h3_are_neighbours(cell_of(batch, 0, row), cell_of(batch, 1, row));
 }
 
-static u64 descendants(u32 levels)
-{
-    return levels ? 7 * descendants(levels - 1) : 1;
-}
-
 static u64 cell_count(const Batch *batch, u32 row)
 {
-    return 2 + (H3_BASE_CELLS - 2) * descendants(resolution_of(batch, 0, row));
+    return h3_cell_count(resolution_of(batch, 0, row));
 }
 
 static u64 mean_side(const Batch *batch, u32 row)
@@ -197,7 +192,7 @@ static void add_children(const Batch *batch, u32 row, Cells *cells)
     u64 cell = cell_of(batch, 0, row);
     if (wanted < h3_resolution(cell))
         return;
-    check_room(batch, cells, descendants(wanted - h3_resolution(cell)));
+    check_room(batch, cells, h3_descendant_count(wanted - h3_resolution(cell)));
     h3_add_children(batch->arena, cells, cell, wanted);
 }
 

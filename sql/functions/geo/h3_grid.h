@@ -30,6 +30,9 @@ INLINE u32 h3_base(u64 cell)
 bool h3_is_valid(u64 cell);
 bool h3_is_pentagon(u64 cell);
 u64 h3_base_cell(u32 base);
+/* Of a hexagon, so many resolutions further down. */
+u64 h3_descendant_count(u32 levels);
+u64 h3_cell_count(u32 resolution);
 /* Its ancestor, or its central descendant. */
 u64 h3_at_resolution(u64 cell, u32 resolution);
 /* Adds its descendants in ascending order. */

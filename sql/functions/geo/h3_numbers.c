@@ -36,6 +36,16 @@ u64 h3_base_cell(u32 base)
     return CELL_MODE | (u64)base << 45 | ALL_DIGITS;
 }
 
+u64 h3_descendant_count(u32 levels)
+{
+    return levels ? 7 * h3_descendant_count(levels - 1) : 1;
+}
+
+u64 h3_cell_count(u32 resolution)
+{
+    return 2 + (H3_BASE_CELLS - 2) * h3_descendant_count(resolution);
+}
+
 u64 h3_at_resolution(u64 cell, u32 resolution)
 {
     u64 kept = cell & ~unused_digits(h3_resolution(cell)) & ~((u64)15 << 52);

@@ -20,12 +20,13 @@ static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell,
 {
     u32 resolution = h3_resolution(cell);
     Arena *scratch = arena_child(arena);
-    size_t capacity = next_power_of_two(8 * (size_t)(farthest + 1) * (farthest + 1));
+    u64 most_cells = MIN(4 * (u64)(farthest + 1) * (farthest + 1), h3_cell_count(resolution));
+    size_t capacity = next_power_of_two(2 * most_cells);
     u64 *seen = ARENA_ZEROED(scratch, u64, capacity);
     Cells found = { 0 };
     LIST_ADD(scratch, &found, cell);
     mark_seen(seen, capacity, cell);
-    for (u32 ring = 0, at = 0; ring <= farthest; ring++) {
+    for (u32 ring = 0, at = 0; ring <= farthest && at < found.count; ring++) {
         context_check(context);
         for (u32 end = found.count; at < end; at++) {
             u64 each = found.items[at];

@@ -19,7 +19,8 @@ static Str padding_of(Arena *arena, NgramUnits units, Str written)
     char *end;
     u64 code = strtoul(written.data, &end, str_starts_with(written, STR("0x")) ? 16 : 10);
     u32 largest = units == UNITS_OF_BYTES ? UINT8_MAX : LAST_CODE_POINT;
-    if (!ascii_is_digit(written.data[0]) || *end || code > largest || (code >= 0xd800 && code <= 0xdfff))
+    if (!ascii_is_digit(written.data[0]) || end != written.data + written.size || code > largest ||
+        (code >= 0xd800 && code <= 0xdfff))
         fail(BAD_ARGUMENTS, "The start or end token '%s' must be the number of a %s", written.data,
              units == UNITS_OF_BYTES ? "byte" : "character");
     Buffer unit = { arena };

@@ -42,7 +42,9 @@ static const Vector *list_paths(Arena *arena, const Type *type, const Vector *do
         u32 untyped = 0;
         for (Cursor cursor = document_cursor(whole[row]); document_next(&cursor, &entry);) {
             i64 typed = json->typed->child_count ? json_typed_position(json, entry.path) : -1;
-            if (!(wanted & (typed >= 0 ? TYPED_PATHS : untyped++ < json->max_paths ? DYNAMIC_PATHS : SHARED_PATHS)))
+            untyped += typed < 0;
+            u32 kind = typed >= 0 ? TYPED_PATHS : untyped <= json->max_paths ? DYNAMIC_PATHS : SHARED_PATHS;
+            if (!(wanted & kind))
                 continue;
             builder_add_view(wanted & WITH_TYPES ? &items->children[0] : items,
                              wanted & AS_VALUES ? entry.value : entry.path);

@@ -5,12 +5,6 @@
 
 enum { EVERY_ONE = FAMILY_FLAG };
 
-/* The search itself ignores the case of ASCII letters. Others are folded first, which keeps their positions. */
-INLINE Str folded(const Batch *batch, Str text)
-{
-    return call_has(batch->call, UTF8) && call_has(batch->call, ANY_CASE) ? characters_fold(batch->arena, text) : text;
-}
-
 INLINE size_t find(const Batch *batch, Str text, Str needle)
 {
     return needle_find(text, needle, call_has(batch->call, ANY_CASE));
@@ -27,11 +21,10 @@ INLINE u64 position(const Batch *batch, u32 row, Str text)
 {
     bool utf8 = call_has(batch->call, UTF8);
     size_t skipped = MAX(argument_i64(batch, 2, row, 1), 1) - 1;
-    text = folded(batch, text);
     if (skipped && skipped > units_count(text, utf8))
         return 0;
     text = str_from(text, skipped ? units_skip(text, skipped, utf8) : 0);
-    u64 found = position_of(batch, text, folded(batch, argument_str(batch, 1, row)));
+    u64 found = position_of(batch, text, argument_str(batch, 1, row));
     return found ? skipped + found : 0;
 }
 NUMBER_KERNEL(position, u64)
@@ -45,8 +38,7 @@ static void bind_locate(Context *context, Call *call)
 
 INLINE u64 count(const Batch *batch, u32 row, Str text)
 {
-    Str needle = folded(batch, argument_str(batch, 1, row));
-    text = folded(batch, text);
+    Str needle = argument_str(batch, 1, row);
     size_t at = units_skip(text, MAX(argument_i64(batch, 2, row, 1), 1) - 1, call_has(batch->call, UTF8));
     u64 total = 0;
     if (needle.size && text.size - at <= SHORT_HAYSTACK) {
@@ -62,8 +54,7 @@ NUMBER_KERNEL(count, u64)
 
 INLINE u64 has_affix(const Batch *batch, u32 row, Str text)
 {
-    Str affix = folded(batch, argument_str(batch, 1, row));
-    text = folded(batch, text);
+    Str affix = argument_str(batch, 1, row);
     if (affix.size > text.size)
         return false;
     bool at_end = call_has(batch->call, FROM_END);
@@ -74,11 +65,49 @@ INLINE u64 has_affix(const Batch *batch, u32 row, Str text)
 }
 NUMBER_KERNEL(has_affix, u8)
 
+/* Of strings, or of arrays of them. */
+static const Vector *fold_cases(Arena *arena, const Vector *flat, const Type *type)
+{
+    if (type->id == TYPE_ARRAY) {
+        Vector *arrays = vector_over(arena, type, flat->data, NULL, flat->rows);
+        arrays->children[0] = fold_cases(arena, vector_flatten(arena, flat->children[0]), type->children[0]);
+        return arrays;
+    }
+    Vector *strings = vector_new(arena, type, flat->rows);
+    for (u32 row = 0; row < flat->rows; row++)
+        ((Str *)strings->data)[row] = characters_fold(arena, vector_str(flat, row));
+    return strings;
+}
+
+static const Vector *run_folding(const Batch *batch)
+{
+    return fold_cases(batch->arena, batch->arguments[0], batch->call->result);
+}
+
+static void bind_folding(Context *context, Call *call)
+{
+    call->result = call->types[0]->id == TYPE_ARRAY ? call->types[0] : type_of(TYPE_STRING);
+    call->costly = true;
+}
+
+/* The search itself ignores the case of ASCII letters. Others are folded first, which keeps their positions, and by a
+ * call of its own, so that a constant is folded once and not for each row. */
+static void fold_argument(Context *context, Call *call, u32 index)
+{
+    static const Function folding = { "foldCase", 1, 1, bind_folding, run_folding };
+    call_set_argument(context, call, index, expr_bind(context, &folding, &call->arguments[index], 1));
+}
+
 static void bind_search(Context *context, Call *call)
 {
     bool may_take_arrays = call->kernel == run_has_affix;
-    if (!may_take_arrays || !bind_collection_sequence(context, call))
-        bind_text(context, call);
+    if (may_take_arrays && bind_collection_sequence(context, call))
+        return;
+    bind_text(context, call);
+    if (call_has(call, UTF8) && call_has(call, ANY_CASE)) {
+        fold_argument(context, call, 0);
+        fold_argument(context, call, 1);
+    }
 }
 
 INLINE bool has_bytes_in_order(Str text, Str wanted, bool any_case)
@@ -99,8 +128,7 @@ INLINE bool has_bytes_in_order(Str text, Str wanted, bool any_case)
 
 INLINE u64 has_subsequence(const Batch *batch, u32 row, Str text)
 {
-    Str wanted = folded(batch, argument_str(batch, 1, row));
-    text = folded(batch, text);
+    Str wanted = argument_str(batch, 1, row);
     if (!call_has(batch->call, UTF8) || str_is_ascii(wanted))
         return has_bytes_in_order(text, wanted, call_has(batch->call, ANY_CASE));
     for (size_t at = 0, next; at < wanted.size; at = next) {
@@ -116,13 +144,12 @@ NUMBER_KERNEL(has_subsequence, u8)
 
 INLINE Str needle_at(const Batch *batch, Span needles, u32 index)
 {
-    return folded(batch, vector_str(array_elements(batch->arguments[1]), needles.start + index));
+    return vector_str(array_elements(batch->arguments[1]), needles.start + index);
 }
 
 INLINE u64 first_index(const Batch *batch, u32 row, Str text)
 {
     Span needles = vector_span(batch->arguments[1], row);
-    text = folded(batch, text);
     for (u32 i = 0; i < needles.size; i++) {
         if (find(batch, text, needle_at(batch, needles, i)) != NOT_FOUND)
             return i + 1;
@@ -139,8 +166,7 @@ INLINE u64 has_any(const Batch *batch, u32 row, Str text)
 /* Constant needles each take one pass through all the strings. */
 static const Vector *run_has_any(const Batch *batch)
 {
-    if (batch->arguments[1]->form != VECTOR_CONSTANT ||
-        (call_has(batch->call, UTF8) && call_has(batch->call, ANY_CASE)))
+    if (batch->arguments[1]->form != VECTOR_CONSTANT)
         return map_to_numbers(batch, sizeof(u8), has_any);
     u32 rows = batch->rows;
     u8 *restrict any = arena_zeroed(batch->arena, rows, 1);
@@ -159,7 +185,6 @@ static const Vector *run_has_any(const Batch *batch)
 INLINE u64 first_position(const Batch *batch, u32 row, Str text)
 {
     Span needles = vector_span(batch->arguments[1], row);
-    text = folded(batch, text);
     u64 first = UINT64_MAX;
     for (u32 i = 0; i < needles.size; i++) {
         u64 from_zero = position_of(batch, text, needle_at(batch, needles, i)) - 1;
@@ -172,7 +197,7 @@ NUMBER_KERNEL(first_position, u64)
 static void all_positions(const Batch *batch, u32 row, Builder *elements)
 {
     Span needles = vector_span(batch->arguments[1], row);
-    Str text = folded(batch, argument_str(batch, 0, row));
+    Str text = argument_str(batch, 0, row);
     for (u32 i = 0; i < needles.size; i++)
         *(u64 *)builder_add(elements) = position_of(batch, text, needle_at(batch, needles, i));
 }
