@@ -220,7 +220,8 @@ static const AggregateOps *bind_keep(Context *context, const Signature *signatur
                                     finish_kept,
                                     type,
                                     save_kept,
-                                    absorb_kept };
+                                    absorb_kept,
+                                    .merge_copies = true };
     return &self->ops;
 }
 

@@ -105,9 +105,14 @@ static void absorb(const AggregateOps *ops, const AggregateWork *work, void *sta
 /* Does just what the inner ops do. */
 static Wrapper *wrap(Context *context, const AggregateOps *inner, u32 argument_count)
 {
-    AggregateOps ops = {
-        inner->size, add_inner, merge, finish, inner->result, inner->save ? save : NULL, inner->save ? absorb : NULL
-    };
+    AggregateOps ops = { inner->size,
+                         add_inner,
+                         merge,
+                         finish,
+                         inner->result,
+                         inner->save ? save : NULL,
+                         inner->save ? absorb : NULL,
+                         inner->merge_copies };
     return ARENA_NEW(context->shared, Wrapper, ops, inner, argument_count);
 }
 
@@ -190,11 +195,11 @@ static void add_states(const AggregateOps *ops, const AggregateWork *work, State
 {
     const Vector *given = vector_flatten(work->arena, arguments[0]);
     States from = { given->data, given->type->width };
-    if (!ops->save || !work->context->query->spilled_bytes) {
+    if (!ops->save || ops->merge_copies) {
         merge(ops, work, states, from, rows);
         return;
     }
-    /* States that were read back from disk end with their block, so their memory cannot be taken over. */
+    /* What the first step merged or read back from disk ends with its partition, so it cannot be taken over. */
     Buffer bytes = { work->arena };
     for (u32 row = 0; row < rows; row++) {
         bytes.size = 0;
