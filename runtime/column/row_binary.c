@@ -52,6 +52,12 @@ Str *values_encode(Arena *arena, const Type *type, const Vector *vector)
     return encoded;
 }
 
+/* A Variant's first byte is later used as an index among its children. */
+static void check_alternative(const Type *variant, Cursor cursor)
+{
+    cursor_expect(&cursor, cursor_u8(&cursor) < variant->child_count, "a Variant has no such type");
+}
+
 void value_decode(Builder *builder, Cursor *cursor)
 {
     const Type *type = builder->type;
@@ -66,6 +72,8 @@ void value_decode(Builder *builder, Cursor *cursor)
             value_decode(builder->children, cursor);
         builder_end_array(builder);
     } else {
+        if (type->id == TYPE_VARIANT)
+            check_alternative(type, *cursor);
         const void *bytes = cursor_take(cursor, type->width);
         memcpy(builder_add(builder), bytes, type->width);
         for (u32 i = 0; i < type->child_count; i++)

@@ -14,7 +14,10 @@ static const Aggregate *const families[] = {
 const AggregateInfo *const *aggregate_list(void)
 {
     static const AggregateInfo *all[MOST_AGGREGATES + 1];
-    for (u32 family = 0, count = 0, filled = all[0] != NULL; !filled && family < COUNT_OF(families); family++) {
+    if (all[0])
+        return all;
+    u32 count = 0;
+    for (u32 family = 0; family < COUNT_OF(families); family++) {
         for (const Aggregate *function = families[family]; function->info.name; function++) {
             ENSURE(count < MOST_AGGREGATES);
             all[count++] = &function->info;
@@ -71,7 +74,8 @@ const AggregateCall *aggregate_bind(Context *context, Str name, Exprs parameters
     if (function && str_is(str_of(function->info.name), "groupConcat") && arguments.count == 2) {
         parameters = parameters.count ? copy_exprs(context, parameters)
                                       : (Exprs){ ARENA_ARRAY(context->arena, const Expr *, 1), 1 };
-        parameters.items[0] = arguments.items[--arguments.count];
+        parameters.items[0] = arguments.items[1];
+        arguments.count = 1;
     }
     AggregateCall *call = ARENA_ZEROED(context->shared, AggregateCall, 1);
     call->parameters = copy_exprs(context, parameters);

@@ -27,8 +27,9 @@ const Type *bitmap_element(const Type *type)
     if (type->id != TYPE_STATE || !str_starts_with(type->state->form, STR("groupBitmap ")))
         return NULL;
     const Type *element = type->state->arguments->children[0];
-    while (element->id == TYPE_ARRAY)
-        element = element->children[0];
+    /* -Array and -Merge leave the form as it is, and wrap the argument. */
+    while (element->id == TYPE_ARRAY || element->id == TYPE_STATE)
+        element = element->id == TYPE_ARRAY ? element->children[0] : element->state->arguments->children[0];
     return type_of_layout(element->layout);
 }
 
@@ -179,8 +180,11 @@ static void merge(const AggregateOps *ops, const AggregateWork *work, States int
             continue;
         }
         target->has_bitmap |= source.has_bitmap;
-        Tally smaller = source.chunks.count > target->chunks.count ? target->chunks : source.chunks;
-        target->chunks = source.chunks.count > target->chunks.count ? source.chunks : target->chunks;
+        Tally smaller = source.chunks;
+        if (smaller.count > target->chunks.count) {
+            smaller = target->chunks;
+            target->chunks = source.chunks;
+        }
         for (u32 at = 0; at < smaller.capacity; at++) {
             if (smaller.slots[at].second)
                 add_chunk(&target->chunks, work, smaller.slots[at].first, smaller.slots[at].second, variant == ODD);

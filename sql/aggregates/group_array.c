@@ -82,6 +82,11 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
         rows = MIN(rows, self->limit - held);
         values = vector_slice(work->arena, values, 0, rows);
     }
+    if (states.stride == 0 && self->variant == LAST && rows > self->limit) {
+        ((Sample *)states.base)->seen += rows - self->limit;
+        values = vector_slice(work->arena, values, rows - self->limit, self->limit);
+        rows = self->limit;
+    }
     if (states.stride == 0 && self->variant == SMALLEST) {
         values = contenders(self, work->arena, (ValueList *)states.base, values);
         rows = values->rows;
@@ -118,7 +123,7 @@ static void merge(const AggregateOps *ops, const AggregateWork *work, States int
             sample_seed(state_at(into, i), self->seed);
             Sample source = *(Sample *)state_at(from, i);
             sample_seed(&source, self->seed);
-            sample_merge(state_at(into, i), work, source, self->list.width, self->limit);
+            sample_merge(&self->list, work, state_at(into, i), source, self->limit);
         } else {
             if (self->variant == LAST)
                 ((Sample *)state_at(into, i))->seen += ((Sample *)state_at(from, i))->seen;
@@ -145,12 +150,18 @@ static void save(const AggregateOps *ops, const AggregateWork *work, const void 
 static void absorb(const AggregateOps *ops, const AggregateWork *work, void *state, Cursor *stored)
 {
     const CollectOps *self = (const CollectOps *)ops;
-    if (is_counted(self)) {
+    if (self->variant == SAMPLED) {
         Sample loaded = sample_read(ops, work, stored, self->limit);
         merge(ops, work, (States){ state }, (States){ (u8 *)&loaded }, 1);
         return;
     }
-    value_list_absorb(ops, work, state, stored);
+    if (self->variant == LAST) {
+        Sample loaded = sample_read(ops, work, stored, self->limit);
+        ((Sample *)state)->seen += loaded.seen;
+        value_list_append(&self->list, work, state, &loaded.list);
+    } else {
+        value_list_absorb(ops, work, state, stored);
+    }
     settle_if_long(self, work->arena, state);
 }
 

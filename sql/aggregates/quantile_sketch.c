@@ -172,7 +172,7 @@ static void merge(const AggregateOps *ops, const AggregateWork *work, States int
         void *target = state_at(into, i);
         const ValueList *source = state_at(from, i);
         if (method == RANDOM)
-            sample_merge(target, work, *(const Sample *)source, sizeof(f64), SAMPLE_SIZE);
+            sample_merge((const ListOps *)ops, work, target, *(const Sample *)source, SAMPLE_SIZE);
         if (method == HASHED && ((const Hashed *)source)->skipped_bits > ((Hashed *)target)->skipped_bits)
             thin_out(target, ((const Hashed *)source)->skipped_bits);
         for (u32 at = 0; method == HASHED && at < source->count; at++)

@@ -1,21 +1,29 @@
 #include "sql/aggregates/sample.h"
 
-void sample_merge(Sample *target, const AggregateWork *work, Sample source, u32 width, u32 limit)
+void sample_merge(const ListOps *self, const AggregateWork *work, Sample *target, Sample source, u32 limit)
 {
+    u32 width = self->width;
+    /* A sample that still has every value can be added to the other value by value. */
     if (source.seen > limit && target->seen <= limit) {
         Sample whole = *target;
-        *target = source;
+        *target = (Sample){ .seen = source.seen, .generator = source.generator };
+        value_list_append(self, work, &target->list, &source.list);
         source = whole;
     }
     if (source.seen <= limit) {
-        for (size_t i = 0; i < source.list.count; i++)
-            sample_add(target, work, source.list.items + i * width, width, limit);
+        for (size_t i = 0; i < source.list.count; i++) {
+            void *placed = sample_add(target, work, source.list.items + i * width, width, limit);
+            if (placed && self->boxed)
+                list_item_keep(self, work, placed);
+        }
         return;
     }
     target->seen = MIN(target->seen + source.seen, INT64_MAX);
     for (size_t i = 0; i < limit; i++) {
-        if (sample_draw(target, target->seen) < source.seen)
-            memcpy(target->list.items + i * width, source.list.items + i * width, width);
+        if (sample_draw(target, target->seen) >= source.seen)
+            continue;
+        void *placed = memcpy(target->list.items + i * width, source.list.items + i * width, width);
+        list_item_keep(self, work, placed);
     }
 }
 
@@ -28,7 +36,7 @@ void sample_save(const AggregateOps *ops, const AggregateWork *work, const void 
 Sample sample_read(const AggregateOps *ops, const AggregateWork *work, Cursor *stored, u32 limit)
 {
     Sample sample = { 0 };
-    value_list_absorb(ops, work, &sample, stored);
+    value_list_borrow(ops, work, &sample.list, stored);
     sample.seen = cursor_varint(stored);
     cursor_expect(stored, sample.list.count == MIN(sample.seen, limit) && sample.seen <= INT64_MAX,
                   "its sample has the wrong size");

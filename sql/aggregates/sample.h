@@ -43,6 +43,8 @@ INLINE void *sample_add(Sample *sample, const AggregateWork *work, const void *i
     return place < limit ? memcpy(sample->list.items + place * width, item, width) : NULL;
 }
 
-void sample_merge(Sample *target, const AggregateWork *work, Sample source, u32 width, u32 limit);
+/* Copies what it keeps of `source`. */
+void sample_merge(const ListOps *self, const AggregateWork *work, Sample *target, Sample source, u32 limit);
 void sample_save(const AggregateOps *ops, const AggregateWork *work, const void *state, Buffer *out);
+/* Its memory ends with the block. */
 Sample sample_read(const AggregateOps *ops, const AggregateWork *work, Cursor *stored, u32 limit);

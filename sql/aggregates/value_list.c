@@ -131,6 +131,14 @@ void list_item_keep(const ListOps *self, const AggregateWork *work, void *item)
         *(Str *)item = str_copy(work->context->shared, *(Str *)item);
 }
 
+void value_list_append(const ListOps *self, const AggregateWork *work, ValueList *list, const ValueList *more)
+{
+    size_t first = list->count;
+    value_list_add(list, work, more->items, more->count, self->width);
+    for (size_t i = first; self->boxed && i < list->count; i++)
+        list_item_keep(self, work, list->items + i * self->width);
+}
+
 const Vector *list_items_load(const ListOps *self, Arena *arena, const Type *type, const void *items, u32 count)
 {
     if (!self->boxed && count)

@@ -44,6 +44,8 @@ void value_lists_add(const AggregateWork *work, States lists, const void *items,
 /* The values as items. Boxed ones are in the block's arena, until list_item_keep(). */
 const u8 *list_items_of(const ListOps *self, Arena *arena, const Type *type, const Vector *values);
 void list_item_keep(const ListOps *self, const AggregateWork *work, void *item);
+/* Adds the items of another list, and keeps them. */
+void value_list_append(const ListOps *self, const AggregateWork *work, ValueList *list, const ValueList *more);
 const Vector *list_items_load(const ListOps *self, Arena *arena, const Type *type, const void *items, u32 count);
 
 /* Two words, as an item. */
