@@ -1,4 +1,4 @@
-/* What apply.c and apply_contents.c share. */
+/* What apply.c and the apply_*.c files share. */
 #pragma once
 
 #include "storage/catalog/apply.h"
@@ -18,6 +18,8 @@ OperationApplier apply_add_token, apply_forget_tokens, apply_add_mutation, apply
 
 /* The operation's `table`. Conflicts if it is gone. */
 u64 existing_table(Applier *applier, const Operation *operation);
+/* The same, or for NEW_TABLE the applier's `new_table`. */
+u64 existing_or_new_table(Applier *applier, const Operation *operation);
 void add_file(Applier *applier, u64 owner, const PartPiece *piece);
 /* For the rows that have just left part_files. */
 void retire_files(Applier *applier, Rows *rows);

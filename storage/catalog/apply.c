@@ -1,4 +1,4 @@
-/* The operations on names: databases, tables and functions. */
+/* The operations on names and definitions, and the table that finds every operation's code. */
 #include "storage/catalog/applier.h"
 #include "storage/encoding/checksum.h"
 
@@ -237,7 +237,7 @@ static void replace_access(Applier *applier, const Operation *operation)
 
 static void move_bookmark(Applier *applier, const Operation *operation)
 {
-    u64 table = operation->table == NEW_TABLE ? applier->new_table : existing_table(applier, operation);
+    u64 table = existing_or_new_table(applier, operation);
     if (!table)
         return;
     if (store_run(applier->store, "SELECT version FROM bookmarks WHERE table_id = ?", BOUND(AS_NUMBER(table))) !=

@@ -35,6 +35,11 @@ u64 existing_table(Applier *applier, const Operation *operation)
     return operation->table;
 }
 
+u64 existing_or_new_table(Applier *applier, const Operation *operation)
+{
+    return operation->table == NEW_TABLE ? applier->new_table : existing_table(applier, operation);
+}
+
 static void expect(bool holds)
 {
     if (!holds)

@@ -3,7 +3,7 @@
 
 void apply_plan_refresh(Applier *applier, const Operation *operation)
 {
-    u64 table = operation->table == NEW_TABLE ? applier->new_table : existing_table(applier, operation);
+    u64 table = existing_or_new_table(applier, operation);
     if (table)
         store_run(applier->store,
                   "INSERT INTO refreshes (table_id, due, requests) VALUES (?1, ?2, ?3)"

@@ -3,7 +3,7 @@
 
 void apply_put_replica(Applier *applier, const Operation *operation)
 {
-    u64 table = operation->table == NEW_TABLE ? applier->new_table : existing_table(applier, operation);
+    u64 table = existing_or_new_table(applier, operation);
     const CatalogReplica *replica = &operation->replica;
     if (!table)
         return;

@@ -35,61 +35,77 @@ bool catalog_has_database(CatalogReader *reader, Str name)
     return store_run(reader->store, "SELECT id FROM databases WHERE name = ?", BOUND(AS_TEXT(name)));
 }
 
+/* Adds the current row to the list `found`. */
+typedef void RowReader(Arena *arena, Rows *rows, void *found);
+
 typedef struct {
-    CatalogReader *reader;
+    Store *store;
     Arena *arena;
     const char *sql;
     const Bound *parameters;
-    CatalogNames names;
-} TextSearch;
+    RowReader *read_row;
+    void *found;
+} Search;
 
-static void read_texts(void *context)
+static void read_rows(void *context)
 {
-    TextSearch *search = context;
-    Rows *rows = store_select(search->reader->store, search->sql, search->parameters);
+    const Search *search = context;
+    Rows *rows = store_select(search->store, search->sql, search->parameters);
     while (rows_next(rows))
-        LIST_ADD(search->arena, &search->names, rows_str(search->arena, rows, 0));
+        search->read_row(search->arena, rows, search->found);
 }
 
-static CatalogNames search_texts(TextSearch search)
+static void search_rows(CatalogReader *reader, Arena *arena, const char *sql, const Bound *parameters,
+                        RowReader *read_row, void *found)
 {
-    store_read(search.reader->store, read_texts, &search);
-    return search.names;
+    store_read(reader->store, read_rows, &(Search){ reader->store, arena, sql, parameters, read_row, found });
+}
+
+static void read_text(Arena *arena, Rows *rows, void *found)
+{
+    LIST_ADD(arena, (CatalogNames *)found, rows_str(arena, rows, 0));
+}
+
+static CatalogNames search_texts(CatalogReader *reader, Arena *arena, const char *sql, const Bound *parameters)
+{
+    CatalogNames names = { 0 };
+    search_rows(reader, arena, sql, parameters, read_text, &names);
+    return names;
 }
 
 CatalogNames catalog_list_databases(CatalogReader *reader, Arena *arena)
 {
     const char *sql = "SELECT name FROM databases WHERE name NOT GLOB '" SESSION_DATABASE_PREFIX "*' ORDER BY name";
-    return search_texts((TextSearch){ reader, arena, sql });
+    return search_texts(reader, arena, sql, NULL);
 }
 
 Str catalog_database_comment(CatalogReader *reader, Arena *arena, Str name)
 {
     const char *sql = "SELECT comment FROM databases WHERE name = ?";
-    CatalogNames found = search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) });
+    CatalogNames found = search_texts(reader, arena, sql, BOUND(AS_TEXT(name)));
     return found.count ? found.items[0] : STR("");
 }
 
 CatalogNames catalog_list_functions(CatalogReader *reader, Arena *arena)
 {
-    return search_texts((TextSearch){ reader, arena, "SELECT name FROM functions ORDER BY name" });
+    return search_texts(reader, arena, "SELECT name FROM functions ORDER BY name", NULL);
 }
 
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name)
 {
     const char *sql = "SELECT definition FROM functions WHERE name = ?";
-    return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) }).items;
+    return search_texts(reader, arena, sql, BOUND(AS_TEXT(name))).items;
 }
 
 CatalogNames catalog_list_collections(CatalogReader *reader, Arena *arena)
 {
-    return search_texts((TextSearch){ reader, arena, "SELECT name FROM collections ORDER BY name" });
+    return search_texts(reader, arena, "SELECT name FROM collections ORDER BY name", NULL);
 }
 
 const Str *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name)
 {
     const char *sql = "SELECT definition FROM collections WHERE name = ?";
-    return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_TEXT(name)) }).items;
+    return search_texts(reader, arena, sql, BOUND(AS_TEXT(name))).items;
 }
 
 typedef struct {
@@ -191,26 +207,18 @@ CatalogTables catalog_list_tables(CatalogReader *reader, Arena *arena)
     return search_tables((TableSearch){ reader, arena, WITHOUT_PARTS, sql });
 }
 
-typedef struct {
-    CatalogReader *reader;
-    Arena *arena;
-    TableGenerations found;
-} GenerationSearch;
-
-static void read_generations(void *context)
+static void read_generation(Arena *arena, Rows *rows, void *found)
 {
-    GenerationSearch *search = context;
-    const char *sql = "SELECT id, generation FROM tables NOT INDEXED"
-                      " WHERE part_count AND owner IS NULL AND NOT attachment ORDER BY id";
-    for (Rows *rows = store_select(search->reader->store, sql, NULL); rows_next(rows);)
-        LIST_ADD(search->arena, &search->found, (TableGeneration){ rows_number(rows, 0), rows_number(rows, 1) });
+    LIST_ADD(arena, (TableGenerations *)found, (TableGeneration){ rows_number(rows, 0), rows_number(rows, 1) });
 }
 
 TableGenerations catalog_list_generations(CatalogReader *reader, Arena *arena)
 {
-    GenerationSearch search = { reader, arena };
-    store_read(reader->store, read_generations, &search);
-    return search.found;
+    const char *sql = "SELECT id, generation FROM tables NOT INDEXED"
+                      " WHERE part_count AND owner IS NULL AND NOT attachment ORDER BY id";
+    TableGenerations generations = { 0 };
+    search_rows(reader, arena, sql, NULL, read_generation, &generations);
+    return generations;
 }
 
 u32 catalog_count_newest_partition(CatalogReader *reader, Arena *arena, u64 table)
@@ -237,45 +245,34 @@ CatalogTables catalog_list_shelves(CatalogReader *reader, Arena *arena, u64 owne
     return search_tables((TableSearch){ reader, arena, WITH_PARTS, sql, BOUND(AS_NUMBER(owner)) });
 }
 
-typedef struct {
-    CatalogReader *reader;
-    Arena *arena;
-    const char *sql;
-    const Bound *parameters;
-    CatalogMutations mutations;
-} MutationSearch;
-
-static void read_mutations(void *context)
+static void read_mutation(Arena *arena, Rows *rows, void *found)
 {
-    MutationSearch *search = context;
-    Arena *arena = search->arena;
-    for (Rows *rows = store_select(search->reader->store, search->sql, search->parameters); rows_next(rows);) {
-        CatalogMutation mutation = {
-            .table = rows_number(rows, 0),
-            .number = rows_number(rows, 1),
-            .transaction = rows_number(rows, 2),
-            .create_time = rows_number(rows, 3),
-            .command = rows_str(arena, rows, 4),
-            .request = rows_str(arena, rows, 5),
-            .state = rows_number(rows, 6),
-            .end_time = rows_number(rows, 7),
-            .changed_rows = rows_number(rows, 8),
-            .error_code = rows_number(rows, 9),
-            .error = rows_str(arena, rows, 10),
-        };
-        LIST_ADD(arena, &search->mutations, mutation);
-    }
+    CatalogMutation mutation = {
+        .table = rows_number(rows, 0),
+        .number = rows_number(rows, 1),
+        .transaction = rows_number(rows, 2),
+        .create_time = rows_number(rows, 3),
+        .command = rows_str(arena, rows, 4),
+        .request = rows_str(arena, rows, 5),
+        .state = rows_number(rows, 6),
+        .end_time = rows_number(rows, 7),
+        .changed_rows = rows_number(rows, 8),
+        .error_code = rows_number(rows, 9),
+        .error = rows_str(arena, rows, 10),
+    };
+    LIST_ADD(arena, (CatalogMutations *)found, mutation);
 }
 
-static CatalogMutations search_mutations(MutationSearch search)
+static CatalogMutations search_mutations(CatalogReader *reader, Arena *arena, const char *sql, const Bound *parameters)
 {
-    store_read(search.reader->store, read_mutations, &search);
-    return search.mutations;
+    CatalogMutations mutations = { 0 };
+    search_rows(reader, arena, sql, parameters, read_mutation, &mutations);
+    return mutations;
 }
 
 CatalogMutations catalog_list_mutations(CatalogReader *reader, Arena *arena)
 {
-    return search_mutations((MutationSearch){ reader, arena, SELECT_MUTATIONS "ORDER BY table_id, number" });
+    return search_mutations(reader, arena, SELECT_MUTATIONS "ORDER BY table_id, number", NULL);
 }
 
 CatalogMutations catalog_next_mutations(CatalogReader *reader, Arena *arena)
@@ -284,142 +281,117 @@ CatalogMutations catalog_next_mutations(CatalogReader *reader, Arena *arena)
         SELECT_MUTATIONS "WHERE (table_id, number) IN"
                          " (SELECT table_id, min(number) FROM mutations WHERE state = 0 GROUP BY table_id)"
                          " AND NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY +asked_by";
-    return search_mutations((MutationSearch){ reader, arena, sql });
+    return search_mutations(reader, arena, sql, NULL);
 }
 
 const CatalogMutation *catalog_find_mutation(CatalogReader *reader, Arena *arena, u64 transaction)
 {
     const char *sql = SELECT_MUTATIONS "WHERE asked_by = ?";
-    return search_mutations((MutationSearch){ reader, arena, sql, BOUND(AS_NUMBER(transaction)) }).items;
+    return search_mutations(reader, arena, sql, BOUND(AS_NUMBER(transaction))).items;
 }
 
-typedef struct {
-    CatalogReader *reader;
-    Arena *arena;
-    const char *sql;
-    const Bound *parameters;
-    CatalogRefreshes refreshes;
-} RefreshSearch;
-
-static void read_refreshes(void *context)
+static void read_refresh(Arena *arena, Rows *rows, void *found)
 {
-    RefreshSearch *search = context;
-    for (Rows *rows = store_select(search->reader->store, search->sql, search->parameters); rows_next(rows);) {
-        CatalogRefresh refresh = {
-            .table = rows_number(rows, 0),
-            .due = rows_number(rows, 1),
-            .requests = rows_number(rows, 2),
-            .started_ns = rows_number(rows, 3),
-            .duration_ms = rows_number(rows, 4),
-            .stamp = rows_number(rows, 5),
-            .error = rows_str(search->arena, rows, 6),
-            .success_time = rows_number(rows, 7),
-            .end_time = rows_number(rows, 8),
-            .failures = rows_number(rows, 9),
-        };
-        LIST_ADD(search->arena, &search->refreshes, refresh);
-    }
+    CatalogRefresh refresh = {
+        .table = rows_number(rows, 0),
+        .due = rows_number(rows, 1),
+        .requests = rows_number(rows, 2),
+        .started_ns = rows_number(rows, 3),
+        .duration_ms = rows_number(rows, 4),
+        .stamp = rows_number(rows, 5),
+        .error = rows_str(arena, rows, 6),
+        .success_time = rows_number(rows, 7),
+        .end_time = rows_number(rows, 8),
+        .failures = rows_number(rows, 9),
+    };
+    LIST_ADD(arena, (CatalogRefreshes *)found, refresh);
 }
 
-static CatalogRefreshes search_refreshes(RefreshSearch search)
+static CatalogRefreshes search_refreshes(CatalogReader *reader, Arena *arena, const char *sql, const Bound *parameters)
 {
-    store_read(search.reader->store, read_refreshes, &search);
-    return search.refreshes;
+    CatalogRefreshes refreshes = { 0 };
+    search_rows(reader, arena, sql, parameters, read_refresh, &refreshes);
+    return refreshes;
 }
 
 CatalogRefreshes catalog_list_refreshes(CatalogReader *reader, Arena *arena)
 {
     const char *sql =
         SELECT_REFRESHES "WHERE NOT (SELECT attachment FROM tables WHERE id = table_id) ORDER BY table_id";
-    return search_refreshes((RefreshSearch){ reader, arena, sql });
+    return search_refreshes(reader, arena, sql, NULL);
 }
 
 const CatalogRefresh *catalog_find_refresh(CatalogReader *reader, Arena *arena, u64 table)
 {
     const char *sql = SELECT_REFRESHES "WHERE table_id = ?";
-    return search_refreshes((RefreshSearch){ reader, arena, sql, BOUND(AS_NUMBER(table)) }).items;
+    return search_refreshes(reader, arena, sql, BOUND(AS_NUMBER(table))).items;
 }
 
-typedef struct {
-    CatalogReader *reader;
-    Arena *arena;
-    CatalogBookmarks bookmarks;
-} BookmarkSearch;
-
-static void read_bookmarks(void *context)
+static void read_bookmark(Arena *arena, Rows *rows, void *found)
 {
-    BookmarkSearch *search = context;
-    const char *sql = "SELECT table_id, version, place, checksum FROM bookmarks ORDER BY table_id";
-    for (Rows *rows = store_select(search->reader->store, sql, NULL); rows_next(rows);) {
-        CatalogBookmark bookmark = { rows_number(rows, 0), rows_number(rows, 1), rows_str(search->arena, rows, 2) };
-        bookmark.is_damaged = rows_number(rows, 3) != checksum_of(bookmark.place);
-        LIST_ADD(search->arena, &search->bookmarks, bookmark);
-    }
+    CatalogBookmark bookmark = { rows_number(rows, 0), rows_number(rows, 1), rows_str(arena, rows, 2) };
+    bookmark.is_damaged = rows_number(rows, 3) != checksum_of(bookmark.place);
+    LIST_ADD(arena, (CatalogBookmarks *)found, bookmark);
 }
 
 CatalogBookmarks catalog_list_bookmarks(CatalogReader *reader, Arena *arena)
 {
-    BookmarkSearch search = { reader, arena };
-    store_read(reader->store, read_bookmarks, &search);
-    return search.bookmarks;
+    const char *sql = "SELECT table_id, version, place, checksum FROM bookmarks ORDER BY table_id";
+    CatalogBookmarks bookmarks = { 0 };
+    search_rows(reader, arena, sql, NULL, read_bookmark, &bookmarks);
+    return bookmarks;
 }
 
-typedef struct {
-    CatalogReader *reader;
-    Arena *arena;
-    u64 first_table;
-    u64 last_table;
-    CatalogReplicas replicas;
-    CatalogHolds holds;
-} ReplicaSearch;
-
-static void read_replicas(void *context)
+static void read_replica(Arena *arena, Rows *rows, void *found)
 {
-    ReplicaSearch *search = context;
-    Rows *rows = store_select(search->reader->store, "SELECT * FROM replicas WHERE table_id BETWEEN ? AND ? ORDER BY 1",
-                              BOUND(AS_NUMBER(search->first_table), AS_NUMBER(search->last_table)));
-    while (rows_next(rows))
-        LIST_ADD(search->arena, &search->replicas,
-                 (CatalogReplica){ rows_number(rows, 0), rows_str(search->arena, rows, 1),
-                                   rows_str(search->arena, rows, 2), rows_number(rows, 3), rows_number(rows, 4),
-                                   rows_number(rows, 5), rows_number(rows, 6) });
+    CatalogReplica replica = {
+        .table = rows_number(rows, 0),
+        .path = rows_str(arena, rows, 1),
+        .name = rows_str(arena, rows, 2),
+        .id = rows_number(rows, 3),
+        .epoch = rows_number(rows, 4),
+        .leads = rows_number(rows, 5),
+        .runnable = rows_number(rows, 6),
+    };
+    LIST_ADD(arena, (CatalogReplicas *)found, replica);
 }
 
 CatalogReplicas catalog_list_replicas(CatalogReader *reader, Arena *arena)
 {
-    ReplicaSearch search = { reader, arena, 0, INT64_MAX };
-    store_read(reader->store, read_replicas, &search);
-    return search.replicas;
+    CatalogReplicas replicas = { 0 };
+    search_rows(reader, arena, "SELECT * FROM replicas ORDER BY table_id", NULL, read_replica, &replicas);
+    return replicas;
 }
 
 const CatalogReplica *catalog_find_replica(CatalogReader *reader, Arena *arena, u64 table)
 {
-    ReplicaSearch search = { reader, arena, table, table };
-    store_read(reader->store, read_replicas, &search);
-    return search.replicas.items;
+    const char *sql = "SELECT * FROM replicas WHERE table_id = ?";
+    CatalogReplicas replicas = { 0 };
+    search_rows(reader, arena, sql, BOUND(AS_NUMBER(table)), read_replica, &replicas);
+    return replicas.items;
 }
 
-static void read_holds(void *context)
+static void read_hold(Arena *arena, Rows *rows, void *found)
 {
-    ReplicaSearch *search = context;
-    Arena *arena = search->arena;
-    Rows *rows = store_select(search->reader->store, "SELECT id, table_id, pieces, note FROM holds WHERE table_id = ?",
-                              BOUND(AS_NUMBER(search->first_table)));
-    while (rows_next(rows))
-        LIST_ADD(arena, &search->holds,
-                 (CatalogHold){ rows_number(rows, 0), rows_number(rows, 1),
-                                pieces_decode(arena, rows_str(arena, rows, 2)), rows_str(arena, rows, 3) });
+    CatalogHold hold = {
+        .id = rows_number(rows, 0),
+        .table = rows_number(rows, 1),
+        .pieces = pieces_decode(arena, rows_str(arena, rows, 2)),
+        .note = rows_str(arena, rows, 3),
+    };
+    LIST_ADD(arena, (CatalogHolds *)found, hold);
 }
 
 CatalogHolds catalog_list_holds(CatalogReader *reader, Arena *arena, u64 table)
 {
-    ReplicaSearch search = { reader, arena, table };
-    store_read(reader->store, read_holds, &search);
-    return search.holds;
+    const char *sql = "SELECT id, table_id, pieces, note FROM holds WHERE table_id = ?";
+    CatalogHolds holds = { 0 };
+    search_rows(reader, arena, sql, BOUND(AS_NUMBER(table)), read_hold, &holds);
+    return holds;
 }
 
 CatalogNames catalog_find_token(CatalogReader *reader, Arena *arena, u64 table, Str token)
 {
     const char *sql = "SELECT partition_id FROM tokens WHERE table_id = ? AND token = ?";
-    return search_texts((TextSearch){ reader, arena, sql, BOUND(AS_NUMBER(table), AS_BYTES(token)) });
+    return search_texts(reader, arena, sql, BOUND(AS_NUMBER(table), AS_BYTES(token)));
 }
