@@ -50,12 +50,12 @@ static void write_merged(Arena *arena, Buffer *out, Str object, Str patch)
     buffer_add_byte(out, '{');
     for (size_t i = 0; i < count; i++) {
         buffer_add(out, ",", i > 0);
-        buffer_add_str(out, json_compact(arena, members[i].key));
+        buffer_add_str(out, members[i].key);
         buffer_add_byte(out, ':');
         if (members[i].patch.data)
             write_merged(arena, out, members[i].value, members[i].patch);
         else
-            buffer_add_str(out, json_compact(arena, members[i].value));
+            buffer_add_str(out, members[i].value);
     }
     buffer_add_byte(out, '}');
 }
@@ -74,9 +74,10 @@ static const Vector *run_merge(const Batch *batch)
             Buffer next = { scratch };
             if (i)
                 write_merged(scratch, &next, merged, patch);
-            merged = i ? buffer_finish(&next) : json_compact(scratch, patch);
+            merged = i ? buffer_finish(&next) : patch;
         }
-        builder_add_str(&out, merged);
+        /* Only at the end: 1e20 becomes an integer that is too large to be read again. */
+        builder_add_str(&out, json_compact(scratch, merged));
         if (row % 256 == 255)
             arena_reset(scratch);
     }
@@ -188,7 +189,11 @@ static void bind_simple(Context *context, Call *call)
     call_take_string(context, call, 0);
     call_expect(context, call, 1, call->types[1]->id == TYPE_STRING, "a String");
     Simple *simple = arena_copy(context->shared, call->data, sizeof *simple);
-    simple->label = str_format(context->shared, "\"%.*s\":", STR_ARG(call_constant_str(context, call, 1)));
+    Buffer label = { context->shared };
+    buffer_add_byte(&label, '"');
+    buffer_add_str(&label, call_constant_str(context, call, 1));
+    buffer_add_text(&label, "\":");
+    simple->label = buffer_finish(&label);
     call_set_argument(context, call, 1,
                       EXPR_CALL_OF(context, "position", call->arguments[0], expr_string(context, simple->label)));
     call->data = simple;
