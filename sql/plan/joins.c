@@ -123,12 +123,38 @@ static Rel *join_pair(Context *context, Rel *left, Rel *right, Exprs *conditions
     return join_by_alternatives(context, join);
 }
 
+/* A key compares bits after a cast, so it pairs NaN with NaN, and a date with the time that it wraps to. ON does too in
+ * ClickHouse, but WHERE must not. */
+static bool is_looser_as_key(const JoinKey *key)
+{
+    const Type *left = key->left->type;
+    const Type *right = key->right->type;
+    bool is_time = type_is_datetime(left) || type_is_datetime(right);
+    return type_is_float(left) || type_is_float(right) || (is_time && left->id != right->id);
+}
+
+/* Those of the conditions that must be checked again if they become keys between the inputs. */
+static Exprs loose_equalities(Context *context, const Rel *all, Rels inputs, Exprs conditions)
+{
+    Exprs loose = { 0 };
+    FOR_EACH (condition, conditions) {
+        JoinKey key;
+        bool is_loose = join_key_of(context, all, all, *condition, &key) && !key.nulls_match && is_looser_as_key(&key);
+        FOR_EACH (input, inputs)
+            is_loose = is_loose && !reads_only(context, *input, *condition);
+        if (is_loose)
+            LIST_ADD(context->arena, &loose, *condition);
+    }
+    return loose;
+}
+
 /* Inner joins may run in any order: always join next the pair with the smallest result. */
 static Rel *plan_inner(Context *context, Rel *rel, Exprs above)
 {
     Rels inputs = { 0 };
     Exprs conditions = { 0 };
     flatten(context, rel, &inputs, &conditions);
+    Exprs rechecked = loose_equalities(context, rel, inputs, above);
     FOR_EACH (condition, above)
         LIST_ADD(context->arena, &conditions, *condition);
     add_common_conjuncts(context, &conditions);
@@ -158,7 +184,7 @@ static Rel *plan_inner(Context *context, Rel *rel, Exprs above)
         memmove(inputs.items + right, inputs.items + right + 1, (inputs.count - right) * sizeof *inputs.items);
     }
     inputs.items[0]->fields = rel->fields;
-    return inputs.items[0];
+    return rel_filter(context, inputs.items[0], expr_conjunction(context, rechecked));
 }
 
 Rel *plan_join(Context *context, Rel *join, Exprs conditions)
