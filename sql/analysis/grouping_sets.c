@@ -2,7 +2,9 @@
  * with defaults for the keys that the set leaves out, and grouped by the set's number too. */
 #include "sql/analysis/derived.h"
 #include "sql/analysis/groups.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
+#include "sql/plan/row_order.h"
 
 /* A constant array with a zero for each set, and `*items` to change them by. */
 static const Vector *array_for_sets(Context *context, const GroupBy *group_by, u64 **items)
@@ -50,7 +52,7 @@ static Rows repeat_for_sets(Scope *scope, const GroupBy *group_by, Rows rows)
         const Expr *is_present = EXPR_CALL_OF(context, "arrayElement", expr_constant(context, array), number);
         const Expr *key =
             EXPR_CALL_OF(context, "if", is_present, expr_cast(context, rows.keys.items[i], type, CAST_SQL),
-                         default_constant(context, type));
+                         expr_default(context, type));
         LIST_ADD(context->shared, &keys, expr_cast(context, key, type, CAST_SQL));
     }
     LIST_ADD(context->shared, &keys, number);
@@ -88,20 +90,33 @@ static Rows grouped_early(Context *context, Rows rows)
     return rows_of_saved(context, rows, save_groups(context, rows));
 }
 
+/* Such a function must see each row once, and not a copy for each set. */
+static bool reads_other_rows(Context *context, Rows rows)
+{
+    bool reads = false;
+    FOR_EACH (key, rows.keys)
+        reads |= expr_reads_other_rows(context, *key);
+    FOR_EACH (call, rows.calls) {
+        FOR_EACH (argument, (*call)->arguments)
+            reads |= expr_reads_other_rows(context, *argument);
+    }
+    return reads;
+}
+
 void plan_sets(Scope *scope, const GroupBy *group_by, Rows rows)
 {
     Context *context = scope->context;
     analysis_expand(scope->analysis, (u64)group_by->sets.count * (rows.keys.count + scope->aggregates.count), 0);
     /* Grouping by all the keys could make far more groups than any set has, unless one has them all. */
-    bool has_finest = false, has_empty = false;
+    bool groups_early = reads_other_rows(context, rows), has_empty = false;
     FOR_EACH (set, group_by->sets) {
-        has_finest |= count_keys(scope, *set, rows.written) == rows.written.count;
+        groups_early |= count_keys(scope, *set, rows.written) == rows.written.count;
         has_empty |= !set->count && !rows.needs_rows;
     }
     rows.needs_rows = true;
-    rows = repeat_for_sets(scope, group_by, has_finest ? grouped_early(context, rows) : rows);
+    rows = repeat_for_sets(scope, group_by, groups_early ? grouped_early(context, rows) : rows);
     if (has_empty)
-        rows = with_empty_groups(scope, group_by, has_finest ? rows : grouped_early(context, rows));
+        rows = with_empty_groups(scope, group_by, groups_early ? rows : grouped_early(context, rows));
 
     Exprs keys = finish_groups(scope, rows);
     const Expr *number = keys.items[rows.written.count];

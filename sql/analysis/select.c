@@ -2,6 +2,7 @@
 #include "sql/analysis/scope.h"
 #include "sql/functions/open/open.h"
 #include "sql/functions/text/collation.h"
+#include "sql/plan/row_order.h"
 
 static void declare_all(Scope *scope, Nodes nodes)
 {
@@ -92,6 +93,19 @@ static void resolve_order(Scope *scope, const Select *select, Clauses *clauses)
         add_key(scope, &clauses->limit_by, *node, clauses->outputs.values);
 }
 
+/* Whether the condition, or a deferred value that it reads, depends on which rows are there. */
+static bool needs_all_rows(Scope *scope, const Expr *condition)
+{
+    bool needs = expr_reads_other_rows(scope->context, condition);
+    Exprs columns = expr_columns(scope->context, condition);
+    FOR_EACH (column, columns) {
+        const Deferred *deferred = expr_map_get(&scope->deferred_by_column, *column);
+        for (u32 i = 0; deferred && i < deferred->inputs.count; i++)
+            needs = needs || expr_reads_other_rows(scope->context, deferred->inputs.items[i]);
+    }
+    return needs;
+}
+
 /* The conjuncts that need no operator go first, so that fewer rows reach a subquery's join or an arrayJoin. */
 static void plan_filter(Scope *scope, const Expr *condition)
 {
@@ -99,7 +113,7 @@ static void plan_filter(Scope *scope, const Expr *condition)
         return;
     Context *context = scope->context;
     Exprs conjuncts = { 0 }, early = { 0 };
-    if (scope->deferred.count && !scope->ungrouped)
+    if (scope->deferred.count && !scope->ungrouped && !needs_all_rows(scope, condition))
         expr_add_conjuncts(context->arena, &conjuncts, condition);
     FOR_EACH (conjunct, conjuncts)
         if (!(*conjunct)->varies && !(*conjunct)->can_fail && fields_cover(context, &scope->input->fields, *conjunct))

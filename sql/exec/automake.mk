@@ -55,6 +55,7 @@ libcore_a_SOURCES += \
 	sql/exec/order_by_source.c \
 	sql/exec/pipe.c \
 	sql/exec/pipeline.h \
+	sql/exec/place.h \
 	sql/exec/program.c \
 	sql/exec/program.h \
 	sql/exec/project.c \

@@ -2,11 +2,16 @@
 
 #include <stdlib.h>
 
+#include "sql/exec/place.h"
+
+typedef struct {
+    BlockPlace place;
+    Block block;
+} PlacedBlock;
+
 typedef struct {
     Link link;
-    u64 batch;
-    u64 number; /* among the blocks of its executor */
-    Block block;
+    PlacedBlock placed;
 } Collected;
 
 typedef struct {
@@ -29,28 +34,19 @@ static void *open_collect(Context *context, Sink *sink)
 static void write_block(void *state, Pipe *pipe, const Block *block)
 {
     CollectState *self = state;
-    Collected *item = ARENA_NEW(self->shared, Collected, .batch = pipe_batch(pipe), .number = self->count++);
-    item->block = block_copy(self->shared, block);
+    PlacedBlock placed = { { pipe_batch(pipe), self->count++ }, block_copy(self->shared, block) };
+    Collected *item = ARENA_NEW(self->shared, Collected, .placed = placed);
     links_add(&self->collect->collected, &item->link);
-}
-
-static int compare_collected(const void *left, const void *right)
-{
-    const Collected *a = left;
-    const Collected *b = right;
-    if (a->batch != b->batch)
-        return a->batch < b->batch ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
 }
 
 static void finish(Context *context, Sink *sink)
 {
     Collect *collect = (Collect *)sink;
-    LIST(Collected) items = { 0 };
+    LIST(PlacedBlock) items = { 0 };
     for (Link *link = collect->collected; link; link = link->next)
-        LIST_ADD(context->arena, &items, *(Collected *)link);
+        LIST_ADD(context->arena, &items, ((Collected *)link)->placed);
     if (items.count)
-        qsort(items.items, items.count, sizeof *items.items, compare_collected);
+        qsort(items.items, items.count, sizeof *items.items, compare_leading_places);
     FOR_EACH (item, items)
         LIST_ADD(context->shared, &collect->result, item->block);
 }

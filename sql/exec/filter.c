@@ -4,6 +4,7 @@
 #include "sql/exec/evaluator.h"
 #include "sql/exec/mask.h"
 #include "sql/functions/function.h"
+#include "sql/plan/row_order.h"
 
 /* Rough costs for a row, in units of reading and comparing a number. */
 #define COST_OF_STRING 12
@@ -301,7 +302,9 @@ Operator *filter_create(Context *context, Fields input, Fields output, const Exp
     FOR_EACH (field, output)
         LIST_ADD(context->shared, &filter->output, fields_position(&input, field->id));
     Exprs conjuncts = { 0 };
-    if (condition)
+    if (condition && expr_reads_other_rows(context, condition))
+        LIST_ADD(context->arena, &conjuncts, condition);
+    else if (condition)
         expr_add_conjuncts(context->arena, &conjuncts, condition);
     FOR_EACH (expr, conjuncts)
         LIST_ADD(context->shared, &filter->conjuncts, make_conjunct(context, &input, *expr));

@@ -47,6 +47,8 @@ static Flow lower(Lowering *lowering, const Rel *rel, Hints hints);
 static Hints hints_below(Lowering *lowering, const Rel *rel, Hints hints)
 {
     Hints below = { 0 };
+    if (hints.count && rel_reads_other_rows(lowering->context, rel))
+        return below;
     FOR_EACH (hint, hints) {
         ColumnHint moved = *hint;
         if (rel->kind == REL_PROJECT) {
@@ -138,7 +140,7 @@ static Flow lower_filter(Lowering *lowering, const Rel *rel, Hints hints)
 {
     const Rel *input = rel->inputs.items[0];
     if (input->kind == REL_SCAN)
-        return lower_scan(lowering, input, rel, hints);
+        return lower_scan(lowering, input, rel, hints_below(lowering, rel, hints));
     Operator *filter = filter_create(lowering->context, input->fields, rel->fields, rel->condition);
     return then(lowering, lower_input(lowering, rel, hints), filter);
 }
@@ -159,8 +161,8 @@ static Flow lower_aggregate(Lowering *lowering, const Rel *rel)
     }
     GroupBy *grouping = grouping_create(context, rel->exprs, rel->aggregates.items, rel->aggregates.count);
     /* Pieces change the last bits of float sums, which for small inputs are ClickHouse's. */
-    bool in_pieces =
-        rel->exprs.count == 0 && rel_estimate(input).rows >= MANY_ROWS && context->settings->allow_optimizations;
+    bool in_pieces = rel->exprs.count == 0 && rel_estimate(input).rows >= MANY_ROWS &&
+                     context->settings->allow_optimizations && !rel_reads_other_rows(context, rel);
     Operator *project = (in_pieces ? project_in_pieces_create : project_create)(context, input->fields, columns);
     Sink *sink = group_by_sink(context, grouping);
     sink->batch_rows = must_fold_in_order(context, rel) ? ONE_BATCH : 0;
@@ -394,7 +396,8 @@ static Flow lower(Lowering *lowering, const Rel *rel, Hints hints)
 {
     if (!lowering->is_metered)
         return lower_operator(lowering, rel, hints);
-    Meter *above = lowering->meter, *own = add_meter(lowering, rel);
+    Meter *above = lowering->meter;
+    Meter *own = add_meter(lowering, rel);
     lowering->meter = own;
     Flow flow = lower_operator(lowering, rel, hints);
     lowering->meter = above;

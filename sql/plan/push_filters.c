@@ -2,6 +2,7 @@
 #include "sql/exec/mask.h"
 #include "sql/plan/joins.h"
 #include "sql/plan/rewrites.h"
+#include "sql/plan/row_order.h"
 
 /* Whether the condition means the same below an operator that defines its columns so. */
 static bool can_substitute(Context *context, const Definitions *definitions, const Expr *condition)
@@ -37,7 +38,11 @@ static Definitions definitions_of(Context *context, const Rel *rel, const Rel *i
 {
     if (rel->kind == REL_PROJECT || rel->kind == REL_AGGREGATE)
         return (Definitions){ &rel->fields, rel->exprs };
-    return (Definitions){ &rel->fields, fields_columns(context, input->fields) };
+    if (rel->kind == REL_UNION)
+        return (Definitions){ &rel->fields, fields_columns(context, input->fields) };
+    /* An ARRAY JOIN may have dropped some of its input's fields. */
+    Fields passed = { rel->fields.items, rel->fields.count - rel->exprs.count };
+    return (Definitions){ &rel->fields, fields_columns(context, passed) };
 }
 
 /* A condition on a column that is constant in one branch of a union, as _table is, can rule the branch out. */
@@ -53,11 +58,18 @@ static bool rules_out_all(Context *context, Exprs conditions)
     return false;
 }
 
+static bool lets_conditions_through(Context *context, const Rel *rel)
+{
+    bool lets = rel->kind == REL_PROJECT || rel->kind == REL_SORT || rel->kind == REL_UNION ||
+                rel->kind == REL_ARRAY_JOIN || (rel->kind == REL_AGGREGATE && rel->exprs.count > 0);
+    return lets && !rel_reads_other_rows(context, rel);
+}
+
 Rel *push_conditions(Context *context, Rel *rel, Exprs conditions)
 {
     if (rel->kind == REL_JOIN)
         return plan_join(context, rel, conditions);
-    if (rel->kind == REL_FILTER) {
+    if (rel->kind == REL_FILTER && !rel_reads_other_rows(context, rel)) {
         Exprs all = { 0 };
         expr_add_conjuncts(context->arena, &all, rel->condition);
         FOR_EACH (condition, conditions)
@@ -66,11 +78,10 @@ Rel *push_conditions(Context *context, Rel *rel, Exprs conditions)
     }
     if (rel->kind == REL_SCAN && rules_out_all(context, conditions))
         rel->relation = relation_of_blocks(context, rel->relation->name, rel->relation->fields, NULL, 0);
-    bool lets_through = rel->kind == REL_PROJECT || rel->kind == REL_SORT || rel->kind == REL_UNION ||
-                        rel->kind == REL_ARRAY_JOIN || (rel->kind == REL_AGGREGATE && rel->exprs.count > 0);
+    bool lets_through = conditions.count && lets_conditions_through(context, rel);
     Exprs rest = conditions;
     FOR_EACH (input, rel->inputs) {
-        if (lets_through && conditions.count)
+        if (lets_through)
             rest = push_through(context, input, definitions_of(context, rel, *input), conditions,
                                 rel->kind == REL_ARRAY_JOIN);
         else

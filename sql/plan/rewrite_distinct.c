@@ -45,7 +45,10 @@ static Calls choose_distinct_counts(Context *context, const Rel *rel)
     if (calls.count > 1) {
         f64 rows = rel_estimate(rel->inputs.items[0]).rows;
         f64 set_bytes = rows * (calls.count - 1) * SET_BYTES_PER_VALUE;
-        calls.count = rows >= MANY_ROWS || spill_is_likely(context, SPILL_GROUP_BY, set_bytes) ? calls.count : 1;
+        bool is_large = rows >= MANY_ROWS || spill_is_likely(context, SPILL_GROUP_BY, set_bytes);
+        /* A key that varies would put the copies of one row into different groups. */
+        if (!is_large || rel_varies(context, rel))
+            calls.count = 1;
     }
     return calls;
 }
@@ -144,20 +147,30 @@ static Rel *as_grouping(Context *context, const Rel *distinct)
     return key_count > 0 && grouping->exprs.count == key_count ? project : NULL;
 }
 
-static OrderUse use_of_input(const Rel *rel, OrderUse own)
+/* Whether the order of its input decides which rows or values it gives, and not just their order. */
+static bool goes_by_order(Context *context, const Rel *rel)
+{
+    return rel->kind == REL_LIMIT_BY || (rel->kind == REL_JOIN && rel->join.pairing == PAIR_ANY) ||
+           (rel->kind == REL_WINDOW && rel->order.count == rel->window.partition_count) ||
+           rel_reads_other_rows(context, rel);
+}
+
+static OrderUse use_of_input(Context *context, const Rel *rel, OrderUse own)
 {
     if (rel->kind == REL_AGGREGATE)
-        return folding_minds_order(rel) ? ORDER_SHOWS : ORDER_UNUSED;
+        return folding_minds_order(rel) || goes_by_order(context, rel) ? ORDER_SHOWS : ORDER_UNUSED;
     if (rel->kind == REL_SORT)
         return ORDER_UNUSED;
-    return rel->kind == REL_LIMIT ? FIRST_ROWS_WANTED : own;
+    if (rel->kind == REL_LIMIT)
+        return FIRST_ROWS_WANTED;
+    return own == ORDER_UNUSED && goes_by_order(context, rel) ? ORDER_SHOWS : own;
 }
 
 Rel *distinct_by_grouping(Context *context, Rel *rel, OrderUse use)
 {
     bool keeps_order = use == FIRST_ROWS_WANTED || (use == ORDER_SHOWS && order_is_relied_on(context, rel));
     FOR_EACH (input, rel->inputs)
-        *input = distinct_by_grouping(context, *input, use_of_input(rel, use));
+        *input = distinct_by_grouping(context, *input, use_of_input(context, rel, use));
     if (rel->kind != REL_DISTINCT || keeps_order || rel_sort_beneath(rel))
         return rel;
     Rel *grouping = as_grouping(context, rel);

@@ -8,20 +8,12 @@ const Expr *substitute_definition(void *definitions, const Expr *expr)
     return expr->kind == EXPR_COLUMN ? self->exprs.items[fields_position(self->fields, expr->column)] : NULL;
 }
 
-static bool any_varies(Exprs exprs)
-{
-    bool varies = false;
-    FOR_EACH (expr, exprs)
-        varies |= (*expr)->varies;
-    return varies;
-}
-
 Rel *inline_projection(Context *context, Rel *rel)
 {
     if (rel->kind != REL_PROJECT && rel->kind != REL_AGGREGATE)
         return rel;
     const Rel *project = rel->inputs.items[0];
-    if (project->kind != REL_PROJECT || any_varies(project->exprs))
+    if (project->kind != REL_PROJECT || rel_varies(context, project))
         return rel;
     rel_rewrite_exprs(context, rel, substitute_definition, &(Definitions){ &project->fields, project->exprs });
     rel->inputs.items[0] = project->inputs.items[0];

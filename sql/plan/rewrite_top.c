@@ -11,11 +11,18 @@ static bool note_varying(void *found, const Expr *expr)
     return false;
 }
 
+bool rel_varies(Context *context, const Rel *rel)
+{
+    bool varies = false;
+    rel_walk_exprs(context, rel, note_varying, &varies);
+    return varies;
+}
+
 Rel *repeatable_scan(Context *context, Rel *rel)
 {
     bool varies = false;
     for (; rel->kind == REL_PROJECT || rel->kind == REL_FILTER; rel = rel->inputs.items[0])
-        rel_walk_exprs(context, rel, note_varying, &varies);
+        varies |= rel_varies(context, rel);
     return rel->kind == REL_SCAN && !varies && rel->relation->has_row_numbers ? rel : NULL;
 }
 

@@ -28,6 +28,8 @@ Rel *scan_json_paths(Context *context, Rel *rel);
 typedef enum { ORDER_UNUSED, ORDER_SHOWS, FIRST_ROWS_WANTED } OrderUse;
 Rel *distinct_by_grouping(Context *context, Rel *rel, OrderUse use);
 
+/* Whether any of this one operator's expressions does. */
+bool rel_varies(Context *context, const Rel *rel);
 /* The scan under a chain of projections and filters that give the same rows each time, or NULL. */
 Rel *repeatable_scan(Context *context, Rel *rel);
 /* Repeats the input's rows, and returns the column that numbers the copies from 0. */

@@ -1,6 +1,8 @@
 #include "sql/plan/row_order.h"
 
+#include "sql/functions/function.h"
 #include "sql/plan/estimate.h"
+#include "sql/syntax/lexer.h"
 
 /* ClickHouse's merge_tree_min_rows_for_concurrent_read. */
 #define MOST_ROWS_OF_ONE_THREAD 163840
@@ -39,4 +41,39 @@ bool order_is_relied_on(const Context *context, const Rel *rel)
 bool must_fold_in_order(const Context *context, const Rel *aggregate)
 {
     return folding_minds_order(aggregate) && order_is_relied_on(context, aggregate->inputs.items[0]);
+}
+
+typedef struct {
+    Context *context;
+    bool found;
+} Search;
+
+/* runningDifference is bound as a call of `previous`. */
+static bool look_for_other_rows(void *data, const Expr *expr)
+{
+    Search *search = data;
+    if (!expr->varies)
+        return false;
+    const Call *call = expr->call;
+    search->found |= word_is_any(str_of(call->function->name),
+                                 "blockNumber blockSize rowNumberInBlock rowNumberInAllBlocks neighbor previous "
+                                 "runningAccumulate runningConcurrency");
+    if (call->lambda)
+        search->found |= expr_reads_other_rows(search->context, call->lambda->body);
+    return !search->found;
+}
+
+bool expr_reads_other_rows(Context *context, const Expr *expr)
+{
+    Search search = { context };
+    if (expr->varies)
+        expr_walk(context, expr, look_for_other_rows, &search);
+    return search.found;
+}
+
+bool rel_reads_other_rows(Context *context, const Rel *rel)
+{
+    Search search = { context };
+    rel_walk_exprs(context, rel, look_for_other_rows, &search);
+    return search.found;
 }

@@ -1,4 +1,4 @@
-/* Where the order of rows shows in a result, as in groupArray() of a sorted subquery. */
+/* Where the order of rows shows in a result, as in groupArray() of a sorted subquery, or in neighbor(). */
 #pragma once
 
 #include "sql/plan/rel.h"
@@ -10,3 +10,8 @@ bool order_is_relied_on(const Context *context, const Rel *rel);
 bool folding_minds_order(const Rel *aggregate);
 /* Both of those. */
 bool must_fold_in_order(const Context *context, const Rel *aggregate);
+
+/* Whether its value for a row depends on the rows around it, so that none of those may be dropped sooner. */
+bool expr_reads_other_rows(Context *context, const Expr *expr);
+/* The same for any of this one operator's expressions. */
+bool rel_reads_other_rows(Context *context, const Rel *rel);

@@ -3,12 +3,8 @@
 
 #include <stdlib.h>
 
+#include "sql/exec/place.h"
 #include "sql/exec/spill/blocks.h"
-
-typedef struct {
-    u64 batch;
-    u64 number; /* among the blocks of its scatterer */
-} Place;
 
 /* One block's slices, end to end. */
 typedef struct {
@@ -64,8 +60,8 @@ static void write_out(Scatterer *self)
     memset(self->rows, 0, sizeof self->rows);
 }
 
-static void put_slice(Buffer *out, Arena *scratch, Place place, const Block *block, const u64 *hashes, const u32 *rows,
-                      u32 count)
+static void put_slice(Buffer *out, Arena *scratch, BlockPlace place, const Block *block, const u64 *hashes,
+                      const u32 *rows, u32 count)
 {
     buffer_add(out, &place, sizeof place);
     Block slice = block_gather(scratch, block, rows, count);
@@ -83,7 +79,7 @@ void scatterer_add(Scatterer *self, const Block *block, const u64 *hashes, u64 b
     Arena *scratch = arena_child(outer);
     u32 starts[PARTITIONS + 1];
     const u32 *order = rows_by_partition(outer, hashes, block->rows, starts);
-    Place place = { batch, self->blocks_added++ };
+    BlockPlace place = { batch, self->blocks_added++ };
     Sliced *sliced = ARENA_ARRAY(self->held, Sliced, 1);
     self->encoded.size = 0;
     for (u32 partition = 0; partition < PARTITIONS; partition++) {
@@ -108,23 +104,14 @@ void scatterer_close(Scatterer *self)
 }
 
 typedef struct {
-    Place place;
+    BlockPlace place;
     Block block;
 } Slice;
-
-static int compare_slices(const void *left, const void *right)
-{
-    const Place *a = left;
-    const Place *b = right;
-    if (a->batch != b->batch)
-        return a->batch < b->batch ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
-}
 
 /* Only the share's rows. */
 static Slice take_slice(Arena *arena, Cursor *cursor, Share share)
 {
-    Slice slice = { *(const Place *)cursor_take(cursor, sizeof(Place)) };
+    Slice slice = { *(const BlockPlace *)cursor_take(cursor, sizeof(BlockPlace)) };
     slice.block = spill_take_block(arena, cursor);
     const u16 *bits = cursor_take(cursor, slice.block.rows * sizeof *bits);
     spill_skip_padding(cursor);
@@ -165,7 +152,7 @@ Block share_read(ShareReader *reader, Arena *arena, u64 bytes)
     }
     if (slices.count == 0)
         return (Block){ 0 };
-    qsort(slices.items, slices.count, sizeof(Slice), compare_slices);
+    qsort(slices.items, slices.count, sizeof(Slice), compare_leading_places);
     Block *blocks = ARENA_ARRAY(arena, Block, slices.count);
     for (u32 i = 0; i < slices.count; i++)
         blocks[i] = slices.items[i].block;

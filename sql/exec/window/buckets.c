@@ -1,5 +1,8 @@
 #include "sql/exec/window/buckets.h"
 
+#include <stdlib.h>
+
+#include "sql/exec/place.h"
 #include "sql/exec/spill/scatter.h"
 
 /* About what sorting, frames and results need. */
@@ -7,15 +10,21 @@
 
 /* A block in the region, with the rows of each bucket together. */
 typedef struct {
-    Link link;
+    BlockPlace place;
     Block block;
-    u32 starts[PARTITIONS + 1];
+    const u32 *starts; /* of each bucket, and then the end */
 } Bucketed;
+
+typedef struct {
+    Link link;
+    Bucketed bucketed;
+} Written;
 
 typedef struct {
     Sink sink;
     const Ordering *ordering;
-    Links blocks;
+    Links written;
+    LIST(Bucketed) blocks; /* once it has finished: the same, in the input's order */
     SpillGauge gauge;
     Spilled spilled; /* all the rows, if any */
 } BucketSink;
@@ -24,6 +33,7 @@ typedef struct {
     Context *context;
     BucketSink *sink;
     Scatterer *scatterer; /* NULL until it spills */
+    u64 blocks_written;
 } BucketWriter;
 
 static void *open_writer(Context *context, Sink *sink)
@@ -57,15 +67,16 @@ static void write_block(void *state, Pipe *pipe, const Block *block)
     Arena *arena = pipe_arena(pipe);
     Arena *shared = writer->context->shared;
     if (gauge_add(writer->context, &writer->sink->gauge, block_bytes(block), 0)) {
-        spill_block(writer, arena, block, 1 + pipe_batch(pipe));
+        /* After the blocks of this batch that are in the region, which finish() spills. */
+        spill_block(writer, arena, block, 2 * pipe_batch(pipe) + 1);
         return;
     }
     const u64 *hashes = hash_partition_keys(arena, writer->sink->ordering, block);
-    Bucketed *bucketed = ARENA_ZEROED(shared, Bucketed, 1);
-    const u32 *order = rows_by_partition(arena, hashes, block->rows, bucketed->starts);
+    u32 *starts = ARENA_ARRAY(shared, u32, PARTITIONS + 1);
+    const u32 *order = rows_by_partition(arena, hashes, block->rows, starts);
     Block ordered = block_gather(arena, block, order, block->rows);
-    bucketed->block = block_copy(shared, &ordered);
-    links_add(&writer->sink->blocks, &bucketed->link);
+    Bucketed bucketed = { { pipe_batch(pipe), writer->blocks_written++ }, block_copy(shared, &ordered), starts };
+    links_add(&writer->sink->written, &ARENA_NEW(shared, Written, .bucketed = bucketed)->link);
 }
 
 static void close_writer(void *state)
@@ -75,12 +86,19 @@ static void close_writer(void *state)
 
 static void finish(Context *context, Sink *sink)
 {
-    BucketWriter writer = { context, (BucketSink *)sink };
-    if (!writer.sink->gauge.spills)
+    BucketSink *self = (BucketSink *)sink;
+    for (const Link *link = self->written; link; link = link->next)
+        LIST_ADD(context->shared, &self->blocks, ((const Written *)link)->bucketed);
+    if (self->blocks.count)
+        qsort(self->blocks.items, self->blocks.count, sizeof(Bucketed), compare_leading_places);
+    if (!self->gauge.spills)
         return;
+    BucketWriter writer = { context, self };
     Arena *scratch = arena_child(context->arena);
-    for (const Link *link = writer.sink->blocks; link; link = link->next, arena_reset(scratch))
-        spill_block(&writer, scratch, &((const Bucketed *)link)->block, 0);
+    FOR_EACH (bucketed, self->blocks) {
+        spill_block(&writer, scratch, &bucketed->block, 2 * bucketed->place.batch);
+        arena_reset(scratch);
+    }
     close_writer(&writer);
 }
 
@@ -115,8 +133,7 @@ static void *open_reader(Context *context, Source *source)
 static Block bucket_in_memory(Arena *arena, const BucketSink *sink, u32 bucket)
 {
     LIST(Block) slices = { 0 };
-    for (const Link *link = sink->blocks; link; link = link->next) {
-        const Bucketed *bucketed = (const Bucketed *)link;
+    FOR_EACH (bucketed, sink->blocks) {
         u32 count = bucketed->starts[bucket + 1] - bucketed->starts[bucket];
         if (count)
             LIST_ADD(arena, &slices, block_slice(arena, &bucketed->block, bucketed->starts[bucket], count));

@@ -5,5 +5,5 @@
 #include "sql/exec/order_by.h"
 
 Sink *buckets_sink(Context *context, const Ordering *ordering);
-/* Each block is sorted, and holds whole partitions. */
+/* Each block is sorted, and holds whole partitions. Rows that tie are in the input's order. */
 Source *buckets_source(Context *context, Sink *sink);
