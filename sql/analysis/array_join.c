@@ -1,5 +1,6 @@
 /* The ARRAY JOIN clause. An array with an alias gives a new column; a column without one becomes its own element. */
 #include "sql/analysis/scope.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
 
 typedef struct {
@@ -39,7 +40,7 @@ const Expr *nested_value(Scope *scope, Names parts)
     Exprs names = { 0 }, arguments = { 0 };
     FOR_EACH (member, list) {
         Str name = str_slice(member->name, prefix_size, member->name.size - prefix_size);
-        LIST_ADD(context->arena, &names, string_constant(context, name));
+        LIST_ADD(context->arena, &names, expr_string(context, name));
     }
     LIST_ADD(context->arena, &arguments, expr_call(context, STR("array"), names.items, names.count));
     FOR_EACH (member, list)
@@ -93,8 +94,12 @@ static void add_array(Scope *scope, UnrolledList *list, const Node *node)
 void plan_array_join(Scope *scope, const Join *join)
 {
     UnrolledList list = { 0 };
-    FOR_EACH (node, join->columns)
-        ((*node)->kind == NODE_MATCHER ? add_matched : add_array)(scope, &list, *node);
+    FOR_EACH (node, join->columns) {
+        if ((*node)->kind == NODE_MATCHER)
+            add_matched(scope, &list, *node);
+        else
+            add_array(scope, &list, *node);
+    }
     if (!list.count)
         fail(BAD_ARGUMENTS, "ARRAY JOIN needs at least one array");
     bool pads = scope->context->settings->enable_unaligned_array_join;

@@ -1,6 +1,7 @@
 /* `if` and `multiIf` with constant conditions. As in ClickHouse, a branch that no row takes may name what does not
  * exist or fail to compute; it is then left out, and has no say in the type. */
 #include "sql/analysis/scope.h"
+#include "sql/functions/arguments.h"
 
 typedef struct {
     const Expr *(*make)(Scope *scope, const void *data);
@@ -27,7 +28,7 @@ const Expr *forgive_in_dead_branch(Scope *scope, const Expr *make(Scope *scope, 
     if (error.code == MEMORY_LIMIT_EXCEEDED)
         fail_with(&error);
     *scope->dead_branch_failed = true;
-    return default_constant(scope->context, type_nullable(scope->context->shared, type_of(TYPE_NOTHING)));
+    return expr_default(scope->context, type_nullable(scope->context->shared, type_of(TYPE_NOTHING)));
 }
 
 static bool is_known(const Expr *condition)

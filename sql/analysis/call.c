@@ -5,6 +5,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/words.h"
 #include "sql/exec/window/functions.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/function.h"
 #include "sql/syntax/lexer.h"
@@ -128,7 +129,7 @@ static Exprs resolve_row_with_names(Scope *scope, Nodes nodes)
 {
     Outputs row = resolve_outputs(scope, nodes);
     for (u32 i = 1; i < row.names.count; i++)
-        LIST_ADD(scope->context->shared, &row.values, string_constant(scope->context, row.names.items[i]));
+        LIST_ADD(scope->context->shared, &row.values, expr_string(scope->context, row.names.items[i]));
     return row.values;
 }
 

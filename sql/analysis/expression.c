@@ -1,6 +1,7 @@
 /* From an expression's tree to a typed expression. */
 #include "sql/analysis/scope.h"
 #include "sql/formats/value_text.h"
+#include "sql/functions/arguments.h"
 #include "sql/syntax/parser.h"
 #include "sql/syntax/print.h"
 
@@ -28,19 +29,9 @@ static const Vector *literal_value(Arena *arena, Literal literal, Arena *type_ar
     }
 }
 
-const Expr *string_constant(Context *context, Str value)
-{
-    return expr_constant(context, vector_of_str(context->shared, value));
-}
-
 const Expr *integer_constant(Context *context, TypeId type, u64 value)
 {
-    return expr_constant(context, vector_of_integer(context->shared, type_of(type), value));
-}
-
-const Expr *default_constant(Context *context, const Type *type)
-{
-    return expr_constant(context, vector_defaults(context->shared, type, 1));
+    return expr_integer(context, type_of(type), value);
 }
 
 /* The value is read as data of its type, so it can never become SQL. */

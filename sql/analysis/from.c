@@ -6,6 +6,7 @@
 #include "sql/engines/lookup.h"
 #include "sql/engines/open.h"
 #include "sql/engines/read.h"
+#include "sql/functions/arguments.h"
 #include "sql/outside/arguments.h"
 #include "sql/syntax/print.h"
 
@@ -69,7 +70,7 @@ static TableRows open_function(Scope *scope, const TableSource *source)
     Exprs arguments = { 0 };
     FOR_EACH (node, call->arguments) {
         bool is_bare_word = node_is_word(*node) && !find_alias(scope, (*node)->parts.items[0]);
-        const Expr *argument = is_bare_word ? string_constant(context, (*node)->parts.items[0]) : resolve(scope, *node);
+        const Expr *argument = is_bare_word ? expr_string(context, (*node)->parts.items[0]) : resolve(scope, *node);
         if (argument->kind != EXPR_CONSTANT)
             fail(BAD_ARGUMENTS, "The arguments of the table function %s must be constants, and %s is not",
                  call->name.data, node_sql(scope->analysis->scratch, *node).data);

@@ -1,5 +1,6 @@
 /* GROUP BY: its keys and sets, and the steps that group rows. */
 #include "sql/analysis/groups.h"
+#include "sql/functions/arguments.h"
 
 #define MOST_CUBE_KEYS 12
 
@@ -220,7 +221,7 @@ static Rows with_group_for_each_outer_row(Scope *scope, Rows rows)
     Rel *domain = analysis_copy(scope->analysis, scope->correlation->domain);
     Rel *empty = rel_pass_on(context, domain, domain->fields);
     FOR_EACH (call, rows.calls)
-        rel_add_expr(context, empty, (*call)->name, string_constant(context, STR("")));
+        rel_add_expr(context, empty, (*call)->name, expr_string(context, STR("")));
     return rows_of_saved(context, rows, plan_union(context, (Rel *[]){ save_groups(context, rows), empty }, 2));
 }
 

@@ -94,7 +94,7 @@ static const Expr *as_membership(Context *context, const Expr *left, const Expr 
     if (!left->type->nullable)
         return found;
     return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
-                        default_constant(context, type_nullable(context->shared, found->type)), found);
+                        expr_default(context, type_nullable(context->shared, found->type)), found);
 }
 
 static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,

@@ -3,6 +3,7 @@
 #include "runtime/base/suggest.h"
 #include "sql/analysis/scope.h"
 #include "sql/analysis/subcolumn.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/function.h"
 #include "sql/functions/open/open.h"
 #include "sql/syntax/lexer.h"
@@ -153,7 +154,7 @@ const Expr *expr_subcolumn(Context *context, const Expr *value, Str name)
         type = type->children[0];
     for (u32 i = 0; type->id == TYPE_TUPLE && type->child_names && i < type->child_count; i++)
         if (str_equal(type->child_names[i], name))
-            return EXPR_CALL_OF(context, "tupleElement", value, string_constant(context, name));
+            return EXPR_CALL_OF(context, "tupleElement", value, expr_string(context, name));
     return value->type->id == TYPE_ARRAY ? element_subcolumn(context, value, name) : NULL;
 }
 

@@ -208,9 +208,7 @@ const Expr *resolve(Scope *scope, const Node *node);
 const Expr *resolve_without_alias(Scope *scope, const Node *node);
 /* One that can decide whether a row stays. */
 const Expr *resolve_condition(Scope *scope, const Node *node, const char *clause);
-const Expr *string_constant(Context *context, Str value);
 const Expr *integer_constant(Context *context, TypeId type, u64 value);
-const Expr *default_constant(Context *context, const Type *type);
 
 /* lists.c */
 /* Whether it stands for any number of values: a matcher or untuple(). */
@@ -336,6 +334,8 @@ Rel *plan_source(Scope *scope, const TableSource *source, ScopeTable *table);
 /* Without the columns that `*` leaves out. */
 Rel *plan_visible_columns(Scope *scope, const TableSource *source);
 void plan_from(Scope *scope, const Select *select);
+
+/* prewhere.c */
 /* Has the first table filtered before FINAL folds it. False if nothing is folded. */
 bool plan_prewhere_under_final(Scope *scope, const Expr *condition);
 

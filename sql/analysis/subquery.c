@@ -1,6 +1,7 @@
 /* Scalar and EXISTS subqueries. One that uses no outer column is run at once, and becomes a constant. */
 #include "sql/analysis/scope.h"
 #include "sql/exec/run.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
 #include "sql/syntax/lexer.h"
 
@@ -76,8 +77,8 @@ const Expr *resolve_scalar_subquery(Scope *scope, const Select *select)
         if (type->layout == LAYOUT_ARRAY)
             fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery gave no row, and %s cannot be NULL",
                  type_name(context->arena, type));
-        return default_constant(context,
-                                type->id == TYPE_TUPLE ? type_nullable(context->shared, type_of(TYPE_NOTHING)) : type);
+        return expr_default(context,
+                            type->id == TYPE_TUPLE ? type_nullable(context->shared, type_of(TYPE_NOTHING)) : type);
     }
     for (u32 i = 0; i < values.count; i++)
         values.items[i] =

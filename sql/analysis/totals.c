@@ -4,6 +4,7 @@
 #include "sql/analysis/derived.h"
 #include "sql/analysis/groups.h"
 #include "sql/exec/run.h"
+#include "sql/functions/arguments.h"
 
 bool select_has_totals(const Select *select)
 {
@@ -84,7 +85,7 @@ void plan_totals(Scope *scope, GroupBy group_by, const Expr *having)
     scope->input = rel_pass_on(context, scope->input, scope->input->fields);
     FOR_EACH (key, rows.written) {
         const Expr *meaning = meaning_of_key(scope, *key);
-        give_meaning(scope, meaning, default_constant(context, meaning->type));
+        give_meaning(scope, meaning, expr_default(context, meaning->type));
     }
     FOR_EACH (aggregate, scope->aggregates) {
         if (aggregate->call)

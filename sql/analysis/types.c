@@ -210,10 +210,11 @@ static const Type *make_variant(const Use *use)
     const Type **alternatives = ARENA_ARRAY(use->arena, const Type *, use->count);
     u32 count = 0;
     for (u32 i = 0; i < use->count; i++) {
-        const Type *type = alternatives[count] = type_argument(use, i);
+        const Type *type = type_argument(use, i);
         if (type->nullable || type_has_own_null(type))
             fail(BAD_ARGUMENTS, "%s cannot be inside Variant", type_name(use->arena, type));
-        count += type->id != TYPE_NOTHING;
+        if (type->id != TYPE_NOTHING)
+            alternatives[count++] = type;
     }
     return type_variant(use->arena, alternatives, count);
 }

@@ -201,7 +201,8 @@ void plan_windows(Scope *scope, Exprs exprs)
 
 const Expr *number_rows(Context *context, Rel **rel, Exprs partition)
 {
-    Rel *window = *rel = rel_new(context, REL_WINDOW, *rel);
+    Rel *window = rel_new(context, REL_WINDOW, *rel);
+    *rel = window;
     window->window = (WindowSpec){ partition.count, .start = { EDGE_UNBOUNDED }, .end = { EDGE_CURRENT_ROW } };
     FOR_EACH (column, partition)
         LIST_ADD(context->shared, &window->order, (SortKey){ (*column)->column });

@@ -238,7 +238,8 @@ static void prepare(Filler *filler)
     filler->columns = ARENA_ARRAY(arena, Builder, count);
     filler->interpolations = ARENA_ARRAY(arena, Evaluator *, count);
     for (u32 i = 0; i < count; i++) {
-        filler->added.columns[i] = filler->defaults.columns[i] = vector_defaults(arena, fill->fields.items[i].type, 1);
+        filler->defaults.columns[i] = vector_defaults(arena, fill->fields.items[i].type, 1);
+        filler->added.columns[i] = filler->defaults.columns[i];
         filler->interpolations[i] = evaluator_of(filler, &fill->interpolations[i]);
         filler->interpolates |= filler->interpolations[i] != NULL;
     }

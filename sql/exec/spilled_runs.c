@@ -111,12 +111,15 @@ static void choose_splitters(Context *context, SpilledRuns *self)
     }
     task_bytes = MIN(task_bytes, MAX(total / FEWEST_TASKS, SMALLEST_TASK));
     LIST(u32) chosen = { 0 };
-    for (u64 i = 0, bytes = 0; i < all.rows; bytes += pieces[order[i++]].bytes) {
-        if (bytes < task_bytes)
-            continue;
-        LIST_ADD(arena, &chosen, order[i]);
-        LIST_ADD(context->shared, &self->places, pieces[order[i]].place);
-        bytes = 0;
+    u64 bytes = 0;
+    for (u32 i = 0; i < all.rows; i++) {
+        const Piece *piece = &pieces[order[i]];
+        if (bytes >= task_bytes) {
+            LIST_ADD(arena, &chosen, order[i]);
+            LIST_ADD(context->shared, &self->places, piece->place);
+            bytes = 0;
+        }
+        bytes += piece->bytes;
     }
     Block splitters = block_gather(arena, &all, chosen.items, chosen.count);
     self->splitters = block_copy(context->shared, &splitters);

@@ -1,5 +1,6 @@
 /* Binds a function to its arguments: the rules for NULL, LowCardinality and constants that all functions share. */
 #include "sql/exec/evaluator.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/cast.h"
 #include "sql/functions/function.h"
 #include "sql/functions/open/open.h"
@@ -81,7 +82,7 @@ static const Expr *fold(Context *context, const Expr *expr)
 
 static const Expr *null_of(Context *context, const Type *type)
 {
-    return expr_constant(context, vector_defaults(context->arena, type_nullable(context->shared, type), 1));
+    return expr_default(context, type_nullable(context->shared, type));
 }
 
 /* Makes the columns that a lambda captures the call's last arguments, so that every pass sees them. */
@@ -110,7 +111,7 @@ static void default_null_arguments(Context *context, Call *call)
     for (u32 i = 0; i < call_own_count(call); i++) {
         if (!call->arguments[i]->type->nullable)
             continue;
-        const Expr *fallback = expr_constant(context, vector_defaults(context->arena, call->types[i], 1));
+        const Expr *fallback = expr_default(context, call->types[i]);
         call->arguments[i] = EXPR_CALL_OF(context, "ifNull", call->arguments[i], fallback);
     }
 }
@@ -149,7 +150,7 @@ static const Expr *bind_call(Context *context, const Function *function, const E
             continue;
         /* NULL, or the element of an empty array, of which there is never a value. */
         if (argument->type->id == TYPE_NOTHING)
-            return expr_constant(context, vector_defaults(context->arena, argument->type, 1));
+            return expr_default(context, argument->type);
         nullable_constant |= argument->kind == EXPR_CONSTANT && argument->type->nullable;
         always_null |= argument->kind == EXPR_CONSTANT && vector_is_null(argument->value, 0);
     }

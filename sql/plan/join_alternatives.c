@@ -29,7 +29,7 @@ static Exprs alternatives_of(Context *context, const Expr *condition)
     return alternatives.count >= 2 && alternatives.count <= MOST_ALTERNATIVES ? alternatives : (Exprs){ 0 };
 }
 
-static bool requires(Context *context, const Expr *alternative, const Expr *wanted)
+static bool has_conjunct(Context *context, const Expr *alternative, const Expr *wanted)
 {
     bool found = false;
     Exprs conjuncts = conjuncts_of(context, alternative);
@@ -46,7 +46,7 @@ void add_common_conjuncts(Context *context, Exprs *conditions)
         FOR_EACH (candidate, candidates) {
             bool is_common = !(*candidate)->can_fail;
             FOR_EACH (alternative, alternatives)
-            is_common = is_common && requires(context, *alternative, *candidate);
+                is_common = is_common && has_conjunct(context, *alternative, *candidate);
             if (is_common)
                 LIST_ADD(context->arena, conditions, *candidate);
         }

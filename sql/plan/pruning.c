@@ -1,5 +1,6 @@
 /* Takes a condition apart into checks that bounds can answer. */
 #include "runtime/column/sort.h"
+#include "sql/functions/arguments.h"
 #include "sql/functions/function.h"
 #include "sql/functions/in.h"
 #include "sql/plan/pruning_tree.h"
@@ -170,16 +171,11 @@ static const Check *analyse_in(Analysis *analysis, const Expr *condition)
     return check;
 }
 
-static const Expr *string_constant(Context *context, Str value)
-{
-    return expr_constant(context, vector_of_str(context->arena, value));
-}
-
 /* The strings with a prefix lie between it and the same with its last byte raised. */
 static const Check *has_prefix(Analysis *analysis, const Expr *string, Str prefix)
 {
     Context *context = analysis->context;
-    const Check *from = comparison(analysis, "greaterOrEquals", string, string_constant(context, prefix));
+    const Check *from = comparison(analysis, "greaterOrEquals", string, expr_string(context, prefix));
     char *end = arena_copy(context->arena, prefix.data, prefix.size);
     size_t size = prefix.size;
     while (size > 0 && (u8)end[size - 1] == UINT8_MAX)
@@ -187,7 +183,7 @@ static const Check *has_prefix(Analysis *analysis, const Expr *string, Str prefi
     if (size == 0)
         return from;
     end[size - 1] = (char)((u8)end[size - 1] + 1);
-    return both(analysis, from, comparison(analysis, "less", string, string_constant(context, (Str){ end, size })));
+    return both(analysis, from, comparison(analysis, "less", string, expr_string(context, (Str){ end, size })));
 }
 
 static bool is_special(char byte)
@@ -231,7 +227,7 @@ static const Check *analyse_match(Analysis *analysis, const Expr *condition)
 
 static const Check *is_empty(Analysis *analysis, const Expr *string)
 {
-    return string->type->id == TYPE_STRING ? equality(analysis, string, string_constant(analysis->context, STR("")))
+    return string->type->id == TYPE_STRING ? equality(analysis, string, expr_string(analysis->context, STR("")))
                                            : &anything;
 }
 
@@ -246,8 +242,7 @@ static const Check *is_nonzero(Analysis *analysis, const Expr *number)
 {
     if (!is_monotonic(analysis, number))
         return &anything;
-    Context *context = analysis->context;
-    const Expr *zero = expr_constant(context, vector_of_integer(context->arena, type_of(TYPE_UINT8), 0));
+    const Expr *zero = expr_integer(analysis->context, type_of(TYPE_UINT8), 0);
     return negation(analysis, equality(analysis, number, zero));
 }
 

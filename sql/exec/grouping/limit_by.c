@@ -265,9 +265,6 @@ Feed limit_by_remainder(Context *context, Operator *limit_by)
     feed.prelude =
         ARENA_NEW(shared, Feed, &ARENA_NEW(shared, Remainder, deciding, (LimitBy *)limit_by)->source, input.count + 1);
     feed.prelude_sink = order_by_sink(context, by_number, runs);
-    Exprs columns = { 0 };
-    FOR_EACH (field, input)
-        LIST_ADD(shared, &columns, expr_column(context, field->id, field->type));
-    LIST_ADD(shared, &feed.operators, project_create(context, input, columns));
+    LIST_ADD(shared, &feed.operators, project_create(context, input, fields_columns(context, input)));
     return feed;
 }
