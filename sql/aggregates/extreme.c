@@ -220,8 +220,7 @@ static const AggregateOps *bind_keep(Context *context, const Signature *signatur
                                     finish_kept,
                                     type,
                                     save_kept,
-                                    absorb_kept,
-                                    .merge_copies = true };
+                                    absorb_kept };
     return &self->ops;
 }
 

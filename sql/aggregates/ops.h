@@ -43,7 +43,7 @@ struct AggregateOps {
      * safe. absorb() merges a stored state into a live one. It must check what it reads, and copy what it keeps. */
     void (*save)(const AggregateOps *ops, const AggregateWork *work, const void *state, Buffer *out);
     void (*absorb)(const AggregateOps *ops, const AggregateWork *work, void *state, Cursor *stored);
-    bool merge_copies; /* merge() is known never to take memory over */
+    bool gives_states; /* finish() hands them on, so what they point to must outlast its result */
 };
 
 /* The distance between states in an array of them. */

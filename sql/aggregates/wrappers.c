@@ -105,14 +105,9 @@ static void absorb(const AggregateOps *ops, const AggregateWork *work, void *sta
 /* Does just what the inner ops do. */
 static Wrapper *wrap(Context *context, const AggregateOps *inner, u32 argument_count)
 {
-    AggregateOps ops = { inner->size,
-                         add_inner,
-                         merge,
-                         finish,
-                         inner->result,
-                         inner->save ? save : NULL,
-                         inner->save ? absorb : NULL,
-                         inner->merge_copies };
+    AggregateOps ops = {
+        inner->size, add_inner, merge, finish, inner->result, inner->save ? save : NULL, inner->save ? absorb : NULL
+    };
     return ARENA_NEW(context->shared, Wrapper, ops, inner, argument_count);
 }
 
@@ -186,6 +181,7 @@ const AggregateOps *ops_giving_states(Context *context, const AggregateOps *inne
 {
     Wrapper *wrapper = wrap(context, inner, 0);
     wrapper->ops.finish = finish_as_states;
+    wrapper->ops.gives_states = true;
     wrapper->ops.result = type_opaque(context->shared, ROUND_UP(inner->size, sizeof(u64)));
     return &wrapper->ops;
 }
@@ -195,11 +191,11 @@ static void add_states(const AggregateOps *ops, const AggregateWork *work, State
 {
     const Vector *given = vector_flatten(work->arena, arguments[0]);
     States from = { given->data, given->type->width };
-    if (!ops->save || ops->merge_copies) {
+    if (!ops->save || !work->context->query->spilled_bytes) {
         merge(ops, work, states, from, rows);
         return;
     }
-    /* What the first step merged or read back from disk ends with its partition, so it cannot be taken over. */
+    /* States that were read back from disk end with their block, so their memory cannot be taken over. */
     Buffer bytes = { work->arena };
     for (u32 row = 0; row < rows; row++) {
         bytes.size = 0;

@@ -58,6 +58,7 @@ libcore_a_SOURCES += \
 	sql/functions/open/dynamic_functions.c \
 	sql/functions/open/json_functions.c \
 	sql/functions/open/json_paths.c \
+	sql/functions/open/json_source.c \
 	sql/functions/open/open.h \
 	sql/functions/open/order.c \
 	sql/functions/open/type_code.c \

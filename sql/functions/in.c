@@ -295,7 +295,9 @@ static void bind_in(Context *context, Call *call)
 const Expr *expr_in_list(Context *context, const Expr *left, const Expr *right, bool negated)
 {
     /* A lone NULL is a list that holds nothing, where as an argument it would make the result NULL. */
-    if (right->type->nullable)
+    if (right->type->id == TYPE_NOTHING && left->type->layout >= LAYOUT_ARRAY && !type_has_own_null(left->type))
+        right = expr_default(context, type_array(context->shared, left->type));
+    else if (right->type->nullable)
         right = EXPR_CALL_OF(context, "tuple", right);
     return EXPR_CALL_OF(context, negated ? "notIn" : "in", left, right);
 }

@@ -33,6 +33,7 @@ typedef struct {
     LIST(GroupAggregate) aggregates;
     u32 entry_size;
     bool has_outside_states; /* some point to more memory */
+    bool gives_states;
     Links runs;
     SpillGauge gauge;
     Spilled spilled;

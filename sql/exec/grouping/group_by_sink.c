@@ -58,6 +58,7 @@ GroupBy *grouping_create(Context *context, Exprs keys, const AggregateCall *cons
                  (GroupAggregate){ calls[i]->ops, offset, argument, calls[i]->result });
         offset += ROUND_UP(calls[i]->ops->size, sizeof(u64));
         grouping->has_outside_states |= calls[i]->ops->save != NULL;
+        grouping->gives_states |= calls[i]->ops->gives_states;
         argument += calls[i]->arguments.count;
     }
     grouping->entry_size = offset;

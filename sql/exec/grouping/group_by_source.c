@@ -195,7 +195,10 @@ static bool read_partition(void *state, u64 task, Pipe *pipe)
     Share share = spilled_share(&finisher->source->grouping->spilled, task);
     key_table_clear(&finisher->table);
     arena_reset(finisher->share_arena);
-    finisher->keeper = context_with_private_memory(finisher->context, finisher->share_arena);
+    /* Once the query has spilled, whoever is given states copies them. */
+    bool must_last = finisher->source->grouping->gives_states && !has_spilled;
+    finisher->keeper =
+        must_last ? finisher->context : context_with_private_memory(finisher->context, finisher->share_arena);
     finisher->spares = ARENA_ZEROED(finisher->share_arena, SpareBlocks, 1);
     merge_region(finisher, arena, share);
     if (has_spilled)

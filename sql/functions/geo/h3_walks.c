@@ -15,6 +15,34 @@ static bool mark_seen(u64 *seen, size_t capacity, u64 cell)
     return is_new;
 }
 
+/* The way to a ring's cell, counting anticlockwise. */
+static Lattice ring_offset(u32 ring, u32 number)
+{
+    Lattice offset = { (i32)ring, (i32)(number % ring) };
+    for (u32 side = number / ring; side > 0; side--)
+        offset = (Lattice){ offset.a - offset.b, offset.a };
+    return offset;
+}
+
+/* One of a pentagon's comes twice. */
+static void find_neighbours(u64 cell, u64 beside[DIRECTIONS])
+{
+    bool has_all = true;
+    for (u32 i = 0; has_all && i < DIRECTIONS; i++) {
+        beside[i] = h3_cell_moved(cell, ring_offset(1, i));
+        has_all = beside[i];
+    }
+    if (has_all)
+        return;
+    u32 resolution = h3_resolution(cell);
+    bool is_pentagon = h3_is_pentagon(cell);
+    Spot spot = is_pentagon ? h3_spot_of_cell(cell, &(Plane){ 0 }) : h3_own_spot(cell);
+    for (int i = 0; i < DIRECTIONS; i++) {
+        spot.face = is_pentagon ? h3_face_after(spot.face) : spot.face;
+        beside[i] = h3_cell_beside(spot, turned(h3_step(resolution), is_pentagon ? INWARDS : i), resolution);
+    }
+}
+
 /* Near a pentagon the rings are not those of a plane, so they are found from neighbour to neighbour. */
 static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell, u32 nearest, u32 farthest)
 {
@@ -32,26 +60,15 @@ static void spread_rings(Context *context, Arena *arena, Cells *cells, u64 cell,
             u64 each = found.items[at];
             if (ring >= nearest)
                 LIST_ADD(arena, cells, each);
-            bool is_pentagon = h3_is_pentagon(each);
-            Spot spot = is_pentagon ? h3_spot_of_cell(each, &(Plane){ 0 }) : h3_own_spot(each);
-            for (int i = 0; ring < farthest && i < DIRECTIONS; i++) {
-                spot.face = is_pentagon ? h3_face_after(spot.face) : spot.face;
-                u64 next = h3_cell_beside(spot, turned(h3_step(resolution), is_pentagon ? INWARDS : i), resolution);
-                if (mark_seen(seen, capacity, next))
-                    LIST_ADD(scratch, &found, next);
-            }
+            u64 beside[DIRECTIONS];
+            if (ring < farthest)
+                find_neighbours(each, beside);
+            for (u32 i = 0; ring < farthest && i < DIRECTIONS; i++)
+                if (mark_seen(seen, capacity, beside[i]))
+                    LIST_ADD(scratch, &found, beside[i]);
         }
     }
     arena_destroy(scratch);
-}
-
-/* The way to a ring's cell, counting anticlockwise. */
-static Lattice ring_offset(u32 ring, u32 number)
-{
-    Lattice offset = { (i32)ring, (i32)(number % ring) };
-    for (u32 side = number / ring; side > 0; side--)
-        offset = (Lattice){ offset.a - offset.b, offset.a };
-    return offset;
 }
 
 static bool is_near_pentagon(u64 cell, u32 steps)

@@ -152,7 +152,7 @@ static const Expr *call_on_json(Context *context, const Function *function, cons
     if (!str_starts_with(name, STR("JSONExtract")) && !str_is_one_of(name, "JSONHas JSONLength JSONType JSONKey"))
         return NULL;
     const Expr **with_text = arena_copy(context->arena, arguments, count * sizeof *arguments);
-    with_text[0] = expr_cast_values(context, json, type_of(TYPE_STRING));
+    with_text[0] = expr_json_source(context, json);
     return expr_bind(context, function, with_text, count);
 }
 

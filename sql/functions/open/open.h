@@ -38,5 +38,7 @@ const Vector *json_path_values(Arena *arena, const Vector *documents, Str path);
 
 /* json_functions.c. A Map from each document's paths to the names of their types. */
 const Vector *json_paths_with_types(Arena *arena, const Type *json, const Vector *documents);
+/* Its text, as JSONExtract can read it. */
+const Expr *expr_json_source(Context *context, const Expr *json);
 /* Whether there is a value at the path, or below it. */
 const Expr *expr_json_has(Context *context, const Expr *json, const Expr *path);
