@@ -6,8 +6,8 @@
 
 #define NO_OFFSET (-1)
 /* With this much waiting to be taken, the library stops fetching, and looks again only a second later. */
-#define KAFKA_QUEUE_MESSAGES 400000
-#define KAFKA_QUEUE_BYTES (64 * MIB)
+#define KAFKA_QUEUE_MESSAGES 250000
+#define KAFKA_QUEUE_BYTES (48 * MIB)
 
 typedef struct KafkaClient KafkaClient;
 

@@ -7,7 +7,7 @@
 #include "sql/engines/lookup.h"
 
 /* Just short of where its buffer would double. */
-#define BATCH_BYTES (62 * MIB)
+#define BATCH_BYTES (30 * MIB)
 /* After a failure, it tries this many times fewer messages, and after a success as many more. */
 #define STRIDE_FACTOR 4
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
