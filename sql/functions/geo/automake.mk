@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	sql/functions/geo/clipping.c \
+	sql/functions/geo/clipping.h \
 	sql/functions/geo/containment.c \
 	sql/functions/geo/crossing.c \
 	sql/functions/geo/crossing.h \
@@ -12,6 +14,7 @@ libcore_a_SOURCES += \
 	sql/functions/geo/h3_walks.c \
 	sql/functions/geo/measures.c \
 	sql/functions/geo/overlay.c \
+	sql/functions/geo/plane.h \
 	sql/functions/geo/shapes.c \
 	sql/functions/geo/shapes.h \
 	sql/functions/geo/wkt_reading.c

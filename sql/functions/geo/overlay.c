@@ -1,4 +1,5 @@
 /* How polygons on a plane relate and combine, through GEOS. A process loads it when it first needs it. */
+#include "sql/functions/geo/clipping.h"
 #include "sql/functions/geo/crossing.h"
 
 typedef enum { INTERSECTION, UNION, EITHER_ALONE, HULL, WITHIN, EQUALS, INTERSECTS, DISTANCE } Overlay;
@@ -176,6 +177,16 @@ static void add_result(const Batch *batch, Arena *scratch, const GEOSGeometry *a
     }
 }
 
+static bool try_plain_case(Builder *out, Overlay operation, const Shapes shapes[2], const Span chosen[2])
+{
+    if (operation == INTERSECTION || operation == UNION)
+        return shapes_try_clipping(out, shapes, chosen, operation == UNION);
+    Meeting meeting = operation == INTERSECTS ? shapes_meeting(shapes, chosen) : MAY_MEET;
+    if (meeting != MAY_MEET)
+        builder_add_integer(out, meeting == SURELY_CROSSING);
+    return meeting != MAY_MEET;
+}
+
 static const Vector *run_operation(const Batch *batch)
 {
     u32 count = batch->call->count;
@@ -191,12 +202,8 @@ static const Vector *run_operation(const Batch *batch)
             chosen[i] = vector_span(batch->arguments[i], row);
             check_finite(batch, &shapes[i], chosen[i]);
         }
-        bool only_tests = *(const Overlay *)batch->call->data == INTERSECTS;
-        Meeting meeting = only_tests ? shapes_meeting(shapes, chosen) : SHAPES_MAY_MEET;
-        if (meeting != SHAPES_MAY_MEET) {
-            builder_add_integer(&out, meeting == SHAPES_CROSS);
+        if (try_plain_case(&out, *(const Overlay *)batch->call->data, shapes, chosen))
             continue;
-        }
         GEOSGeometry *given[2] = { 0 };
         for (u32 i = 0; i < count; i++)
             given[i] = make_shape(batch, scratch, &shapes[i], chosen[i]);
