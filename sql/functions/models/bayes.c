@@ -85,9 +85,9 @@ static const Vector *run_ngrams(const Batch *batch)
     Builder arrays = builder_start(batch->arena, batch->call->result, batch->rows);
     Arena *scratch = arena_child(batch->arena);
     for (u32 row = 0; row < batch->rows; row++) {
-        Ngrams ngrams = ngrams_of(scratch, batch->call->data, vector_str(batch->arguments[0], row));
+        Ngrams ngrams = ngrams_of(batch->arena, scratch, batch->call->data, vector_str(batch->arguments[0], row));
         FOR_EACH (ngram, ngrams)
-            builder_add_str(arrays.children, *ngram);
+            builder_add_view(arrays.children, *ngram);
         builder_end_array(&arrays);
         arena_reset(scratch);
     }

@@ -107,7 +107,7 @@ static Str checked_ngram(Arena *arena, Arena *scratch, NgramShape shape, Str wri
 {
     shape.start = shape.end = STR("");
     arena_reset(scratch);
-    Ngrams ngrams = ngrams_of(scratch, &shape, written);
+    Ngrams ngrams = ngrams_of(scratch, scratch, &shape, written);
     if (ngrams.count != 1)
         fail(BAD_ARGUMENTS, "The dictionary's n-gram '%.*s' does not have the %u units that its layout states",
              STR_ARG(written), shape.size);
@@ -180,7 +180,7 @@ const f64 *bayes_probabilities(Arena *arena, const BayesModel *model, Str text)
     u32 count = model->classes.count;
     f64 *scores = ARENA_ZEROED(arena, f64, count);
     u32 known = 0;
-    Ngrams ngrams = ngrams_of(arena, &model->layout->shape, text);
+    Ngrams ngrams = ngrams_of(arena, arena, &model->layout->shape, text);
     FOR_EACH (ngram, ngrams) {
         const Sighting *sighting = name_map_get(&model->ngrams, *ngram);
         known += sighting != NULL;

@@ -57,32 +57,37 @@ static Str take_unit(NgramUnits units, Str text, size_t *at)
 
 /* Units end to end, of which each n-gram is a slice. */
 typedef struct {
-    Buffer text;
-    LIST(size_t) starts;
+    char *text;
+    size_t *starts; /* of each unit, and then the text's size */
+    size_t count;
     size_t gap;
 } Joined;
 
-static void add_unit(Joined *joined, Str unit, u32 times)
+INLINE void add_unit(Joined *joined, Str unit, u32 times)
 {
     for (u32 i = 0; unit.size && i < times; i++) {
-        LIST_ADD(joined->text.arena, &joined->starts, joined->text.size);
-        buffer_add_str(&joined->text, unit);
-        buffer_add(&joined->text, " ", joined->gap);
+        size_t start = joined->starts[joined->count];
+        memcpy(joined->text + start, unit.data, unit.size);
+        joined->text[start + unit.size] = ' ';
+        joined->starts[++joined->count] = start + unit.size + joined->gap;
     }
 }
 
-Ngrams ngrams_of(Arena *arena, const NgramShape *shape, Str text)
+Ngrams ngrams_of(Arena *arena, Arena *scratch, const NgramShape *shape, Str text)
 {
-    Joined joined = { { arena }, .gap = shape->units == UNITS_OF_TOKENS };
-    add_unit(&joined, shape->start, shape->size - 1);
+    size_t padding = shape->size - 1;
+    size_t most_bytes = text.size + 1 + padding * (shape->start.size + shape->end.size + 2);
+    Joined joined = { arena_alloc(arena, most_bytes), ARENA_ARRAY(scratch, size_t, text.size + 2 * padding + 1),
+                      .gap = shape->units == UNITS_OF_TOKENS };
+    joined.starts[0] = 0;
+    add_unit(&joined, shape->start, padding);
     for (size_t at = 0; at < text.size;)
         add_unit(&joined, take_unit(shape->units, text, &at), 1);
-    add_unit(&joined, shape->end, shape->size - 1);
-    LIST_ADD(arena, &joined.starts, joined.text.size);
-    const size_t *starts = joined.starts.items;
-    Str all = buffer_finish(&joined.text);
-    Ngrams ngrams = { 0 };
-    for (u32 first = 0; first + shape->size < joined.starts.count; first++)
-        LIST_ADD(arena, &ngrams, str_range(all, starts[first], starts[first + shape->size] - joined.gap));
-    return ngrams;
+    add_unit(&joined, shape->end, padding);
+    u32 count = joined.count - MIN(joined.count, padding);
+    Str *ngrams = ARENA_ARRAY(scratch, Str, count);
+    for (u32 i = 0; i < count; i++)
+        ngrams[i] =
+            (Str){ joined.text + joined.starts[i], joined.starts[i + shape->size] - joined.gap - joined.starts[i] };
+    return (Ngrams){ ngrams, count };
 }

@@ -17,5 +17,5 @@ typedef LIST(Str) Ngrams;
 
 /* Checks what a user wrote. The padding is a number, or for tokens the text itself, and may be empty. */
 NgramShape ngram_shape(Arena *arena, i64 size, Str mode, Str start, Str end);
-/* Tokens in an n-gram are joined by one space. */
-Ngrams ngrams_of(Arena *arena, const NgramShape *shape, Str text);
+/* Tokens in an n-gram are joined by one space. The bytes are in `arena`, and the list in `scratch`. */
+Ngrams ngrams_of(Arena *arena, Arena *scratch, const NgramShape *shape, Str text);

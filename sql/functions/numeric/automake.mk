@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	sql/functions/numeric/angles.c \
+	sql/functions/numeric/angles.h \
 	sql/functions/numeric/bits.c \
 	sql/functions/numeric/choices.c \
 	sql/functions/numeric/curves.c \

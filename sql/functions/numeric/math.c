@@ -1,6 +1,7 @@
 /* Functions of floats. Their arguments may be any numbers, and are read as Float64. */
 #include <math.h>
 
+#include "sql/functions/numeric/angles.h"
 #include "sql/functions/numeric/operands.h"
 
 typedef struct {
@@ -175,11 +176,11 @@ const Function math_functions[] = {
       .doc = "10 to a power.", .example = { "exp10(3)", "1000" } },
     { "log1p", 1, 1, bind_math, .data = &(const Math){ log1p },
       .doc = "The natural logarithm of one more than a number.", .example = { "log1p(0)", "0" } },
-    { "sin", 1, 1, bind_math, .data = &(const Math){ sin }, .any_case = true,
+    { "sin", 1, 1, bind_math, .data = &(const Math){ angle_sine }, .any_case = true,
       .doc = "The sine of an angle in radians.", .example = { "sin(0)", "0" } },
-    { "cos", 1, 1, bind_math, .data = &(const Math){ cos }, .any_case = true,
+    { "cos", 1, 1, bind_math, .data = &(const Math){ angle_cosine }, .any_case = true,
       .doc = "The cosine of an angle in radians.", .example = { "cos(0)", "1" } },
-    { "tan", 1, 1, bind_math, .data = &(const Math){ tan }, .any_case = true,
+    { "tan", 1, 1, bind_math, .data = &(const Math){ angle_tangent }, .any_case = true,
       .doc = "The tangent of an angle in radians.", .example = { "tan(0)", "0" } },
     { "asin", 1, 1, bind_math, .data = &(const Math){ asin }, .any_case = true,
       .doc = "The arc sine.", .example = { "asin(1)", "1.5707963267948966" } },
