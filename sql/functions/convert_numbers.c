@@ -262,16 +262,33 @@ static const Vector *convert_wide_integers(Conversion *conversion)
     return reject_changed(conversion, out);
 }
 
-/* CAST cuts 0.29 to 0.28, as ClickHouse does. A value from outside takes the decimal that it was written as. */
-INLINE f64 float_in_units(f64 value, f64 unit, bool exact)
+typedef struct {
+    f64 unit;
+    bool exact;
+    bool is_single;
+} FloatScaling;
+
+static FloatScaling float_scaling(const Conversion *conversion, f64 unit)
 {
-    f64 scaled = value * unit;
-    return exact && rint(scaled) / unit == value ? rint(scaled) : scaled;
+    return (FloatScaling){ unit, conversion->rules.exact, conversion->from->layout == LAYOUT_F32 };
 }
 
-INLINE bool float_to_units(f64 value, f64 unit, bool exact, u256 *units)
+/* CAST multiplies in the float's own precision, and cuts 0.29 to 0.28, as ClickHouse does. A value from outside takes
+ * the decimal that it was written as. */
+INLINE f64 float_in_units(f64 value, FloatScaling scaling)
 {
-    f64 scaled = float_in_units(value, unit, exact);
+    f64 scaled = value * scaling.unit;
+    if (scaling.exact) {
+        f64 written = rint(scaled) / scaling.unit;
+        return (scaling.is_single ? (f32)written : written) == value ? rint(scaled) : scaled;
+    }
+    f32 single = (f32)value * (f32)scaling.unit;
+    return scaling.is_single && fabsf(single) < 0x1p63F ? single : scaled;
+}
+
+INLINE bool float_to_units(f64 value, FloatScaling scaling, u256 *units)
+{
+    f64 scaled = float_in_units(value, scaling);
     if (!(fabs(scaled) < 0x1p255))
         return false;
     *units = wide_of_f64(scaled);
@@ -279,10 +296,10 @@ INLINE bool float_to_units(f64 value, f64 unit, bool exact, u256 *units)
 }
 
 /* False unless every result's magnitude is below `limit`. */
-KERNEL bool floats_to_units(i64 *restrict units, const f64 *values, size_t rows, f64 unit, bool exact, f64 limit)
+KERNEL bool floats_to_units(i64 *restrict units, const f64 *values, size_t rows, FloatScaling scaling, f64 limit)
 {
     for (size_t i = 0; i < rows; i++) {
-        f64 scaled = float_in_units(values[i], unit, exact);
+        f64 scaled = float_in_units(values[i], scaling);
         if (!(fabs(scaled) < limit))
             return false;
         units[i] = (i64)scaled;
@@ -309,7 +326,7 @@ static bool scale_floats(const Conversion *conversion, Vector *out, f64 unit)
     i64 units[TILE_ROWS];
     for (u32 start = 0; start < out->rows; start += TILE_ROWS) {
         u32 rows = MIN(out->rows - start, TILE_ROWS);
-        if (!floats_to_units(units, tiles_read(&tiles, start, rows), rows, unit, conversion->rules.exact, limit))
+        if (!floats_to_units(units, tiles_read(&tiles, start, rows), rows, float_scaling(conversion, unit), limit))
             return false;
         store_multiples(out, start, units, rows, true, 1);
     }
@@ -378,7 +395,7 @@ static u8 *scale_each(const Conversion *conversion, Vector *out, f64 unit)
         u256 units = wide_operand_at(in, row);
         bool fits = in.is_signed || !wide_is_negative(units);
         if (type_is_float(&from))
-            fits = float_to_units(vector_f64(conversion->in, row), unit, exact, &units);
+            fits = float_to_units(vector_f64(conversion->in, row), float_scaling(conversion, unit), &units);
         else if (to.scale >= from.scale)
             fits &= wide_multiply_checked(units, step, &units);
         else
