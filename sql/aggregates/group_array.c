@@ -30,37 +30,66 @@ static bool is_counted(const CollectOps *self)
     return self->variant == LAST || self->variant == SAMPLED;
 }
 
-/* Cuts the list down to the limit. */
-static void settle(const CollectOps *self, Arena *arena, ValueList *list)
+static void keep_last(const CollectOps *self, const AggregateWork *work, ValueList *list, u32 kept)
 {
     size_t width = self->list.width;
+    u32 dropped = list->count - kept;
+    for (u32 i = 0; self->list.boxed && i < dropped; i++)
+        list_item_drop(&self->list, work, list->items + i * width);
+    memmove(list->items, list->items + dropped * width, kept * width);
+}
+
+static void keep_smallest(const CollectOps *self, const AggregateWork *work, ValueList *list, u32 kept)
+{
+    size_t width = self->list.width;
+    Arena *scratch = arena_child(work->arena);
+    const u8 *items = arena_copy(scratch, list->items, list->count * width);
+    const Vector *values =
+        vector_order_keys(scratch, list_items_load(&self->list, scratch, self->type, items, list->count));
+    const u32 *order = sort_rows(scratch, &(Block){ list->count, 1, &values }, &(SortKey){ 0 }, 1, kept);
+    gather_values(list->items, items, width, order, kept);
+    if (self->list.boxed) {
+        bool *is_kept = ARENA_ZEROED(scratch, bool, list->count);
+        for (u32 i = 0; i < kept; i++)
+            is_kept[order[i]] = true;
+        for (u32 i = 0; i < list->count; i++)
+            if (!is_kept[i])
+                list_item_drop(&self->list, work, items + i * width);
+    }
+    arena_destroy(scratch);
+}
+
+/* Cuts the list down to the limit. */
+static void settle(const CollectOps *self, const AggregateWork *work, ValueList *list)
+{
     u32 kept = MIN(list->count, self->limit);
     if (self->variant == LAST && kept < list->count)
-        memmove(list->items, list->items + (list->count - kept) * width, kept * width);
-    if (self->variant == SMALLEST && list->count > 1) {
-        Arena *scratch = arena_child(arena);
-        const void *items = arena_copy(scratch, list->items, list->count * width);
-        const Vector *values =
-            vector_order_keys(scratch, list_items_load(&self->list, scratch, self->type, items, list->count));
-        const u32 *order = sort_rows(scratch, &(Block){ list->count, 1, &values }, &(SortKey){ 0 }, 1, kept);
-        gather_values(list->items, items, width, order, kept);
-        arena_destroy(scratch);
-    }
+        keep_last(self, work, list, kept);
+    if (self->variant == SMALLEST && list->count > 1)
+        keep_smallest(self, work, list, kept);
     list->count = kept;
 }
 
-INLINE void settle_if_long(const CollectOps *self, Arena *arena, ValueList *list)
+/* The state that the list was copied from still needs the items that are cut. */
+static void settle_copy(const CollectOps *self, Arena *arena, ValueList *list)
+{
+    settle(self, &(AggregateWork){ .arena = arena }, list);
+}
+
+INLINE void settle_if_long(const CollectOps *self, const AggregateWork *work, ValueList *list)
 {
     if (UNLIKELY(list->count > 2 * (u64)self->limit + (self->variant == SMALLEST ? LEAST_SLACK : 0)))
-        settle(self, arena, list);
+        settle(self, work, list);
 }
 
 /* The values that may yet be among a lone state's smallest. */
-static const Vector *contenders(const CollectOps *self, Arena *arena, ValueList *list, const Vector *values)
+static const Vector *contenders(const CollectOps *self, const AggregateWork *work, ValueList *list,
+                                const Vector *values)
 {
+    Arena *arena = work->arena;
     if (list->count < self->limit || self->limit > values->rows / 4)
         return values;
-    settle(self, arena, list);
+    settle(self, work, list);
     const u8 *last = list->items + (size_t)(list->count - 1) * self->list.width;
     const Vector *cutoff = list_items_load(&self->list, arena, self->type, last, 1);
     const u8 *mask =
@@ -88,7 +117,7 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
         rows = self->limit;
     }
     if (states.stride == 0 && self->variant == SMALLEST) {
-        values = contenders(self, work->arena, (ValueList *)states.base, values);
+        values = contenders(self, work, (ValueList *)states.base, values);
         rows = values->rows;
     }
     if (self->variant >= MOVING_SUM)
@@ -110,7 +139,7 @@ static void add(const AggregateOps *ops, const AggregateWork *work, States state
         } else if (list->count < self->limit || self->variant == LAST || self->variant == SMALLEST) {
             value_list_add(list, work, items + row * width, 1, width);
             list_item_keep(&self->list, work, list->items + (size_t)(list->count - 1) * width);
-            settle_if_long(self, work->arena, list);
+            settle_if_long(self, work, list);
         }
     }
 }
@@ -128,7 +157,7 @@ static void merge(const AggregateOps *ops, const AggregateWork *work, States int
             if (self->variant == LAST)
                 ((Sample *)state_at(into, i))->seen += ((Sample *)state_at(from, i))->seen;
             value_list_merge(ops, work, (States){ state_at(into, i) }, (States){ state_at(from, i) }, 1);
-            settle_if_long(self, work->arena, state_at(into, i));
+            settle_if_long(self, work, state_at(into, i));
         }
     }
 }
@@ -139,7 +168,7 @@ static void save(const AggregateOps *ops, const AggregateWork *work, const void 
     ValueList list = *(const ValueList *)state;
     if (list.count > self->limit || self->variant == SMALLEST) {
         list.items = arena_copy(work->arena, list.items, (size_t)list.count * self->list.width);
-        settle(self, work->arena, &list);
+        settle_copy(self, work->arena, &list);
     }
     if (is_counted(self))
         sample_save(ops, work, &(Sample){ list, ((const Sample *)state)->seen }, out);
@@ -162,7 +191,7 @@ static void absorb(const AggregateOps *ops, const AggregateWork *work, void *sta
     } else {
         value_list_absorb(ops, work, state, stored);
     }
-    settle_if_long(self, work->arena, state);
+    settle_if_long(self, work, state);
 }
 
 /* Gives the values of one list after another, and fills in the spans. */
@@ -176,7 +205,7 @@ static const Vector *all_values(const CollectOps *self, Arena *arena, States sta
         size_t start = items.size;
         buffer_add(&items, list.items, list.count * width);
         list.items = list.count ? (u8 *)items.data + start : NULL;
-        settle(self, arena, &list);
+        settle_copy(self, arena, &list);
         items.size = start + list.count * width;
         /* ClickHouse keeps the last values in a ring, and gives that as it lies. */
         size_t turn =
@@ -281,6 +310,7 @@ static const AggregateOps *bind_collect(Context *context, const Signature *signa
     if (variant == SMALLEST && limit > LARGEST_LIMIT)
         fail(ARGUMENT_OUT_OF_BOUND, "groupArraySorted keeps at most %d values", LARGEST_LIMIT);
     CollectOps *self = collect_ops(context, signature, signature->types[0], limit);
+    self->list.drops_items = variant == LAST || variant == SMALLEST;
     if (is_counted(self)) {
         self->limit = MIN(self->limit, UINT32_MAX - 1);
         self->list.ops.size = sizeof(Sample);

@@ -125,10 +125,25 @@ const u8 *list_items_of(const ListOps *self, Arena *arena, const Type *type, con
     return self->boxed ? (void *)values_encode(arena, type, values) : vector_flatten(arena, values)->data;
 }
 
+static size_t block_size(Str item)
+{
+    return next_power_of_two(MAX(item.size, sizeof(void *)));
+}
+
 void list_item_keep(const ListOps *self, const AggregateWork *work, void *item)
 {
-    if (self->boxed)
-        *(Str *)item = str_copy(work->context->shared, *(Str *)item);
+    Str *boxed = item;
+    if (self->boxed && self->drops_items)
+        boxed->data = memcpy(state_memory_take(work, block_size(*boxed)), boxed->data, boxed->size);
+    else if (self->boxed)
+        *boxed = str_copy(work->context->shared, *boxed);
+}
+
+void list_item_drop(const ListOps *self, const AggregateWork *work, const void *item)
+{
+    const Str *boxed = item;
+    if (self->boxed && self->drops_items)
+        state_memory_give_back(work, (void *)boxed->data, block_size(*boxed));
 }
 
 void value_list_append(const ListOps *self, const AggregateWork *work, ValueList *list, const ValueList *more)

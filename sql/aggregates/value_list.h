@@ -15,6 +15,7 @@ typedef struct {
     u32 width;
     /* If set, an item is a Str with a value of this type, by value_encode(). Otherwise any bytes are an item. */
     const Type *boxed;
+    bool drops_items; /* so the bytes of boxed ones are blocks that others can use */
 } ListOps;
 
 /* With merge(), save() and absorb() that put one list after another; the caller sets the rest. */
@@ -44,6 +45,8 @@ void value_lists_add(const AggregateWork *work, States lists, const void *items,
 /* The values as items. Boxed ones are in the block's arena, until list_item_keep(). */
 const u8 *list_items_of(const ListOps *self, Arena *arena, const Type *type, const Vector *values);
 void list_item_keep(const ListOps *self, const AggregateWork *work, void *item);
+/* For a kept item that nothing else points to. */
+void list_item_drop(const ListOps *self, const AggregateWork *work, const void *item);
 /* Adds the items of another list, and keeps them. */
 void value_list_append(const ListOps *self, const AggregateWork *work, ValueList *list, const ValueList *more);
 const Vector *list_items_load(const ListOps *self, Arena *arena, const Type *type, const void *items, u32 count);
