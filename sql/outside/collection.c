@@ -5,7 +5,6 @@
 #include "sql/host.h"
 #include "sql/syntax/print.h"
 #include "sql/syntax/secrets.h"
-#include "storage/catalog/reader.h"
 
 static void transfer_entries(Transfer *transfer, CollectionEntries *entries)
 {
@@ -23,19 +22,22 @@ Str collection_encode(Arena *arena, CollectionEntries entries)
     return buffer_finish(&out);
 }
 
-CollectionEntries collection_decode(Arena *arena, Str stored)
+CollectionEntries collection_decode(Arena *arena, Str name, const CatalogCollection *stored)
 {
+    if (stored->is_damaged)
+        fail(CORRUPTED_DATA, "The named collection `%.*s` is damaged. Drop it, and create it again", STR_ARG(name));
     CollectionEntries entries = { 0 };
-    transfer_entries(&(Transfer){ arena, .in = cursor_over(stored, CORRUPTED_DATA, "a named collection") }, &entries);
+    Cursor bytes = cursor_over(stored->definition, CORRUPTED_DATA, "a named collection");
+    transfer_entries(&(Transfer){ arena, .in = bytes }, &entries);
     return entries;
 }
 
 CollectionEntries collection_need(Context *context, Str name)
 {
-    const Str *stored = catalog_find_collection(context->host->catalog(context), context->arena, name);
+    const CatalogCollection *stored = catalog_find_collection(context->host->catalog(context), context->arena, name);
     if (!stored)
         fail(NAMED_COLLECTION_DOESNT_EXIST, "There is no named collection `%.*s`", STR_ARG(name));
-    return collection_decode(context->arena, *stored);
+    return collection_decode(context->arena, name, stored);
 }
 
 static void add_collection(Context *context, Listing *rows, Str name, CollectionEntries entries)
@@ -65,9 +67,12 @@ static void fill_collections(Context *context, Listing *rows)
     CatalogReader *catalog = context->host->catalog(context);
     CatalogNames names = catalog_list_collections(catalog, context->arena);
     FOR_EACH (name, names) {
-        const Str *stored = catalog_find_collection(catalog, context->arena, *name);
-        if (stored)
-            add_collection(context, rows, *name, collection_decode(context->arena, *stored));
+        const CatalogCollection *stored = catalog_find_collection(catalog, context->arena, *name);
+        if (!stored)
+            continue;
+        CollectionEntries none = { 0 };
+        add_collection(context, rows, *name,
+                       stored->is_damaged ? none : collection_decode(context->arena, *name, stored));
     }
 }
 

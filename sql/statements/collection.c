@@ -6,7 +6,6 @@
 #include "sql/access/access.h"
 #include "sql/host.h"
 #include "sql/statements/kinds.h"
-#include "storage/encoding/checksum.h"
 
 #define MOST_KEYS 1000
 
@@ -50,7 +49,8 @@ static Str altered(Arena *arena, CollectionEntries entries, const CollectionStat
 static bool try_change(Context *context, const Statement *statement)
 {
     const CollectionStatement *collection = statement->collection;
-    const Str *stored = catalog_find_collection(context->host->catalog(context), context->arena, collection->name);
+    const CatalogCollection *stored =
+        catalog_find_collection(context->host->catalog(context), context->arena, collection->name);
     if (stored ? statement->if_not_exists : statement->if_exists)
         return true;
     if (stored && collection->verb == COLLECTION_CREATE)
@@ -58,10 +58,13 @@ static bool try_change(Context *context, const Statement *statement)
     if (!stored && collection->verb != COLLECTION_CREATE)
         fail(NAMED_COLLECTION_DOESNT_EXIST, "There is no named collection `%s`", collection->name.data);
     Operation operation = { CHANGE_REPLACE_COLLECTION, .name = collection->name,
-                            .number = stored ? checksum_of(*stored) : 0 };
-    if (collection->verb != COLLECTION_DROP)
-        operation.definition = altered(
-            context->arena, stored ? collection_decode(context->arena, *stored) : (CollectionEntries){ 0 }, collection);
+                            .number = stored ? stored->checksum : 0 };
+    if (collection->verb != COLLECTION_DROP) {
+        CollectionEntries entries = { 0 };
+        if (stored)
+            entries = collection_decode(context->arena, collection->name, stored);
+        operation.definition = altered(context->arena, entries, collection);
+    }
     Change change = commit_begin(context);
     change_add(&change, operation);
     if (stored)

@@ -102,10 +102,20 @@ CatalogNames catalog_list_collections(CatalogReader *reader, Arena *arena)
     return search_texts(reader, arena, "SELECT name FROM collections ORDER BY name", NULL);
 }
 
-const Str *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name)
+static void read_collection(Arena *arena, Rows *rows, void *found)
 {
-    const char *sql = "SELECT definition FROM collections WHERE name = ?";
-    return search_texts(reader, arena, sql, BOUND(AS_TEXT(name))).items;
+    Str definition = rows_str(arena, rows, 0);
+    u64 checksum = rows_number(rows, 1);
+    *(CatalogCollection **)found =
+        ARENA_NEW(arena, CatalogCollection, definition, checksum, checksum != checksum_of(definition));
+}
+
+const CatalogCollection *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name)
+{
+    CatalogCollection *found = NULL;
+    const char *sql = "SELECT definition, checksum FROM collections WHERE name = ?";
+    search_rows(reader, arena, sql, BOUND(AS_TEXT(name)), read_collection, &found);
+    return found;
 }
 
 typedef struct {

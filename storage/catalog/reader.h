@@ -82,8 +82,15 @@ CatalogNames catalog_list_functions(CatalogReader *reader, Arena *arena);
 const Str *catalog_find_function(CatalogReader *reader, Arena *arena, Str name);
 
 CatalogNames catalog_list_collections(CatalogReader *reader, Arena *arena);
-/* A named collection, as opaque bytes, or NULL. */
-const Str *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name);
+
+typedef struct {
+    Str definition; /* opaque bytes */
+    u64 checksum;   /* as it is stored */
+    bool is_damaged;
+} CatalogCollection;
+
+/* NULL if there is none. */
+const CatalogCollection *catalog_find_collection(CatalogReader *reader, Arena *arena, Str name);
 
 /* All users, roles and grants, as opaque bytes: none, at version 0, until they are first changed. */
 Str catalog_read_access(CatalogReader *reader, Arena *arena, u64 *version);

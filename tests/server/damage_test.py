@@ -140,6 +140,17 @@ def test_a_table_with_a_damaged_definition_is_named_and_can_be_dropped(server):
     server.ask("DROP TABLE t")
 
 
+def test_a_damaged_named_collection_is_named_and_can_be_dropped(server):
+    server.ask("CREATE NAMED COLLECTION feed AS url = 'nowhere', format = 'CSV'")
+    with catalog(server) as link:
+        link.execute("UPDATE collections SET checksum = checksum + 1")
+    for sql in ["SELECT * FROM url(feed)", "ALTER NAMED COLLECTION feed SET format = 'TSV'"]:
+        response = server.send(sql)
+        assert b"`feed` is damaged" in response.body, response.body
+    same(server.ask("SELECT name, collection FROM system.named_collections"), "feed\t{}")
+    server.ask("DROP NAMED COLLECTION feed")
+
+
 def test_merges_go_round_damaged_parts(server):
     server.ask(TABLE.format("t"))
     server.ask("SYSTEM STOP MERGES t")
