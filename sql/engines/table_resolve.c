@@ -53,11 +53,6 @@ bool node_depends_on_row_alone(const Node *node)
     return !any_node(node, describes_the_query) && !any_node(node, needs_more_than_the_table);
 }
 
-bool depends_on_row_alone(const Node *node, const Expr *expr)
-{
-    return !expr->varies && node_depends_on_row_alone(node);
-}
-
 static bool is_in_parts(const ColumnDefinition *definition)
 {
     return definition->default_kind != DEFAULT_ALIAS && definition->default_kind != DEFAULT_EPHEMERAL;
@@ -113,7 +108,7 @@ static TableKey resolve_key(Context *context, const Table *table, const char *ro
         if (any_node(nodes.items[i], needs_more_than_the_table))
             fail(BAD_ARGUMENTS, "The %s key cannot hold a subquery or a query parameter: %.*s", role, STR_ARG(text));
         const Expr *expr = analyze_expression(context, nodes.items[i], table->fields);
-        if (!depends_on_row_alone(nodes.items[i], expr))
+        if (expr->varies || !node_depends_on_row_alone(nodes.items[i]))
             fail(BAD_ARGUMENTS, "The %s key must depend on the row alone, and %.*s does not", role, STR_ARG(text));
         if (expr->kind == EXPR_CONSTANT)
             fail(ILLEGAL_COLUMN, "The %s key cannot hold the constant %.*s", role, STR_ARG(text));

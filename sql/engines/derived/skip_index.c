@@ -37,8 +37,8 @@ const SkipIndex *skip_index_resolve(Context *context, const Table *table, const 
     if (!nodes.count)
         fail(INCORRECT_QUERY, "The index `%s` has no expression", name);
     FOR_EACH (node, nodes) {
-        const Expr *expr = node_depends_on_row_alone(*node) ? table_analyze_stored(context, table, *node) : NULL;
-        if (!expr || expr->varies)
+        const Expr *expr = table_analyze_lasting(context, table, *node);
+        if (!expr)
             fail(BAD_ARGUMENTS, "The index `%s` must depend on the row alone", name);
         if (expr->kind == EXPR_CONSTANT)
             fail(INCORRECT_QUERY, "The index `%s` cannot hold a constant", name);

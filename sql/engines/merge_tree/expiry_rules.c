@@ -82,7 +82,7 @@ static const Expr *due_time(Context *context, const Table *table, const Node *ti
     if ((!type_is_date(written->type) && !type_is_datetime(written->type)) || written->type->nullable)
         fail(BAD_TTL_EXPRESSION, "A TTL must be a date or a time, and %s is %s", node_sql(context->arena, time).data,
              type_name(context->arena, written->type));
-    if (!depends_on_row_alone(time, written))
+    if (!table_analyze_lasting(context, table, time))
         fail(BAD_ARGUMENTS, "A TTL must depend on the row alone, and %s does not", node_sql(context->arena, time).data);
     Context neutral = *context;
     neutral.settings = &default_settings;
