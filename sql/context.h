@@ -143,6 +143,10 @@ typedef struct {
     bool has_scanned_input; /* what Host.read_input gives can be read only once */
     Guesswork *guesswork;   /* while a SELECT runs on types that are inferred from the start of its files */
 
+    /* Unless a statement chose them, the session's database and roles may be this request's alone. */
+    bool chose_database;
+    bool chose_roles;
+
     /* Of the transaction's part files: the numbers given out, and how many of those were used. */
     _Atomic u32 files_named;
     _Atomic u32 files_written;

@@ -131,13 +131,12 @@ static bool may_run_again(Request *request)
 
 static void keep_session(Request *request)
 {
-    const Session *changed = &request->job->attempt.query.session;
-    request->session->settings = changed->settings;
-    /* Roles or a database that were named for this request alone do not stick. */
-    if (!role_choices_equal(&changed->roles, &request->query.session.roles))
-        request->session->roles = changed->roles;
-    if (strncmp(changed->database, request->query.session.database, LONGEST_DATABASE_NAME) != 0)
-        memcpy(request->session->database, changed->database, LONGEST_DATABASE_NAME);
+    const Query *query = &request->job->attempt.query;
+    request->session->settings = query->session.settings;
+    if (query->chose_roles)
+        request->session->roles = query->session.roles;
+    if (query->chose_database)
+        memcpy(request->session->database, query->session.database, LONGEST_DATABASE_NAME);
 }
 
 /* Even a request that has failed may have committed a temporary table. */

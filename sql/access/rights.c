@@ -63,12 +63,6 @@ void role_choice_add(RoleChoice *choice, u64 role)
     choice->ids[choice->count++] = role;
 }
 
-bool role_choices_equal(const RoleChoice *a, const RoleChoice *b)
-{
-    return a->is_made == b->is_made && a->is_all_except == b->is_all_except &&
-           memcmp(a->ids, b->ids, sizeof a->ids) == 0;
-}
-
 typedef struct {
     Arena *arena;
     const Directory *directory;

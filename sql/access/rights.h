@@ -29,7 +29,6 @@ Rights *rights_unlimited(Arena *arena, Str user);
 
 /* Adds a role to the choice. Fails if that has no room. */
 void role_choice_add(RoleChoice *choice, u64 role);
-bool role_choices_equal(const RoleChoice *a, const RoleChoice *b);
 
 /* The settings and limits of the user's profiles, then of their default roles, then their own. None is a profile. */
 ProfileElements profile_of(Arena *arena, const Directory *directory, const Entity *user);

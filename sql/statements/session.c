@@ -9,6 +9,7 @@ void run_use(Context *context, const Statement *statement)
     ENSURE(name.size <= LONGEST_DATABASE_NAME);
     memcpy(database, name.data, name.size);
     database[name.size] = 0;
+    context->query->chose_database = true;
 }
 
 void run_set(Context *context, const Statement *statement)

@@ -109,7 +109,7 @@ def test_a_session_keeps_set_and_use_but_not_a_requests_own_choices(server):
     server.ask("SET max_threads = 3", session_id="a", max_block_size=5, database="system")
     state = "SELECT getSetting('max_threads'), getSetting('max_block_size') = 5, currentDatabase()"
     same(server.ask(state, session_id="a"), "3\t0\tdefault")
-    server.ask("USE system", session_id="a")
+    server.ask("USE system", session_id="a", database="system")
     same(server.ask(state, session_id="a", close_session=1), "3\t0\tsystem")
     same(server.refusal(state, session_id="a", session_check=1), (500, 372))
 

@@ -77,4 +77,5 @@ void run_set_role(Context *context, const Statement *statement)
     FOR_EACH (name, roles.names)
         role_choice_add(&choice, directory_need_granted(draft.directory, user, *name)->id);
     context->query->session.roles = choice;
+    context->query->chose_roles = true;
 }
