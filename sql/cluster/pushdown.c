@@ -4,6 +4,7 @@
 #include "sql/exec/run.h"
 #include "sql/plan/estimate.h"
 #include "sql/plan/rewrites.h"
+#include "sql/plan/row_order.h"
 
 /* A join's right side of about this many rows is sent to the shards even without GLOBAL. */
 #define FEW_ROWS 100000
@@ -40,7 +41,7 @@ static Rel *push_filter(Context *context, Rel *rel)
             remote_append(context, remote, UP_TO_WHERE, " %s %s", sent.count ? "AND" : "WHERE", text.data);
         LIST_ADD(context->arena, text.size ? &sent : &kept, *conjunct);
     }
-    if (!sent.count)
+    if (!sent.count || (kept.count && rel_reads_other_rows(context, rel)))
         return rel;
     skip_shards(context, remote, sent);
     if (!kept.count)

@@ -154,7 +154,8 @@ const AggregateCall *window_function_bind(Context *context, Str name, Exprs argu
     if (kind == NTILE) {
         const Expr *slices = arguments.items[0];
         check_integer(context, call, slices);
-        if (slices->kind != EXPR_CONSTANT || vector_integer(slices->value, 0) <= 0)
+        i64 count = slices->kind == EXPR_CONSTANT ? vector_integer(slices->value, 0) : 0;
+        if (count == 0 || (count < 0 && layout_is_signed_integer(slices->type->layout)))
             fail(BAD_ARGUMENTS, "ntile takes a constant number of slices, above zero");
     }
     if (kind >= LAG)
