@@ -168,7 +168,16 @@ struct Context {
     const Host *host;
     void *actor;   /* for the host's own use */
     bool explains; /* scans describe all that they skip, even where finding out takes time */
+    /* Names what is being analysed, if its values are stored and so must be the same in every query. */
+    const char *stored_thing;
 };
+
+/* For a value that another query may find otherwise. */
+static inline void context_refuse_if_stored(const Context *context, const char *function)
+{
+    if (context->stored_thing)
+        fail(BAD_ARGUMENTS, "%s must depend on the row alone, and %s does not", context->stored_thing, function);
+}
 
 /* Ends the query in every process that works for it, unless it has failed already. Any process may call it. */
 void query_cancel(Query *query, const Error *error);

@@ -103,7 +103,6 @@ typedef struct {
     const Table *table;
     Fields fields;
     u32 depth;
-    bool needs_row_alone;
 } Expansion;
 
 static const Expr *analyze_expanding(Expansion *expansion, const Node *node);
@@ -116,11 +115,7 @@ static const Expr *alias_value(Expansion *expansion, u32 position)
         fail(NO_SUCH_COLUMN_IN_TABLE, "The column `%s` is EPHEMERAL, so it has no values to read", field->name.data);
     if (expansion->depth++ > table->declared.count)
         fail(CYCLIC_ALIASES, "The ALIAS column `%s` depends on itself", field->name.data);
-    const Node *written = table->columns[position].definition->default_value;
-    if (expansion->needs_row_alone && !node_depends_on_row_alone(written))
-        fail(BAD_ARGUMENTS, "An index or TTL cannot use the ALIAS column `%s`, which depends on more than the row",
-             field->name.data);
-    const Expr *value = analyze_expanding(expansion, written);
+    const Expr *value = analyze_expanding(expansion, table->columns[position].definition->default_value);
     expansion->depth--;
     return expr_cast(expansion->context, value, field->type, CAST_INSERT);
 }
@@ -151,22 +146,11 @@ const Expr *table_analyze(Context *context, const Table *table, const Node *node
     return analyze_expanding(&(Expansion){ context, table, fields }, node);
 }
 
-static const Expr *analyze_neutrally(Context *context, const Table *table, const Node *node, bool needs_row_alone)
+const Expr *table_analyze_stored(Context *context, const Table *table, const Node *node)
 {
     Context neutral = *context;
     neutral.settings = &default_settings;
-    return analyze_expanding(&(Expansion){ &neutral, table, table->fields, .needs_row_alone = needs_row_alone }, node);
-}
-
-const Expr *table_analyze_stored(Context *context, const Table *table, const Node *node)
-{
-    return analyze_neutrally(context, table, node, false);
-}
-
-const Expr *table_analyze_lasting(Context *context, const Table *table, const Node *node)
-{
-    const Expr *expr = node_depends_on_row_alone(node) ? analyze_neutrally(context, table, node, true) : NULL;
-    return expr && !expr->varies ? expr : NULL;
+    return table_analyze(&neutral, table, node, table->fields);
 }
 
 const Expr *table_alias_value(Context *context, const Table *table, u32 position, Fields fields)

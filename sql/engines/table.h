@@ -106,12 +106,10 @@ bool table_column_is_key(Context *context, const Table *table, u32 position);
 const Expr *table_analyze(Context *context, const Table *table, const Node *node, Fields fields);
 /* The same for what a definition holds, which must mean the same in every session. */
 const Expr *table_analyze_stored(Context *context, const Table *table, const Node *node);
-/* The same for values that are stored. NULL if they depend on more than the row. */
-const Expr *table_analyze_lasting(Context *context, const Table *table, const Node *node);
 /* An ALIAS column's value, over `fields`. */
 const Expr *table_alias_value(Context *context, const Table *table, u32 position, Fields fields);
-/* Whether it gives the same value for the same row in every query, as far as its text shows. */
-bool node_depends_on_row_alone(const Node *node);
+/* For analysing a node whose values are stored. It refuses what depends on more than the row, and names `thing`. */
+Context context_for_stored(const Context *context, const Node *node, const char *thing);
 
 /* How a key's clause is written: none, one expression, or a tuple of them. */
 Nodes table_key_nodes(const Node *const *clause);

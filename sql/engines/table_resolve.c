@@ -36,21 +36,13 @@ static bool needs_more_than_the_table(const Node *node)
     return node->kind == NODE_SUBQUERY || node->kind == NODE_PARAMETER;
 }
 
-/* These are folded into constants, and would give another key in another query. */
-static bool describes_the_query(const Node *node)
+Context context_for_stored(const Context *context, const Node *node, const char *thing)
 {
-    const Function *function = node->kind == NODE_CALL ? function_find(node->name) : NULL;
-    if (function && keyed_function_names_table(node->name))
-        return true;
-    return function && word_is_among(str_of(function->name), "now now64 today yesterday currentDatabase currentUser "
-                                                             "currentRoles enabledRoles defaultRoles "
-                                                             "queryID getSetting timezone version randConstant uptime "
-                                                             "tcpPort getServerPort serverUUID");
-}
-
-bool node_depends_on_row_alone(const Node *node)
-{
-    return !any_node(node, describes_the_query) && !any_node(node, needs_more_than_the_table);
+    if (any_node(node, needs_more_than_the_table))
+        fail(BAD_ARGUMENTS, "%s cannot hold a subquery or a query parameter", thing);
+    Context strict = *context;
+    strict.stored_thing = thing;
+    return strict;
 }
 
 static bool is_in_parts(const ColumnDefinition *definition)
@@ -105,11 +97,9 @@ static TableKey resolve_key(Context *context, const Table *table, const char *ro
     key.text = nodes_text(context->shared, nodes);
     for (u32 i = 0; i < nodes.count; i++) {
         Str text = key.names[i] = node_sql(context->shared, nodes.items[i]);
-        if (any_node(nodes.items[i], needs_more_than_the_table))
-            fail(BAD_ARGUMENTS, "The %s key cannot hold a subquery or a query parameter: %.*s", role, STR_ARG(text));
-        const Expr *expr = analyze_expression(context, nodes.items[i], table->fields);
-        if (expr->varies || !node_depends_on_row_alone(nodes.items[i]))
-            fail(BAD_ARGUMENTS, "The %s key must depend on the row alone, and %.*s does not", role, STR_ARG(text));
+        const char *thing = str_format(context->arena, "%.*s in the %s key", STR_ARG(text), role).data;
+        Context strict = context_for_stored(context, nodes.items[i], thing);
+        const Expr *expr = analyze_expression(&strict, nodes.items[i], table->fields);
         if (expr->kind == EXPR_CONSTANT)
             fail(ILLEGAL_COLUMN, "The %s key cannot hold the constant %.*s", role, STR_ARG(text));
         if (type_holds_open(expr->type))

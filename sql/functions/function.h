@@ -86,6 +86,8 @@ struct Function {
     bool takes_dynamic;         /* as it is; otherwise the function is bound for each type that the values have */
     bool drops_low_cardinality; /* the result is what bind() says, whatever the arguments */
     bool varies;                /* never folded, shared, or run for each entry: rand(), sleep(), materialize() */
+    bool reads_other_rows;      /* it varies with the rows around, so none of those may be dropped sooner */
+    bool describes_query;       /* or its session, host or moment: it may give another constant in another query */
     Laziness laziness;
     /* If it may take a lambda first: the types of the lambda's parameters, from the other arguments. */
     Types (*lambda_parameters)(Context *context, const Expr *const *arguments, u32 count);

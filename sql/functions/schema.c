@@ -61,7 +61,8 @@ const Function schema_functions[] = {
     { "getSubcolumn", 2, 2, bind_subcolumn, .takes_nulls = true,
       .doc = "The named part of a value, such as a tuple's element or an array's size0.",
       .example = { "getSubcolumn([7, 8], 'size0')", "2" } },
-    { "hasColumnInTable", 3, 3, bind_has_column, .doc = "Whether a database's table has a column of that name.",
+    { "hasColumnInTable", 3, 3, bind_has_column, .describes_query = true,
+      .doc = "Whether a database's table has a column of that name.",
       .example = { "hasColumnInTable('system', 'one', 'dummy')", "1" } },
     { 0 },
 };

@@ -120,7 +120,7 @@ const Function shorthand_functions[] = {
     { "dateTime64ToSnowflakeID", 1, 2, bind_to_snowflake, .data = &(const TypeId){ TYPE_DATETIME64 },
       .doc = "dateTimeToSnowflakeID of a DateTime64.",
       .example = { "dateTime64ToSnowflakeID(toDateTime64(2, 3), 1999)", "4194304" } },
-    { "getSettingOrDefault", 2, 2, bind_setting_or, .takes_nulls = true,
+    { "getSettingOrDefault", 2, 2, bind_setting_or, .takes_nulls = true, .describes_query = true,
       .doc = "The value of a setting, or the second argument if there is no such setting.",
       .example = { "getSettingOrDefault('no_such_setting', 5)", "5" } },
     { 0 },

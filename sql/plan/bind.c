@@ -132,6 +132,8 @@ static const Expr *bind_call(Context *context, const Function *function, const E
                              const Lambda *lambda, Exprs captured)
 {
     check_count(function, count);
+    if (function->describes_query || function->varies)
+        context_refuse_if_stored(context, function->name);
     const Expr *on_open_types = lambda ? NULL : call_with_open_types(context, function, arguments, count);
     if (on_open_types)
         return on_open_types;

@@ -48,16 +48,13 @@ typedef struct {
     bool found;
 } Search;
 
-/* runningDifference is bound as a call of `previous`. */
 static bool look_for_other_rows(void *data, const Expr *expr)
 {
     Search *search = data;
     if (!expr->varies)
         return false;
     const Call *call = expr->call;
-    search->found |= word_is_any(str_of(call->function->name),
-                                 "blockNumber blockSize rowNumberInBlock rowNumberInAllBlocks neighbor previous "
-                                 "runningAccumulate runningConcurrency");
+    search->found |= call->function->reads_other_rows;
     if (call->lambda)
         search->found |= expr_reads_other_rows(search->context, call->lambda->body);
     return !search->found;

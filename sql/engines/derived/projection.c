@@ -28,10 +28,30 @@ static void check_clauses(const Select *select, const char *name)
         fail(NOT_IMPLEMENTED, "The projection `%s` cannot have a WHERE", name);
 }
 
-static void check_node(const Node *node, const char *name)
+typedef struct {
+    Context strict;
+    const Table *table;
+    u32 position;
+} AliasTrial;
+
+static void try_alias(void *data)
 {
-    if (!node || !node_depends_on_row_alone(node))
-        fail(BAD_ARGUMENTS, "The projection `%s` must depend on the rows alone", name);
+    AliasTrial *trial = data;
+    table_alias_value(&trial->strict, trial->table, trial->position, trial->table->fields);
+}
+
+/* An ALIAS that depends on more than the row is hidden, so that it hinders only a projection that names it. */
+static Positions usable_columns(Context *context, const Table *table)
+{
+    Positions usable = { 0 };
+    FOR_EACH (position, table->order) {
+        AliasTrial trial = { *context, table, *position };
+        trial.strict.stored_thing = "An ALIAS";
+        Error error;
+        if (table_default_kind(table, *position) != DEFAULT_ALIAS || guard(try_alias, &trial, &error))
+            LIST_ADD(context->arena, &usable, *position);
+    }
+    return usable;
 }
 
 /* The plan of the SELECT over the table. The expressions of an ORDER BY are its last fields. */
@@ -40,24 +60,25 @@ static const Rel *analyze(Context *context, const Table *table, const Projection
     /* Under a name that no view can have. */
     Table *rows = (Table *)table_with_parts(context, table, (CatalogParts){ 0 });
     rows->stored.database = STR(SYSTEM_DATABASE);
-    rows->order = (Positions){ 0 };
-    FOR_EACH (position, table->order)
-        if (table_default_kind(table, *position) != DEFAULT_ALIAS ||
-            node_depends_on_row_alone(table->columns[*position].definition->default_value))
-            LIST_ADD(context->arena, &rows->order, *position);
+    rows->order = usable_columns(context, table);
     Select select = *definition->select;
     select.from = &(TableSource){ table_name(rows) };
     select.columns.capacity = 0;
     for (u32 i = 0; select.order_by.count && i < keys.count; i++)
         LIST_ADD(context->arena, &select.columns, keys.items[i]);
     select.order_by.count = 0;
-    FOR_EACH (item, select.with)
-        check_node(item->expression, definition->name.data);
+    const char *thing = str_format(context->arena, "The projection `%s`", definition->name.data).data;
+    Context strict = *context;
+    FOR_EACH (item, select.with) {
+        if (!item->expression)
+            fail(BAD_ARGUMENTS, "%s cannot hold a subquery", thing);
+        strict = context_for_stored(context, item->expression, thing);
+    }
     FOR_EACH (node, select.columns)
-        check_node(*node, definition->name.data);
+        strict = context_for_stored(context, *node, thing);
     FOR_EACH (node, keys)
-        check_node(*node, definition->name.data);
-    return analyze_view_over(context, &select, rows);
+        strict = context_for_stored(context, *node, thing);
+    return analyze_view_over(&strict, &select, rows);
 }
 
 static void add_value(Context *context, Projection *projection, const Expr *value)
@@ -98,8 +119,6 @@ static u32 take_apart(Context *context, Projection *projection, const Rel *plan,
 static void add_inputs(Context *context, const Table *table, Derived *derived, Exprs inputs)
 {
     FOR_EACH (input, inputs) {
-        if ((*input)->varies)
-            fail(BAD_ARGUMENTS, "The projection `%s` must depend on the rows alone", derived->name.data);
         if (!fields_cover(context, &table->fields, *input))
             fail(NOT_IMPLEMENTED, "The projection `%s` cannot read a virtual column", derived->name.data);
         LIST_ADD(context->shared, &derived->inputs, *input);

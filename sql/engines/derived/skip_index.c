@@ -37,9 +37,8 @@ const SkipIndex *skip_index_resolve(Context *context, const Table *table, const 
     if (!nodes.count)
         fail(INCORRECT_QUERY, "The index `%s` has no expression", name);
     FOR_EACH (node, nodes) {
-        const Expr *expr = table_analyze_lasting(context, table, *node);
-        if (!expr)
-            fail(BAD_ARGUMENTS, "The index `%s` must depend on the row alone", name);
+        Context strict = context_for_stored(context, *node, str_format(context->arena, "The index `%s`", name).data);
+        const Expr *expr = table_analyze_stored(&strict, table, *node);
         if (expr->kind == EXPR_CONSTANT)
             fail(INCORRECT_QUERY, "The index `%s` cannot hold a constant", name);
         LIST_ADD(context->shared, &index->derived.inputs, expr);

@@ -62,6 +62,7 @@ static const Table *find_table(Context *context, TableName name, Engine engine)
 
 const Keyed *keyed_named(Context *context, TableName name, Engine engine)
 {
+    context_refuse_if_stored(context, "a lookup in another table");
     name = lookup_existing(context, name);
     if (!access_allows(context, PRIVILEGE_SELECT, name))
         access_need(context, engine == ENGINE_DICTIONARY ? PRIVILEGE_dictGet : PRIVILEGE_SELECT, name);

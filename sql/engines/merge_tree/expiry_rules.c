@@ -78,12 +78,11 @@ static const Node *without_wrapping(Context *context, const Table *table, const 
 /* As in ClickHouse, a time of zero never comes. */
 static const Expr *due_time(Context *context, const Table *table, const Node *time, const Node *where)
 {
-    const Expr *written = table_analyze_stored(context, table, time);
+    Context strict = context_for_stored(context, time, "A TTL");
+    const Expr *written = table_analyze_stored(&strict, table, time);
     if ((!type_is_date(written->type) && !type_is_datetime(written->type)) || written->type->nullable)
         fail(BAD_TTL_EXPRESSION, "A TTL must be a date or a time, and %s is %s", node_sql(context->arena, time).data,
              type_name(context->arena, written->type));
-    if (!table_analyze_lasting(context, table, time))
-        fail(BAD_ARGUMENTS, "A TTL must depend on the row alone, and %s does not", node_sql(context->arena, time).data);
     Context neutral = *context;
     neutral.settings = &default_settings;
     const Type *int64 = type_of(TYPE_INT64);

@@ -474,7 +474,7 @@ const Function date_arithmetic_functions[] = {
       .doc = "The time at which each block is computed.", .example = { "toTypeName(nowInBlock())", "DateTime" } },
     { "nowInBlock64", 0, 2, bind_block_time, run_block_time, "now64", .varies = true,
       .doc = "nowInBlock, as a DateTime64.", .example = { "toTypeName(nowInBlock64(6))", "DateTime64(6)" } },
-    { "serverTimezone", 0, 0, bind_server_zone, .any_case = true,
+    { "serverTimezone", 0, 0, bind_server_zone, .any_case = true, .describes_query = true,
       .doc = "The server's time zone, whatever the session's is.", .example = { "notEmpty(serverTimezone())", "1" } },
     { "toTimezone", 2, 2, bind_to_timezone, .any_case = true,
       .doc = "The same instant, shown in another zone.",

@@ -73,9 +73,11 @@ static void bind_model(Context *context, Call *call)
 // clang-format off
 const Function model_functions[] = {
     { "modelEvaluate", 2, ANY_COUNT, bind_model, run_model, &(const bool){ false }, .drops_low_cardinality = true,
+      .describes_query = true,
       .doc = "What the CatBoost or XGBoost model in a user's JSON file predicts for these features.",
       .example = { "modelEvaluate('models/churn.json', age, orders)" } },
     { "catboostEvaluate", 2, ANY_COUNT, bind_model, run_model, &(const bool){ true }, .drops_low_cardinality = true,
+      .describes_query = true,
       .doc = "As modelEvaluate, for CatBoost alone. Numbers come first, and then categories.",
       .example = { "catboostEvaluate('models/price.json', area, rooms, district)" } },
     { 0 },

@@ -198,7 +198,7 @@ const Function random_functions[] = {
     { "rand64", 0, 1, bind_random, run_random, &(const TypeId){ TYPE_UINT64 }, .takes_nulls = true,
       .drops_low_cardinality = true, .varies = true,
       .doc = "A random UInt64, not fit for secrets.", .example = { "toTypeName(rand64())", "UInt64" } },
-    { "randConstant", 0, 1, bind_random_constant, .takes_nulls = true,
+    { "randConstant", 0, 1, bind_random_constant, .takes_nulls = true, .describes_query = true,
       .doc = "A random UInt32 that is the same in every row.", .example = { "isConstant(randConstant())", "1" } },
     DISTRIBUTION("randCanonical", 0, "A random float between 0 and 1.", "() < 1", canonical, TYPE_FLOAT64),
     DISTRIBUTION("randUniform", 2, "A random float between two bounds.", "(2, 3) >= 2",

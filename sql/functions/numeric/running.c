@@ -44,10 +44,15 @@ static void bind_neighbor_or(Context *context, Call *call)
 
 static void bind_neighbor(Context *context, Call *call)
 {
-    static const Function neighbor_or = {
-        "neighbor",    3, 3, bind_neighbor_or, run_neighbor, .takes_nulls = true, .drops_low_cardinality = true,
-        .varies = true
-    };
+    static const Function neighbor_or = { "neighbor",
+                                          3,
+                                          3,
+                                          bind_neighbor_or,
+                                          run_neighbor,
+                                          .takes_nulls = true,
+                                          .drops_low_cardinality = true,
+                                          .varies = true,
+                                          .reads_other_rows = true };
     check_allowed(context, call);
     call_expect(context, call, 1, type_is_integer(call->types[1]) && !call->types[1]->nullable, "an integer");
     const Expr *otherwise = call->count > 2 ? call->arguments[2] : expr_default(context, call->types[0]);
@@ -74,10 +79,15 @@ static void bind_previous(Context *context, Call *call)
 
 static void bind_difference(Context *context, Call *call)
 {
-    static const Function previous = {
-        "previous",    2, 2, bind_previous, run_previous, .takes_nulls = true, .drops_low_cardinality = true,
-        .varies = true
-    };
+    static const Function previous = { "previous",
+                                       2,
+                                       2,
+                                       bind_previous,
+                                       run_previous,
+                                       .takes_nulls = true,
+                                       .drops_low_cardinality = true,
+                                       .varies = true,
+                                       .reads_other_rows = true };
     check_allowed(context, call);
     const Type *type = call->types[0];
     call_expect(context, call, 0, type_is_number(type) || (type_is_temporal(type) && !type_is_scaled(type)),
@@ -174,20 +184,23 @@ static void bind_concurrency(Context *context, Call *call)
 
 // clang-format off
 const Function running_functions[] = {
-    { "neighbor", 2, 3, bind_neighbor, .takes_nulls = true, .varies = true,
+    { "neighbor", 2, 3, bind_neighbor, .takes_nulls = true, .varies = true, .reads_other_rows = true,
       .doc = "The value some rows further on in the same block, or else the third argument or a default." GATED,
       .example = { "neighbor(5, 1, 7)", "7" } },
     { "runningDifference", 1, 1, bind_difference, .data = &(const bool){ false }, .varies = true,
+      .reads_other_rows = true,
       .doc = "A value minus the one before it in the same block; 0 for the first." GATED,
       .example = { "runningDifference(5)", "0" } },
     { "runningDifferenceStartingWithFirstValue", 1, 1, bind_difference, .data = &(const bool){ true }, .varies = true,
+      .reads_other_rows = true,
       .doc = "runningDifference, but the first value stands as it is." GATED,
       .example = { "runningDifferenceStartingWithFirstValue(5)", "5" } },
     { "runningAccumulate", 1, 2, bind_accumulate, run_accumulate, .takes_nulls = true, .varies = true,
+      .reads_other_rows = true,
       .doc = "The result of the block's aggregate states so far. It starts anew where the second argument changes."
              GATED,
       .example = { "runningAccumulate(initializeAggregation('sumState', 5))", "5" } },
-    { "runningConcurrency", 2, 2, bind_concurrency, run_concurrency, .varies = true,
+    { "runningConcurrency", 2, 2, bind_concurrency, run_concurrency, .varies = true, .reads_other_rows = true,
       .doc = "How many of the block's events, which must be in order of their starts, are open as each one starts.",
       .example = { "runningConcurrency(toDate(1), toDate(2))", "1" } },
     { 0 },
