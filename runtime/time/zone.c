@@ -169,10 +169,15 @@ static i32 kind_offset(const Cursor *file, const Section *section, u32 kind)
     return offset;
 }
 
-static void read_zone_file(Zone *zone)
+const char *zone_folder(void)
 {
     const char *folder = getenv("TZDIR");
-    Str path = str_format(zone->arena, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", zone->name.data);
+    return folder && *folder ? folder : "/usr/share/zoneinfo";
+}
+
+static void read_zone_file(Zone *zone)
+{
+    Str path = str_format(zone->arena, "%s/%s", zone_folder(), zone->name.data);
     char bytes[LARGEST_FILE];
     int descriptor = open(path.data, O_RDONLY | O_CLOEXEC);
     ssize_t size = descriptor < 0 ? -1 : read(descriptor, bytes, sizeof bytes);

@@ -18,6 +18,8 @@ typedef struct {
 
 /* Fails with BAD_ARGUMENTS if there is no such zone. */
 const Zone *zone_find(Str name);
+/* Where the zones' files are. */
+const char *zone_folder(void);
 /* From TZ, else /etc/localtime, else UTC. */
 const Zone *zone_of_server(void);
 /* The type's zone, else `session_zone` unless that is empty, else the server's. `type` may be NULL. */

@@ -37,6 +37,8 @@ libcore_a_SOURCES += \
 	sql/syntax/read_select.c \
 	sql/syntax/read_statement.c \
 	sql/syntax/read_system.c \
+	sql/syntax/read_time.c \
+	sql/syntax/read_time.h \
 	sql/syntax/read_type.c \
 	sql/syntax/read_window.c \
 	sql/syntax/script.c \

@@ -1,78 +1,6 @@
-/* Calls of functions, with SQL's special forms such as CAST(x AS T) and EXTRACT(DAY FROM d), and intervals. */
-#include "runtime/column/type.h"
+/* Calls of functions, with SQL's special forms such as CAST(x AS T) and EXTRACT(DAY FROM d). */
 #include "sql/syntax/grammar.h"
-
-static const struct {
-    const char *spellings;
-    const char *name;
-    const char *extractor;
-} time_units[TIME_UNITS] = {
-    [UNIT_NANOSECOND] = { "NANOSECOND NANOSECONDS SQL_TSI_NANOSECOND NS", "nanosecond", "toNanosecond" },
-    [UNIT_MICROSECOND] = { "MICROSECOND MICROSECONDS SQL_TSI_MICROSECOND MCS", "microsecond", "toMicrosecond" },
-    [UNIT_MILLISECOND] = { "MILLISECOND MILLISECONDS SQL_TSI_MILLISECOND MS", "millisecond", "toMillisecond" },
-    [UNIT_SECOND] = { "SECOND SECONDS SQL_TSI_SECOND SS S", "second", "toSecond" },
-    [UNIT_MINUTE] = { "MINUTE MINUTES SQL_TSI_MINUTE MI N", "minute", "toMinute" },
-    [UNIT_HOUR] = { "HOUR HOURS SQL_TSI_HOUR HH H", "hour", "toHour" },
-    [UNIT_DAY] = { "DAY DAYS SQL_TSI_DAY DD D", "day", "toDayOfMonth" },
-    [UNIT_WEEK] = { "WEEK WEEKS SQL_TSI_WEEK WK WW", "week", "toISOWeek" },
-    [UNIT_MONTH] = { "MONTH MONTHS SQL_TSI_MONTH MM M", "month", "toMonth" },
-    [UNIT_QUARTER] = { "QUARTER QUARTERS SQL_TSI_QUARTER QQ Q", "quarter", "toQuarter" },
-    [UNIT_YEAR] = { "YEAR YEARS SQL_TSI_YEAR YYYY YY", "year", "toYear" },
-};
-
-/* TIME_UNITS if it is none. */
-static TimeUnit unit_of(Token token)
-{
-    TimeUnit unit = 0;
-    while (unit < TIME_UNITS && !token_is_any(token, time_units[unit].spellings))
-        unit++;
-    return unit;
-}
-
-bool token_is_time_unit(Token token)
-{
-    return unit_of(token) < TIME_UNITS;
-}
-
-static TimeUnit read_unit(Parser *parser)
-{
-    TimeUnit unit = unit_of(parser->token);
-    if (unit == TIME_UNITS)
-        fail_expected(parser, "a unit of time, such as DAY");
-    advance(parser);
-    return unit;
-}
-
-static Node *make_interval(Parser *parser, const Node *amount, TimeUnit unit)
-{
-    return CALL_OF(parser, str_format(parser->arena, "toInterval%s", time_unit_names[unit]).data, amount);
-}
-
-/* '1 day 2 hours' is a tuple of intervals. */
-static Node *read_interval_text(Parser *parser)
-{
-    Str text = token_value(parser->arena, parser->token);
-    Parser inner = { parser->arena, .limits.bytes = SIZE_MAX, .text = text, .token = lex(text, 0) };
-    Nodes parts = { 0 };
-    Node *part;
-    do {
-        Literal amount;
-        if (!take_literal(&inner, &amount) || !token_is_time_unit(inner.token))
-            fail_expected(parser, "an interval, such as '2 days'");
-        part = make_interval(parser, node_literal(parser->arena, amount), read_unit(&inner));
-        LIST_ADD(parser->arena, &parts, part);
-    } while (inner.token.kind != TOKEN_END);
-    advance(parser);
-    return parts.count == 1 ? part : make_call(parser, "tuple", parts.items, parts.count);
-}
-
-Node *read_interval(Parser *parser)
-{
-    if (parser->token.kind == TOKEN_STRING && !token_is_time_unit(peek(parser, 1)))
-        return read_interval_text(parser);
-    const Node *amount = read_aliased(parser);
-    return make_interval(parser, amount, read_unit(parser));
-}
+#include "sql/syntax/read_time.h"
 
 /* In f(x, y -> x + y) the names before the lambda are its parameters. */
 static void adopt_parameters(Parser *parser, Nodes *before, Node *lambda)
@@ -141,20 +69,23 @@ static Node *read_cast(Parser *parser, Str name)
 
 static Node *read_extract(Parser *parser, Str name)
 {
-    static const char *const fields[] = { "EPOCH FROM", "DOW FROM", "ISODOW FROM", "DOY FROM", "ISOYEAR FROM" };
-    static const char *const functions[] = { "toUnixTimestamp", "toDayOfWeek", "toDayOfWeek", "toDayOfYear",
-                                             "toISOYear" };
     if (!token_is(peek(parser, 1), "FROM"))
         return finish_form(parser, start_form(parser, "extract", NULL));
-    bool from_sunday = looking_at(parser, "DOW");
-    int field = take_one_of(parser, fields, COUNT_OF(fields));
-    const char *function = field >= 0 ? functions[field] : time_units[read_unit(parser)].extractor;
-    if (field < 0)
-        expect(parser, "FROM");
-    Node *call = start_form(parser, function, read_aliased(parser));
-    if (from_sunday)
-        LIST_ADD(parser->arena, &call->arguments, node_natural(parser->arena, 2));
-    return finish_form(parser, call);
+    Token field = parser->token;
+    advance(parser);
+    advance(parser);
+    Nodes arguments = { 0 };
+    read_arguments(parser, &arguments);
+    return make_time_field(parser, field, arguments);
+}
+
+static Node *read_date_part(Parser *parser, Str name)
+{
+    Token field = { TOKEN_WORD, read_string(parser, "a field in quotes, such as 'year'") };
+    expect(parser, ",");
+    Nodes arguments = { 0 };
+    read_arguments(parser, &arguments);
+    return make_time_field(parser, field, arguments);
 }
 
 static Node *read_trim(Parser *parser, Str name)
@@ -226,7 +157,7 @@ static Node *read_date_diff(Parser *parser, Str name)
 {
     const Node *unit = NULL;
     if (at_unit_argument(parser))
-        unit = node_string(parser->arena, str_of(time_units[read_unit(parser)].name));
+        unit = node_string(parser->arena, read_unit_name(parser));
     return finish_form(parser, start_form(parser, "dateDiff", unit));
 }
 
@@ -243,7 +174,7 @@ static Node *read_date_add(Parser *parser, Str name)
         first = (Token){ TOKEN_WORD, token_value(parser->arena, first) };
     if (!token_is_time_unit(first))
         fail(SYNTAX_ERROR, "The first of three arguments of %s must be a unit of time, such as DAY", name.data);
-    return CALL_OF(parser, function, arguments.items[2], make_interval(parser, arguments.items[1], unit_of(first)));
+    return CALL_OF(parser, function, arguments.items[2], make_interval(parser, arguments.items[1], first));
 }
 
 static const struct {
@@ -252,6 +183,7 @@ static const struct {
 } special_forms[] = {
     { "cast", read_cast },
     { "extract", read_extract },
+    { "date_part datePart", read_date_part },
     { "trim ltrim rtrim", read_trim },
     { "substring", read_substring },
     { "overlay overlayUTF8", read_overlay },

@@ -54,13 +54,17 @@ static const Node *cast_operand(Parser *parser, const Node *node, size_t start)
 
 static Node *read_element(Parser *parser, const Node *tuple)
 {
+    bool is_from_end = peek(parser, 1).kind == TOKEN_NUMBER && take(parser, "-");
     if (parser->token.kind != TOKEN_NUMBER)
         return CALL_OF(parser, "tupleElement", tuple, node_string(parser->arena, read_name(parser, "an element")));
     Literal position = token_number(parser->arena, parser->token, false);
     if (position.kind != LITERAL_NATURAL)
         fail_expected(parser, "an element's position");
     advance(parser);
-    return as_operator(CALL_OF(parser, "tupleElement", tuple, node_literal(parser->arena, position)));
+    const Node *number = node_literal(parser->arena, position);
+    if (is_from_end)
+        return CALL_OF(parser, "tupleElement", tuple, CALL_OF(parser, "negate", number));
+    return as_operator(CALL_OF(parser, "tupleElement", tuple, number));
 }
 
 /* An operand with its subscripts, elements and casts. */

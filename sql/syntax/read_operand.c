@@ -1,4 +1,6 @@
 /* What operators work on: literals, names, brackets, CASE, subqueries and column matchers. */
+#include <ctype.h>
+
 #include "runtime/base/buffer.h"
 #include "sql/syntax/grammar.h"
 
@@ -146,6 +148,28 @@ static void take_arrays_of_objects(Parser *parser, Names *parts)
     }
 }
 
+/* `* LIKE 'a%'` is COLUMNS('^a.*$'). */
+static void read_name_pattern(Parser *parser, Node *matcher)
+{
+    Buffer regex = { parser->arena };
+    buffer_add_text(&regex, looking_at(parser, "ILIKE") ? "(?is)^" : "(?s)^");
+    advance(parser);
+    Str pattern = read_string(parser, "a pattern");
+    for (const char *at = pattern.data; at < pattern.data + pattern.size; at++) {
+        if (*at == '%' || *at == '_') {
+            buffer_add_text(&regex, *at == '%' ? ".*" : ".");
+            continue;
+        }
+        at += *at == '\\' && (at[1] == '%' || at[1] == '_' || at[1] == '\\');
+        if (ispunct((u8)*at))
+            buffer_add_byte(&regex, '\\');
+        buffer_add_byte(&regex, *at);
+    }
+    buffer_add_byte(&regex, '$');
+    matcher->name = STR("COLUMNS");
+    LIST_ADD(parser->arena, &matcher->arguments, node_string(parser->arena, buffer_finish(&regex)));
+}
+
 /* A name of one or more parts, or the call or matcher that starts with one. */
 static Node *read_named(Parser *parser)
 {
@@ -153,6 +177,8 @@ static Node *read_named(Parser *parser)
     do {
         if (take(parser, "*")) {
             node->kind = NODE_MATCHER;
+            if (token_is_any(parser->token, "LIKE ILIKE") && peek(parser, 1).kind == TOKEN_STRING)
+                read_name_pattern(parser, node);
             return read_transformers(parser, node);
         }
         if (take(parser, "COLUMNS (")) {
@@ -164,7 +190,8 @@ static Node *read_named(Parser *parser)
         }
         LIST_ADD(parser->arena, &node->parts, read_name_part(parser, !node->parts.count));
         take_arrays_of_objects(parser, &node->parts);
-    } while (looking_at(parser, ".") && peek(parser, 1).kind != TOKEN_NUMBER && take(parser, "."));
+    } while (looking_at(parser, ".") && peek(parser, 1).kind != TOKEN_NUMBER && !token_is(peek(parser, 1), "-") &&
+             take(parser, "."));
     if (node->parts.count == 1 && looking_at(parser, "("))
         return read_call(parser, node->parts.items[0]);
     return finish_node(parser, node);

@@ -1,4 +1,6 @@
 /* System tables that list what SQL can use. */
+#include "runtime/io/io.h"
+#include "runtime/time/zone.h"
 #include "sql/aggregates/aggregate.h"
 #include "sql/aggregates/combinators.h"
 #include "sql/analysis/type_families.h"
@@ -222,3 +224,23 @@ static void fill_keywords(Context *context, Listing *rows)
 
 const SystemTable system_keywords = { "keywords", "SystemKeywords", "The keywords that are worth completing.",
                                       "keyword String", fill_keywords };
+
+/* In the zones' source text, "Z name ..." starts a zone, and "L zone name" gives one another name. */
+static void fill_time_zones(Context *context, Listing *rows)
+{
+    IoFile file = io_open(context->arena, str_format(context->arena, "%s/tzdata.zi", zone_folder()).data);
+    size_t size = io_size(file);
+    char *text = arena_alloc(context->arena, size);
+    io_read(file, text, size, 0);
+    for (Str rest = { text, size }; rest.size;) {
+        Str line = str_take_until(&rest, '\n');
+        Str kind = str_take_until(&line, ' ');
+        if (str_is(kind, "L"))
+            str_take_until(&line, ' ');
+        if (str_is(kind, "L") || str_is(kind, "Z"))
+            listing_add_str(rows, str_take_until(&line, ' '));
+    }
+}
+
+const SystemTable system_time_zones = { "time_zones", "SystemTimeZones", "The names of the time zones.",
+                                        "time_zone String", fill_time_zones };

@@ -45,6 +45,7 @@ const SystemTable *const system_tables[] = {
     &system_grants,
     &system_kafka_consumers,
     &system_keywords,
+    &system_time_zones,
     &system_macros,
     &system_merge_tree_settings,
     &system_merges,

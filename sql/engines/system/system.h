@@ -72,7 +72,7 @@ extern const SystemTable system_disks, system_storage_policies;
 /* features.c: what SQL can use. */
 extern const SystemTable system_data_type_families, system_table_engines, system_formats, system_functions,
     system_settings, system_table_functions, system_aggregate_function_combinators, system_merge_tree_settings,
-    system_keywords;
+    system_keywords, system_time_zones;
 /* access.c: who may do what. */
 extern const SystemTable system_users, system_roles, system_settings_profiles, system_settings_profile_elements,
     system_grants, system_role_grants, system_current_roles, system_enabled_roles, system_privileges;
