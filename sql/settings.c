@@ -71,6 +71,8 @@ static const Definition *definition_of(Str name)
 {
     if (str_is(name, "replication_alter_partitions_sync"))
         name = STR("alter_sync"); /* its newer name */
+    if (str_is(name, "allow_experimental_nullable_tuple_type"))
+        name = STR("enable_nullable_tuple_type");
     for (u32 i = 0; i < COUNT_OF(definitions); i++)
         if (str_is(name, definitions[i].name))
             return &definitions[i];

@@ -63,15 +63,26 @@ int sort_compare(const Block *a, u32 a_row, const Block *b, u32 b_row, const Sor
     return order;
 }
 
+static void add_fields(Sorter *sorter, const Vector *vector, SortKey key);
+
+static void add_tuple_fields(Sorter *sorter, const Vector *flat, SortKey key)
+{
+    u32 first = sorter->fields.count;
+    if (flat->nulls)
+        LIST_ADD(sorter->arena, &sorter->fields, (SortField){ FIELD_NULLS, key, flat });
+    for (u32 i = 0; i < flat->type->child_count; i++)
+        add_fields(sorter, flat->children[i], key);
+    if (flat->nulls)
+        sorter->fields.items[first].value_fields = sorter->fields.count - first - 1;
+}
+
 static void add_fields(Sorter *sorter, const Vector *vector, SortKey key)
 {
     const Type *type = vector->type;
     if (vector->form == VECTOR_CONSTANT)
         return;
     if (type->layout == LAYOUT_TUPLE) {
-        vector = vector_flatten(sorter->arena, vector);
-        for (u32 i = 0; i < type->child_count; i++)
-            add_fields(sorter, vector->children[i], key);
+        add_tuple_fields(sorter, vector_flatten(sorter->arena, vector), key);
         return;
     }
     SortField field = { FIELD_NULLS, key, vector->codes ? vector->entries : vector, vector->codes };
@@ -320,8 +331,8 @@ static bool make_keys(Sorter *sorter, Group group, Depth *depth)
             used += narrowing.bits;
             pack(group.words, sorter->values, group.count, kept, narrowing, 64 - used);
         }
-        /* NULLs are set apart first, so that the loader of strings never meets one. */
-        if (!is_whole || (field->kind == FIELD_NULLS && narrowing.bits && !is_number(field + 1)))
+        /* NULLs are set apart first, since only the loaders of numbers can hide what they hold. */
+        if (!is_whole || (field->kind == FIELD_NULLS && narrowing.bits && !layout_is_fixed(field->flat->type->layout)))
             break;
         bool all_null = field->kind == FIELD_NULLS && !narrowing.bits && narrowing.least != field->key.nulls_first;
         *depth = (Depth){ depth->field + 1 + (all_null ? field->value_fields : 0) };

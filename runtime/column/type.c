@@ -266,6 +266,24 @@ bool type_holds_open(const Type *type)
     return holds;
 }
 
+bool type_holds_nullable_tuple(const Type *type)
+{
+    bool holds = type_is_nullable_tuple(type);
+    for (u32 i = 0; !holds && i < type->child_count; i++)
+        holds = type_holds_nullable_tuple(type->children[i]);
+    return holds;
+}
+
+const Type *type_of_optional_part(Arena *arena, const Type *part)
+{
+    return type_is_scalar(part) ? type_nullable(arena, part) : part;
+}
+
+const Type *type_of_field(Arena *arena, const Type *tuple, u32 field)
+{
+    return tuple->nullable ? type_of_optional_part(arena, tuple->children[field]) : tuple->children[field];
+}
+
 const Type *type_aliased(Arena *arena, const Type *type, const char *alias)
 {
     Type *copy = arena_copy(arena, type, sizeof *type);
@@ -299,13 +317,16 @@ const Type *type_copy(Arena *arena, const Type *type)
 
 const Type *type_with_flags(Arena *arena, const Type *type, bool nullable, bool low_cardinality)
 {
+    static const char *const point_names[] = { "Point", "Nullable(Point)" };
     if (type->nullable == nullable && type->low_cardinality == low_cardinality)
         return type;
     if (type->id < COUNT_OF(simple_types) &&
         type == &simple_types[type->id].types[type->low_cardinality][type->nullable])
         return &simple_types[type->id].types[low_cardinality][nullable];
     Type *copy = arena_copy(arena, type, sizeof *type);
-    copy->alias = NULL;
+    /* A point keeps its name in and out of Nullable. */
+    bool is_point = type->alias && strcmp(type->alias, point_names[type->nullable]) == 0;
+    copy->alias = is_point ? point_names[nullable] : NULL;
     copy->nullable = nullable;
     copy->low_cardinality = low_cardinality;
     return copy;
@@ -501,7 +522,7 @@ static void write_name(Buffer *out, const Type *type, u32 depth)
     }
     buffer_add_text(out, type->low_cardinality ? "LowCardinality(" : "");
     buffer_add_text(out, type->nullable ? "Nullable(" : "");
-    write_plain_name(out, type, depth);
+    write_plain_name(out, type, type->nullable ? 0 : depth);
     buffer_add(out, "))", type->nullable + type->low_cardinality);
 }
 

@@ -264,7 +264,25 @@ static inline bool type_has_own_null(const Type *type)
 /* Whether it, or a type inside it, is open. */
 bool type_holds_open(const Type *type);
 
-static inline bool type_can_be_nullable(const Type *type)
+/* One value that has no parts in a vector, and that can be NULL. */
+static inline bool type_is_scalar(const Type *type)
 {
     return type->layout < LAYOUT_ARRAY && type->id != TYPE_STATE && type->id != TYPE_DYNAMIC;
 }
+
+static inline bool type_can_be_nullable(const Type *type)
+{
+    return type_is_scalar(type) || type->id == TYPE_TUPLE;
+}
+
+static inline bool type_is_nullable_tuple(const Type *type)
+{
+    return type->id == TYPE_TUPLE && type->nullable;
+}
+
+/* Whether it, or a type inside it, is one. */
+bool type_holds_nullable_tuple(const Type *type);
+/* For a part of a value that some rows lack. As in ClickHouse, a scalar is NULL there, and all else its default. */
+const Type *type_of_optional_part(Arena *arena, const Type *part);
+/* What taking a field out of such a tuple gives. */
+const Type *type_of_field(Arena *arena, const Type *tuple, u32 field);

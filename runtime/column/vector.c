@@ -323,6 +323,55 @@ const Vector *vector_retype(Arena *arena, const Vector *vector, const Type *type
     return out;
 }
 
+const Vector *vector_with_nulls(Arena *arena, const Vector *values, const Type *type, const u8 *nulls)
+{
+    Vector *out = arena_copy(arena, vector_flatten(arena, values), sizeof *out);
+    out->type = type;
+    out->nulls = (u8 *)nulls;
+    return out;
+}
+
+const Vector *vector_with_defaults(Arena *arena, const Vector *values, const u8 *marks)
+{
+    u32 rows = values->rows;
+    const Vector *both[] = { values, vector_defaults(arena, values->type, 1) };
+    u32 *picks = ARENA_ARRAY(arena, u32, rows);
+    for (u32 row = 0; row < rows; row++)
+        picks[row] = marks[row] ? rows : row;
+    return vector_gather(arena, vector_concat(arena, values->type, both, 2), picks, rows);
+}
+
+const Vector *vector_cover_nulls(Arena *arena, const Vector *flat)
+{
+    if (!flat->nulls)
+        return flat;
+    const u8 *real = memchr(flat->nulls, 0, flat->rows);
+    if (!real)
+        return NULL;
+    u32 *picks = ARENA_ARRAY(arena, u32, flat->rows);
+    for (u32 row = 0; row < flat->rows; row++)
+        picks[row] = flat->nulls[row] ? (u32)(real - flat->nulls) : row;
+    return vector_with_nulls(arena, vector_gather(arena, flat, picks, flat->rows), flat->type, flat->nulls);
+}
+
+const Vector *vector_field(Arena *arena, const Vector *tuples, u32 field)
+{
+    const Vector *flat = vector_flatten(arena, tuples);
+    if (!flat->type->nullable)
+        return flat->children[field];
+    const Type *type = type_of_field(arena, flat->type, field);
+    const Vector *values = vector_retype(arena, flat->children[field], type);
+    if (!flat->nulls)
+        return values;
+    if (!type->nullable)
+        return vector_with_defaults(arena, values, flat->nulls);
+    const u8 *own = vector_nulls(arena, values);
+    u8 *nulls = arena_copy(arena, flat->nulls, flat->rows);
+    for (u32 row = 0; own && row < flat->rows; row++)
+        nulls[row] |= own[row];
+    return vector_with_nulls(arena, values, type, nulls);
+}
+
 const u8 *vector_nulls(Arena *arena, const Vector *vector)
 {
     if (vector->form == VECTOR_FLAT)
@@ -355,7 +404,7 @@ static f64 bytes_per_row(const Vector *vector)
     f64 children = 0;
     for (u32 i = 0; i < type->child_count; i++)
         children += bytes_per_row(flat->children[i]);
-    return type->layout == LAYOUT_TUPLE ? children : sizeof(u64) + children * sampled_size(vector);
+    return type->layout == LAYOUT_TUPLE ? type->nullable + children : sizeof(u64) + children * sampled_size(vector);
 }
 
 u64 vector_bytes(const Vector *vector)

@@ -75,6 +75,15 @@ const Vector *vector_prune_entries(Arena *arena, const Vector *vector);
 const Vector *vector_copy(Arena *arena, const Vector *vector);
 /* The same buffers under a type with the same layout. If that is not Nullable, NULL rows show their hidden values. */
 const Vector *vector_retype(Arena *arena, const Vector *vector, const Type *type);
+/* Flat, under a Nullable type with the same layout, and NULL in just the rows that have a 1 in `nulls`. */
+const Vector *vector_with_nulls(Arena *arena, const Vector *values, const Type *type, const u8 *nulls);
+/* The default of the vector's type in the rows that have a 1 in `marks`. */
+const Vector *vector_with_defaults(Arena *arena, const Vector *values, const u8 *marks);
+/* A flat vector whose NULL rows hide a copy of a real value, so that they make no work on its parts fail. NULL if there
+ * is no real value. */
+const Vector *vector_cover_nulls(Arena *arena, const Vector *flat);
+/* One field of each tuple, as type_of_field() has it. */
+const Vector *vector_field(Arena *arena, const Vector *tuples, u32 field);
 /* A byte a row, or NULL if no row can be NULL. */
 const u8 *vector_nulls(Arena *arena, const Vector *vector);
 /* About how many bytes the values would take in ClickHouse's memory: for statistics and limits. */

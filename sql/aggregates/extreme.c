@@ -78,7 +78,7 @@ static States cells_of(States states, u32 cell)
 /* The part of a key that is compared first. */
 static const Type *leading_type(const Type *key)
 {
-    return key->id == TYPE_TUPLE && key->child_count ? leading_type(key->children[0]) : key;
+    return key->id == TYPE_TUPLE && key->child_count && !key->nullable ? leading_type(key->children[0]) : key;
 }
 
 /* A word for each key. A key with a larger lead is better, so only equal leads need the keys themselves. */

@@ -83,7 +83,7 @@ static const Vector *finish(const AggregateOps *ops, const AggregateWork *work, 
     u8 *nulls = arena_alloc(work->arena, count);
     for (u32 i = 0; i < count; i++)
         nulls[i] = ((const Vote *)state_at(states, i))->lead != 1;
-    return vector_over(work->arena, ops->result, values->data, nulls, count);
+    return vector_with_nulls(work->arena, values, ops->result, nulls);
 }
 
 static const AggregateOps *bind_vote(Context *context, const Signature *signature)

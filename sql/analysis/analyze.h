@@ -31,5 +31,7 @@ const Vector *analyze_constant(Context *context, const Node *node);
 /* Types, with ClickHouse's aliases (INT, VARCHAR(20), ...). They fail with UNKNOWN_TYPE and the nearest name. */
 const Type *type_resolve(Arena *arena, const TypeNode *node);
 const Type *type_parse(Arena *arena, Str text);
+/* For a type that a column or a cast asks for: fails if it needs a setting that is off. */
+void type_check_enabled(Context *context, const Type *type);
 /* 'a UInt8, b String'. Ids are positions. */
 Fields structure_parse(Arena *arena, Str text);

@@ -62,11 +62,19 @@ const Expr *apply_to_values(Scope *scope, const Function *function, Exprs argume
     return forgive_in_dead_branch(scope, apply_function, &(Application){ scope->context, function, arguments });
 }
 
+typedef struct {
+    const Expr *value;
+    Str type_name;
+    bool is_internal; /* _CAST, which no setting forbids a type */
+} WrittenCast;
+
 static const Expr *apply_cast(Scope *scope, const void *data)
 {
-    const Expr *const *arguments = data;
-    const TypeNode *type = parse_type(scope->analysis->scratch, vector_str(arguments[1]->value, 0));
-    return expr_cast_written(scope->context, arguments[0], type_resolve(scope->context->shared, type));
+    const WrittenCast *cast = data;
+    const Type *type = type_resolve(scope->context->shared, parse_type(scope->analysis->scratch, cast->type_name));
+    if (!cast->is_internal)
+        type_check_enabled(scope->context, type);
+    return expr_cast_written(scope->context, cast->value, type);
 }
 
 static const Expr *resolve_cast(Scope *scope, const Node *call)
@@ -78,7 +86,8 @@ static const Expr *resolve_cast(Scope *scope, const Node *call)
     if (name->kind != EXPR_CONSTANT || name->type->id != TYPE_STRING || vector_is_null(name->value, 0))
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "The second argument of %s must be a constant string that names a type",
              call->name.data);
-    return forgive_in_dead_branch(scope, apply_cast, arguments.items);
+    WrittenCast cast = { arguments.items[0], vector_str(name->value, 0), word_is_any(call->name, "_CAST") };
+    return forgive_in_dead_branch(scope, apply_cast, &cast);
 }
 
 _Noreturn static void fail_unknown(Scope *scope, Str name)

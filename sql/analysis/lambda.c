@@ -103,7 +103,7 @@ const Expr *resolve_higher_order(Scope *scope, const Function *function, const N
     if (!lambda)
         lambda = lambda_of_function(scope->analysis->scratch, first->parts.items[0], types.count);
     /* Several parameters may stand for the fields of one array's tuples. */
-    if (types.count == 1 && lambda->parts.count > 1 && types.items[0]->id == TYPE_TUPLE)
+    if (types.count == 1 && lambda->parts.count > 1 && types.items[0]->id == TYPE_TUPLE && !types.items[0]->nullable)
         types = (Types){ (const Type **)types.items[0]->children, types.items[0]->child_count };
     if (types.count != lambda->parts.count)
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "%s needs a lambda of %u parameters here, not of %u", call->name.data,

@@ -55,6 +55,8 @@ static bool has_nullable_field(const Type *type)
 /* A tuple without NULLs that equals another just where the given tuples are identical. `like` is on the left of IN. */
 static const Expr *with_nulls_spelled(Context *context, const Expr *tuple, const Type *like)
 {
+    if (tuple->type->id == TYPE_NOTHING)
+        return tuple;
     if (tuple->type->id != TYPE_TUPLE || tuple->type->child_count != like->child_count)
         fail(INCORRECT_ELEMENT_OF_SET, "IN needs tuples of %u fields on its right, not %s", like->child_count,
              type_name(context->arena, tuple->type));
@@ -68,7 +70,7 @@ static const Expr *with_nulls_spelled(Context *context, const Expr *tuple, const
                          ? expr_default(context, type_plain(context->shared, like->children[i]))
                          : EXPR_CALL_OF(context, "assumeNotNull", field));
     }
-    return expr_call(context, STR("tuple"), fields.items, fields.count);
+    return expr_null_where(context, tuple, expr_call(context, STR("tuple"), fields.items, fields.count));
 }
 
 static const Expr *list_with_nulls_spelled(Context *context, const Expr *list, const Type *like)
@@ -79,7 +81,11 @@ static const Expr *list_with_nulls_spelled(Context *context, const Expr *list, c
         const Expr *body = with_nulls_spelled(context, expr_column(context, element.id, element.type), like);
         return expr_bind_lambda(context, function_find(STR("arrayMap")), (Fields){ &element, 1 }, body, &list, 1);
     }
-    if (!type->child_count || type->children[0]->id != TYPE_TUPLE || like->children[0]->id == TYPE_TUPLE)
+    u32 first = 0;
+    while (first + 1 < type->child_count && type->children[first]->id == TYPE_NOTHING)
+        first++;
+    if (!type->child_count || type->children[first]->id != TYPE_TUPLE ||
+        (first < like->child_count && like->children[first]->id == TYPE_TUPLE))
         return with_nulls_spelled(context, list, like);
     Exprs tuples = { 0 };
     for (u32 i = 0; i < type->child_count; i++)
@@ -90,11 +96,7 @@ static const Expr *list_with_nulls_spelled(Context *context, const Expr *list, c
 /* IN or NOT IN, from whether a join has found `left`. */
 static const Expr *as_membership(Context *context, const Expr *left, const Expr *found, bool negated)
 {
-    found = negated ? EXPR_CALL_OF(context, "not", found) : found;
-    if (!left->type->nullable)
-        return found;
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left),
-                        expr_default(context, type_nullable(context->shared, found->type)), found);
+    return expr_null_where(context, left, negated ? EXPR_CALL_OF(context, "not", found) : found);
 }
 
 static const Expr *search_correlated(Scope *scope, const Expr *left, Rel *set, const Correlation *correlation,
@@ -180,7 +182,7 @@ const Expr *resolve_in(Scope *scope, const Node *call)
     if (correlation.domain)
         return search_correlated(scope, left, set, &correlation, negated);
     const Type *like = left->type;
-    bool spells_nulls = matches_null && has_nullable_field(like);
+    bool spells_nulls = matches_null && (has_nullable_field(like) || type_is_nullable_tuple(like));
     left = spells_nulls ? with_nulls_spelled(context, left, like) : left;
     if (set && spells_nulls) {
         const Expr *row = as_one_value(context, fields_columns(context, set->fields));

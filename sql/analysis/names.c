@@ -210,8 +210,16 @@ static const Expr *resolve_parts(Scope *scope, Names parts)
 {
     u32 used;
     const Expr *value = resolve_first_parts(scope, parts, &used);
-    while (value && used < parts.count)
-        value = expr_subcolumn(scope->context, value, take_subcolumn_name(scope->context, value->type, parts, &used));
+    Exprs nullable_tuples = { 0 };
+    while (value && used < parts.count) {
+        const Expr *whole = value;
+        value = expr_subcolumn(scope->context, whole, take_subcolumn_name(scope->context, whole->type, parts, &used));
+        if (value && type_is_nullable_tuple(whole->type) && value->type->id == TYPE_TUPLE)
+            LIST_ADD(scope->analysis->scratch, &nullable_tuples, whole);
+    }
+    /* A tuple inside one that is NULL holds defaults, but a scalar that is named through both is NULL. */
+    for (u32 i = 0; value && type_is_scalar(value->type) && i < nullable_tuples.count; i++)
+        value = expr_null_where(scope->context, nullable_tuples.items[i], value);
     return value;
 }
 

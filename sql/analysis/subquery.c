@@ -35,14 +35,19 @@ static Rel *plan_here(Scope *scope, const Select *select, Correlation *correlati
     return plan;
 }
 
-/* Several columns make a tuple. With no row the value is NULL, so its type is Nullable even when there is one. */
-const Expr *as_one_value(Context *context, Exprs columns)
+static const Expr *as_nullable(Context *context, const Expr *value)
 {
-    const Expr *value =
-        columns.count == 1 ? columns.items[0] : expr_call(context, STR("tuple"), columns.items, columns.count);
     if (!type_can_be_nullable(value->type))
         return value;
     return expr_cast(context, value, type_nullable(context->shared, value->type), CAST_SQL);
+}
+
+/* Several columns make a tuple. With no row a lone column is NULL, so its type is Nullable even when there is one. */
+const Expr *as_one_value(Context *context, Exprs columns)
+{
+    if (columns.count != 1)
+        return expr_call(context, STR("tuple"), columns.items, columns.count);
+    return as_nullable(context, columns.items[0]);
 }
 
 /* Whether it is a lone count, which is 0 and not NULL for an outer row that nothing matches. */
@@ -66,19 +71,18 @@ const Expr *resolve_scalar_subquery(Scope *scope, const Select *select)
         return as_one_value(context, (Exprs){ &count, 1 });
     }
     if (correlation.domain)
-        return defer_correlated(scope, plan, &correlation, as_one_value(context, values));
+        return defer_correlated(scope, plan, &correlation, as_nullable(context, as_one_value(context, values)));
 
     Block block = { 0 };
     u64 rows = run_for_first_row(context, plan, 2, &block);
     if (rows > 1)
         fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery that stands for one value gave more than one row");
     if (!rows) {
-        const Type *type = as_one_value(context, values)->type;
+        const Type *type = as_nullable(context, as_one_value(context, values))->type;
         if (type->layout == LAYOUT_ARRAY)
             fail(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A subquery gave no row, and %s cannot be NULL",
                  type_name(context->arena, type));
-        return expr_default(context,
-                            type->id == TYPE_TUPLE ? type_nullable(context->shared, type_of(TYPE_NOTHING)) : type);
+        return expr_default(context, type);
     }
     for (u32 i = 0; i < values.count; i++)
         values.items[i] =

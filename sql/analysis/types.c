@@ -251,8 +251,9 @@ static const Type *make_wrapped(const Use *use)
     need_arguments(use, 1, 1);
     const Type *inner = type_argument(use, 0);
     bool low_cardinality = use->family->detail;
-    if (!type_can_be_nullable(inner) || (low_cardinality && type_is_open(inner)) || inner->low_cardinality ||
-        (inner->nullable && !low_cardinality))
+    bool suits = low_cardinality ? type_is_scalar(inner) && !type_is_open(inner)
+                                 : type_can_be_nullable(inner) && !inner->nullable;
+    if (!suits || inner->low_cardinality)
         fail(ILLEGAL_TYPE_OF_ARGUMENT, "%s cannot be inside %s", type_name(use->arena, inner), use->family->name);
     return type_with_flags(use->arena, inner, inner->nullable || !low_cardinality, low_cardinality);
 }
@@ -400,6 +401,12 @@ const Type *type_resolve(Arena *arena, const TypeNode *node)
 const Type *type_parse(Arena *arena, Str text)
 {
     return type_resolve(arena, parse_type(arena, text));
+}
+
+void type_check_enabled(Context *context, const Type *type)
+{
+    if (!context->settings->enable_nullable_tuple_type && type_holds_nullable_tuple(type))
+        fail(ILLEGAL_COLUMN, "The type %s needs enable_nullable_tuple_type = 1", type_name(context->arena, type));
 }
 
 Fields structure_parse(Arena *arena, Str text)

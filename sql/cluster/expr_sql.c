@@ -65,7 +65,7 @@ static const Expr *meaning_of(Context *context, Str text, Fields fields)
 static Str cast_sql(Arena *arena, Str value, const Type *type)
 {
     Buffer text = { arena };
-    buffer_printf(&text, "CAST(%.*s, ", STR_ARG(value));
+    buffer_printf(&text, "%s(%.*s, ", type_holds_nullable_tuple(type) ? "_CAST" : "CAST", STR_ARG(value));
     buffer_add_quoted(&text, str_of(type_name(arena, type)), '\'');
     buffer_add_byte(&text, ')');
     return buffer_finish(&text);

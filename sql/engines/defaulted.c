@@ -27,6 +27,8 @@ Fields structure_given_fields(Context *context, Str structure)
             LIST_ADD(context->shared, &fields,
                      (Field){ fields.count, column->name, type_resolve(context->shared, column->type) });
     }
+    FOR_EACH (field, fields)
+        type_check_enabled(context, field->type);
     if (columns.count && !fields.count)
         fail(EMPTY_LIST_OF_COLUMNS_PASSED, "A structure needs a column that is not MATERIALIZED");
     return fields;

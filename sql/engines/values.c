@@ -30,14 +30,20 @@ static Fields given_fields(Context *context, Exprs arguments)
     return structure.fields;
 }
 
+/* A Nullable tuple is one value. */
+static bool has_cells(const Expr *row)
+{
+    return row->type->id == TYPE_TUPLE && !row->type->nullable;
+}
+
 static u32 row_width(const Expr *row)
 {
-    return row->type->id == TYPE_TUPLE ? row->type->child_count : 1;
+    return has_cells(row) ? row->type->child_count : 1;
 }
 
 static const Type *cell_type(const Expr *row, u32 column)
 {
-    return row->type->id == TYPE_TUPLE ? row->type->children[column] : row->type;
+    return has_cells(row) ? row->type->children[column] : row->type;
 }
 
 static Fields infer_fields(Context *context, Exprs rows)
@@ -59,7 +65,7 @@ static Fields infer_fields(Context *context, Exprs rows)
 
 static const Expr *cell_of(Context *context, const Expr *row, Fields fields, u32 column)
 {
-    bool is_one_value = row->type->id != TYPE_TUPLE || (fields.items[0].type->id == TYPE_TUPLE && row_width(row) > 1);
+    bool is_one_value = !has_cells(row) || (fields.items[0].type->id == TYPE_TUPLE && row_width(row) > 1);
     if (fields.count == 1 && is_one_value)
         return row;
     if (row_width(row) != fields.count)

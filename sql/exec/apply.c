@@ -61,11 +61,9 @@ static const Vector *run_on_rows(const Batch *batch, const Type *type)
     for (u32 i = 0; !batch->call->function->takes_nulls && i < call_own_count(batch->call); i++)
         nulls = mask_or(arena, nulls, vector_nulls(arena, batch->arguments[i]), batch->rows);
     const Vector *result = nulls && batch->call->can_fail ? run_without_null_rows(batch, nulls) : run_kernel(batch);
-    if (nulls && type->nullable) {
-        Vector *flat = arena_copy(arena, vector_flatten(arena, result), sizeof *flat);
-        flat->nulls = (u8 *)mask_or(arena, nulls, flat->nulls, batch->rows);
-        result = flat;
-    }
+    if (nulls && type->nullable)
+        result = vector_with_nulls(arena, result, result->type,
+                                   mask_or(arena, nulls, vector_nulls(arena, result), batch->rows));
     return vector_retype(arena, result, type);
 }
 

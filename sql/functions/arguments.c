@@ -84,8 +84,8 @@ void call_set_argument(Context *context, Call *call, u32 index, const Expr *expr
 
 const Type *type_with_flags_of(Context *context, const Type *type, const Type *like)
 {
-    bool wrappable = type_can_be_nullable(type);
-    return type_with_flags(context->shared, type, wrappable && like->nullable, wrappable && like->low_cardinality);
+    return type_with_flags(context->shared, type, type_can_be_nullable(type) && like->nullable,
+                           type_is_scalar(type) && like->low_cardinality);
 }
 
 const Expr *expr_cast_values(Context *context, const Expr *expr, const Type *type)
@@ -106,6 +106,14 @@ const Expr *expr_string(Context *context, Str value)
 const Expr *expr_field(Context *context, const Expr *tuple, u32 field)
 {
     return EXPR_CALL_OF(context, "tupleElement", tuple, expr_integer(context, type_of(TYPE_UINT32), field + 1));
+}
+
+const Expr *expr_null_where(Context *context, const Expr *source, const Expr *value)
+{
+    if (!source->type->nullable || !type_can_be_nullable(value->type))
+        return value;
+    const Expr *null = expr_default(context, type_nullable(context->shared, value->type));
+    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", source), null, value);
 }
 
 const Expr *expr_default(Context *context, const Type *type)

@@ -44,6 +44,8 @@ const Expr *expr_integer(Context *context, const Type *type, u64 value);
 const Expr *expr_string(Context *context, Str value);
 /* A tuple's field, counting from 0. */
 const Expr *expr_field(Context *context, const Expr *tuple, u32 field);
+/* `value`, but NULL in the rows where `source` is. Just `value` if either of them cannot be NULL. */
+const Expr *expr_null_where(Context *context, const Expr *source, const Expr *value);
 /* NULL if the type is Nullable. */
 const Expr *expr_default(Context *context, const Type *type);
 

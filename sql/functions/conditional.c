@@ -211,7 +211,7 @@ static const Expr *with_usual_cardinality(Context *context, const Call *call, co
         low_cardinality = low_cardinality || value->type->low_cardinality;
     }
     const Type *type = result->type;
-    low_cardinality = low_cardinality && varying <= 1 && type_can_be_nullable(type);
+    low_cardinality = low_cardinality && varying <= 1 && type_is_scalar(type);
     return expr_cast(context, result, type_with_flags(context->shared, type, type->nullable, low_cardinality),
                      CAST_SQL);
 }
@@ -247,7 +247,8 @@ static void bind_null_if(Context *context, Call *call)
     const Expr *null = expr_default(context, type_nullable(context->shared, value->type));
     const Expr *equal = EXPR_CALL_OF(context, "equals", value, call->arguments[1]);
     const Expr *result = EXPR_CALL_OF(context, "if", equal, null, value);
-    const Type *type = type_with_flags(context->shared, result->type, true, equal->type->low_cardinality);
+    const Type *type = type_with_flags(context->shared, result->type, true,
+                                       equal->type->low_cardinality && type_is_scalar(result->type));
     call->replacement = expr_cast(context, result, type, CAST_SQL);
 }
 

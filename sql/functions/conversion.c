@@ -153,6 +153,8 @@ static Route route_of_values(Context *context, const Type *from, const Type *to,
         return open;
     if (from->id == TYPE_VARIANT || to->id == TYPE_VARIANT)
         return route_with_variant(context, from, to);
+    if (to->id == TYPE_MAP && from->id == TYPE_ARRAY && type_is_nullable_tuple(from->children[0]))
+        return (Route){ 0 };
     if (from->layout >= LAYOUT_ARRAY && from->layout == to->layout)
         return route_between_nested(context, from, to, rules);
     if (to->id == TYPE_MAP && is_pair_of_arrays(from))
@@ -201,16 +203,6 @@ Route route_find(Context *context, const Type *from, const Type *to, CastRules r
     return route;
 }
 
-static const Vector *replace_nulls(Arena *arena, const Vector *values, const u8 *nulls)
-{
-    u32 rows = values->rows;
-    const Vector *both[] = { values, vector_defaults(arena, values->type, 1) };
-    u32 *picks = ARENA_ARRAY(arena, u32, rows);
-    for (u32 row = 0; row < rows; row++)
-        picks[row] = nulls[row] ? rows : row;
-    return vector_gather(arena, vector_concat(arena, values->type, both, 2), picks, rows);
-}
-
 static const Vector *convert_flat(Conversion *conversion, Route route)
 {
     Arena *arena = conversion->arena;
@@ -223,16 +215,19 @@ static const Vector *convert_flat(Conversion *conversion, Route route)
         fail(conversion->from->id == TYPE_NOTHING ? CANNOT_CONVERT_TYPE : CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN,
              "Cannot convert NULL to %s, which is not Nullable", type_name(arena, to));
 
-    const Vector *values = route.convert(conversion);
+    /* A conversion of the fields does not know which tuples are NULL. */
+    if (route.can_fail && type_is_nullable_tuple(conversion->from))
+        conversion->in = vector_cover_nulls(arena, conversion->in);
+    const Vector *values = conversion->in ? route.convert(conversion) : convert_to_defaults(conversion);
     if (to->nullable && conversion->rules.on_reject == REJECT_TO_NULL)
         nulls = mask_or(arena, nulls, conversion->rejected, conversion->rows);
-    if (rules.lossless)
+    if (rules.lossless || rules.on_reject == REJECT_TO_NULL)
         conversion->rejected = (u8 *)mask_or(arena, conversion->rejected, to->nullable ? NULL : nulls, values->rows);
     if (!nulls)
         return values;
     if (!to->nullable)
-        return replace_nulls(arena, values, nulls);
-    return vector_over(arena, to, vector_flatten(arena, values)->data, nulls, conversion->rows);
+        return vector_with_defaults(arena, values, nulls);
+    return vector_with_nulls(arena, values, to, nulls);
 }
 
 const Vector *convert_vector(Context *context, Arena *arena, const Vector *vector, const Type *to, CastRules rules,

@@ -262,11 +262,7 @@ static const Expr *compare_with_each(Context *context, const Expr *left, const E
             element = right->call->arguments[i];
         tests[i] = EXPR_CALL_OF(context, "ifNull", EXPR_CALL_OF(context, "equals", left, element), no);
     }
-    const Expr *found = count == 1 ? tests[0] : expr_call(context, STR("or"), tests, count);
-    if (!left->type->nullable)
-        return found;
-    const Expr *null = expr_default(context, type_nullable(context->shared, found->type));
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left), null, found);
+    return expr_null_where(context, left, count == 1 ? tests[0] : expr_call(context, STR("or"), tests, count));
 }
 
 static void bind_in(Context *context, Call *call)

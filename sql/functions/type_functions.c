@@ -134,6 +134,7 @@ static const Expr *expr_cast_accurately(Context *context, const Expr *value, con
 static void bind_accurate_cast(Context *context, Call *call)
 {
     const Type *type = call_constant_type(context, call, 1);
+    type_check_enabled(context, type);
     OnReject on_reject = *(const OnReject *)call->data;
     if (on_reject == REJECT_TO_NULL && type_is_string(call->types[0]) && type_is_datetime(type))
         call->replacement = expr_cast(context, call->arguments[0], type_nullable(context->shared, type), CAST_SQL);
@@ -254,7 +255,7 @@ static void bind_assume_not_null(Context *context, Call *call)
 static void bind_to_low_cardinality(Context *context, Call *call)
 {
     const Expr *value = call->arguments[0];
-    call_expect(context, call, 0, type_can_be_nullable(value->type) && !type_is_open(value->type),
+    call_expect(context, call, 0, type_is_scalar(value->type) && !type_is_open(value->type),
                 "a number, string, date or time");
     const Type *type = type_with_flags(context->shared, value->type, value->type->nullable, true);
     call->replacement = expr_cast(context, value, type, CAST_SQL);

@@ -103,7 +103,7 @@ static void append_captured(Context *context, Call *call, Exprs captured)
     call->costly = true;
 }
 
-/* An array, map or tuple cannot be NULL, so it is computed from the default in a NULL argument's place. */
+/* An array or map cannot be NULL, so it is computed from the default in a NULL argument's place. */
 static void default_null_arguments(Context *context, Call *call)
 {
     if (call->function->takes_nulls || call->can_fail || type_can_be_nullable(call->result))
@@ -126,6 +126,35 @@ static const Expr *with_spelling(Context *context, const Expr *replacement, cons
     Expr *spelled = arena_copy(context->shared, replacement, sizeof *replacement);
     spelled->spelling = call;
     return spelled;
+}
+
+/* Whether the replacement works field by field, which would make the fields NULL and not the whole. */
+static bool passes_nulls_to_fields(const Call *call)
+{
+    bool some_nullable = false;
+    bool some_tuple = call->replacement->type->id == TYPE_TUPLE && !call->replacement->type->nullable;
+    for (u32 i = 0; i < call->written_count; i++) {
+        some_nullable |= call->written[i]->type->nullable;
+        some_tuple |= type_is_nullable_tuple(call->written[i]->type);
+    }
+    return some_nullable && some_tuple && !call->function->takes_nulls && !call->lambda;
+}
+
+/* The call on the values alone, and NULL where any argument is. */
+static const Expr *bind_inside_nulls(Context *context, const Call *call)
+{
+    const Expr **values = ARENA_ARRAY(context->arena, const Expr *, call->written_count);
+    for (u32 i = 0; i < call->written_count; i++) {
+        const Expr *value = call->written[i];
+        /* Folding the default in its place could fail, as a division by zero does. */
+        if (value->kind == EXPR_CONSTANT && vector_is_null(value->value, 0))
+            value = EXPR_CALL_OF(context, "materialize", value);
+        values[i] = value->type->nullable ? EXPR_CALL_OF(context, "assumeNotNull", value) : value;
+    }
+    const Expr *result = expr_bind(context, call->function, values, call->written_count);
+    for (u32 i = 0; i < call->written_count; i++)
+        result = expr_null_where(context, call->written[i], result);
+    return result;
 }
 
 static const Expr *bind_call(Context *context, const Function *function, const Expr *const *arguments, u32 count,
@@ -158,6 +187,8 @@ static const Expr *bind_call(Context *context, const Function *function, const E
     }
     function->bind(context, call);
     const Expr *replacement = call->replacement;
+    if (replacement && passes_nulls_to_fields(call))
+        return with_spelling(context, bind_inside_nulls(context, call), call);
     /* bind() may have read a constant and left it out, but it still makes the result Nullable. */
     if (replacement && nullable_constant && type_can_be_nullable(replacement->type)) {
         const Type *type = type_nullable(context->shared, replacement->type);

@@ -103,6 +103,8 @@ ColumnDefinitions definition_complete_columns(Context *context, ColumnDefinition
         }
         if (!context->settings->allow_suspicious_low_cardinality_types && !column->id)
             refuse_low_cardinality_numbers(context, column->name, type);
+        if (!column->id)
+            type_check_enabled(context, type);
         ColumnDefinition complete = *column;
         complete.type = spell_type(context, column->name, type);
         complete.codecs = column_codecs_complete(context->arena, column->codecs, type);
@@ -417,6 +419,8 @@ Str definition_write_view(Context *context, const Statement *statement)
         FOR_EACH (column, columns)
             if (!column->type || column->default_kind)
                 fail(NOT_IMPLEMENTED, "A view's column with a default or without a type is not supported");
+        FOR_EACH (column, columns)
+            type_check_enabled(context, type_resolve(context->arena, column->type));
         if (columns.count)
             check_names_differ(context, columns);
         definition.create.columns = columns;

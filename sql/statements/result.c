@@ -24,7 +24,9 @@ typedef struct {
 static const Vector *extremes_of_column(Arena *arena, const Vector *column)
 {
     if (column->type->id == TYPE_TUPLE) {
-        const Vector *flat = vector_flatten(arena, column);
+        const Vector *flat = vector_cover_nulls(arena, vector_flatten(arena, column));
+        if (!flat)
+            return vector_repeat(arena, column, 0, 2);
         Vector *tuple = vector_new(arena, column->type, 2);
         for (u32 i = 0; i < column->type->child_count; i++)
             tuple->children[i] = extremes_of_column(arena, flat->children[i]);

@@ -51,6 +51,10 @@ COLUMNS = [
     Column("an", "Array(Nullable(UInt8))", ["[NULL]", "[1, NULL, 1]", "[]", "[2]"], "[nullIf(r % 3, 0), 1]"),
     Column("aa", "Array(Array(UInt8))", ["[[1], []]", "[]", "[[1, 2], [3]]"], "[[r % 3], [1, r % 5]]"),
     Column("tu", "Tuple(Int32, Float64)", ["(1, 2.5)", "(0, 0)", "(-3, 1)"], "(r % 100, r % 7)"),
+    Column("nt", "Nullable(Tuple(Int32, Float64))", ["NULL", "(1, 2.5)", "(0, 0)", "(-3, 1)"],
+           "if(r % 10 = 0, NULL, (r % 100, r % 7))"),
+    Column("ant", "Array(Nullable(Tuple(UInt8, String)))", ["[NULL]", "[(2, 'a'), NULL, (1, '')]", "[]", "[(2, 'a')]"],
+           "[if(r % 3 = 0, NULL, (r % 5, 'a')), (1, 'b')]"),
     Column("m", "Map(String, UInt8)", ["map()", "map('a', 1)", "map('b', 2, 'a', 0)"], "map('a', r % 9, 'b', 1)"),
 ]
 ROWS = 6
@@ -64,9 +68,10 @@ LITERALS = [
 LAMBDAS = ["x -> x", "x -> x > 1", "x -> toString(x)", "(x, y) -> y", "(x, y) -> x < y"]
 
 
-def create_table(name: str) -> str:
+def create_table(name: str) -> list[str]:
     columns = ", ".join(f"{column.name} {column.type}" for column in COLUMNS)
-    return f"CREATE TABLE {name} (n UInt32, {columns}) ENGINE = MergeTree ORDER BY n"
+    return ["SET enable_nullable_tuple_type = 1",
+            f"CREATE TABLE {name} (n UInt32, {columns}) ENGINE = MergeTree ORDER BY n"]
 
 
 def literal(column: Column, row: int) -> str:

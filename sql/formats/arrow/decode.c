@@ -286,7 +286,7 @@ static const Vector *variants(const Slice *slice)
     return builder_finish(&builder);
 }
 
-/* For a type that has no NULL. */
+/* The default in the rows that are absent. */
 static const Vector *with_defaults(const Slice *slice, const Vector *vector)
 {
     if (!slice->nulls)

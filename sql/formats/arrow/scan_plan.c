@@ -83,7 +83,8 @@ static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Or
 
 Fields arrow_infer(Context *context, const Format *format, Input *input)
 {
-    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer));
+    Nullability asked = stored_asked_nullability(context->settings);
+    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer), asked, asked);
 }
 
 static ArrowMessage add_message(Planning *planning, u64 offset)

@@ -285,7 +285,7 @@ static const Type *resolve(Arena *arena, ArrowField *field, bool nullable)
 {
     ArrowField *children = field->children;
     if (field->kind == ARROW_STRUCT) {
-        field->type = struct_type(arena, field);
+        field->type = type_with_flags(arena, struct_type(arena, field), nullable, false);
     } else if (field->kind == ARROW_UNION) {
         field->type = union_type(arena, field);
     } else if (field->kind == ARROW_MAP) {

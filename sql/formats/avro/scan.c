@@ -61,7 +61,8 @@ static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Or
 
 Fields avro_infer(Context *context, const Format *format, Input *input)
 {
-    return stored_infer(context, input, columns_to_infer);
+    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer), NULLABLE_AS_STORED,
+                                    NULLABLE_AS_STORED);
 }
 
 typedef struct {

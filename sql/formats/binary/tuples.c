@@ -4,6 +4,7 @@
 static void write_column(const Coding *coding, Arena *scratch, Buffer *out, const Vector *vector)
 {
     const Vector *flat = vector_flatten(scratch, vector);
+    nulls_write(coding, out, flat);
     for (u32 i = 0; i < coding->child_count; i++)
         coding_write(&coding->children[i], scratch, out, vector_slice(scratch, flat->children[i], 0, flat->rows));
     if (coding->child_count)
@@ -15,6 +16,7 @@ static void write_column(const Coding *coding, Arena *scratch, Buffer *out, cons
 static const Vector *read_column(const Coding *coding, Arena *arena, Cursor *cursor, u32 rows)
 {
     Vector *tuples = vector_new(arena, coding->type, rows);
+    tuples->nulls = (u8 *)nulls_read(coding, arena, cursor, rows);
     for (u32 i = 0; i < coding->child_count; i++)
         tuples->children[i] = coding_read(&coding->children[i], arena, cursor, rows);
     if (!coding->child_count)
@@ -28,6 +30,8 @@ static bool scan_column(Scanner *scanner, ScanStep *step, Cursor *cursor)
     for (u32 i = coding->child_count; i-- > 0;)
         scanner_push_values(scanner, &coding->children[i], step->count);
     if (!coding->child_count)
+        scanner_push_bytes(scanner, step->count);
+    if (coding->type->nullable)
         scanner_push_bytes(scanner, step->count);
     return true;
 }

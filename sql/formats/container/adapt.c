@@ -30,7 +30,7 @@ const Vector *adapt_take_part(Arena *arena, const Vector *stored, Str part, Adap
         bool ends_there = size == part.size || (size < part.size && part.data[size] == '.');
         if (!ends_there || !names_match(type->child_names[i], str_slice(part, 0, size), rules))
             continue;
-        const Vector *found = vector_flatten(arena, stored)->children[i];
+        const Vector *found = vector_field(arena, stored, i);
         if (size < part.size)
             found = adapt_take_part(arena, found, str_slice(part, size + 1, part.size - size - 1), rules);
         if (found)
@@ -55,6 +55,13 @@ static const Vector *adapt_tuples(Context *context, Arena *arena, const Vector *
                                   AdaptRules rules)
 {
     Vector *result = vector_new(arena, wanted, stored->rows);
+    /* A tuple that cannot be NULL takes what the file holds for the fields of one that is. */
+    if (wanted->nullable) {
+        result->nulls = stored->nulls;
+        stored = vector_cover_nulls(arena, stored);
+    }
+    if (!stored)
+        return vector_defaults(arena, wanted, result->rows);
     bool by_name = false;
     for (u32 i = 0; wanted->child_names && i < wanted->child_count; i++) {
         result->children[i] = field_named(stored, wanted->child_names[i], i, rules);

@@ -100,29 +100,49 @@ Fields stored_infer(Context *context, Input *input, ColumnLister *list)
     fail_with(&error);
 }
 
-static const Type *with_nullability(Arena *arena, const Type *type, bool nullable)
+static bool chosen_flag(Nullability choice, const Type *type)
 {
-    if (type_can_be_nullable(type))
-        return type->id == TYPE_NOTHING ? type : type_with_flags(arena, type, nullable, type->low_cardinality);
-    if (type->id == TYPE_ARRAY)
-        return type_array(arena, with_nullability(arena, type->children[0], nullable));
-    if (type->id == TYPE_MAP) {
-        const Type *const *pair = type->children[0]->children;
-        return type_map(arena, pair[0], with_nullability(arena, pair[1], nullable));
-    }
-    if (type->id != TYPE_TUPLE)
-        return type;
-    const Type **children = ARENA_ARRAY(arena, const Type *, type->child_count);
-    for (u32 i = 0; i < type->child_count; i++)
-        children[i] = with_nullability(arena, type->children[i], nullable);
-    return type_tuple(arena, children, type->child_names, type->child_count);
+    return choice == NULLABLE_AS_STORED ? type->nullable : choice == NULLABLE_ALWAYS;
 }
 
-Fields stored_apply_nullability(Context *context, Fields fields)
+static const Type *with_nullability(Arena *arena, const Type *type, Nullability scalars, Nullability tuples)
 {
-    u64 choice = context->settings->schema_inference_make_columns_nullable;
-    for (u32 i = 0; i < fields.count && choice <= 1; i++)
-        fields.items[i].type = with_nullability(context->shared, fields.items[i].type, choice);
+    if (type_is_scalar(type))
+        return type->id == TYPE_NOTHING
+                   ? type
+                   : type_with_flags(arena, type, chosen_flag(scalars, type), type->low_cardinality);
+    if (scalars == NULLABLE_AS_STORED && !type_holds_nullable_tuple(type))
+        return type;
+    if (type->id == TYPE_ARRAY)
+        return type_array(arena, with_nullability(arena, type->children[0], scalars, tuples));
+    if (type->id == TYPE_MAP) {
+        const Type *const *pair = type->children[0]->children;
+        return type_map(arena, pair[0], with_nullability(arena, pair[1], scalars, tuples));
+    }
+    const Type **children = ARENA_ARRAY(arena, const Type *, type->child_count);
+    /* A Variant's alternatives are never Nullable themselves, but what they hold may be. */
+    bool is_variant = type->id == TYPE_VARIANT;
+    for (u32 i = 0; i < type->child_count; i++)
+        children[i] = with_nullability(arena, type->children[i], is_variant ? NULLABLE_AS_STORED : scalars, tuples);
+    if (is_variant)
+        return type_variant(arena, children + 1, type->child_count - 1);
+    if (type->id != TYPE_TUPLE)
+        return type;
+    return type_with_flags(arena, type_tuple(arena, children, type->child_names, type->child_count),
+                           chosen_flag(tuples, type), false);
+}
+
+Nullability stored_asked_nullability(const Settings *settings)
+{
+    return MIN(settings->schema_inference_make_columns_nullable, NULLABLE_AS_STORED);
+}
+
+Fields stored_apply_nullability(Context *context, Fields fields, Nullability scalars, Nullability tuples)
+{
+    if (!context->settings->enable_nullable_tuple_type)
+        tuples = NULLABLE_NEVER;
+    FOR_EACH (field, fields)
+        field->type = with_nullability(context->shared, field->type, scalars, tuples);
     return fields;
 }
 

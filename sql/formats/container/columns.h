@@ -40,7 +40,12 @@ typedef StoredColumns ColumnLister(Context *context, Arena *scratch, const Origi
 
 /* For a format's infer(). It looks at the first file. */
 Fields stored_infer(Context *context, Input *input, ColumnLister *list);
-/* With the nullability that schema_inference_make_columns_nullable asks for. */
-Fields stored_apply_nullability(Context *context, Fields fields);
+
+typedef enum { NULLABLE_NEVER, NULLABLE_ALWAYS, NULLABLE_AS_STORED } Nullability;
+
+/* What schema_inference_make_columns_nullable asks for. */
+Nullability stored_asked_nullability(const Settings *settings);
+/* For inferred fields. No tuple stays Nullable without enable_nullable_tuple_type. */
+Fields stored_apply_nullability(Context *context, Fields fields, Nullability scalars, Nullability tuples);
 const Matches *stored_match(Context *context, const StoredColumns *stored, const ReadRequest *request,
                             const Origin *origin);

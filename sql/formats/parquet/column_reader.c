@@ -33,7 +33,8 @@ ColumnReader *column_reader_open(Arena *arena, PageSource *source, const Parquet
 
 static bool starts_row(const LeafBlock *leaf, u32 entry, Levels row)
 {
-    return leaf->repetitions[entry] <= row.repetition && leaf->definitions[entry] >= row.definition;
+    return (!leaf->repetitions || leaf->repetitions[entry] <= row.repetition) &&
+           leaf->definitions[entry] >= row.definition;
 }
 
 /* Any leaf below a list tells its sizes. Returns the number of elements. */
@@ -56,6 +57,17 @@ static u32 fill_spans(Span *spans, u32 rows, const ParquetNode *node, const Leaf
     return elements;
 }
 
+/* Any leaf below a tuple tells where it is NULL. */
+static u8 *absent_tuples(Arena *arena, u32 rows, const ParquetNode *node, const LeafBlock *leaf)
+{
+    u8 *absent = ARENA_ZEROED(arena, u8, rows);
+    for (u32 entry = 0, row = 0; entry < leaf->entry_count && row < rows; entry++) {
+        if (starts_row(leaf, entry, node->row))
+            absent[row++] = leaf->definitions[entry] < node->largest.definition;
+    }
+    return absent;
+}
+
 static const Vector *assemble(Arena *arena, const ParquetNode *node, const LeafBlock *leaves, u32 rows)
 {
     const LeafBlock *leaf = &leaves[node->leaf];
@@ -64,6 +76,8 @@ static const Vector *assemble(Arena *arena, const ParquetNode *node, const LeafB
         return leaf->values;
     }
     Vector *vector = vector_new(arena, node->type, rows);
+    if (node->type->nullable && leaf->definitions)
+        vector->nulls = absent_tuples(arena, rows, node, leaf);
     u32 child_rows = node->type->layout == LAYOUT_ARRAY ? fill_spans(vector->data, rows, node, leaf) : rows;
     for (u32 i = 0; i < node->type->child_count; i++)
         vector->children[i] = assemble(arena, &node->children[i], leaves, child_rows);

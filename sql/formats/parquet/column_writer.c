@@ -80,7 +80,7 @@ static void shred(Arena *arena, LeafWriter *const *leaves, const ParquetNode *no
         leaf_writer_add(leaves[node->leaf], arena, vector, entries);
         return;
     }
-    const Vector *flat = vector_flatten(arena, vector);
+    const Vector *flat = vector_flatten(arena, node->type->nullable ? drop_nulls(arena, vector, &entries) : vector);
     if (node->type->layout == LAYOUT_ARRAY) {
         const Vector *elements = open_arrays(arena, flat, &entries, node->children[0].row.repetition);
         shred(arena, leaves, &node->children[0], elements, entries);

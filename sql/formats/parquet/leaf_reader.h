@@ -11,7 +11,7 @@ typedef struct LeafReader LeafReader;
 
 typedef struct {
     const Vector *values; /* a row for each entry that is a row of the leaf */
-    /* The levels of every entry, if the leaf is inside a list. */
+    /* The levels of every entry, if the leaf is inside a list. Elsewhere, its definitions if some entry is NULL. */
     u32 entry_count;
     const u8 *definitions;
     const u8 *repetitions;

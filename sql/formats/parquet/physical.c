@@ -85,6 +85,7 @@ static void add_group(Arena *arena, SchemaElements *schema, Str name, Repetition
 static void add_field(Context *context, SchemaElements *schema, Str name, const Type *type)
 {
     Arena *arena = context->shared;
+    Repetition repetition = type->nullable ? FIELD_OPTIONAL : FIELD_REQUIRED;
     if (type->id == TYPE_ARRAY) {
         add_group(arena, schema, name, FIELD_REQUIRED, 1, LOGICAL_LIST);
         add_group(arena, schema, STR("list"), FIELD_REPEATED, 1, LOGICAL_NONE);
@@ -95,14 +96,14 @@ static void add_field(Context *context, SchemaElements *schema, Str name, const 
         add_field(context, schema, STR("key"), type->children[0]->children[0]);
         add_field(context, schema, STR("value"), type->children[0]->children[1]);
     } else if (type->child_count && type->id != TYPE_VARIANT) {
-        add_group(arena, schema, name, FIELD_REQUIRED, type->child_count, LOGICAL_NONE);
+        add_group(arena, schema, name, repetition, type->child_count, LOGICAL_NONE);
         for (u32 i = 0; i < type->child_count; i++)
             add_field(context, schema, type->child_names ? type->child_names[i] : str_format(arena, "%u", i + 1),
                       type->children[i]);
     } else {
         SchemaElement element = leaf_element(context, name, type);
         element.name = name;
-        element.repetition = type->nullable ? FIELD_OPTIONAL : FIELD_REQUIRED;
+        element.repetition = repetition;
         LIST_ADD(arena, schema, element);
     }
 }

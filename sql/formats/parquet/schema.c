@@ -153,8 +153,8 @@ static ParquetNode map_tuple(Mapping *mapping, u32 count, Place place, bool is_m
         children[i] = map_field(mapping, child);
         types[i] = children[i].type;
     }
-    return (ParquetNode){ type_tuple(mapping->arena, types, names, count), children, place.row,
-                          .leaf = children[0].leaf };
+    return (ParquetNode){ type_tuple(mapping->arena, types, names, count), children, place.row, place.levels,
+                          children[0].leaf };
 }
 
 static ParquetNode array_over(Mapping *mapping, ParquetNode element, Place place)
@@ -191,8 +191,12 @@ static ParquetNode map_content(Mapping *mapping, Place place)
     bool holds_repeated = element->child_count == 1 && child->repetition == FIELD_REPEATED;
     if (holds_repeated && element->annotation.logical == LOGICAL_MAP && child->child_count == 2)
         return map_entries(mapping, place);
-    if (!holds_repeated || element->annotation.logical != LOGICAL_LIST)
-        return map_tuple(mapping, element->child_count, place, false);
+    if (!holds_repeated || element->annotation.logical != LOGICAL_LIST) {
+        ParquetNode tuple = map_tuple(mapping, element->child_count, place, false);
+        if (element->repetition == FIELD_OPTIONAL && !place.is_key)
+            tuple.type = type_nullable(mapping->arena, tuple.type);
+        return tuple;
+    }
     if (!wraps_element(child))
         return map_field(mapping, place);
     mapping->next++;

@@ -18,7 +18,7 @@ struct ParquetNode {
     const Type *type;
     const ParquetNode *children;
     Levels row;     /* an entry is a row of this node if it is defined this far, and repeats no deeper */
-    Levels largest; /* a leaf's; an entry with a lower definition is NULL */
+    Levels largest; /* a leaf's or a tuple's; an entry with a lower definition is NULL */
     u32 leaf;       /* the first leaf at or below it, counting from its column's first */
     SchemaElement element;
 };

@@ -169,5 +169,6 @@ const Type *guess_type(Arena *arena, const Settings *settings, const Guess *gues
     u64 rule = settings->schema_inference_make_columns_nullable;
     bool nullable = rule == NULLABLE_IF_SEEN ? guess->seen & SEEN_NULL : rule;
     nullable |= type->id != TYPE_STRING && (guess->seen & SEEN_NULL_WORD);
-    return nullable && type->layout < LAYOUT_ARRAY ? type_nullable(arena, type) : type;
+    bool may_be_nullable = type->id == TYPE_TUPLE ? settings->enable_nullable_tuple_type : type->layout < LAYOUT_ARRAY;
+    return nullable && may_be_nullable ? type_nullable(arena, type) : type;
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool tells_gaps;
     Builder values;
     u8 *gaps;
+    u8 *tuple_nulls; /* if a Nullable tuple that was taken apart starts here */
 } Column;
 
 struct Loader {
@@ -212,6 +213,23 @@ static bool read_cell(Loader *loader, Column *column, Str cell, Error *error)
     return true;
 }
 
+static bool starts_nullable_tuple(const Tile *tile, const Column *column)
+{
+    return tile->dialect.tuple_widths && column->cell != NO_CELL && tile->dialect.tuple_widths[column->cell];
+}
+
+/* Such a NULL is not the first field's, so that is left without a value. */
+static void take_tuple_nulls(const Loader *loader, Column *column)
+{
+    Tile *tile = loader->tile;
+    for (u32 row = 0; row < tile->rows; row++) {
+        if (!tile_has_null_tuple(tile, row, column->cell))
+            continue;
+        column->tuple_nulls[loader->rows + row] = 1;
+        tile->cells[(size_t)row * tile->width + column->cell] = (Str){ 0 };
+    }
+}
+
 static void load_column(Loader *loader, Column *column)
 {
     const Tile *tile = loader->tile;
@@ -220,6 +238,8 @@ static void load_column(Loader *loader, Column *column)
             add_gap(column);
         return;
     }
+    if (column->tuple_nulls)
+        take_tuple_nulls(loader, column);
     cells_unwrap(tile, column->cell, column->field->type, loader->texts);
     u32 rows = loader->failed_row;
     for (u32 row = 0; row < rows; row++) {
@@ -285,6 +305,7 @@ static const Vector *assemble(const Loader *loader, Arena *arena, const Type *ty
         return builder_finish(values);
     }
     Vector *tuple = vector_new(arena, type, loader->rows);
+    tuple->nulls = type->nullable ? loader->slots[*slot]->tuple_nulls : NULL;
     for (u32 i = 0; i < type->child_count; i++)
         tuple->children[i] = assemble(loader, arena, type->children[i], slot);
     return tuple;
@@ -299,6 +320,9 @@ static const Vector *finish_gaps(const Loader *loader, Arena *arena, u32 field)
         for (u32 row = 0; row < loader->rows; row++)
             gaps[row] &= loader->slots[slot]->gaps[row];
     }
+    const u8 *nulls = loader->slots[first]->tuple_nulls;
+    for (u32 row = 0; nulls && row < loader->rows; row++)
+        gaps[row] &= !nulls[row];
     if (!loader->context->settings->input_format_defaults_for_omitted_fields)
         memset(gaps, 0, loader->rows);
     return vector_over(arena, type_of(TYPE_UINT8), gaps, NULL, loader->rows);
@@ -329,6 +353,7 @@ bool loader_next(Loader *loader, Arena *arena, Block *block)
         if (column) {
             column->values = builder_start(arena, column->field->type, expected);
             column->gaps = column->tells_gaps ? ARENA_ZEROED(arena, u8, most_rows) : NULL;
+            column->tuple_nulls = starts_nullable_tuple(tile, column) ? ARENA_ZEROED(arena, u8, most_rows) : NULL;
         }
     }
     loader->is_good = ARENA_ARRAY(arena, u8, most_rows);

@@ -58,15 +58,53 @@ static void match_names(const Sample *sample, Shape *shape)
              sample->name, list_names(arena, shape->header), list_names(arena, shape->slots));
 }
 
+/* Passes over the slots of a value that has been taken apart, from `*slot` on. */
+static void measure_tuples(const Shape *shape, const Type *type, u32 *slot, u32 *widths)
+{
+    u32 first = *slot;
+    if (shape->slots.items[first].type == type) {
+        ++*slot;
+        return;
+    }
+    for (u32 i = 0; i < type->child_count; i++)
+        measure_tuples(shape, type->children[i], slot, widths);
+    bool is_in_order = shape->cells[first] != NO_CELL;
+    for (u32 i = first; i < *slot; i++)
+        is_in_order = is_in_order && shape->cells[i] == shape->cells[first] + (i - first);
+    if (type->nullable && is_in_order)
+        widths[shape->cells[first]] = *slot - first;
+}
+
+static const u32 *tuple_widths_of(Arena *arena, const Shape *shape, Fields fields)
+{
+    u32 *widths = ARENA_ZEROED(arena, u32, shape->width);
+    u32 slot = 0;
+    FOR_EACH (field, fields)
+        measure_tuples(shape, field->type, &slot, widths);
+    return widths;
+}
+
+static bool has_nullable_tuple(Fields fields)
+{
+    bool has = false;
+    FOR_EACH (field, fields)
+        has = has || (field->type->id == TYPE_TUPLE && type_holds_nullable_tuple(field->type));
+    return has;
+}
+
 static void assign_cells(const Sample *sample, Shape *shape)
 {
     Arena *shared = sample->context->shared;
     const Structure *structure = sample->structure;
     const Settings *settings = sample->context->settings;
     shape->slots = structure->fields;
-    if (shape->dialect.style == TEXT_CSV && settings->input_format_csv_deserialize_separate_columns_into_tuple) {
+    bool takes_tuples_apart =
+        shape->dialect.style == TEXT_CSV && settings->input_format_csv_deserialize_separate_columns_into_tuple;
+    bool may_be_short = takes_tuples_apart && !structure->is_inferred && has_nullable_tuple(structure->fields);
+    if (takes_tuples_apart) {
         Fields leaves = csv_flatten_fields(shared, structure->fields);
-        if (shape->width == leaves.count || shape->width != structure->fields.count)
+        if (shape->width == leaves.count || shape->width != structure->fields.count ||
+            (may_be_short && !shape->header.count))
             shape->slots = leaves;
     }
     bool by_name = shape->header.count && !sample->syntax->has_keys &&
@@ -80,6 +118,8 @@ static void assign_cells(const Sample *sample, Shape *shape)
         match_names(sample, shape);
     else
         shape->width = shape->slots.count;
+    if (may_be_short)
+        shape->dialect.tuple_widths = tuple_widths_of(shared, shape, structure->fields);
 }
 
 Tile *shape_tile(Context *context, Arena *arena, const Shape *shape, Str rows)

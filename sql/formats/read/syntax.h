@@ -29,6 +29,9 @@ typedef struct {
     bool is_document;   /* and more JSON follows that */
     bool has_row_names; /* or the brackets are braces, and each row follows a key */
     const RowPattern *pattern;
+    /* CSV gives a tuple a cell for each field, but only one if it is NULL. For each cell, how many belong to the
+     * outermost Nullable tuple that starts there, or 0. NULL if there is no such tuple. */
+    const u32 *tuple_widths;
 } Dialect;
 
 typedef struct KeyIndex KeyIndex;
@@ -133,6 +136,8 @@ bool tile_next(Tile *tile, const Syntax *syntax);
 void tile_report(Tile *tile, const char *at, ErrorCode code, const char *format, ...) PRINTF(4, 5);
 /* `at` is where the row at `start` stops making sense, or NULL if it never ends. Reading goes on at the next line. */
 void tile_report_expected(Tile *tile, const char *start, const char *at, const char *expected);
+/* Whether a Nullable tuple starts at this cell of a row, and is NULL. */
+bool tile_has_null_tuple(const Tile *tile, u32 row, u32 column);
 bool tile_end_uneven_row(Tile *tile, const char *start, u32 count);
 
 /* Where the next row's value goes. Those past the width all land in one spare cell. */

@@ -54,12 +54,40 @@ void tile_report_expected(Tile *tile, const char *start, const char *at, const c
     }
 }
 
+static bool is_null_cell(const Tile *tile, Str cell)
+{
+    return cell.data && str_is(bytes_trim(cell), tile->settings->format_csv_null_representation);
+}
+
+bool tile_has_null_tuple(const Tile *tile, u32 row, u32 column)
+{
+    const Str *cells = tile->cells + (size_t)row * tile->width + column;
+    return is_null_cell(tile, cells[0]) && (tile->dialect.tuple_widths[column] == 1 || !cells[1].data);
+}
+
+/* Follows each NULL that stands for a whole tuple with cells that have no value. Returns the row's new count. */
+static u32 widen_null_tuples(Tile *tile, u32 count)
+{
+    Str *cells = tile_cell(tile, 0);
+    for (u32 i = 0; i < count && count < tile->width; i++) {
+        u32 width = tile->dialect.tuple_widths[i];
+        if (!width || count + width - 1 > tile->width || !is_null_cell(tile, cells[i]))
+            continue;
+        memmove(cells + i + width, cells + i + 1, (count - i - 1) * sizeof *cells);
+        memset(cells + i + 1, 0, (width - 1) * sizeof *cells);
+        count += width - 1;
+    }
+    return count;
+}
+
 bool tile_end_uneven_row(Tile *tile, const char *start, u32 count)
 {
+    if (tile->dialect.tuple_widths)
+        count = widen_null_tuples(tile, count);
     TextStyle style = tile->dialect.pattern ? TEXT_PLAIN : tile->dialect.style;
     bool ends_in_delimiter =
         tile->dialect.may_end_in_delimiter && count == tile->width + 1 && !tile_cell(tile, count)->size;
-    if (tile->dialect.may_be_uneven || ends_in_delimiter) {
+    if (count == tile->width || tile->dialect.may_be_uneven || ends_in_delimiter) {
         for (u32 i = count; i < tile->width; i++)
             *tile_cell(tile, i) = (Str){ 0 };
         return true;

@@ -16,6 +16,7 @@ DynamicReader *dynamic_reader(Arena *arena, const Settings *settings)
 {
     DynamicReader *reader = ARENA_NEW(arena, DynamicReader, *settings, arena_child(arena), { arena });
     reader->settings.schema_inference_make_columns_nullable = NULLABLE_IF_SEEN;
+    reader->settings.enable_nullable_tuple_type = false;
     /* Or it would read a text once for each level of its nesting. */
     reader->settings.input_format_json_infer_array_of_dynamic_from_array_of_different_types = false;
     return reader;

@@ -69,8 +69,7 @@ static void pass_on_null_key(Context *context, Call *call, const Type *result)
         return;
     const Expr *value =
         EXPR_CALL_OF(context, call->function->name, call->arguments[0], EXPR_CALL_OF(context, "assumeNotNull", key));
-    call->replacement = EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", key),
-                                     expr_default(context, type_nullable(context->shared, result)), value);
+    call->replacement = expr_null_where(context, key, value);
 }
 
 static void bind_element(Context *context, Call *call)

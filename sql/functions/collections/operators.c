@@ -72,12 +72,21 @@ static const Expr *reversed_tuple(Context *context, const Expr *tuple)
     return expr_call(context, STR("tuple"), fields.items, fields.count);
 }
 
+/* ClickHouse's concat joins Nullable tuples as text. */
+static bool has_nullable(const Call *call)
+{
+    bool has = false;
+    for (u32 i = 0; i < call->count; i++)
+        has |= call->written[i]->type->nullable;
+    return has;
+}
+
 bool bind_collection_sequence(Context *context, Call *call)
 {
     if (call->count == 0 || count_of_kind(call, call->types[0]->id) != call->count)
         return false;
     TypeId id = call->types[0]->id;
-    if (is_named(call, "concat") && (id == TYPE_ARRAY || id == TYPE_MAP || id == TYPE_TUPLE)) {
+    if (is_named(call, "concat") && (id == TYPE_ARRAY || id == TYPE_MAP || (id == TYPE_TUPLE && !has_nullable(call)))) {
         const char *name = id == TYPE_ARRAY ? "arrayConcat" : id == TYPE_MAP ? "mapConcat" : "tupleConcat";
         call->replacement = expr_call(context, str_of(name), call->arguments, call->count);
     } else if (is_named(call, "reverse") && id == TYPE_TUPLE) {

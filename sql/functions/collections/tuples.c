@@ -17,9 +17,9 @@ static void bind_tuple(Context *context, Call *call)
 
 static const Vector *field_of(Arena *arena, const Vector *vector, const Type *type, u32 field)
 {
-    vector = vector_flatten(arena, vector);
     if (vector->type->id == TYPE_TUPLE)
-        return vector->children[field];
+        return vector_field(arena, vector, field);
+    vector = vector_flatten(arena, vector);
     return arrays_over(arena, type, vector->data, vector->rows,
                        field_of(arena, vector->children[0], type->children[0], field));
 }
@@ -60,7 +60,7 @@ static void bind_element(Context *context, Call *call)
     } else if (expr_is_call(call->arguments[0], "tuple")) {
         call->replacement = call->arguments[0]->call->arguments[field];
     } else {
-        call->result = tuple->children[field];
+        call->result = type_of_field(context->shared, tuple, field);
         for (u32 i = 0; i < depth; i++)
             call->result = type_array(context->shared, call->result);
         call->data = arena_copy(context->shared, &field, sizeof field);
@@ -219,7 +219,7 @@ const Function tuple_functions[] = {
       .doc = "Joins tuples.", .example = { "tupleConcat((1, 2), tuple(3))", "(1,2,3)" } },
     { "tupleNames", 1, 1, bind_names,
       .doc = "The names of a tuple's fields, or their positions.", .example = { "tupleNames((7, 8))", "['1','2']" } },
-    { "tupleToNameValuePairs", 1, 1, bind_name_value_pairs,
+    { "tupleToNameValuePairs", 1, 1, bind_name_value_pairs, .takes_nulls = true,
       .doc = "Each field's name and value.", .example = { "tupleToNameValuePairs(tuple(7))", "[('1',7)]" } },
     { "flattenTuple", 1, 1, bind_flatten,
       .doc = "A named tuple with the fields of those inside it, named by their paths.",

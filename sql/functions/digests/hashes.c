@@ -137,6 +137,17 @@ static void hash_java_integers(u64 *hashes, const Type *type, const Vector *flat
         hashes[row] ^= hashes[row] >> 32;
 }
 
+static void hash_nulls(const Hasher *hasher, u64 *hashes, const Type *type, const Vector *flat)
+{
+    for (u32 row = 0; type->nullable && flat->nulls && row < hasher->rows; row++) {
+        if (!flat->nulls[row])
+            continue;
+        set_hash(hasher, hashes, row, HASH_OF_NULL);
+        if (hasher->keys)
+            rehash(hasher, hashes + row * hasher->words, (const u64[2]){ 0 }, 1, hasher->keys + row);
+    }
+}
+
 static u64 *hash_scalars(const Hasher *hasher, const Type *type, const Vector *flat)
 {
     u64 *hashes = new_hashes(hasher);
@@ -153,13 +164,7 @@ static u64 *hash_scalars(const Hasher *hasher, const Type *type, const Vector *f
         }
         hasher->algorithm->run(hashes, input);
     }
-    for (u32 row = 0; type->nullable && flat->nulls && row < hasher->rows; row++) {
-        if (!flat->nulls[row])
-            continue;
-        set_hash(hasher, hashes, row, HASH_OF_NULL);
-        if (hasher->keys)
-            rehash(hasher, hashes + row * hasher->words, (const u64[2]){ 0 }, 1, hasher->keys + row);
-    }
+    hash_nulls(hasher, hashes, type, flat);
     return hashes;
 }
 
@@ -242,12 +247,31 @@ static void add_arrays(Hasher *hasher, const Type *type, const Vector *flat)
         combine(hasher, hasher->hashes + elements.rows[i] * hasher->words, hashes + i * hasher->words, 1, NULL);
 }
 
+/* A NULL counts as one value, and any other tuple as its fields. */
+static void add_nullable_tuples(Hasher *hasher, const Type *type, const Vector *flat)
+{
+    size_t words = hasher->words;
+    Hasher of_nulls = *hasher;
+    if (hasher->hashes)
+        of_nulls.hashes = arena_copy(hasher->arena, hasher->hashes, hasher->rows * words * sizeof(u64));
+    u64 *nulls = ARENA_ZEROED(hasher->arena, u64, hasher->rows * words);
+    hash_nulls(hasher, nulls, type, flat);
+    add_hashes(&of_nulls, nulls);
+    add_values(hasher, type_plain(hasher->arena, type), flat);
+    for (u32 row = 0; row < hasher->rows; row++) {
+        if (flat->nulls[row])
+            copy_hash(hasher->hashes + row * words, of_nulls.hashes + row * words, words);
+    }
+}
+
 static void add_values(Hasher *hasher, const Type *type, const Vector *vector)
 {
     if (type->id == TYPE_VARIANT || type->id == TYPE_STATE)
         fail(NOT_IMPLEMENTED, "%s cannot hash %s", hasher->call->function->name, type_name(hasher->arena, type));
     const Vector *flat = vector_flatten(hasher->arena, vector);
-    if (type->layout == LAYOUT_TUPLE) {
+    if (type_is_nullable_tuple(type) && flat->nulls) {
+        add_nullable_tuples(hasher, type, flat);
+    } else if (type->layout == LAYOUT_TUPLE) {
         if (!type->child_count)
             hasher->hashes = finish(hasher);
         for (u32 i = 0; i < type->child_count; i++)

@@ -165,7 +165,7 @@ static void bind_child(Context *context, Call *call)
 {
     u32 tag = call_constant_integer(context, call, 1);
     const Type *type = call->types[0]->children[tag];
-    call->result = tag && type_can_be_nullable(type) ? type_nullable(context->shared, type) : type;
+    call->result = tag ? type_of_optional_part(context->shared, type) : type;
     call->data = arena_copy(context->shared, &tag, sizeof tag);
     call->count = 1;
 }

@@ -10,6 +10,14 @@ static void write_payload(Buffer *out, const Type *type, const Vector *vector, u
         value_encode(out, type, vector, row);
 }
 
+/* A payload is never NULL, so it has no flag even where the builder's type is Nullable. */
+static void read_fields(Builder *tuples, Cursor *cursor)
+{
+    builder_add(tuples);
+    for (u32 i = 0; i < tuples->type->child_count; i++)
+        value_decode(&tuples->children[i], cursor);
+}
+
 static void read_payload(Builder *out, const Type *type, Str payload)
 {
     if (type->id == TYPE_STRING) {
@@ -20,6 +28,8 @@ static void read_payload(Builder *out, const Type *type, Str payload)
     if (type->layout == LAYOUT_STRING)
         builder_add_view(out, type->length ? (Str){ cursor_take(&cursor, type->length), type->length }
                                            : cursor_sized(&cursor));
+    else if (type->id == TYPE_TUPLE)
+        read_fields(out, &cursor);
     else if (!layout_is_fixed(type->layout))
         value_decode(out, &cursor);
     else if (type->width == sizeof(u64))
@@ -40,7 +50,7 @@ void dynamic_write(Buffer *out, const Type *type, const Vector *vector, u32 row)
         if (tag && tag < type->child_count)
             dynamic_write(out, type->children[tag], flat->children[tag], row);
     } else {
-        Type own = *type;
+        Type own = *(type_is_nullable_tuple(type) ? type_plain(out->arena, type) : type);
         own.nullable = false;
         size_t start = sized_begin(out);
         type_code_write(out, &own);

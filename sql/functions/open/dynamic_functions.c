@@ -27,8 +27,7 @@ const Expr *expr_dynamic_extract(Context *context, const Expr *dynamic, const Ty
 
 const Expr *expr_dynamic_element(Context *context, const Expr *dynamic, const Type *type)
 {
-    return expr_dynamic_extract(context, dynamic,
-                                type_can_be_nullable(type) ? type_nullable(context->shared, type) : type);
+    return expr_dynamic_extract(context, dynamic, type_of_optional_part(context->shared, type));
 }
 
 static void bind_element(Context *context, Call *call)

@@ -132,10 +132,8 @@ static const Expr *expr_value(Context *context, const Expr *json, Str path)
         else if (!has_parts || !take_inner_path(&rest, own))
             continue;
         const Expr *value = expr_dynamic_extract(context, expr_json_path(context, json, own), type);
-        if (json->type->nullable && type_can_be_nullable(type)) {
-            const Expr *null = expr_default(context, type_nullable(context->shared, type));
-            value = EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", json), null, value);
-        }
+        if (type_is_scalar(type))
+            value = expr_null_where(context, json, value);
         return subcolumn_of(context, value, rest);
     }
     return expr_json_path(context, json, path);

@@ -126,7 +126,7 @@ static const Expr *key_of(Context *context, const Expr *value, const Expr *local
     const Expr **fields = ARENA_ARRAY(context->arena, const Expr *, type->child_count);
     for (u32 i = 0; i < type->child_count; i++)
         fields[i] = key_of(context, expr_field(context, value, i), locale);
-    return expr_call(context, STR("tuple"), fields, type->child_count);
+    return expr_null_where(context, value, expr_call(context, STR("tuple"), fields, type->child_count));
 }
 
 /* ICU takes any name, and falls back on its root order. The options in en-u-kn-true follow the language. */
