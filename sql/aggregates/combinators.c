@@ -366,7 +366,7 @@ Bound bind_combined(Context *context, Wanted wanted)
         bound.name = str_format(context->shared, "%.*s%s", STR_ARG(bound.name), combinator->suffix);
     if (!skips_nulls)
         return bound;
-    bool gives_null = !base->never_null && type_can_be_nullable(bound.ops->result);
+    bool gives_null = !base->never_null && !base->keeps_result_type && type_can_be_nullable(bound.ops->result);
     const AggregateOps *ops = ops_skipping_nulls(context, bound.ops, wanted.count, gives_null);
     return gives_null ? with_state(context, bound, ops, "flagged") : with_ops(bound, ops);
 }

@@ -23,6 +23,7 @@ struct Aggregate {
     u32 max_parameters;
     bool never_null; /* gives its default rather than NULL when every row was skipped */
     bool takes_nulls;
+    bool keeps_result_type; /* Nullable arguments do not make it Nullable, though NULL itself gives NULL */
     const char *form; /* if set, states are interchangeable among functions with this form, whatever the parameters */
 };
 

@@ -230,7 +230,7 @@ const Aggregate sum_aggregates[] = {
             "sumWithOverflow(200) FROM numbers(2)", "144"),
       1, 1, bind_sum, WRAPPED_TOTAL },
     { ABOUT("sumCount", "The sum and the count, as a tuple.", "sumCount(number) FROM numbers(4)", "(6,4)"), 1, 1,
-      bind_sum, TOTAL_AND_COUNT, .never_null = true },
+      bind_sum, TOTAL_AND_COUNT, .keeps_result_type = true },
     { ABOUT("avg", "The arithmetic mean, or nan of no rows.", "avg(number) FROM numbers(4)", "1.5", .any_case = true),
       1, 1, bind_sum, MEAN },
     { ABOUT("nothing", "The default of the first argument's type.", "nothing(7)", "0"), 0, UINT32_MAX, bind_nothing,

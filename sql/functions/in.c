@@ -250,7 +250,7 @@ static const Expr *compare_with_each(Context *context, const Expr *left, const E
 {
     bool is_list = nesting(right->type) > nesting(left->type);
     if (is_list && right->type->id != TYPE_TUPLE && !expr_is_call(right, "array"))
-        return EXPR_CALL_OF(context, "has", right, left);
+        return expr_null_where(context, left, EXPR_CALL_OF(context, "has", right, left));
     u32 count = !is_list ? 1 : right->type->id == TYPE_TUPLE ? right->type->child_count : right->call->count;
     const Expr **tests = ARENA_ARRAY(context->arena, const Expr *, count);
     const Expr *no = expr_integer(context, type_of(TYPE_UINT8), 0);
