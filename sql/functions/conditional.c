@@ -1,4 +1,5 @@
 /* Functions that choose one of their arguments. */
+#include "runtime/column/compare.h"
 #include "sql/exec/mask.h"
 #include "sql/functions/arguments.h"
 #include "sql/functions/families.h"
@@ -252,6 +253,39 @@ static void bind_null_if(Context *context, Call *call)
     call->replacement = expr_cast(context, result, type, CAST_SQL);
 }
 
+static const Vector *run_outranks(const Batch *batch)
+{
+    bool wants_greatest = *(const bool *)batch->call->data;
+    u8 *truths = ARENA_ARRAY(batch->arena, u8, batch->rows);
+    for (u32 row = 0; row < batch->rows; row++) {
+        int order = value_compare(batch->arguments[0], row, batch->arguments[1], row, wants_greatest);
+        truths[row] = wants_greatest ? order > 0 : order < 0;
+    }
+    return vector_over(batch->arena, batch->call->result, truths, NULL, batch->rows);
+}
+
+static void bind_outranks(Context *context, Call *call)
+{
+    const Type *type = common_type_of(context, call->arguments, call->count);
+    for (u32 i = 0; i < call->count; i++)
+        call_cast_argument(context, call, i, type_plain(context->shared, type));
+    call->result = type_of(TYPE_UINT8);
+}
+
+/* Whether `a` is the better of the two. A NULL or NaN inside an array or a tuple loses in both directions. */
+static const Expr *outranks(Context *context, const Call *call, const Expr *a, const Expr *b)
+{
+    static const bool directions[] = { false, true };
+    static const Function nested[] = {
+        { "outranksAsLeast", 2, 2, bind_outranks, run_outranks, &directions[false] },
+        { "outranksAsGreatest", 2, 2, bind_outranks, run_outranks, &directions[true] },
+    };
+    if ((a->type->id != TYPE_ARRAY && a->type->id != TYPE_TUPLE) || type_holds_open(a->type) ||
+        type_holds_open(b->type))
+        return EXPR_CALL_OF(context, call->data, a, b);
+    return expr_bind(context, &nested[strcmp(call->data, "less") != 0], (const Expr *[]){ a, b }, 2);
+}
+
 /* Pairs the arguments off, so that the expression is no deeper than it must be. */
 static const Expr *extreme_of(Context *context, const Call *call, const Expr *const *values, u32 count)
 {
@@ -259,7 +293,7 @@ static const Expr *extreme_of(Context *context, const Call *call, const Expr *co
         return values[0];
     const Expr *a = extreme_of(context, call, values, count / 2);
     const Expr *b = extreme_of(context, call, values + count / 2, count - count / 2);
-    const Expr *takes_a = EXPR_CALL_OF(context, call->data, a, b);
+    const Expr *takes_a = outranks(context, call, a, b);
     /* ClickHouse passes over NaN, unless there are just two arguments. */
     if (call->count > 2 && type_is_float(b->type)) {
         const Expr *only_a_counts =
@@ -292,7 +326,11 @@ static void bind_extreme(Context *context, Call *call)
         call_cast_argument(context, call, i, type_with_flags_of(context, type, call->types[i]));
     }
     /* This also refuses what `if` would make a Variant of. */
-    bool strings = common_type_of(context, call->arguments, call->count)->id == TYPE_STRING;
+    const Type *common = common_type_of(context, call->arguments, call->count);
+    /* Two of them may have no common type of their own. */
+    for (u32 i = 0; call->count > 2 && type_is_integer(common) && i < call->count; i++)
+        call_set_argument(context, call, i, expr_cast_values(context, call->arguments[i], common));
+    bool strings = common->id == TYPE_STRING;
     for (u32 i = 0; strings && i < call->count; i++) {
         if (call->types[i]->id == TYPE_FIXED_STRING || call->types[i]->id == TYPE_ENUM)
             call_set_argument(context, call, i, expr_cast_values(context, call->arguments[i], type_of(TYPE_STRING)));

@@ -7,6 +7,7 @@
 #include "sql/functions/arguments.h"
 #include "sql/functions/digests/byte_hashes.h"
 #include "sql/functions/digests/bytes.h"
+#include "sql/functions/operators.h"
 #include "sql/functions/string_loops.h"
 #include "sql/syntax/lexer.h"
 
@@ -214,6 +215,8 @@ static const Vector *run_jump(const Batch *batch)
 
 static void bind_jump(Context *context, Call *call)
 {
+    if (call->types[0]->id == TYPE_IPV4)
+        call_take_address_as_number(context, call, 0);
     for (u32 i = 0; i < 2; i++)
         call_expect(context, call, i, type_is_integer(call->types[i]), "an integer");
     if (call->types[0]->width > sizeof(u64) || !call_constant(call, 1))

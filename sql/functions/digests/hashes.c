@@ -155,7 +155,8 @@ static u64 *hash_scalars(const Hasher *hasher, const Type *type, const Vector *f
     if (hasher->algorithm->mixes_integers && is_small_number(type)) {
         numbers_convert(hashes, LAYOUT_U64, flat->data, type_integer(false, type->width)->layout, hasher->rows);
         mix_integers(hashes, hasher->rows);
-    } else if (hasher->algorithm->run == java_run && is_small_number(type) && !type_is_float(type)) {
+    } else if (hasher->algorithm->run == java_run && is_small_number(type) && !type_is_float(type) &&
+               type->id != TYPE_IPV4) {
         hash_java_integers(hashes, type, flat);
     } else {
         if (type->layout != LAYOUT_STRING) {

@@ -2,6 +2,7 @@
 #include "sql/formats/value/digits.h"
 #include "sql/functions/digests/integer_hashes.h"
 #include "sql/functions/numeric/operands.h"
+#include "sql/functions/operators.h"
 #include "sql/functions/string_loops.h"
 #include "sql/functions/wide_loops.h"
 
@@ -239,8 +240,10 @@ LOOP(rotate_words)
 
 static void bind_rotate(Context *context, Call *call)
 {
-    call_expect_word(context, call, 0);
-    call_expect_word(context, call, 1);
+    for (u32 i = 0; i < 2; i++) {
+        call_take_address_as_number(context, call, i);
+        call_expect_word(context, call, i);
+    }
     choose_result(context, call);
     Rotation *rotation = ARENA_NEW(context->shared, Rotation, *(const bool *)call->data, 8 * call->result->width);
     call_use_loop(context, call, (LoopPlan){ rotate_words, LAYOUT_U64, LAYOUT_U64, .parameter = rotation });
