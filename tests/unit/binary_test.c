@@ -24,7 +24,7 @@ static Sample sample_of(u64 seed, bool is_native)
     Arena *arena = arena_create();
     const Type *type = random_type(arena);
     const Vector *vector = random_vector(arena, type, 1 + random_below(seed % 10 ? 40 : 700));
-    if (type_can_be_nullable(type) && !random_below(3))
+    if (type_is_scalar(type) && !random_below(3))
         type = type_with_flags(arena, type, type->nullable, true);
     const Coding *coding = coding_of(arena, type, is_native);
     Buffer out = { arena };

@@ -43,7 +43,9 @@ const Type *random_type(Arena *arena)
     if (choice == 0)
         return type_array(arena, random_type(arena));
     if (choice == 1)
-        return type_tuple(arena, (const Type *[]){ random_type(arena), random_scalar(arena) }, NULL, 2);
+        return type_with_flags(arena,
+                               type_tuple(arena, (const Type *[]){ random_type(arena), random_scalar(arena) }, NULL, 2),
+                               !random_below(3), false);
     return random_scalar(arena);
 }
 
