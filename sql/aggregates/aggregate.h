@@ -18,6 +18,8 @@ typedef struct AggregateCall {
 bool aggregate_exists(Str name);
 /* The name with -OrNull among its combinators, unless the function has an answer of its own for no rows. */
 Str aggregate_or_null(Arena *arena, Str name);
+/* In a query, sumIfOrNull means sumOrNullIf, and likewise with -State and -Merge. */
+Str aggregate_with_or_null_placed(Arena *arena, Str name);
 /* `name(parameters)(arguments)`. For `f(DISTINCT x)` pass the name `fDistinct`; for `count(*)`, no argument. */
 const AggregateCall *aggregate_bind(Context *context, Str name, Exprs parameters, Exprs arguments);
 bool aggregate_equal(const AggregateCall *a, const AggregateCall *b);

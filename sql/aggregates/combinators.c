@@ -309,6 +309,15 @@ Str aggregate_or_null(Arena *arena, Str name)
     return str_format(arena, "%.*sOrNull%s", (int)(name.size - strlen(*suffix)), name.data, *suffix);
 }
 
+Str aggregate_with_or_null_placed(Arena *arena, Str name)
+{
+    if (!str_ends_with(name, STR("OrNull")))
+        return name;
+    Str inner = str_slice(name, 0, name.size - strlen("OrNull"));
+    Str placed = aggregate_or_null(arena, inner);
+    return placed.size > inner.size ? placed : name;
+}
+
 static Bound bind_function(Context *context, const Aggregate *function, Wanted wanted)
 {
     const char *name = function->info.name;

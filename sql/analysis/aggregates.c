@@ -50,6 +50,7 @@ const AggregateCall *bind_aggregate(Scope *scope, const Node *call)
     }
     if (scope->context->settings->aggregate_functions_null_for_empty)
         name = aggregate_or_null(scope->context->shared, name);
+    name = aggregate_with_or_null_placed(scope->context->shared, name);
     Exprs parameters = resolve_list(scope, call->parameters);
     FOR_EACH (parameter, parameters)
         if ((*parameter)->kind != EXPR_CONSTANT)

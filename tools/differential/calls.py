@@ -17,6 +17,10 @@ UNREPEATABLE = re.compile(
 )
 UNORDERED = {"arrayUnion", "arraySymmetricDifference", "arrayIntersect", "bitmapToArray", "groupUniqArray",
              "groupArrayIntersect", "multiMatchAllIndices"}
+# With what each adds to the arguments.
+COMBINATORS = {"If": ["b", "n > 2", "n > 99", "ni > 0"], "Resample": ["n", "ni", "i8"], "ArgMin": ["n", "ni"],
+               "ArgMax": ["n", "ns"], "Array": [], "ForEach": [], "Map": [], "Distinct": [], "OrNull": [],
+               "OrDefault": [], "State": []}
 WRONG_ARGUMENT_COUNT = {34, 35, 42}
 
 
@@ -34,6 +38,7 @@ class Function:
 class Call:
     sql: str
     type: str | None  # None if Stoa refuses it
+    arguments: list[str]
 
 
 def _result_type(stoa: Engine, sql: str, table: str) -> str:
@@ -87,6 +92,8 @@ def comparable(function: Function, call: Call, result: str) -> str:
         return f"mapSort(mapFilter((k, v) -> v != 0, numericIndexedVectorToMap({result})))"
     if type_name.startswith("AggregateFunction("):
         return f"finalizeAggregation({result})"
+    if "AggregateFunction(" in type_name:
+        return f"ignore({result})"
     return f"arraySort({result})" if function.name in UNORDERED and type_name.startswith("Array") else result
 
 
@@ -131,11 +138,28 @@ class CallMaker:
 
     def any(self, function: Function, columns_only: bool = False) -> Call:
         make = self._near_example if function.example_arguments and self._chance.random() < 0.3 else self._at_random
-        sql = f"{function.name}{function.parameters}({', '.join(make(function, columns_only))})"
+        return self._typed(function.name, function.parameters, make(function, columns_only))
+
+    def _typed(self, name: str, parameters: str, arguments: list[str]) -> Call:
+        sql = f"{name}{parameters}({', '.join(arguments)})"
         try:
-            return Call(sql, _result_type(self._stoa, sql, self._table))
+            return Call(sql, _result_type(self._stoa, sql, self._table), arguments)
         except QueryError:
-            return Call(sql, None)
+            return Call(sql, None, arguments)
+
+    def combined(self, function: Function, call: Call) -> Call:
+        """An aggregate's call under some combinators."""
+        name, parameters, arguments = function.name, _bracketed(function.parameters or "()")[0], call.arguments
+        for suffix in self._chance.sample(sorted(COMBINATORS), self._chance.choice([1, 1, 2, 2, 3])):
+            name += suffix
+            if suffix in ("Array", "ForEach"):
+                arguments = [f"arrayWithConstant(n % 3, {argument})" for argument in arguments]
+            elif suffix == "Map":
+                arguments = [f"map(n % 2, {argument})" for argument in arguments]
+            elif COMBINATORS[suffix]:
+                arguments = [*arguments, self._chance.choice(COMBINATORS[suffix])]
+            parameters += ["0", "5", "2"] * (suffix == "Resample")
+        return self._typed(name, f"({', '.join(parameters)})" if parameters else "", arguments)
 
     def accepted(self, function: Function, tries: int, columns_only: bool = False) -> Call:
         """One that Stoa accepts and that is not always NULL, if one of the tries finds it."""
