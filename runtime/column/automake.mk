@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	runtime/column/bit_planes.c \
+	runtime/column/bit_planes.h \
 	runtime/column/builder.c \
 	runtime/column/builder.h \
 	runtime/column/compare.c \

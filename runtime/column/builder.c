@@ -57,6 +57,8 @@ void builder_add_default(Builder *builder)
 {
     const Type *type = builder->type;
     if (type->layout == LAYOUT_ARRAY) {
+        for (u32 i = 0; i < type->length; i++)
+            builder_add_default(builder->children);
         builder_end_array(builder);
     } else if (type->layout == LAYOUT_STRING) {
         builder_add_view(builder, (Str){ arena_zeroed(builder->arena, type->length, 1), type->length });

@@ -39,6 +39,7 @@ enum {
     CODE_BOOL = 0x2d,
     CODE_JSON = 0x30,
     CODE_TIME64 = 0x34,
+    CODE_QBIT = 0x36,
 };
 
 /* For vectors, whose types must outlast them. */

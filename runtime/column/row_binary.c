@@ -68,7 +68,9 @@ void value_decode(Builder *builder, Cursor *cursor)
     } else if (type->layout == LAYOUT_STRING) {
         builder_add_view(builder, cursor_sized(cursor));
     } else if (type->layout == LAYOUT_ARRAY) {
-        for (u64 left = cursor_varint(cursor); left > 0; left--)
+        u64 count = cursor_varint(cursor);
+        cursor_expect(cursor, type->id != TYPE_QBIT || count == type->length, "a QBit has the wrong length");
+        for (u64 i = 0; i < count; i++)
             value_decode(builder->children, cursor);
         builder_end_array(builder);
     } else {

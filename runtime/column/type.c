@@ -167,7 +167,7 @@ const Type *type_enum(Arena *arena, u32 width, const EnumMember *members, u32 co
     return type;
 }
 
-static const Type *list_of(Arena *arena, TypeId id, const Type *element)
+static Type *list_of(Arena *arena, TypeId id, const Type *element)
 {
     const Type *const *children = arena_copy(arena, &element, sizeof element);
     return ARENA_NEW(arena, Type, id, LAYOUT_ARRAY, sizeof(Span), .child_count = 1, .children = children);
@@ -201,6 +201,19 @@ const Type *type_map(Arena *arena, const Type *key, const Type *value)
     const Type *pair[] = { key, value };
     Str names[] = { STR("keys"), STR("values") };
     return list_of(arena, TYPE_MAP, type_tuple(arena, pair, names, 2));
+}
+
+const Type *type_qbit(Arena *arena, const Type *element, u32 length)
+{
+    bool suits = element->id == TYPE_INT8 || type_is_float(element);
+    if (!suits || element->nullable || element->low_cardinality)
+        fail(ILLEGAL_TYPE_OF_ARGUMENT, "A QBit holds Int8, BFloat16, Float32 or Float64, not %s",
+             type_name(arena, element));
+    if (length > 8 * LONGEST_FIXED_STRING)
+        fail(ARGUMENT_OUT_OF_BOUND, "A QBit has at most %u elements", 8 * LONGEST_FIXED_STRING);
+    Type *type = list_of(arena, TYPE_QBIT, element);
+    type->length = length;
+    return type;
 }
 
 const Type *type_variant(Arena *arena, const Type *const *alternatives, u32 count)
@@ -263,6 +276,14 @@ bool type_holds_open(const Type *type)
     bool holds = type_is_open(type);
     for (u32 i = 0; !holds && i < type->child_count; i++)
         holds = type_holds_open(type->children[i]);
+    return holds;
+}
+
+bool type_holds_qbit(const Type *type)
+{
+    bool holds = type->id == TYPE_QBIT;
+    for (u32 i = 0; !holds && i < type->child_count; i++)
+        holds = type_holds_qbit(type->children[i]);
     return holds;
 }
 
@@ -472,6 +493,9 @@ static void write_plain_name(Buffer *out, const Type *type, u32 depth)
         break;
     case TYPE_MAP:
         write_children(out, "Map", type->children[0], false, depth);
+        break;
+    case TYPE_QBIT:
+        buffer_printf(out, "QBit(%s, %u)", simple_types[type->children[0]->id].name, type->length);
         break;
     case TYPE_VARIANT:
         write_children(out, "Variant", &(Type){ .child_count = type->child_count - 1, .children = type->children + 1 },

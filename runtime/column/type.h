@@ -72,6 +72,7 @@ typedef enum {
     TYPE_ARRAY,
     TYPE_TUPLE,
     TYPE_MAP,     /* laid out as Array(Tuple(key, value)), and that tuple is its child */
+    TYPE_QBIT,    /* laid out as an array, of exactly `length` numbers */
     TYPE_VARIANT, /* a tuple: a UInt8 that is the number of the child in use, or 0 for NULL; the others hold defaults */
     TYPE_DYNAMIC, /* a Str that holds a type and a value: see document.h */
     TYPE_JSON,    /* a Str that holds paths with such values */
@@ -135,7 +136,7 @@ struct Type {
     u8 scale;
     u8 max_types; /* of a Dynamic, or of each path of a JSON */
     TimeUnit unit;
-    u32 length;                /* FixedString's bytes, or an Enum's members */
+    u32 length;                /* FixedString's bytes, an Enum's members, or a QBit's elements */
     const char *zone;          /* NULL: the session's */
     const EnumMember *members; /* by ascending value */
     u32 child_count;
@@ -163,6 +164,7 @@ const Type *type_enum(Arena *arena, u32 width, const EnumMember *members, u32 co
 const Type *type_array(Arena *arena, const Type *element);
 const Type *type_tuple(Arena *arena, const Type *const *children, const Str *names, u32 count);
 const Type *type_map(Arena *arena, const Type *key, const Type *value);
+const Type *type_qbit(Arena *arena, const Type *element, u32 length);
 /* Sorts the alternatives by name and drops repeats. */
 const Type *type_variant(Arena *arena, const Type *const *alternatives, u32 count);
 const Type *type_state(Arena *arena, const StateOf *state);
@@ -249,6 +251,11 @@ static inline bool type_is_time(const Type *type)
     return type->id == TYPE_TIME || type->id == TYPE_TIME64;
 }
 
+static inline bool type_is_array_or_map(const Type *type)
+{
+    return type->id == TYPE_ARRAY || type->id == TYPE_MAP;
+}
+
 /* Its values say what their own types are. */
 static inline bool type_is_open(const Type *type)
 {
@@ -263,6 +270,9 @@ static inline bool type_has_own_null(const Type *type)
 
 /* Whether it, or a type inside it, is open. */
 bool type_holds_open(const Type *type);
+
+/* The same for a QBit. */
+bool type_holds_qbit(const Type *type);
 
 static inline bool type_can_be_nullable(const Type *type)
 {

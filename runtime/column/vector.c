@@ -55,8 +55,10 @@ const Vector *vector_defaults(Arena *arena, const Type *type, u32 rows)
         *(Str *)entry->data = (Str){ arena_zeroed(arena, type->length, 1), type->length };
     if (type->id == TYPE_ENUM && type->length)
         memcpy(entry->data, &type->members[0].value, type->width);
+    if (type->id == TYPE_QBIT)
+        *(Span *)entry->data = (Span){ 0, type->length };
     for (u32 i = 0; i < type->child_count; i++)
-        entry->children[i] = vector_defaults(arena, type->children[i], type->layout == LAYOUT_TUPLE);
+        entry->children[i] = vector_defaults(arena, type->children[i], type->layout == LAYOUT_TUPLE ? 1 : type->length);
     if (type->nullable)
         entry->nulls = arena_copy(arena, &(u8){ 1 }, 1);
     return constant_of(arena, entry, rows);

@@ -144,7 +144,7 @@ const Expr *expr_subcolumn(Context *context, const Expr *value, Str name)
         return EXPR_CALL_OF(context, "isNull", value);
     if (type_is_open(type))
         return (type->id == TYPE_JSON ? json_subcolumn : dynamic_subcolumn)(context, value, name);
-    if (type->layout == LAYOUT_ARRAY && str_is(name, "size0"))
+    if (type_is_array_or_map(type) && str_is(name, "size0"))
         return EXPR_CALL_OF(context, "length", value);
     if (type->id == TYPE_STRING && str_is(name, "size"))
         return EXPR_CALL_OF(context, "length", value);

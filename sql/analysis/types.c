@@ -205,6 +205,18 @@ static const Type *make_map(const Use *use)
     return type_map(use->arena, key, type_argument(use, 1));
 }
 
+static const Type *make_qbit(const Use *use)
+{
+    need_arguments(use, 2, 3);
+    const Type *element = type_argument(use, 0);
+    u32 length = is_literal(use, 1, LITERAL_NATURAL) ? number_argument(use, 1, 0) : 0;
+    if (!length)
+        fail(UNEXPECTED_AST_STRUCTURE, "The length of a QBit must be a whole number above 0");
+    if (number_argument(use, 2, length) != length)
+        fail(NOT_IMPLEMENTED, "A QBit with a stride is not supported");
+    return type_qbit(use->arena, element, length);
+}
+
 static const Type *make_variant(const Use *use)
 {
     const Type **alternatives = ARENA_ARRAY(use->arena, const Type *, use->count);
@@ -335,6 +347,7 @@ static const Family families[] = {
     { "Array", make_array },
     { "Tuple", make_tuple },
     { "Map", make_map },
+    { "QBit", make_qbit },
     { "Nested", make_nested },
     { "AggregateFunction", make_aggregate, false },
     { "SimpleAggregateFunction", make_aggregate, true },
@@ -370,7 +383,7 @@ static bool family_is_named(const Family *family, Str name)
 
 _Noreturn static void fail_unknown(Arena *arena, Str name)
 {
-    if (word_is_any(name, "Geometry Object QBit"))
+    if (word_is_any(name, "Geometry Object"))
         fail(NOT_IMPLEMENTED, "The type %s is not supported", name.data);
     Suggestion nearest = { name };
     for (size_t i = 0; i < COUNT_OF(families); i++)

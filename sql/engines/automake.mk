@@ -46,6 +46,8 @@ libcore_a_SOURCES += \
 	sql/engines/keyed/join_table.h \
 	sql/engines/keyed/key_index.c \
 	sql/engines/keyed/key_index.h \
+	sql/engines/keyed/key_value.c \
+	sql/engines/keyed/key_value.h \
 	sql/engines/keyed/keyed.c \
 	sql/engines/keyed/keyed.h \
 	sql/engines/keyed/prefix_index.c \

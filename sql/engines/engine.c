@@ -22,6 +22,7 @@ static const struct {
     [ENGINE_STRIPE_LOG] = { "StripeLog" },
     [ENGINE_SET] = { "Set" },
     [ENGINE_FILE] = { "File", 1 },
+    [ENGINE_KEY_VALUE] = { "EmbeddedRocksDB", 3 },
     [ENGINE_JOIN] = { "Join", UINT32_MAX },
     [ENGINE_DICTIONARY] = { "Dictionary" },
     [ENGINE_NULL] = { "Null" },
@@ -39,7 +40,7 @@ static const struct {
     [ENGINE_OF_FUNCTION] = { "Proxy" },
 };
 
-static const char missing_engines[] = "GraphiteMergeTree MySQL SQLite EmbeddedRocksDB";
+static const char missing_engines[] = "GraphiteMergeTree MySQL SQLite KeeperMap";
 
 const char *engine_name(Engine engine)
 {
@@ -58,7 +59,8 @@ bool engine_can_be_named(Engine engine)
 
 bool engine_takes_settings(Engine engine)
 {
-    return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET || engine == ENGINE_KAFKA;
+    return engine_is_merge_tree(engine) || engine == ENGINE_JOIN || engine == ENGINE_SET || engine == ENGINE_KAFKA ||
+           engine == ENGINE_KEY_VALUE;
 }
 
 bool engine_is_replicated(const Node *call)

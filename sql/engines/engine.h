@@ -23,6 +23,7 @@ typedef enum {
     ENGINE_FILE, /* without a path */
 
     /* These are sorted by the key that their rows are looked up by. */
+    ENGINE_KEY_VALUE, /* EmbeddedRocksDB: it folds as ENGINE_REPLACING does, and is always read as FINAL */
     ENGINE_JOIN,
     ENGINE_DICTIONARY, /* made by CREATE DICTIONARY; its parts are the loaded copy */
 
@@ -62,7 +63,12 @@ static inline bool engine_is_merge_tree(Engine engine)
 
 static inline bool engine_folds(Engine engine)
 {
-    return engine_is_merge_tree(engine) && engine != ENGINE_MERGE_TREE;
+    return (engine_is_merge_tree(engine) && engine != ENGINE_MERGE_TREE) || engine == ENGINE_KEY_VALUE;
+}
+
+static inline bool engine_takes_final(Engine engine)
+{
+    return engine_is_merge_tree(engine) && engine_folds(engine);
 }
 
 static inline bool engine_has_parts(Engine engine)

@@ -82,8 +82,9 @@ static void add_origin(Context *context, Rel *project, TableName name)
 static Rel *select_columns(Context *context, const Table *table, Fields fields, const TableSource *source)
 {
     TableSource from = { table_name(table), .sample = source->sample, .sample_offset = source->sample_offset,
-                         .final = source->final && (engine_folds(table->engine) || table->engine == ENGINE_MERGE ||
-                                                    table->engine == ENGINE_DISTRIBUTED) };
+                         .final =
+                             source->final && (engine_takes_final(table->engine) || table->engine == ENGINE_MERGE ||
+                                               table->engine == ENGINE_DISTRIBUTED) };
     Select *select = ARENA_NEW(context->shared, Select, .from = arena_copy(context->shared, &from, sizeof from));
     FOR_EACH (field, fields) {
         u32 position = table_find_column(table, field->name);

@@ -105,7 +105,9 @@ static const Vector *generate(Generator *generator, const Type *type, u32 rows)
     } else if (type->layout == LAYOUT_ARRAY) {
         Span *spans = vector->data;
         for (u32 row = 0; row < rows; child_rows += spans[row++].size)
-            spans[row] = (Span){ child_rows, next_below(generator, generator->relation->longest_array + 1) };
+            spans[row] =
+                (Span){ child_rows, id == TYPE_QBIT ? type->length
+                                                    : next_below(generator, generator->relation->longest_array + 1) };
     } else if (id == TYPE_BOOL || id == TYPE_ENUM || id == TYPE_DATE32 || id == TYPE_DATETIME64 || id == TYPE_DECIMAL) {
         fill_bounded(generator, vector);
     } else if (id != TYPE_TUPLE) {
@@ -156,6 +158,8 @@ static f64 largest_value_bytes(Context *context, const RandomRelation *relation,
     f64 inside = type->id == TYPE_STRING ? (f64)relation->longest_string : type->length;
     for (u32 i = 0; i < type->child_count; i++)
         inside += largest_value_bytes(context, relation, type->children[i]);
+    if (type->id == TYPE_QBIT)
+        return 1 + type->width + inside * type->length;
     return 1 + type->width + inside * (type->layout == LAYOUT_ARRAY ? (f64)relation->longest_array : 1);
 }
 

@@ -119,11 +119,12 @@ static TableRows read_as(Context *context, const Table *table, const Table *face
         return arrange_columns(context, table, indirect_rows(context, table, source), starred);
     if (table->engine == ENGINE_JOIN)
         return read_join_table(context, table, starred, source);
-    bool final = engine_folds(table->engine) && (source->final || context->settings->final);
+    bool final = engine_takes_final(table->engine) && (source->final || context->settings->final);
     refuse_table_modifiers(&(TableSource){ .final = source->final && !final,
                                            .sample = table->sampling_key.exprs.count ? NULL : source->sample });
     Sampling sampling = sampling_resolve(context, table, source);
-    Rel *scan = rel_scan(context, merge_tree_relation(context, sampling.table, final));
+    Rel *scan =
+        rel_scan(context, merge_tree_relation(context, sampling.table, final || table->engine == ENGINE_KEY_VALUE));
     TableRows read = arrange_columns(context, table, scan, starred);
     if (sampling.condition) {
         Rel *sampled = rel_filter(context, scan, expr_over_scan(context, sampling.condition, scan));

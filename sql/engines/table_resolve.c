@@ -3,6 +3,7 @@
 #include "sql/engines/derived/derived.h"
 #include "sql/engines/keyed/dictionary.h"
 #include "sql/engines/keyed/join_table.h"
+#include "sql/engines/keyed/key_value.h"
 #include "sql/engines/keyed/keyed.h"
 #include "sql/engines/replicated/definition.h"
 #include "sql/engines/table.h"
@@ -120,6 +121,8 @@ static TableKey resolve_key(Context *context, const Table *table, const char *ro
         if (type_holds_open(expr->type))
             fail(DATA_TYPE_CANNOT_BE_USED_IN_KEY, "%.*s in the %s key is Dynamic or JSON. Use a typed path or a cast",
                  STR_ARG(text), role);
+        if (type_holds_qbit(expr->type))
+            fail(DATA_TYPE_CANNOT_BE_USED_IN_KEY, "%.*s in the %s key is a QBit", STR_ARG(text), role);
         if (holds_nullable(expr->type) && !table->settings.allow_nullable_key)
             fail(ILLEGAL_COLUMN, "%.*s in the %s key is Nullable. To allow that, add SETTINGS allow_nullable_key = 1",
                  STR_ARG(text), role);
@@ -237,7 +240,9 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
     table->engine = engine_find(context, storage->engine);
     bool is_keyed = table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
     SettingChanges of_parts = table->engine == ENGINE_KAFKA ? (SettingChanges){ 0 } : storage->settings;
-    table->settings = (is_keyed ? keyed_settings_resolve : table_settings_resolve)(of_parts);
+    table->settings = table->engine == ENGINE_KEY_VALUE ? key_value_settings_resolve(of_parts)
+                      : is_keyed                        ? keyed_settings_resolve(of_parts)
+                                                        : table_settings_resolve(of_parts);
     if (engine_is_replicated(storage->engine))
         table->settings.deduplication_window = table->settings.replicated_window;
     resolve_roles(context, table, replicated_other_arguments(storage->engine));
@@ -245,8 +250,9 @@ static void resolve_storage(Context *context, Table *table, const EngineClauses 
     /* Stored rows are ordered by their keys, so those must mean the same in every session. */
     Context neutral = *context;
     neutral.settings = &default_settings;
-    Nodes order_by = table->engine == ENGINE_JOIN ? join_table_key(table, storage->engine->arguments)
-                                                  : table_key_nodes(&storage->order_by);
+    Nodes order_by = table->engine == ENGINE_JOIN        ? join_table_key(table, storage->engine->arguments)
+                     : table->engine == ENGINE_KEY_VALUE ? key_value_key(storage)
+                                                         : table_key_nodes(&storage->order_by);
     Nodes sorting = sorting_nodes(context, table, order_by);
     table->sorting_key = table->primary_key = resolve_key(&neutral, table, "sorting", sorting);
     if (storage->primary_key || sorting.count != order_by.count)

@@ -54,6 +54,7 @@ libcore_a_SOURCES += \
 	sql/formats/binary/packets_write.c \
 	sql/formats/binary/partial.h \
 	sql/formats/binary/revisions.h \
+	sql/formats/binary/qbits.c \
 	sql/formats/binary/row_binary.h \
 	sql/formats/binary/row_binary_read.c \
 	sql/formats/binary/row_binary_write.c \

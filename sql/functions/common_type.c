@@ -160,7 +160,7 @@ static const Type *common_plain(Context *context, const Type *const *types, u32 
         return types[0];
     if (documents)
         return documents == count ? type_plain_json(context->shared) : NULL;
-    if (types[0]->id == TYPE_VARIANT)
+    if (types[0]->id == TYPE_VARIANT || types[0]->id == TYPE_QBIT)
         return NULL;
     if (types[0]->layout >= LAYOUT_ARRAY)
         return common_nested(context, types, count);

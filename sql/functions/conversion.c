@@ -75,6 +75,19 @@ static const Vector *convert_arrays(Conversion *conversion)
     return out;
 }
 
+static const Vector *convert_arrays_to_qbits(Conversion *conversion)
+{
+    const Vector *in = conversion->in;
+    u32 length = conversion->to->length;
+    for (u32 row = 0; row < in->rows; row++) {
+        u32 size = vector_span(in, row).size;
+        if (size != length)
+            fail(SIZES_OF_ARRAYS_DONT_MATCH, "An array of %u elements cannot become %s", size,
+                 type_name(conversion->arena, conversion->to));
+    }
+    return convert_arrays(conversion);
+}
+
 /* Named tuples that share a name match by name, and others by position. -1 if `from` has no such field. */
 static i64 source_field(const Type *from, const Type *to, u32 field)
 {
@@ -144,6 +157,14 @@ static Route route_between_nested(Context *context, const Type *from, const Type
     return route;
 }
 
+static Route route_to_qbit(Context *context, const Type *from, const Type *to, CastRules rules)
+{
+    if (from->id == TYPE_MAP || (from->id == TYPE_QBIT && from->length != to->length))
+        return (Route){ 0 };
+    Route elements = route_between_nested(context, from, to, rules);
+    return from->id == TYPE_QBIT ? elements : (Route){ convert_arrays_to_qbits, .can_fail = true };
+}
+
 static Route route_of_values(Context *context, const Type *from, const Type *to, CastRules rules)
 {
     if (from->id == TYPE_NOTHING)
@@ -153,6 +174,8 @@ static Route route_of_values(Context *context, const Type *from, const Type *to,
         return open;
     if (from->id == TYPE_VARIANT || to->id == TYPE_VARIANT)
         return route_with_variant(context, from, to);
+    if (from->layout == LAYOUT_ARRAY && to->id == TYPE_QBIT)
+        return route_to_qbit(context, from, to, rules);
     if (from->layout >= LAYOUT_ARRAY && from->layout == to->layout)
         return route_between_nested(context, from, to, rules);
     if (to->id == TYPE_MAP && is_pair_of_arrays(from))

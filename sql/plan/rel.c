@@ -92,7 +92,7 @@ const Expr *rel_add_expr(Context *context, Rel *rel, Str name, const Expr *expr)
 
 const Expr *rel_add_array(Context *context, Rel *array_join, Str name, const Expr *array)
 {
-    if (array->type->layout != LAYOUT_ARRAY)
+    if (!type_is_array_or_map(array->type))
         fail(TYPE_MISMATCH, "ARRAY JOIN takes an array or a map, but %.*s is %s", STR_ARG(name),
              type_name(context->arena, array->type));
     LIST_ADD(context->shared, &array_join->exprs, array);

@@ -191,6 +191,8 @@ static void take_from_table(Context *context, Create *create)
     Engine engine = engine_find(context, storage->engine);
     if (engine == ENGINE_BUFFER && create->columns.items == model->columns.items)
         create->constraints.count = 0;
+    if (engine == ENGINE_KEY_VALUE && !storage->primary_key)
+        storage->primary_key = model->storage.primary_key;
     if (!engine_is_merge_tree(engine)) {
         FOR_EACH (column, create->columns)
             column->ttl = NULL;
@@ -233,13 +235,14 @@ Str definition_text(Context *context, const Statement *definition)
 static void check_clauses(const Table *table)
 {
     const EngineClauses *storage = &table->definition->create.storage;
-    bool has_clauses =
-        storage->order_by || storage->primary_key || storage->partition_by || storage->sample_by || storage->ttl.count;
+    bool is_key_value = table->engine == ENGINE_KEY_VALUE;
+    bool has_clauses = storage->order_by || (storage->primary_key && !is_key_value) || storage->partition_by ||
+                       storage->sample_by || storage->ttl.count;
     FOR_EACH (field, table->declared)
         has_clauses |= table->columns[field->id].definition->ttl != NULL;
     if (!engine_is_merge_tree(table->engine) && has_clauses)
-        fail(BAD_ARGUMENTS, "The engine %s takes no ORDER BY, PRIMARY KEY, PARTITION BY, SAMPLE BY or TTL",
-             engine_name(table->engine));
+        fail(BAD_ARGUMENTS, "The engine %s takes no ORDER BY, %sPARTITION BY, SAMPLE BY or TTL",
+             engine_name(table->engine), is_key_value ? "" : "PRIMARY KEY, ");
     if (!engine_takes_settings(table->engine) && storage->settings.count)
         fail(NOT_IMPLEMENTED, "Settings of the engine %s are not supported", engine_name(table->engine));
     sampling_check(table);

@@ -41,8 +41,9 @@ void run_optimize(Context *context, const Statement *statement)
     /* It asks a Buffer table to flush, and that holds nothing back. */
     if (table->engine == ENGINE_BUFFER)
         return;
-    if (!engine_is_merge_tree(table->engine))
-        fail(NOT_IMPLEMENTED, "OPTIMIZE does not apply to the engine %s", engine_name(table->engine));
+    if (!engine_is_merge_tree(table->engine) &&
+        (table->engine != ENGINE_KEY_VALUE || optimize->final || optimize->deduplicate))
+        fail(NOT_IMPLEMENTED, "This OPTIMIZE does not apply to the engine %s", engine_name(table->engine));
     if (optimize->cleanup && table->engine != ENGINE_REPLACING)
         fail(CANNOT_ASSIGN_OPTIMIZE, "CLEANUP applies only to ReplacingMergeTree");
     Optimization wanted = { partition_named(context, table, optimize->partition), optimize->final || optimize->cleanup,

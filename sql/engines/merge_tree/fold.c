@@ -17,7 +17,7 @@ Folding *folding_create(Context *context, Arena *arena, const Table *table, cons
     if (!engine_folds(table->engine))
         return NULL;
     Folding *folding = ARENA_NEW(arena, Folding, table, wanted != NULL);
-    if (table->engine >= ENGINE_SUMMING) {
+    if (table->engine >= ENGINE_SUMMING && table->engine <= ENGINE_COALESCING) {
         folding->totals = totals_plan(context, table, wanted);
         folding->reducer = reducer_create(context, arena, &folding->totals.reduction);
     }
@@ -143,7 +143,7 @@ Folded folding_run(Folding *folding, Arena *arena, const Block *rows, const Bloc
     if (folding->reducer)
         return add_up(folding, arena, rows, groups);
     u32 *kept = ARENA_ARRAY(arena, u32, rows->rows);
-    if (table->engine == ENGINE_REPLACING)
+    if (table->engine == ENGINE_REPLACING || table->engine == ENGINE_KEY_VALUE)
         return (Folded){ kept, keep_latest(folding, arena, rows, &groups, kept) };
     const i8 *signs = vector_flatten(arena, rows->columns[table->roles.sign])->data;
     bool has_versions = table->engine == ENGINE_VERSIONED_COLLAPSING;

@@ -31,3 +31,5 @@ typedef struct {
 
 /* Merges each partition into one part, and commits that. Reads the parts itself. */
 void merge_tree_optimize(Context *context, const Table *table, const Optimization *wanted);
+/* The table's parts merged into one for each partition. That is not committed. */
+CatalogParts merge_tree_fold(Context *context, const Table *table);

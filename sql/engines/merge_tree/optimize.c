@@ -80,6 +80,11 @@ static CatalogParts merge_partitions(Context *context, const Table *table, Catal
     return merged;
 }
 
+CatalogParts merge_tree_fold(Context *context, const Table *table)
+{
+    return merge_partitions(context, table, table->stored.parts, (MergeRules){ .folds = true });
+}
+
 static void check_merges_run(const Table *table)
 {
     if (table->stored.stopped & STOPPED_MERGES)

@@ -223,7 +223,7 @@ static Source *scan_table(Context *context, const Relation *relation, const Scan
 const Relation *merge_tree_fold_only(Context *context, const Relation *relation, const Expr *condition)
 {
     const TableRelation *self = (const TableRelation *)relation;
-    if (relation->scan != scan_table || !self->is_final)
+    if (relation->scan != scan_table || !self->is_final || !engine_takes_final(self->table->engine))
         return NULL;
     Exprs columns = expr_columns(context, condition);
     FOR_EACH (column, columns)

@@ -100,7 +100,8 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     bool is_merge_tree = engine_is_merge_tree(table->engine);
     listing_add_sql(rows, scratch, table->partition_key.text);
     listing_add_sql(rows, scratch, is_merge_tree ? table->sorting_key.text : STR(""));
-    listing_add_sql(rows, scratch, is_merge_tree ? table->primary_key.text : STR(""));
+    listing_add_sql(rows, scratch,
+                    is_merge_tree || table->engine == ENGINE_KEY_VALUE ? table->primary_key.text : STR(""));
     listing_add_sql(rows, scratch, table->sampling_key.text);
     Str policy = table->settings.storage_policy;
     listing_add_str(rows, is_merge_tree && !policy.size ? STR("default") : policy);
@@ -110,7 +111,7 @@ static void add_table(Listing *rows, Arena *scratch, const Table *table)
     listing_add_str(rows, create->to.database);
     listing_add_str(rows, create->to.name);
     add_dependents(rows, scratch, table);
-    if (table->engine <= ENGINE_NULL)
+    if (table->engine <= ENGINE_NULL && table->engine != ENGINE_KEY_VALUE)
         add_table_totals(rows, table->stored.parts);
     finish_row(rows, table->stored.name);
 }

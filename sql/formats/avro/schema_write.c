@@ -195,6 +195,7 @@ static const AvroNode *describe(Describing *describing, const Type *type)
     case TYPE_ENUM:
         return enumeration(describing, type);
     case TYPE_ARRAY:
+    case TYPE_QBIT:
     case TYPE_MAP:
         return collection(describing, type);
     case TYPE_TUPLE:

@@ -16,7 +16,7 @@ static const BinaryLayout *layout_of(const Type *type)
     if (type->layout == LAYOUT_STRING)
         return &string_layout;
     if (type->layout == LAYOUT_ARRAY)
-        return &array_layout;
+        return type->id == TYPE_QBIT ? &qbit_layout : &array_layout;
     return type->id == TYPE_VARIANT ? &variant_layout : &tuple_layout;
 }
 

@@ -63,7 +63,7 @@ typedef struct {
 } BinaryLayout;
 
 extern const BinaryLayout number_layout, string_layout, array_layout, tuple_layout, variant_layout, dictionary_layout;
-extern const BinaryLayout dynamic_layout, json_layout;
+extern const BinaryLayout qbit_layout, dynamic_layout, json_layout;
 
 struct Coding {
     const BinaryLayout *layout;

@@ -162,7 +162,7 @@ const Vector *adapt(Context *context, Arena *arena, const Vector *stored, const 
         return vector_retype(arena, stored, wanted);
     if (wanted->id == TYPE_NOTHING)
         return vector_defaults(arena, wanted, stored->rows);
-    if (type->layout == LAYOUT_ARRAY && wanted->layout == LAYOUT_ARRAY) {
+    if (type->layout == LAYOUT_ARRAY && wanted->layout == LAYOUT_ARRAY && wanted->id != TYPE_QBIT) {
         const Vector *arrays = vector_flatten(arena, stored);
         return arrays_over(arena, arrays, wanted,
                            adapt(context, arena, arrays->children[0], wanted->children[0], rules));

@@ -85,7 +85,7 @@ static void add_group(Arena *arena, SchemaElements *schema, Str name, Repetition
 static void add_field(Context *context, SchemaElements *schema, Str name, const Type *type)
 {
     Arena *arena = context->shared;
-    if (type->id == TYPE_ARRAY) {
+    if (type->id == TYPE_ARRAY || type->id == TYPE_QBIT) {
         add_group(arena, schema, name, FIELD_REQUIRED, 1, LOGICAL_LIST);
         add_group(arena, schema, STR("list"), FIELD_REPEATED, 1, LOGICAL_NONE);
         add_field(context, schema, STR("element"), type->children[0]);

@@ -48,6 +48,8 @@ static TextStatus take_items(const TextReader *reader, Rest *rest, Builder *out)
         if (status != TEXT_OK)
             return status;
     }
+    if (reader->type->id == TYPE_QBIT && out->children->rows - out->elements != reader->type->length)
+        return TEXT_MALFORMED;
     builder_end_array(out);
     return TEXT_OK;
 }

@@ -133,14 +133,14 @@ static void choose_brackets(Arena *arena, TextWriter *writer)
 {
     TypeId id = writer->type->id;
     if (writer->style == TEXT_XML) {
-        const char *tag = id == TYPE_MAP ? "map" : id == TYPE_ARRAY ? "array" : "tuple";
+        const char *tag = id == TYPE_MAP ? "map" : id == TYPE_TUPLE ? "tuple" : "array";
         use_brackets(writer, str_format(arena, "<%s><elem>", tag).data, "</elem><elem>",
                      str_format(arena, "</elem></%s>", tag).data);
     } else if (writer->style == TEXT_CSV) {
         use_brackets(writer, "", str_format(arena, "%c", text_csv_delimiter(writer->settings)).data, "");
     } else if (id == TYPE_MAP) {
         use_brackets(writer, "{", ",", "}");
-    } else if (id == TYPE_ARRAY || writer->style == TEXT_JSON) {
+    } else if (id != TYPE_TUPLE || writer->style == TEXT_JSON) {
         use_brackets(writer, "[", ",", "]");
     } else {
         use_brackets(writer, "(", ",", ")");

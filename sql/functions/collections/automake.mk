@@ -14,6 +14,9 @@ libcore_a_SOURCES += \
 	sql/functions/collections/maps.c \
 	sql/functions/collections/operators.c \
 	sql/functions/collections/operators.h \
+	sql/functions/collections/qbits.c \
+	sql/functions/collections/qbits.h \
+	sql/functions/collections/qbits.inc \
 	sql/functions/collections/reshaping.c \
 	sql/functions/collections/scores.c \
 	sql/functions/collections/sets.c \

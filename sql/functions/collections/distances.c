@@ -1,7 +1,9 @@
-/* Lengths of vectors and distances between them. A vector is an array or a tuple of numbers. */
+/* Lengths of vectors and distances between them. A vector is an array or a tuple of numbers, or a QBit. */
 #include <tgmath.h>
 
+#include "runtime/column/bit_planes.h"
 #include "sql/functions/collections/arrays.h"
+#include "sql/functions/collections/qbits.h"
 #include "sql/functions/collections/tuples.h"
 #include "sql/functions/families.h"
 
@@ -153,6 +155,60 @@ static void bind_measure(Context *context, Call *call)
     call->costly = true;
 }
 
+static const Vector *run_transposed(const Batch *batch)
+{
+    Side a = side_of(batch, 0);
+    Side b = side_of(batch, 1);
+    for (u32 row = 0; row < batch->rows; row++) {
+        u32 wanted = OPERAND_AT(Span, a.spans, row).size;
+        u32 given = OPERAND_AT(Span, b.spans, row).size;
+        if (given != wanted)
+            fail(BAD_ARGUMENTS, "The array of %s has %u elements, and the QBit %u", batch->call->function->name, given,
+                 wanted);
+    }
+    Measure measure = ((const Metric *)batch->call->data)->measure;
+    f64 *results = ARENA_ARRAY(batch->arena, f64, batch->rows);
+    if (batch->call->types[0]->children[0]->layout == LAYOUT_F32)
+        measure_transposed_f32(results, measure, a, b, batch->rows);
+    else
+        measure_transposed_f64(results, measure, a, b, batch->rows);
+    return batch_values(batch, results);
+}
+
+/* Reads and drops the arguments after the two vectors. */
+static u32 take_precision(Context *context, Call *call)
+{
+    const Type *qbit = call->types[0];
+    call_expect(context, call, 2, call->types[2]->id == TYPE_UINT8 && call_constant(call, 2), "a constant UInt8");
+    u32 bits = call_constant_integer(context, call, 2);
+    if (bits < 1 || bits > bit_plane_count(qbit))
+        fail(BAD_ARGUMENTS, "The precision of %s must be 1 to %u", call->function->name, bit_plane_count(qbit));
+    if (call->count > 3 && call_constant_integer(context, call, 3) != qbit->length)
+        fail(BAD_ARGUMENTS, "%s must use all %u elements of a QBit without a stride", call->function->name,
+             qbit->length);
+    call->count = 2;
+    return bits;
+}
+
+static void bind_transposed(Context *context, Call *call)
+{
+    call_expect(context, call, 0, call->types[0]->id == TYPE_QBIT, "a QBit");
+    call_take_array(context, call, 1);
+    const Type *element = call->types[0]->children[0];
+    u32 bits = take_precision(context, call);
+    call_set_argument(context, call, 0, expr_coarse_elements(context, call->arguments[0], bits));
+    /* Where a BFloat16 holds what is left of a Float32, ClickHouse cuts the array to that too. */
+    bool is_brief = element->id == TYPE_FLOAT32 && bits < 8 * sizeof(u16);
+    call_cast_argument(context, call, 1, type_array(context->shared, is_brief ? type_of(TYPE_BFLOAT16) : element));
+    const Type *summed = type_of(element->layout == LAYOUT_F32 ? TYPE_FLOAT32 : TYPE_FLOAT64);
+    for (u32 i = 0; i < call->count; i++)
+        call_cast_argument(context, call, i, type_array(context->shared, summed));
+    call->result = type_of(TYPE_FLOAT64);
+    call->takes_constants = true;
+    call->can_fail = true;
+    call->costly = true;
+}
+
 static void bind_normalize(Context *context, Call *call)
 {
     call_expect(context, call, 0, call->types[0]->id == TYPE_TUPLE, "a tuple");
@@ -164,6 +220,11 @@ static void bind_normalize(Context *context, Call *call)
     name, count, count, bind_measure, run_measure, &(const Metric) \
     {                                                              \
         MEASURE_##kind                                             \
+    }
+#define TRANSPOSED(name, kind)                                   \
+    name, 3, 4, bind_transposed, run_transposed, &(const Metric) \
+    {                                                            \
+        MEASURE_##kind                                           \
     }
 #define NORMALIZE(name, count, kind)                            \
     name, count, count, bind_normalize, .data = &(const Metric) \
@@ -198,6 +259,15 @@ const Function distance_functions[] = {
       .example = { "cosineDistance([1, 0], [0, 2])", "1" } },
     { MEASURE("dotProduct", 2, DOT), .aliases = "scalarProduct arrayDotProduct",
       .doc = "The sum of the products of two vectors' elements.", .example = { "dotProduct([1, 2], [3, 4])", "11" } },
+    { TRANSPOSED("L2DistanceTransposed", L2), .aliases = "distanceL2Transposed",
+      .doc = "The L2Distance from a QBit to an array, by that many of the highest bits of the QBit's elements.",
+      .example = { "L2DistanceTransposed([3, 4]::QBit(Float32, 2), [0, 0], 32)", "5" } },
+    { TRANSPOSED("cosineDistanceTransposed", COSINE), .aliases = "distanceCosineTransposed",
+      .doc = "As L2DistanceTransposed, for cosineDistance.",
+      .example = { "cosineDistanceTransposed([1, 0]::QBit(Float32, 2), [0, 2], 16)", "1" } },
+    { TRANSPOSED("dotProductTransposed", DOT), .aliases = "scalarProductTransposed",
+      .doc = "As L2DistanceTransposed, for dotProduct.",
+      .example = { "dotProductTransposed([1, 2]::QBit(Float32, 2), [1, 1], 12)", "3.1875" } },
     { NORMALIZE("L1Normalize", 1, L1), .aliases = "normalizeL1",
       .doc = "A tuple divided by its L1Norm.", .example = { "L1Normalize((1, 3))", "(0.25,0.75)" } },
     { NORMALIZE("L2Normalize", 1, L2), .aliases = "normalizeL2",

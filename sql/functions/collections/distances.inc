@@ -69,3 +69,30 @@ KERNEL void TYPED(measure_rows)(T *out, Metric metric, Side a, Side b, u32 rows)
             out[row] = TYPED(measure)(metric, left, NULL, span.size);
     }
 }
+
+/* Unlike cosineDistance, it is never NaN or negative. */
+INLINE f64 TYPED(bounded_cosine)(const T *a, const T *b, size_t size)
+{
+    f64 product = TYPED(total)(MEASURE_DOT, a, b, size, 0);
+    f64 a_squared = TYPED(total)(MEASURE_DOT, a, a, size, 0);
+    f64 b_squared = TYPED(total)(MEASURE_DOT, b, b, size, 0);
+    if (product == 0)
+        return a_squared != 0 || b_squared != 0;
+    f64 distance = 1 - product / (sqrt(a_squared) * sqrt(b_squared));
+    return distance > 0 ? distance : 0;
+}
+
+KERNEL void TYPED(measure_transposed)(f64 *out, Measure measure, Side a, Side b, u32 rows)
+{
+    for (u32 row = 0; row < rows; row++) {
+        Span span = OPERAND_AT(Span, a.spans, row);
+        const T *left = (const T *)a.values + span.start;
+        const T *right = (const T *)b.values + OPERAND_AT(Span, b.spans, row).start;
+        if (measure == MEASURE_COSINE)
+            out[row] = TYPED(bounded_cosine)(left, right, span.size);
+        else if (measure == MEASURE_DOT)
+            out[row] = TYPED(total)(MEASURE_DOT, left, right, span.size, 0);
+        else
+            out[row] = sqrt((f64)TYPED(total)(MEASURE_L2, left, right, span.size, 0));
+    }
+}

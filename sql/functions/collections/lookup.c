@@ -39,7 +39,7 @@ static const Expr *expr_matches(Context *context, const Expr *a, const Expr *b)
 /* What a search of argument 0 looks at: the element, or a map's key (field 0) or value. */
 static const Expr *candidate(Context *context, Call *call, u32 field)
 {
-    call_expect(context, call, 0, call->types[0]->layout == LAYOUT_ARRAY, "an array or a map");
+    call_expect(context, call, 0, type_is_array_or_map(call->types[0]), "an array or a map");
     const Expr *element = call_operand(context, call, 1, 0);
     return call->types[0]->id == TYPE_MAP ? expr_field(context, element, field) : element;
 }
@@ -76,7 +76,7 @@ static void pass_on_null_key(Context *context, Call *call, const Type *result)
 static void bind_element(Context *context, Call *call)
 {
     const Type *list = type_without_low_cardinality(context, call->types[0]);
-    call_expect(context, call, 0, list->layout == LAYOUT_ARRAY, "an array or a map");
+    call_expect(context, call, 0, type_is_array_or_map(list), "an array or a map");
     bool or_null = call->data != NULL;
     const Type *element = list->children[0];
     if (list->id == TYPE_MAP) {

@@ -1,6 +1,7 @@
 /* Tuples. Most functions become an expression for each field, so they cost nothing of their own. */
 #include "sql/functions/collections/tuples.h"
 #include "sql/functions/collections/arrays.h"
+#include "sql/functions/collections/qbits.h"
 #include "sql/functions/families.h"
 
 static const Vector *run_tuple(const Batch *batch)
@@ -47,6 +48,10 @@ static u32 find_field(Context *context, const Call *call, const Type *tuple)
 static void bind_element(Context *context, Call *call)
 {
     const Type *tuple = call->types[0];
+    if (tuple->id == TYPE_QBIT) {
+        bind_bit_plane(context, call);
+        return;
+    }
     u32 depth = 0;
     for (; tuple->id == TYPE_ARRAY; depth++)
         tuple = tuple->children[0];

@@ -244,7 +244,7 @@ static void add_arrays(Hasher *hasher, const Type *type, const Vector *flat)
 
 static void add_values(Hasher *hasher, const Type *type, const Vector *vector)
 {
-    if (type->id == TYPE_VARIANT || type->id == TYPE_STATE)
+    if (type->id == TYPE_VARIANT || type->id == TYPE_STATE || type->id == TYPE_QBIT)
         fail(NOT_IMPLEMENTED, "%s cannot hash %s", hasher->call->function->name, type_name(hasher->arena, type));
     const Vector *flat = vector_flatten(hasher->arena, vector);
     if (type->layout == LAYOUT_TUPLE) {

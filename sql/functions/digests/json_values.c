@@ -13,7 +13,7 @@ struct JsonReader {
 
 JsonReader *json_reader(Arena *arena, const Settings *settings, const Type *type)
 {
-    if (type->id == TYPE_VARIANT || type->id == TYPE_STATE || type->id == TYPE_INTERVAL)
+    if (type->id == TYPE_VARIANT || type->id == TYPE_STATE || type->id == TYPE_INTERVAL || type->id == TYPE_QBIT)
         fail(type->id == TYPE_VARIANT ? NOT_IMPLEMENTED : ILLEGAL_TYPE_OF_ARGUMENT, "%s cannot be extracted from JSON",
              type_name(arena, type));
     if (type->id == TYPE_MAP && type->children[0]->children[0]->id != TYPE_STRING)

@@ -92,6 +92,10 @@ static void write_plain(Buffer *out, const Type *type)
         type_code_write(out, type->children[0]->children[0]);
         type_code_write(out, type->children[0]->children[1]);
         break;
+    case TYPE_QBIT:
+        write_pair(out, CODE_QBIT, simple_codes[type->children[0]->id]);
+        buffer_add_varint(out, type->length);
+        break;
     case TYPE_VARIANT:
         buffer_add_byte(out, CODE_VARIANT);
         write_children(out, type, 1);
@@ -236,6 +240,10 @@ static void spell_with_arguments(Speller *speller, u8 code, u32 depth)
         say(speller, "DateTime(");
     } else if (code == CODE_FIXED_STRING) {
         say(speller, "FixedString(%lu", take_number(speller));
+    } else if (code == CODE_QBIT) {
+        say(speller, "QBit(");
+        spell_children(speller, 1, false, depth);
+        say(speller, "%lu", take_number(speller));
     } else if (code == CODE_DYNAMIC) {
         say(speller, "Dynamic(max_types=%u", take_byte(speller));
     } else if (code == CODE_ENUM8 || code == CODE_ENUM16) {

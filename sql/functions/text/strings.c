@@ -34,7 +34,7 @@ static void bind_empty(Context *context, Call *call)
     const Type *type = call->types[0];
     const Expr *value = call->arguments[0];
     bool is_identifier = type->id == TYPE_UUID || type->id == TYPE_IPV4 || type->id == TYPE_IPV6;
-    call_expect(context, call, 0, type_is_string(type) || type->layout == LAYOUT_ARRAY || is_identifier,
+    call_expect(context, call, 0, type_is_string(type) || type_is_array_or_map(type) || is_identifier,
                 "a string, an array or a map");
     if (type->layout == LAYOUT_ARRAY)
         value = EXPR_CALL_OF(context, "length", value);

@@ -31,7 +31,8 @@ static u64 longest_wait_ns(const Settings *settings, const Statement *statement,
 {
     if (statement->commands.items->kind == ALTER_HIDE && !settings->lightweight_deletes_sync)
         return 0;
-    if (statement->is_lightweight || alteration->last != alteration->first)
+    if (statement->is_lightweight || alteration->last != alteration->first ||
+        alteration->first->engine == ENGINE_KEY_VALUE)
         return EVENT_FOREVER;
     if (strcmp(settings->mutations_sync, "auto") == 0)
         return DEFAULT_WAIT_NS;

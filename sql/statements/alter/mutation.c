@@ -259,6 +259,9 @@ void mutation_run(Context *context, const CatalogMutation *mutation)
         if (try_commit(&mutator, table))
             return;
         table = claim_table(&mutator, rewrites_columns && round >= 2);
+        /* What becomes of one of its parts depends on all the others. */
+        if (table->engine == ENGINE_KEY_VALUE)
+            mutator.outcomes.count = 0;
         if (table->stored.schema_version != mutator.alteration.first->stored.schema_version)
             fail(ABORTED, "The table's definition changed under the mutation");
     }

@@ -157,7 +157,8 @@ const Table *alter_definition(Context *context, const Table *first, const Table 
     if (table->engine == ENGINE_VIEW && kind != ALTER_MODIFY_COMMENT && kind != ALTER_COMMENT_COLUMN &&
         kind != ALTER_MODIFY_QUERY)
         fail(NOT_IMPLEMENTED, "`%s` is a view, whose columns are those of its SELECT", table->stored.name.data);
-    bool is_keyed = table->engine == ENGINE_DICTIONARY || table->engine == ENGINE_JOIN || table->engine == ENGINE_SET;
+    bool is_keyed = table->engine == ENGINE_DICTIONARY || table->engine == ENGINE_JOIN || table->engine == ENGINE_SET ||
+                    table->engine == ENGINE_KEY_VALUE;
     if (is_keyed && kind != ALTER_MODIFY_COMMENT)
         fail(NOT_IMPLEMENTED, "Only the comment of a %s can be altered", engine_name(table->engine));
     if (kind == ALTER_MODIFY_QUERY)

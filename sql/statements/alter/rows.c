@@ -1,6 +1,7 @@
 #include "sql/statements/alter/rows.h"
 
 #include "sql/engines/merge_tree/expiry.h"
+#include "sql/engines/merge_tree/merge_tree.h"
 #include "sql/engines/merge_tree/upkeep.h"
 #include "sql/functions/cast.h"
 #include "sql/statements/alter/dates.h"
@@ -78,7 +79,7 @@ static CatalogParts update(Context *context, const Table *table, const AlterComm
             fail(position < table->fields.count ? CANNOT_UPDATE_COLUMN : NO_SUCH_COLUMN_IN_TABLE,
                  "Column `%s` is %s, so it cannot be updated", assignment->column.data,
                  table_column_default_kind(&table->columns[position]).data);
-        refuse_key(context, table, position, CANNOT_UPDATE_COLUMN);
+        refuse_key(context, table, position, table->engine == ENGINE_KEY_VALUE ? BAD_ARGUMENTS : CANNOT_UPDATE_COLUMN);
         if (edit.changed[position])
             fail(MULTIPLE_ASSIGNMENTS_TO_COLUMN, "Column `%s` is assigned twice", assignment->column.data);
         edit.changed[position] = true;
@@ -165,8 +166,25 @@ static CatalogParts update_and_expire(Context *context, const Table *table, cons
     return may_expire ? rewrite(context, table, parts, was_just_retimed, part_job_expire) : parts;
 }
 
+/* The parts are folded first, so that no replaced row is seen, or comes back when its successor is deleted. The result
+ * takes the place of the last one. */
+static CatalogParts alter_latest_rows(Context *context, const Table *table, const AlterCommand *command)
+{
+    const Table *folded = table_with_parts(context, table, merge_tree_fold(context, table));
+    CatalogParts changed = (command->kind == ALTER_UPDATE ? update : delete_rows)(context, folded, command);
+    u32 count = table->stored.parts.count;
+    CatalogParts results = { ARENA_ZEROED(context->shared, CatalogPart, count), count };
+    if (changed.count)
+        results.items[count - 1] = changed.items[0];
+    return results;
+}
+
 CatalogParts alter_rows(Context *context, const Table *table, const AlterCommand *command)
 {
+    bool is_update_or_delete =
+        command->kind == ALTER_UPDATE || command->kind == ALTER_DELETE || command->kind == ALTER_HIDE;
+    if (table->engine == ENGINE_KEY_VALUE && is_update_or_delete)
+        return alter_latest_rows(context, table, command);
     if (!engine_is_merge_tree(table->engine) && table->engine != ENGINE_MEMORY &&
         (table->engine != ENGINE_JOIN || command->kind != ALTER_DELETE))
         fail(command->kind == ALTER_HIDE ? BAD_ARGUMENTS : NOT_IMPLEMENTED, "The rows of a %s table cannot be changed",
