@@ -153,6 +153,7 @@ typedef struct {
     _Atomic u64 crash_count;
     Crash crashes[KEPT_CRASHES + 1];
     _Atomic u64 access_epoch;
+    _Atomic u64 snowflake_serial;
     Event table_news; /* a table may have been created, dropped, altered, renamed or attached */
     Event part_news;  /* parts may have changed, or their files been deleted */
     Event mutation_news;

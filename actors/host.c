@@ -198,6 +198,11 @@ static u64 access_epoch(void)
     return board->access_epoch;
 }
 
+static _Atomic u64 *snowflake_serial(void)
+{
+    return &board->snowflake_serial;
+}
+
 Host host_make(const char *data_folder, const char *files_folder, u64 memory_limit)
 {
     return (Host){
@@ -211,6 +216,7 @@ Host host_make(const char *data_folder, const char *files_folder, u64 memory_lim
         .recruit = recruit,
         .memory_use = memory_use,
         .spill_file = spill_file,
+        .snowflake_serial = snowflake_serial,
         .read_input = read_input,
         .write_output = write_output,
         .catalog = catalog,

@@ -107,6 +107,9 @@ struct Host {
     /* The descriptor of the query's own scratch file, which is emptied when the query ends. */
     int (*spill_file)(Context *context);
 
+    /* The least time and count that no Snowflake id of this server has had. NULL for a process that works alone. */
+    _Atomic u64 *(*snowflake_serial)(void);
+
     /* The query's processes call these one at a time, in turn. */
     size_t (*read_input)(Context *context, void *buffer, size_t capacity); /* 0 only at the request's clean end */
     void (*write_output)(Context *context, Str bytes);

@@ -32,7 +32,9 @@ libcore_a_SOURCES += \
 	sql/aggregates/inputs.inc \
 	sql/aggregates/insert_at.c \
 	sql/aggregates/mapped_arrays.c \
+	sql/aggregates/matrices.c \
 	sql/aggregates/moments.c \
+	sql/aggregates/moving_average.c \
 	sql/aggregates/ops.c \
 	sql/aggregates/ops.h \
 	sql/aggregates/points.c \
@@ -46,6 +48,7 @@ libcore_a_SOURCES += \
 	sql/aggregates/sample.c \
 	sql/aggregates/sample.h \
 	sql/aggregates/sequences.c \
+	sql/aggregates/sparkbar.c \
 	sql/aggregates/state_memory.c \
 	sql/aggregates/state_memory.h \
 	sql/aggregates/sum.c \

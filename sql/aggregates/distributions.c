@@ -35,3 +35,16 @@ f64 normal_tail(f64 z)
 {
     return erfc(z * M_SQRT1_2) / 2;
 }
+
+/* Newton's method on the tail's logarithm, which falls ever faster: from above, no step goes too far. */
+f64 normal_bound_of_tail(f64 chance)
+{
+    if (!(chance > 0 && chance <= 0.5))
+        return chance == 0 ? INFINITY : NAN;
+    f64 z = sqrt(-2 * log(2 * chance));
+    for (f64 step = 1; step > 1e-10; z -= step) {
+        f64 tail = normal_tail(z);
+        step = log(chance / tail) * tail * sqrt(2 * M_PI) * exp(z * z / 2);
+    }
+    return z;
+}

@@ -224,6 +224,22 @@ static const AggregateOps *bind_keep(Context *context, const Signature *signatur
     return &self->ops;
 }
 
+static const Vector *finish_both(const AggregateOps *ops, const AggregateWork *work, States states, u32 count)
+{
+    Vector *pairs = vector_new(work->arena, ops->result, count);
+    for (u32 cell = 0; cell < 2; cell++)
+        pairs->children[cell] = cells_load(work->arena, ops->result->children[cell], cells_of(states, cell), count);
+    return pairs;
+}
+
+static const AggregateOps *bind_keep_both(Context *context, const Signature *signature)
+{
+    KeepOps *self = arena_copy(context->shared, bind_keep(context, signature), sizeof *self);
+    self->ops.finish = finish_both;
+    self->ops.result = type_tuple(context->shared, self->types, NULL, 2);
+    return &self->ops;
+}
+
 const Aggregate extreme_aggregates[] = {
     { { "min", .any_case = true, .doc = "The smallest value.", .example = { "min(number) FROM numbers(2, 3)", "2" } },
       1,
@@ -268,5 +284,11 @@ const Aggregate extreme_aggregates[] = {
       2,
       bind_keep,
       KEEP_LARGEST },
+    { ABOUT("argAndMin", "Both arguments in the row where the second is smallest.",
+            "argAndMin(number, -number) FROM numbers(3)", "(2,-2)"),
+      2, 2, bind_keep_both, KEEP_SMALLEST },
+    { ABOUT("argAndMax", "Both arguments in the row where the second is largest.",
+            "argAndMax(number, 5 - number) FROM numbers(3)", "(0,5)"),
+      2, 2, bind_keep_both, KEEP_LARGEST },
     { { 0 } },
 };

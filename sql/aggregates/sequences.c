@@ -1,4 +1,5 @@
 /* Functions over events in the order of their times. An event is a time, and what happened then. */
+#include "runtime/column/builder.h"
 #include "sql/aggregates/inputs.h"
 #include "sql/aggregates/value_list.h"
 #include "sql/exec/mask.h"
@@ -8,7 +9,7 @@
 #define SPARE_STEPS 1000000
 #define NO_MATCH UINT32_MAX
 
-enum { FUNNEL, MATCH, COUNT };
+enum { FUNNEL, MATCH, COUNT, EVENTS };
 
 typedef struct {
     enum { STEP_EVENT, STEP_SKIP, STEP_TIME } kind;
@@ -107,7 +108,15 @@ typedef struct {
     u32 count;
     u64 steps_left;
     u32 hopeless_from[LONGEST_PATTERN + 1]; /* for a STEP_SKIP: nothing from this event on matches the rest */
+    u32 taken[LONGEST_PATTERN + 1];         /* the event that each STEP_EVENT has on the way being tried */
+    u32 longest[LONGEST_PATTERN + 1];       /* the same on the first way to get furthest, */
+    u32 longest_steps;                      /* which ends before this step */
 } Search;
+
+static bool names_an_event(const Step *step)
+{
+    return step->kind == STEP_EVENT && step->conditions != UINT32_MAX;
+}
 
 /* Returns the event after the earliest match of the steps from `index` on. Time runs from event `base`. */
 static u32 match(Search *search, u32 index, u32 at, u32 base)
@@ -119,8 +128,16 @@ static u32 match(Search *search, u32 index, u32 at, u32 base)
     const Step *step = &search->self->steps.items[index];
     if (at == search->count)
         return step->kind != STEP_EVENT && step->soonest == 0 ? match(search, index + 1, at, base) : NO_MATCH;
-    if (step->kind == STEP_EVENT)
-        return search->events[at].second & step->conditions ? match(search, index + 1, at + 1, at) : NO_MATCH;
+    if (step->kind == STEP_EVENT) {
+        if (!(search->events[at].second & step->conditions))
+            return NO_MATCH;
+        search->taken[index] = at;
+        if (index >= search->longest_steps && names_an_event(step) && search->self->variant == EVENTS) {
+            search->longest_steps = index + 1;
+            memcpy(search->longest, search->taken, search->longest_steps * sizeof(u32));
+        }
+        return match(search, index + 1, at + 1, at);
+    }
     for (u32 next = at; next < search->hopeless_from[index]; next++) {
         u64 gap = search->events[next].first - search->events[base].first;
         if (step->kind == STEP_TIME && gap >= step->too_late)
@@ -134,15 +151,21 @@ static u32 match(Search *search, u32 index, u32 at, u32 base)
     return NO_MATCH;
 }
 
+static void search_start(Search *search, const SequenceOps *self, const Pair *events, u32 count)
+{
+    search->self = self;
+    search->events = events;
+    search->count = count;
+    search->steps_left = SPARE_STEPS + 4 * (u64)count * self->steps.count;
+    search->longest_steps = 0;
+    for (u32 i = 0; i < self->steps.count; i++)
+        search->hopeless_from[i] = count;
+}
+
 static u64 count_matches(const SequenceOps *self, const Pair *events, u32 count)
 {
     Search search;
-    search.self = self;
-    search.events = events;
-    search.count = count;
-    search.steps_left = SPARE_STEPS + 4 * (u64)count * self->steps.count;
-    for (u32 i = 0; i < self->steps.count; i++)
-        search.hopeless_from[i] = count;
+    search_start(&search, self, events, count);
     u32 end = match(&search, 0, 0, 0);
     if (self->variant == MATCH)
         return end != NO_MATCH;
@@ -166,6 +189,26 @@ static const Vector *finish(const AggregateOps *ops, const AggregateWork *work, 
         results[i] = self->variant == FUNNEL ? funnel_level(self, events, size) : count_matches(self, events, size);
     }
     return vector_of_words(work->arena, ops->result, results, count);
+}
+
+static const Vector *finish_events(const AggregateOps *ops, const AggregateWork *work, States states, u32 count)
+{
+    const SequenceOps *self = (const SequenceOps *)ops;
+    Builder times = builder_start(work->arena, ops->result, count);
+    Buffer scratch = { work->arena };
+    Search search = { 0 };
+    for (u32 i = 0; i < count; i++) {
+        u32 size;
+        const Pair *events = events_in_order(self, work->arena, state_at(states, i), &scratch, &size);
+        search_start(&search, self, events, size);
+        match(&search, 0, 0, 0);
+        for (u32 step = 0; step < search.longest_steps; step++) {
+            if (names_an_event(&self->steps.items[step]))
+                builder_add_integer(times.children, events[search.longest[step]].first);
+        }
+        builder_end_array(&times);
+    }
+    return builder_finish(&times);
 }
 
 static bool take(Str *text, const char *prefix)
@@ -265,6 +308,10 @@ static const AggregateOps *bind_sequence(Context *context, const Signature *sign
     self->list.ops.add = add;
     self->list.ops.finish = finish;
     self->list.ops.result = type_of(self->variant == COUNT ? TYPE_UINT64 : TYPE_UINT8);
+    if (self->variant == EVENTS) {
+        self->list.ops.finish = finish_events;
+        self->list.ops.result = type_array(context->shared, time);
+    }
     return &self->list.ops;
 }
 
@@ -278,5 +325,8 @@ const Aggregate sequence_aggregates[] = {
     { ABOUT("sequenceCount", "How often events match a pattern, without overlap.",
             "sequenceCount('(?1)(?2)')(number, number % 3 = 0, number % 3 = 1) FROM numbers(9)", "3"),
       2, MOST_CONDITIONS + 1, bind_sequence, COUNT, 1 },
+    { ABOUT("sequenceMatchEvents", "The times of the events that match as much of a pattern as any do.",
+            "sequenceMatchEvents('(?1)(?2)(?1)')(number, number = 1, number = 7) FROM numbers(9)", "[1,7]"),
+      3, MOST_CONDITIONS + 1, bind_sequence, EVENTS, 1 },
     { { 0 } },
 };

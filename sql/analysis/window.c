@@ -88,7 +88,8 @@ static const AggregateCall *bind_function(Scope *scope, const Node *call)
     if (window_function_exists(name) && call->nulls == NULLS_IGNORED)
         fail(NOT_IMPLEMENTED, "%s does not take IGNORE NULLS", name.data);
     if (window_function_exists(name))
-        return window_function_bind(scope->context, name, resolve_list(scope, call->arguments));
+        return window_function_bind(scope->context, name, resolve_list(scope, call->parameters),
+                                    resolve_list(scope, call->arguments));
     if (!aggregate_exists(name))
         fail(UNKNOWN_AGGREGATE_FUNCTION, "%s is neither an aggregate nor a window function", name.data);
     return bind_aggregate(scope, call);
@@ -207,5 +208,5 @@ const Expr *number_rows(Context *context, Rel **rel, Exprs partition)
     FOR_EACH (column, partition)
         LIST_ADD(context->shared, &window->order, (SortKey){ (*column)->column });
     Str name = STR("row_number");
-    return rel_add_aggregate(context, window, name, window_function_bind(context, name, (Exprs){ 0 }));
+    return rel_add_aggregate(context, window, name, window_function_bind(context, name, (Exprs){ 0 }, (Exprs){ 0 }));
 }

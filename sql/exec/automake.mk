@@ -87,6 +87,8 @@ libcore_a_SOURCES += \
 	sql/exec/window/frames.h \
 	sql/exec/window/functions.c \
 	sql/exec/window/functions.h \
+	sql/exec/window/series.c \
+	sql/exec/window/series.h \
 	sql/exec/window/tree.c \
 	sql/exec/window/tree.h \
 	sql/exec/window/window.c \

@@ -1,5 +1,9 @@
 #include "sql/exec/window/functions.h"
 
+#include <math.h>
+
+#include "runtime/time/calendar.h"
+#include "sql/exec/window/series.h"
 #include "sql/functions/cast.h"
 
 #define NO_ROW UINT32_MAX
@@ -15,7 +19,12 @@ typedef enum {
     LEAD,
     LAG_IN_FRAME,
     LEAD_IN_FRAME,
-    NTH_VALUE
+    NTH_VALUE,
+    DERIVATIVE,
+    DECAYED_SUM,
+    DECAYED_COUNT,
+    DECAYED_MEAN,
+    DECAYED_MAXIMUM,
 } Kind;
 
 static const struct {
@@ -100,6 +109,47 @@ static const struct {
                       { "nth_value(number, 1) OVER () FROM numbers(5, 1)", "5" } },
                     2,
                     2 },
+    [DERIVATIVE] = { { "nonNegativeDerivative",
+                       NULL,
+                       false,
+                       "How fast a value has risen since the previous row's time, in a second or a given interval.",
+                       { "nonNegativeDerivative(number, now()) OVER () FROM numbers(1)", "0" } },
+                     2,
+                     3 },
+    [DECAYED_SUM] = { { "exponentialTimeDecayedSum",
+                        NULL,
+                        false,
+                        "The sum of values at times. Each shrinks e times in the parameter, up to the time of the "
+                        "frame's last row.",
+                        { "round(exponentialTimeDecayedSum(2)(10, number) OVER (), 2) FROM numbers(2) LIMIT 1",
+                          "16.07" } },
+                      2,
+                      2 },
+    [DECAYED_COUNT] = { { "exponentialTimeDecayedCount",
+                          NULL,
+                          false,
+                          "exponentialTimeDecayedSum of ones.",
+                          { "round(exponentialTimeDecayedCount(2)(number) OVER (), 2) FROM numbers(2) LIMIT 1",
+                            "1.61" } },
+                        1,
+                        1 },
+    [DECAYED_MEAN] = { { "exponentialTimeDecayedAvg",
+                         NULL,
+                         false,
+                         "exponentialTimeDecayedSum divided by exponentialTimeDecayedCount.",
+                         { "round(exponentialTimeDecayedAvg(2)(number, number) OVER (), 2) FROM numbers(2) LIMIT 1",
+                           "0.62" } },
+                       2,
+                       2 },
+    [DECAYED_MAXIMUM] = { { "exponentialTimeDecayedMax",
+                            NULL,
+                            false,
+                            "The largest of the terms of exponentialTimeDecayedSum.",
+                            { "round(exponentialTimeDecayedMax(2)(10 - 9 * number, number) OVER (), 2) FROM numbers(2) "
+                              "LIMIT 1",
+                              "6.07" } },
+                          2,
+                          2 },
 };
 
 const AggregateInfo *window_function_info(u32 index)
@@ -142,7 +192,56 @@ static void bind_other_row(Context *context, AggregateCall *call)
     arguments[2] = expr_cast(context, arguments[2], call->result, CAST_SQL);
 }
 
-const AggregateCall *window_function_bind(Context *context, Str name, Exprs arguments)
+static void check_argument(Context *context, const AggregateCall *call, u32 index, bool suits, const char *wanted)
+{
+    const Type *type = call->arguments.items[index]->type;
+    if (!suits || type->nullable)
+        fail(BAD_ARGUMENTS, "Argument %u of %.*s must be %s, not %s", index + 1, STR_ARG(call->name), wanted,
+             type_name(context->arena, type));
+}
+
+static void take_real(Context *context, AggregateCall *call, u32 index, bool may_be_time)
+{
+    const Type *type = call->arguments.items[index]->type;
+    bool suits = type_is_number(type) || type->id == TYPE_DECIMAL || (may_be_time && type_is_datetime(type));
+    check_argument(context, call, index, suits, may_be_time ? "a number or a time" : "a number");
+    call->arguments.items[index] = expr_cast(context, call->arguments.items[index], type_of(TYPE_FLOAT64), CAST_SQL);
+}
+
+/* The interval becomes a number of the time's ticks. */
+static void bind_derivative(Context *context, AggregateCall *call)
+{
+    static const f64 unit_seconds[] = { 1e-9, 1e-6, 1e-3, 1, 60, 3600, SECONDS_PER_DAY, 7 * SECONDS_PER_DAY };
+    const Type *time = call->arguments.items[1]->type;
+    take_real(context, call, 0, false);
+    check_argument(context, call, 1, type_is_datetime(time), "a time");
+    f64 seconds = 1;
+    if (call->arguments.count > 2) {
+        const Expr *interval = call->arguments.items[2];
+        check_argument(context, call, 2, interval->type->id == TYPE_INTERVAL && interval->kind == EXPR_CONSTANT,
+                       "a constant interval");
+        if (interval->type->unit > UNIT_WEEK)
+            fail(ILLEGAL_TYPE_OF_ARGUMENT, "The interval of nonNegativeDerivative must have a fixed length");
+        seconds = vector_f64(interval->value, 0) * unit_seconds[interval->type->unit];
+        call->arguments.count--;
+    }
+    const Vector *ticks = vector_of_f64(context->arena, seconds * pow(10, time->scale));
+    LIST_ADD(context->shared, &call->parameters, expr_constant(context, ticks));
+}
+
+static void bind_decayed(Context *context, AggregateCall *call, Exprs parameters)
+{
+    if (parameters.count != 1)
+        fail(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "%.*s takes one parameter", STR_ARG(call->name));
+    const Expr *decay = parameters.items[0];
+    if (decay->kind != EXPR_CONSTANT || !type_is_number(decay->type))
+        fail(BAD_ARGUMENTS, "The parameter of %.*s must be a constant number", STR_ARG(call->name));
+    LIST_ADD(context->shared, &call->parameters, expr_cast(context, decay, type_of(TYPE_FLOAT64), CAST_SQL));
+    for (u32 i = 0; i < call->arguments.count; i++)
+        take_real(context, call, i, i + 1 == call->arguments.count);
+}
+
+const AggregateCall *window_function_bind(Context *context, Str name, Exprs parameters, Exprs arguments)
 {
     Kind kind = kind_of(name);
     if (arguments.count < functions[kind].min_arguments || arguments.count > functions[kind].max_arguments)
@@ -150,14 +249,19 @@ const AggregateCall *window_function_bind(Context *context, Str name, Exprs argu
     AggregateCall *call = ARENA_NEW(context->shared, AggregateCall, str_of(functions[kind].info.name));
     for (u32 i = 0; kind >= NTILE && i < arguments.count; i++)
         LIST_ADD(context->shared, &call->arguments, arguments.items[i]);
-    call->result = type_of(kind == PERCENT_RANK || kind == CUME_DIST ? TYPE_FLOAT64 : TYPE_UINT64);
+    call->result =
+        type_of(kind == PERCENT_RANK || kind == CUME_DIST || kind >= DERIVATIVE ? TYPE_FLOAT64 : TYPE_UINT64);
     if (kind == NTILE) {
         const Expr *slices = arguments.items[0];
         check_integer(context, call, slices);
         if (slices->kind != EXPR_CONSTANT || vector_integer(slices->value, 0) <= 0)
             fail(BAD_ARGUMENTS, "ntile takes a constant number of slices, above zero");
     }
-    if (kind >= LAG)
+    if (kind >= DECAYED_SUM)
+        bind_decayed(context, call, parameters);
+    else if (kind == DERIVATIVE)
+        bind_derivative(context, call);
+    else if (kind >= LAG)
         bind_other_row(context, call);
     return call;
 }
@@ -204,11 +308,36 @@ static u32 other_row(Kind kind, const AggregateCall *call, const Frames *frames,
     return target >= within.start[row] && target < within.end[row] ? target : NO_ROW;
 }
 
+static const Vector *run_series(Kind kind, const AggregateCall *call, Arena *arena, const Frames *frames,
+                                const Vector *const *arguments)
+{
+    Vector *result = vector_new(arena, call->result, frames->rows);
+    f64 *results = result->data;
+    f64 parameter = vector_f64(call->parameters.items[0]->value, 0);
+    const f64 *values = kind == DECAYED_COUNT ? NULL : vector_flatten(arena, arguments[0])->data;
+    const Vector *times = vector_flatten(arena, arguments[call->arguments.count - 1]);
+    if (kind == DERIVATIVE)
+        series_rates(results, frames, values, vector_integers(arena, times), parameter);
+    else if (kind == DECAYED_MAXIMUM)
+        series_decayed_maxima(arena, results, frames, (Decaying){ values, times->data, parameter });
+    else
+        series_decayed_sums(results, frames, (Decaying){ values, times->data, parameter });
+    if (kind == DECAYED_MEAN) {
+        f64 *counts = ARENA_ARRAY(arena, f64, frames->rows);
+        series_decayed_sums(counts, frames, (Decaying){ NULL, times->data, parameter });
+        for (u32 row = 0; row < frames->rows; row++)
+            results[row] /= counts[row];
+    }
+    return result;
+}
+
 const Vector *window_function_run(const AggregateCall *call, Arena *arena, const Frames *frames,
                                   const Vector *const *arguments)
 {
     Kind kind = kind_of(call->name);
     u32 rows = frames->rows;
+    if (kind >= DERIVATIVE)
+        return run_series(kind, call, arena, frames, arguments);
     if (kind < LAG)
         return ranks(kind, vector_new(arena, call->result, rows), frames,
                      kind == NTILE ? vector_integer(arguments[0], 0) : 0);

@@ -8,6 +8,7 @@
 #include "runtime/column/compare.h"
 #include "runtime/column/selection.h"
 #include "sql/functions/families.h"
+#include "sql/functions/numeric/operands.h"
 
 /* Up to this size, looking back over the row is faster than a table. */
 #define SHORT_ARRAY 12
@@ -349,36 +350,78 @@ static void bind_holds(Context *context, Call *call)
     call->costly = true;
 }
 
+typedef struct {
+    Packed arrays;
+    Words words;
+    const f64 *weights; /* NULL if every edit costs 1 */
+} Edited;
+
+static Edited edited_of(const Batch *batch, u32 index)
+{
+    Edited edited = { arrays_pack(batch->arena, batch->arguments[index]) };
+    edited.words = words_of(batch->arena, edited.arrays.elements);
+    if (batch->call->count > 2) {
+        Packed weights = arrays_pack(batch->arena, batch->arguments[index + 2]);
+        arrays_require_same_sizes(batch, edited.arrays.spans, weights.spans);
+        edited.weights = vector_flatten(batch->arena, weights.elements)->data;
+    }
+    return edited;
+}
+
+/* With weights, a replacement costs as much as a deletion and an insertion. `*total` is what all elements weigh. */
+static f64 cheapest_edits(const Batch *batch, Edited *from, Edited *to, u32 row, f64 *costs, f64 *total)
+{
+    Span target = to->arrays.spans[row];
+    costs[0] = 0;
+    for (u32 j = 0; j < target.size; j++)
+        costs[j + 1] = costs[j] + (to->weights ? to->weights[target.start + j] : 1);
+    *total = costs[target.size];
+    for (u32 at = from->arrays.spans[row].start; at < span_end(from->arrays.spans[row]); at++) {
+        if (at % TILE_ROWS == 0)
+            context_check(batch->context);
+        f64 deletion = from->weights ? from->weights[at] : 1;
+        f64 diagonal = costs[0];
+        costs[0] += deletion;
+        for (u32 j = 0; j < target.size; j++) {
+            f64 insertion = to->weights ? to->weights[target.start + j] : 1;
+            f64 replacement = to->weights ? deletion + insertion : 1;
+            f64 replaced = diagonal + (same_at(&from->words, at, &to->words, target.start + j) ? 0 : replacement);
+            diagonal = costs[j + 1];
+            costs[j + 1] = MIN(MIN(replaced, diagonal + deletion), costs[j] + insertion);
+        }
+    }
+    *total += costs[0];
+    return costs[target.size];
+}
+
+/* `data` is set for the similarity. */
 static const Vector *run_edit_distance(const Batch *batch)
 {
-    Packed from = arrays_pack(batch->arena, batch->arguments[0]);
-    Packed to = arrays_pack(batch->arena, batch->arguments[1]);
-    Words a = words_of(batch->arena, from.elements);
-    Words b = words_of(batch->arena, to.elements);
-    u32 *costs = ARENA_ARRAY(batch->arena, u32, to.elements->rows + 1);
-    u32 *distances = ARENA_ARRAY(batch->arena, u32, batch->rows);
+    Edited from = edited_of(batch, 0);
+    Edited to = edited_of(batch, 1);
+    f64 *costs = ARENA_ARRAY(batch->arena, f64, to.arrays.elements->rows + 1);
+    f64 *results = ARENA_ARRAY(batch->arena, f64, batch->rows);
     for (u32 row = 0; row < batch->rows; row++) {
-        Span target = to.spans[row];
-        for (u32 j = 0; j <= target.size; j++)
-            costs[j] = j;
-        for (u32 at = from.spans[row].start; at < span_end(from.spans[row]); at++) {
-            if (at % TILE_ROWS == 0)
-                context_check(batch->context);
-            for (u32 j = 0, diagonal = costs[0]++; j < target.size; j++) {
-                u32 replaced = diagonal + !same_at(&a, at, &b, target.start + j);
-                diagonal = costs[j + 1];
-                costs[j + 1] = MIN(replaced, MIN(diagonal, costs[j]) + 1);
-            }
-        }
-        distances[row] = costs[target.size];
+        f64 total;
+        f64 cost = cheapest_edits(batch, &from, &to, row, costs, &total);
+        results[row] = !batch->call->data ? cost : cost == 0 || total == 0 ? 1 : 1 - cost / total;
     }
-    return batch_values(batch, distances);
+    return batch_result_of(batch, results, LAYOUT_F64);
 }
 
 static void bind_edit_distance(Context *context, Call *call)
 {
+    u32 count = call->count;
+    call->count = 2;
     bind_combine(context, call);
-    call->result = type_of(TYPE_UINT32);
+    call->count = count;
+    call->result = type_of(count > 2 ? TYPE_FLOAT64 : TYPE_UINT32);
+    call->can_fail = count > 2;
+    for (u32 i = 2; i < count; i++) {
+        const Type *weight = call_take_array(context, call, i);
+        call_expect(context, call, i, type_is_number(weight) && !weight->nullable, "an array of numbers");
+        call_cast_argument(context, call, i, type_array(context->shared, call->result));
+    }
 }
 
 void bind_array_affix(Context *context, Call *call, bool at_end)
@@ -412,6 +455,12 @@ const Function array_set_functions[] = {
     { "arrayLevenshteinDistance", 2, 2, bind_edit_distance, run_edit_distance,
       .doc = "The fewest insertions, deletions and replacements that turn one array into another.",
       .example = { "arrayLevenshteinDistance([1, 2, 4], [2, 3])", "2" } },
+    { "arrayLevenshteinDistanceWeighted", 4, 4, bind_edit_distance, run_edit_distance,
+      .doc = "The least weight to delete and insert to turn one array into another, given the weights of both.",
+      .example = { "arrayLevenshteinDistanceWeighted([1, 2], [1, 3], [1, 2], [3, 4])", "6" } },
+    { "arraySimilarity", 4, 4, bind_edit_distance, run_edit_distance, &(const bool){ true },
+      .doc = "The share of all the weight that arrayLevenshteinDistanceWeighted leaves alone.",
+      .example = { "arraySimilarity([1, 2], [1, 3], [1, 2], [3, 4])", "0.4" } },
     { "hasAny", 2, 2, bind_holds, run_holds, &(const Holding){ HOLDS_ANY },
       .doc = "Whether two arrays share an element.", .example = { "hasAny([1, 2], [2, 3])", "1" } },
     { "hasAll", 2, 2, bind_holds, run_holds, &(const Holding){ HOLDS_ALL },

@@ -263,6 +263,12 @@ INLINE void hash_each(u64 *out, HashInput input, u32 words, u128 hash(Str bytes,
     }
 }
 
+INLINE u128 xxh3_128(Str bytes)
+{
+    XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.size);
+    return (u128)hash.high64 << 64 | hash.low64;
+}
+
 /* Defines name_run() from an expression of `bytes` and `key`. */
 #define RUN(name, words, ...)                    \
     INLINE u128 name##_of(Str bytes, u128 key)   \
@@ -285,6 +291,7 @@ RUN(sip128_reference, 2, sip(bytes, key, true))
 RUN(xx32, 1, XXH32(bytes.data, bytes.size, 0))
 RUN(xx64, 1, XXH64(bytes.data, bytes.size, 0))
 RUN(xxh3, 1, XXH3_64bits(bytes.data, bytes.size))
+RUN(xxh3_128, 2, xxh3_128(bytes))
 RUN(murmur2_32, 1, murmur2_32(bytes, 0))
 RUN(murmur2_64, 1, murmur2_64(bytes, 0))
 RUN(murmur_gcc, 1, murmur2_64(bytes, 0xc70f6907))

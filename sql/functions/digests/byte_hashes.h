@@ -22,7 +22,7 @@ typedef void HashRun(u64 *out, HashInput input);
 
 HashRun city64_run, farm64_run, farm_hash64_run, metro64_run, wy64_run, half_md5_run;
 HashRun sip64_run, sip128_run, sip128_reference_run;
-HashRun xx32_run, xx64_run, xxh3_run;
+HashRun xx32_run, xx64_run, xxh3_run, xxh3_128_run;
 HashRun murmur2_32_run, murmur2_64_run, murmur_gcc_run, murmur_kafka_run;
 HashRun murmur3_32_run, murmur3_64_run, murmur3_128_run;
 HashRun md5_run;

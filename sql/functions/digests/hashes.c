@@ -19,6 +19,7 @@ typedef struct {
     Combining combining;
     bool mixes_integers; /* small numbers go through intHash64 instead */
     bool is_keyed;
+    bool is_number; /* though it has 128 bits */
 } Algorithm;
 
 typedef struct {
@@ -279,9 +280,9 @@ static const Vector *run_hash(const Batch *batch)
     for (u32 i = algorithm->is_keyed; i < call->count; i++)
         add_values(&hasher, call->types[i], batch->arguments[i]);
     const u64 *hashes = finish(&hasher);
-    if (algorithm->bits == 128)
+    if (type_is_string(call->result))
         return strings_of_size(batch, hashes, sizeof(u128));
-    if (algorithm->bits == 64)
+    if (algorithm->bits >= 64)
         return vector_over(batch->arena, call->result, hashes, NULL, batch->rows);
     Vector *result = vector_new(batch->arena, call->result, batch->rows);
     numbers_convert(result->data, LAYOUT_U32, hashes, LAYOUT_U64, batch->rows);
@@ -300,8 +301,8 @@ static void bind_hash(Context *context, Call *call)
     if (algorithm->is_keyed && call->count && !is_key(call->types[0]))
         fail(BAD_ARGUMENTS, "The key of %s must be a Tuple(UInt64, UInt64)", call->function->name);
     bool is_java = algorithm->combining == NOT_COMBINED;
-    call->result = algorithm->bits == 128 ? type_fixed_string(context->shared, sizeof(u128))
-                                          : type_integer(is_java, algorithm->bits / 8);
+    call->result = algorithm->bits == 128 && !algorithm->is_number ? type_fixed_string(context->shared, sizeof(u128))
+                                                                   : type_integer(is_java, algorithm->bits / 8);
     call->can_fail = algorithm->run == java_utf16_run;
     call->costly = true;
 }
@@ -349,6 +350,8 @@ const Function hash_functions[] = {
       .doc = "The 64-bit xxHash of any values.", .example = { "xxHash64('a')", "15154266338359012955" } },
     { HASH("xxh3", xxh3_run, 64, BY_CITY),
       .doc = "The 64-bit XXH3 of any values.", .example = { "xxh3('a')", "16629034431890738719" } },
+    { HASH("xxh3_128", xxh3_128_run, 128, BY_REHASH, .is_number = true),
+      .doc = "The 128-bit XXH3 of any values.", .example = { "hex(xxh3_128('a'))", "A96FAF705AF16834E6C632B61E964E1F" } },
     { HASH("murmurHash2_32", murmur2_32_run, 32, BY_XOR),
       .doc = "The 32-bit MurmurHash2 of any values.", .example = { "murmurHash2_32('a')", "2456313694" } },
     { HASH("murmurHash2_64", murmur2_64_run, 64, BY_XOR),

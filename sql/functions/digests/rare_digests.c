@@ -1,9 +1,42 @@
 /* The digests that GnuTLS does not offer, from Nettle, the library beneath it. */
 #include <nettle/nettle-meta.h>
+#include <nettle/sha3.h>
 
 #include "sql/functions/arguments.h"
 #include "sql/functions/digests/bytes.h"
 #include "sql/functions/families.h"
+
+static void keccak_start(void *state)
+{
+    memset(state, 0, sizeof(struct sha3_state));
+}
+
+/* Takes the whole text at once. It is SHA3-256 with the padding of before the standard, which Nettle does not offer. */
+static void keccak_absorb(void *state, size_t size, const u8 *text)
+{
+    u8 *bytes = state;
+    for (size_t at = 0;; at += SHA3_256_BLOCK_SIZE) {
+        size_t taken = MIN(size - at, SHA3_256_BLOCK_SIZE);
+        for (size_t i = 0; i < taken; i++)
+            bytes[i] ^= text[at + i];
+        if (taken < SHA3_256_BLOCK_SIZE)
+            break;
+        sha3_permute(state);
+    }
+    bytes[size % SHA3_256_BLOCK_SIZE] ^= 0x01;
+    bytes[SHA3_256_BLOCK_SIZE - 1] ^= 0x80;
+    sha3_permute(state);
+}
+
+static void keccak_finish(void *state, size_t size, u8 *digest)
+{
+    memcpy(digest, state, size);
+}
+
+static const struct nettle_hash keccak256 = {
+    "keccak256",   sizeof(struct sha3_state), SHA3_256_DIGEST_SIZE, SHA3_256_BLOCK_SIZE, keccak_start, keccak_absorb,
+    keccak_finish,
+};
 
 static const Vector *run_digest(const Batch *batch)
 {
@@ -13,8 +46,7 @@ static const Vector *run_digest(const Batch *batch)
     void *state = arena_alloc(batch->arena, hash->context_size);
     for (size_t row = 0; row < batch->rows; row++) {
         hash->init(state);
-        if (texts[row].size)
-            hash->update(state, texts[row].size, (const u8 *)texts[row].data);
+        hash->update(state, texts[row].size, (const u8 *)(texts[row].size ? texts[row].data : ""));
         hash->digest(state, hash->digest_size, digests + row * hash->digest_size);
     }
     return strings_of_size(batch, digests, hash->digest_size);
@@ -37,6 +69,9 @@ const Function rare_digest_functions[] = {
     { "RIPEMD160", 1, 1, bind_digest, run_digest, &nettle_ripemd160,
       .doc = "A string's RIPEMD-160, as 20 bytes.",
       .example = { "hex(substring(RIPEMD160('abc'), 1, 4))", "8EB208F7" } },
+    { "keccak256", 1, 1, bind_digest, run_digest, &keccak256,
+      .doc = "A string's Keccak-256, as Ethereum uses it, in 32 bytes.",
+      .example = { "hex(substring(keccak256('a'), 1, 4))", "3AC22516" } },
     { 0 },
 };
 // clang-format on

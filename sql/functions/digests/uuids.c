@@ -1,8 +1,10 @@
-/* Making UUIDs, and turning them into bytes and back. */
+/* Making UUIDs and Snowflake ids, and turning UUIDs into bytes and back. */
+#include <stdatomic.h>
 #include <time.h>
 
 #include "sql/functions/arguments.h"
 #include "sql/functions/digests/bytes.h"
+#include "sql/host.h"
 
 #define COUNTER_BITS 42
 
@@ -22,20 +24,49 @@ static const Vector *run_version_4(const Batch *batch)
 }
 
 /* The milliseconds are followed by a counter that starts at random, so the UUIDs of one process ascend. */
+static u128 first_serial(u64 milliseconds, u64 random)
+{
+    return (u128)milliseconds << COUNTER_BITS | random >> (65 - COUNTER_BITS);
+}
+
+static u128 uuid_of_serial(u128 serial, u32 random)
+{
+    u64 first = (u64)(serial >> COUNTER_BITS) << 16 | (u64)(serial >> 30 & 0xfff);
+    return uuid_of(first, (u64)serial << 32 | random, 7);
+}
+
+static u64 milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 static const Vector *run_version_7(const Batch *batch)
 {
     static u128 last;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    u128 milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    u64 milliseconds = milliseconds_now();
     if (milliseconds > last >> COUNTER_BITS)
-        last = milliseconds << COUNTER_BITS | load_u64(batch->arguments[0]->data) >> (65 - COUNTER_BITS);
+        last = first_serial(milliseconds, load_u64(batch->arguments[0]->data));
     const u64 *random = batch->arguments[1]->data;
     Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
+    for (u32 row = 0; row < batch->rows; row++)
+        ((u128 *)result->data)[row] = uuid_of_serial(++last, random[row]);
+    return result;
+}
+
+static const Vector *run_version_7_at(const Batch *batch)
+{
+    static u128 last;
+    const u64 *starts = batch->arguments[0]->data;
+    const u64 *random = batch->arguments[1]->data;
+    const u32 *seconds = batch->arguments[2]->data;
+    Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
     for (u32 row = 0; row < batch->rows; row++) {
-        last++;
-        u64 first = (u64)(last >> COUNTER_BITS) << 16 | (u64)(last >> 30 & 0xfff);
-        ((u128 *)result->data)[row] = uuid_of(first, (u64)last << 32 | (u32)random[row], 7);
+        u64 milliseconds = seconds[row] * (u64)1000;
+        if (!last || milliseconds != last >> COUNTER_BITS)
+            last = first_serial(milliseconds, starts[row]);
+        ((u128 *)result->data)[row] = uuid_of_serial(++last, random[row]);
     }
     return result;
 }
@@ -47,11 +78,54 @@ static void bind_assembly(Context *context, Call *call)
 
 static const Function version_4 = { "UUIDv4", 2, 2, bind_assembly, run_version_4, .varies = true };
 static const Function version_7 = { "UUIDv7", 2, 2, bind_assembly, run_version_7, .varies = true };
+static const Function version_7_at = { "UUIDv7At", 3, 3, bind_assembly, run_version_7_at, .varies = true };
 
 static void bind_generate(Context *context, Call *call)
 {
-    const Expr *words[] = { expr_call(context, STR("rand64"), NULL, 0), expr_call(context, STR("rand64"), NULL, 0) };
-    call->replacement = expr_bind(context, call->data, words, COUNT_OF(words));
+    const Function *assembly = call->data;
+    const Expr *parts[3] = { expr_call(context, STR("rand64"), NULL, 0), expr_call(context, STR("rand64"), NULL, 0) };
+    if (assembly == &version_7_at) {
+        call_expect(context, call, 0, call->types[0]->id == TYPE_DATETIME, "a DateTime");
+        parts[2] = call->arguments[0];
+    }
+    call->replacement = expr_bind(context, assembly, parts, assembly->min_arguments);
+}
+
+/* A counter that runs out borrows from the next millisecond. */
+static const Vector *run_snowflake(const Batch *batch)
+{
+    enum { COUNT_BITS = 12, MACHINE_BITS = 10 };
+    static _Atomic u64 own_serial;
+    const Host *host = batch->context->host;
+    _Atomic u64 *next = host && host->snowflake_serial ? host->snowflake_serial() : &own_serial;
+    u64 earliest = milliseconds_now() << COUNT_BITS;
+    u64 seen = *next;
+    while (!atomic_compare_exchange_weak(next, &seen, MAX(seen, earliest) + batch->rows))
+        continue;
+    u64 machine = *(const u64 *)batch->call->data % (1 << MACHINE_BITS);
+    Vector *result = vector_new(batch->arena, batch->call->result, batch->rows);
+    for (u32 row = 0; row < batch->rows; row++) {
+        u64 serial = MAX(seen, earliest) + row;
+        ((u64 *)result->data)[row] =
+            (serial >> COUNT_BITS << MACHINE_BITS | machine) << COUNT_BITS | serial % (1 << COUNT_BITS);
+    }
+    return result;
+}
+
+static void bind_snowflake(Context *context, Call *call)
+{
+    u64 machine;
+    if (call->count == 2) {
+        bool suits = call->types[1]->id <= TYPE_UINT64 && !call->types[1]->nullable && call_constant(call, 1);
+        call_expect(context, call, 1, suits, "a constant unsigned integer");
+        machine = vector_integer(call_constant(call, 1), 0);
+    } else {
+        const Expr *server = expr_call(context, STR("serverUUID"), NULL, 0);
+        machine = vector_integer(EXPR_CALL_OF(context, "cityHash64", server)->value, 0);
+    }
+    call->data = arena_copy(context->shared, &machine, sizeof machine);
+    call->result = type_of(TYPE_UINT64);
+    call->count = 0;
 }
 
 /* The second variant keeps the first three groups little-endian. */
@@ -153,6 +227,13 @@ const Function uuid_functions[] = {
     { "generateUUIDv7", 0, 1, bind_generate, .data = &version_7, .takes_nulls = true, .varies = true,
       .drops_low_cardinality = true,
       .doc = "A UUID that starts with the time.", .example = { "substring(toString(generateUUIDv7()), 15, 1)", "7" } },
+    { "dateTimeToUUIDv7", 1, 1, bind_generate, .data = &version_7_at, .varies = true, .drops_low_cardinality = true,
+      .doc = "A random UUID that starts with a given time.",
+      .example = { "substring(toString(dateTimeToUUIDv7(toDateTime(1000))), 1, 15)", "0000000f-4240-7" } },
+    { "generateSnowflakeID", 0, 2, bind_snowflake, run_snowflake, .takes_nulls = true, .varies = true,
+      .drops_low_cardinality = true,
+      .doc = "A rising id: the time, a machine's number, which may be the second argument, and a counter.",
+      .example = { "bitAnd(bitShiftRight(generateSnowflakeID(0, 7), 12), 1023)", "7" } },
     { "UUIDToNum", 1, 2, bind_bytes, run_bytes,
       .doc = "A UUID's 16 bytes; variant 2 is Microsoft's order.",
       .example = { "hex(UUIDToNum(toUUID('" SAMPLE "'), 2))", "67452301AB89EF7D8123456789ABCDEF" } },

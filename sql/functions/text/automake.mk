@@ -1,6 +1,7 @@
 libcore_a_SOURCES += \
 	sql/functions/text/characters.c \
 	sql/functions/text/characters.h \
+	sql/functions/text/charsets.c \
 	sql/functions/text/collation.c \
 	sql/functions/text/collation.h \
 	sql/functions/text/families.def \
@@ -8,6 +9,9 @@ libcore_a_SOURCES += \
 	sql/functions/text/fuzz.c \
 	sql/functions/text/fuzzy.c \
 	sql/functions/text/grams.c \
+	sql/functions/text/grams.h \
+	sql/functions/text/icu.c \
+	sql/functions/text/icu.h \
 	sql/functions/text/letters.c \
 	sql/functions/text/like.c \
 	sql/functions/text/needle.c \
@@ -22,6 +26,7 @@ libcore_a_SOURCES += \
 	sql/functions/text/regex_functions.c \
 	sql/functions/text/search.c \
 	sql/functions/text/settings.def \
+	sql/functions/text/shingles.c \
 	sql/functions/text/signature.c \
 	sql/functions/text/signature.h \
 	sql/functions/text/similarity.c \

@@ -52,6 +52,19 @@ INLINE size_t str_find_any(Str text, size_t at, const char *bytes)
     return text.size;
 }
 
+/* Moves `*end` past the next run of bytes that `keeps` accepts. False if there is none. */
+INLINE bool next_run(Str text, size_t *start, size_t *end, bool keeps(u8 byte))
+{
+    size_t at = *end;
+    while (at < text.size && !keeps(text.data[at]))
+        at++;
+    *start = at;
+    while (at < text.size && keeps(text.data[at]))
+        at++;
+    *end = at;
+    return at > *start;
+}
+
 size_t characters_count(Str text);
 size_t characters_skip(Str text, size_t count);
 

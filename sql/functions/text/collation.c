@@ -1,14 +1,9 @@
 #include "sql/functions/text/collation.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-
 #include "sql/functions/arguments.h"
 #include "sql/functions/string_loops.h"
+#include "sql/functions/text/icu.h"
 
-/* ICU puts its major version in its file's name and in every symbol. These calls are the same in all of them. */
-#define OLDEST_ICU 50
-#define NEWEST_ICU 99
 #define REPLACEMENT_CHARACTER 0xfffd
 
 typedef struct Collator Collator;
@@ -24,35 +19,11 @@ static struct {
                                  i32 *substitutions, int *status);
 } icu;
 
-static void *find_symbol(void *library, const char *name, u32 version)
-{
-    char symbol[64];
-    snprintf(symbol, sizeof symbol, "%s_%u", name, version);
-    void *function = dlsym(library, symbol);
-    if (!function)
-        fail(NOT_IMPLEMENTED, "COLLATE needs %s, which this system's ICU lacks", symbol);
-    return function;
-}
-
 static void load_icu(void)
 {
-    for (u32 version = NEWEST_ICU; !icu.ucol_open; version--) {
-        if (version < OLDEST_ICU)
-            fail(NOT_IMPLEMENTED, "COLLATE needs ICU's libicui18n, which is not installed");
-        char file[32];
-        snprintf(file, sizeof file, "libicui18n.so.%u", version);
-        void *library = dlopen(file, RTLD_NOW);
-        if (!library)
-            continue;
-#define FIND(name) icu.name = find_symbol(library, #name, version)
-        FIND(ucol_countAvailable);
-        FIND(ucol_getAvailable);
-        FIND(ucol_close);
-        FIND(ucol_getSortKey);
-        FIND(u_strFromUTF8WithSub);
-        FIND(ucol_open);
-#undef FIND
-    }
+    static const char *const names[] = { "ucol_countAvailable", "ucol_getAvailable",    "ucol_open", "ucol_close",
+                                         "ucol_getSortKey",     "u_strFromUTF8WithSub", NULL };
+    icu_load("COLLATE", names, &icu);
 }
 
 static void *open_collator(Context *context, Arena *arena, const Call *call)

@@ -6,7 +6,13 @@
 #include "sql/functions/collections/operators.h"
 #include "sql/functions/text/signature.h"
 
-enum { TO_UPPER = FAMILY_FLAG, COMPOSED = FAMILY_FLAG << 1, COMPATIBLE = FAMILY_FLAG << 2 };
+enum {
+    TO_UPPER = FAMILY_FLAG,
+    COMPOSED = FAMILY_FLAG << 1,
+    DECOMPOSED = FAMILY_FLAG << 2,
+    COMPATIBLE = FAMILY_FLAG << 3,
+    UNMARKED = FAMILY_FLAG << 4,
+};
 enum { SHARP_S = 0xdf, DOTTED_I = 0x130, SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, FIRST_WITH_IOTA = 0x1f80 };
 
 #define LONGEST_CASE_FOLDING 3
@@ -185,15 +191,38 @@ static void check_normalizable(Str text)
     }
 }
 
+static utf8proc_option_t normal_form_of(const Call *call)
+{
+    bool drops_ignorable = call_has(call, ANY_CASE) && call_has(call, COMPATIBLE);
+    return UTF8PROC_STABLE | (call_has(call, COMPOSED) ? UTF8PROC_COMPOSE : 0) |
+           (call_has(call, DECOMPOSED) ? UTF8PROC_DECOMPOSE : 0) | (call_has(call, COMPATIBLE) ? UTF8PROC_COMPAT : 0) |
+           (call_has(call, ANY_CASE) ? UTF8PROC_CASEFOLD : 0) | (drops_ignorable ? UTF8PROC_IGNORE : 0);
+}
+
+/* UTF8PROC_STRIPMARK would also take the marks that have a width, such as Indic vowels. */
+static utf8proc_ssize_t drop_marks(i32 *codes, utf8proc_ssize_t count)
+{
+    utf8proc_ssize_t kept = 0;
+    for (utf8proc_ssize_t i = 0; i < count; i++) {
+        codes[kept] = codes[i];
+        kept += utf8proc_category(codes[i]) != UTF8PROC_CATEGORY_MN;
+    }
+    return kept;
+}
+
 /* The code points are laid out in the buffer's free room, where utf8proc turns them back into UTF-8. */
 static Str normalized(const Batch *batch, u32 row, Buffer *out)
 {
     Str text = argument_str(batch, 0, row);
-    if (str_is_ascii(text))
+    if (str_is_ascii(text) && !call_has(batch->call, ANY_CASE))
         return text;
+    if (str_is_ascii(text)) {
+        buffer_add_str(out, text);
+        flip_case(out->data + out->size - text.size, text.size, 'A');
+        return WRITTEN;
+    }
     check_normalizable(text);
-    utf8proc_option_t options = UTF8PROC_STABLE | (call_has(batch->call, COMPATIBLE) ? UTF8PROC_COMPAT : 0) |
-                                (call_has(batch->call, COMPOSED) ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE);
+    utf8proc_option_t options = normal_form_of(batch->call);
     utf8proc_ssize_t count = (utf8proc_ssize_t)text.size;
     utf8proc_ssize_t room;
     i32 *codes;
@@ -203,6 +232,8 @@ static Str normalized(const Batch *batch, u32 row, Buffer *out)
         codes = (i32 *)(free_room + -(uintptr_t)free_room % sizeof(i32));
         count = utf8proc_decompose((const u8 *)text.data, (utf8proc_ssize_t)text.size, codes, room, options);
     } while (count > room);
+    if (count > 0 && call_has(batch->call, UNMARKED))
+        count = drop_marks(codes, count);
     utf8proc_ssize_t size = count < 0 ? count : utf8proc_reencode(codes, count, options);
     if (size < 0)
         fail(CANNOT_NORMALIZE_STRING, "Cannot normalize a string: %s", utf8proc_errmsg(size));
@@ -325,13 +356,22 @@ const Function letter_functions[] = {
       .doc = "Reverses a string's characters.", .example = { "reverseUTF8('añb')", "bña" } },
     { "normalizeUTF8NFC", 1, 1, bind_text, run_normalized, SIGNATURE("w", TYPE_STRING, CAN_FAIL | COMPOSED),
       .doc = "Unicode's composed form.", .example = { "normalizeUTF8NFC('e\u0301')", "é" } },
-    { "normalizeUTF8NFD", 1, 1, bind_text, run_normalized, SIGNATURE("w", TYPE_STRING, CAN_FAIL),
+    { "normalizeUTF8NFD", 1, 1, bind_text, run_normalized, SIGNATURE("w", TYPE_STRING, CAN_FAIL | DECOMPOSED),
       .doc = "Unicode's decomposed form.", .example = { "normalizeUTF8NFD('é')", "e\u0301" } },
     { "normalizeUTF8NFKC", 1, 1, bind_text, run_normalized,
       SIGNATURE("w", TYPE_STRING, CAN_FAIL | COMPOSED | COMPATIBLE),
       .doc = "Unicode's composed compatibility form.", .example = { "normalizeUTF8NFKC('ﬁ')", "fi" } },
-    { "normalizeUTF8NFKD", 1, 1, bind_text, run_normalized, SIGNATURE("w", TYPE_STRING, CAN_FAIL | COMPATIBLE),
+    { "normalizeUTF8NFKD", 1, 1, bind_text, run_normalized,
+      SIGNATURE("w", TYPE_STRING, CAN_FAIL | DECOMPOSED | COMPATIBLE),
       .doc = "Unicode's decomposed compatibility form.", .example = { "normalizeUTF8NFKD('²')", "2" } },
+    { "normalizeUTF8NFKCCasefold", 1, 1, bind_text, run_normalized,
+      SIGNATURE("w", TYPE_STRING, CAN_FAIL | COMPOSED | COMPATIBLE | ANY_CASE),
+      .doc = "Unicode's form for comparing identifiers.", .example = { "normalizeUTF8NFKCCasefold('Ⅳ')", "iv" } },
+    { "caseFoldUTF8", 1, 1, bind_text, run_normalized, SIGNATURE("w", TYPE_STRING, CAN_FAIL | ANY_CASE),
+      .doc = "One form for all of a text's cases.", .example = { "caseFoldUTF8('Straße')", "strasse" } },
+    { "removeDiacriticsUTF8", 1, 1, bind_text, run_normalized,
+      SIGNATURE("w", TYPE_STRING, CAN_FAIL | COMPOSED | UNMARKED), "removeAccentsUTF8",
+      .doc = "The letters without their accents.", .example = { "removeDiacriticsUTF8('été')", "ete" } },
     { "translate", 3, 3, bind_translate, run_translated, SIGNATURE("xc", TYPE_STRING),
       .doc = "Replaces each ASCII character of one list by its partner in another, or removes it if it has none.",
       .example = { "translate('a-b.', '-.', '_')", "a_b" } },

@@ -89,19 +89,6 @@ static void bind_by_regex(Context *context, Call *call)
         call->kernel = run_by_string;
 }
 
-/* Moves `*end` past the next run of bytes that `keeps` accepts. False if there is none. */
-INLINE bool next_run(Str text, size_t *start, size_t *end, bool keeps(u8 byte))
-{
-    size_t at = *end;
-    while (at < text.size && !keeps(text.data[at]))
-        at++;
-    *start = at;
-    while (at < text.size && keeps(text.data[at]))
-        at++;
-    *end = at;
-    return at > *start;
-}
-
 INLINE void add_runs(Pieces pieces, bool keeps(u8 byte))
 {
     size_t start;
@@ -206,6 +193,26 @@ static void bind_has_tokens(Context *context, Call *call)
     bind_text(context, call);
 }
 
+static void bind_has_phrase(Context *context, Call *call)
+{
+    bind_text(context, call);
+    if (call->count > 2 && str_is(call_constant_str(context, call, 2), "array"))
+        fail(BAD_ARGUMENTS, "The tokenizer 'array' finds no phrases");
+    const Expr *text = call->arguments[0];
+    const Expr *lists[2];
+    for (u32 i = 0; i < COUNT_OF(lists); i++) {
+        const Expr *arguments[] = { EXPR_CALL_OF(context, "assumeNotNull", call->arguments[i]),
+                                    call->arguments[call->count - 1] };
+        lists[i] = expr_call(context, STR("tokens"), arguments, call->count - 1);
+    }
+    const Expr *found = EXPR_CALL_OF(context, "and", EXPR_CALL_OF(context, "notEmpty", lists[1]),
+                                     expr_call(context, STR("hasSubstr"), lists, COUNT_OF(lists)));
+    if (text->type->nullable)
+        found = EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", text),
+                             expr_default(context, type_nullable(context->shared, call->result)), found);
+    call->replacement = expr_cast(context, found, type_with_flags_of(context, call->result, text->type), CAST_SQL);
+}
+
 static bool has_word(Str text, Str word)
 {
     if (needle_find(text, word, false) == NOT_FOUND)
@@ -252,6 +259,9 @@ const Function split_functions[] = {
       .doc = "Whether a string has any of the words.", .example = { "hasAnyTokens('a b', ['b', 'c'])", "1" } },
     { "hasAllTokens", 2, 2, bind_has_tokens, run_has_tokens, SIGNATURE("xa", TYPE_UINT8, ALL_TOKENS), "hasAllToken",
       .doc = "Whether a string has all of the words.", .example = { "hasAllTokens('a b', ['b', 'c'])", "0" } },
+    { "hasPhrase", 2, 3, bind_has_phrase, NULL, SIGNATURE("xc", TYPE_UINT8), "matchPhrase",
+      .doc = "Whether a string has the words of another in a row, perhaps by a named tokenizer.",
+      .example = { "hasPhrase('a b, c', 'b c')", "1" } },
     { 0 },
 };
 // clang-format on
