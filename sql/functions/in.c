@@ -250,7 +250,7 @@ static const Expr *compare_with_each(Context *context, const Expr *left, const E
 {
     bool is_list = nesting(right->type) > nesting(left->type);
     if (is_list && right->type->id != TYPE_TUPLE && !expr_is_call(right, "array"))
-        return EXPR_CALL_OF(context, "has", right, left);
+        return expr_null_where(context, left, EXPR_CALL_OF(context, "has", right, left));
     u32 count = !is_list ? 1 : right->type->id == TYPE_TUPLE ? right->type->child_count : right->call->count;
     const Expr **tests = ARENA_ARRAY(context->arena, const Expr *, count);
     const Expr *no = expr_integer(context, type_of(TYPE_UINT8), 0);
@@ -262,11 +262,7 @@ static const Expr *compare_with_each(Context *context, const Expr *left, const E
             element = right->call->arguments[i];
         tests[i] = EXPR_CALL_OF(context, "ifNull", EXPR_CALL_OF(context, "equals", left, element), no);
     }
-    const Expr *found = count == 1 ? tests[0] : expr_call(context, STR("or"), tests, count);
-    if (!left->type->nullable)
-        return found;
-    const Expr *null = expr_default(context, type_nullable(context->shared, found->type));
-    return EXPR_CALL_OF(context, "if", EXPR_CALL_OF(context, "isNull", left), null, found);
+    return expr_null_where(context, left, count == 1 ? tests[0] : expr_call(context, STR("or"), tests, count));
 }
 
 static void bind_in(Context *context, Call *call)
