@@ -13,6 +13,7 @@
 #include "runtime/io/io.h"
 #include "sql/formats/compression.h"
 #include "sql/formats/paths.h"
+#include "sql/formats/text_format.h"
 #include "sql/formats/value/bytes.h"
 #include "sql/host.h"
 #include "sql/outside/web/upload.h"
@@ -36,8 +37,8 @@ struct Output {
     Compressor *compressor;
     bool replaces;
     bool continues;
-    bool needs_line_end; /* at the end of what it is appended to */
-    Buffer gathered;     /* its arena is that of whoever has the turn */
+    bool ends_in_newline; /* of the bytes so far */
+    Buffer gathered;      /* its arena is that of whoever has the turn */
     u64 size;
     u64 size_on_its_way; /* to the disk */
     OutputExtras extras;
@@ -67,11 +68,6 @@ bool output_is_client(const Output *output)
 bool output_continues(const Output *output)
 {
     return output->continues;
-}
-
-void output_forgo_line_end(Output *output)
-{
-    output->needs_line_end = false;
 }
 
 void output_count(Context *context, const Output *output, const Block *block)
@@ -164,9 +160,8 @@ static bool is_text(const Format *format)
 
 Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level)
 {
-    Output *output =
-        ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format, compression,
-                  .replaces = context->settings->engine_file_truncate_on_insert, .needs_line_end = is_text(format));
+    Output *output = ARENA_NEW(context->shared, Output, str_copy(context->shared, path), .format = format, compression,
+                               .replaces = context->settings->engine_file_truncate_on_insert);
     if (compression)
         output->compressor = compressor_create(context->shared, compression, level);
     int folder = locate(context, output);
@@ -235,10 +230,17 @@ Packed output_pack(Arena *arena, const Output *output, Str bytes)
     return (Packed){ ARENA_NEW(arena, PackedPiece, bytes, bytes), 1 };
 }
 
+static void note_ending(Output *output, Str bytes)
+{
+    if (bytes.size)
+        output->ends_in_newline = bytes.data[bytes.size - 1] == '\n';
+}
+
 void output_write_packed(Context *context, Output *output, Packed pieces)
 {
     Compressor *compressor = output->compressor;
     FOR_EACH (piece, pieces) {
+        note_ending(output, piece->plain);
         Arena *arena = arena_child(context->arena);
         write_as_it_is(context, output,
                        compressor ? compressor_add(arena, context->shared, compressor, *piece) : piece->packed);
@@ -249,6 +251,7 @@ void output_write_packed(Context *context, Output *output, Packed pieces)
 void output_write(Context *context, Output *output, Str bytes)
 {
     if (!output->compressor) {
+        note_ending(output, bytes);
         write_as_it_is(context, output, bytes);
         return;
     }
@@ -286,14 +289,22 @@ static size_t read_file(ByteReader *reader, char *into, size_t capacity)
     return size;
 }
 
-/* A reader follows the mark that text starts with, and could read no more of it once other bytes came after. */
-static void refuse_marked(Arena *arena, IoFile file, Compression compression)
+/* A reader takes the encoding and the line ends from the start of a text, and would misread rows that had others. */
+static void refuse_other_dialect(Arena *arena, IoFile file, const Format *format, Compression compression)
 {
     FileReader stored = { { read_file }, file, .size = io_size(file) };
     ByteReader *text = byte_reader_decompress(arena, &stored.reader, compression, file.path);
-    if (byte_reader_decode(arena, text, file.path, &(Str){ 0 }) != text)
+    Str start;
+    if (byte_reader_decode(arena, text, file.path, &start) != text)
         fail(CANNOT_APPEND_TO_FILE,
              "Cannot append to '%s': it is UTF-16 or UTF-32, or compressed though its name does not say so", file.path);
+    Buffer sample = { arena };
+    buffer_add_str(&sample, start);
+    size_t more = byte_reader_fill(text, buffer_reserve(&sample, COPY_BYTES), COPY_BYTES);
+    sample.size += more;
+    if (text_has_lone_returns(format, buffer_finish(&sample)))
+        fail(CANNOT_APPEND_TO_FILE,
+             "Cannot append to '%s': its lines end in CR alone, and the new ones would end in LF", file.path);
 }
 
 /* Only the whole of a compressed file tells what its last byte is. */
@@ -309,6 +320,12 @@ static bool lacks_line_end(Context *context, Arena *arena, IoFile file, Compress
         last = buffer[part - 1];
     }
     return last != '\n';
+}
+
+/* A client does not know the delimiters that its server used, so the bytes have to tell. */
+static bool starts_on_new_line(const Output *output)
+{
+    return text_has_given_delimiters(output->format) ? output->ends_in_newline : is_text(output->format);
 }
 
 static void append_line_end(Arena *arena, IoFile file, Compression compression)
@@ -336,9 +353,9 @@ static void publish_file(Context *context, Output *output)
         fchmod(joined.descriptor, target.st_mode & ACCESSPERMS);
         IoFile old = open_in(arena, output, folder, output->name, O_RDONLY);
         if (is_text(output->format))
-            refuse_marked(arena, old, output->compression);
+            refuse_other_dialect(arena, old, output->format, output->compression);
         append_file(context, arena, old, joined);
-        if (output->needs_line_end && lacks_line_end(context, arena, old, output->compression))
+        if (starts_on_new_line(output) && lacks_line_end(context, arena, old, output->compression))
             append_line_end(arena, joined, output->compression);
         append_file(context, arena, file, joined);
         file = joined;

@@ -11,9 +11,6 @@ typedef struct Upload Upload;
 Packed output_pack(Arena *arena, const Output *output, Str bytes);
 void output_write_packed(Context *context, Output *output, Packed pieces);
 
-/* Text that is appended to a file starts on a new line. This is for rows that end in some other way. */
-void output_forgo_line_end(Output *output);
-
 /* Called by the planner. The hidden file is removed when context->arena ends, unless it was published. */
 Output *output_to_file(Context *context, Str path, const Format *format, Compression compression, u32 level);
 /* The same for an object or a URL. `path` is for messages. */

@@ -38,6 +38,11 @@ Source *text_source(Context *context, const Format *format, const ReadRequest *r
 /* Whether a file that is named as TabSeparated starts with a header that only CSV makes sense of. */
 bool text_is_misnamed_csv(Context *context, const Input *input);
 
+/* Whether settings say what ends its rows. */
+bool text_has_given_delimiters(const Format *format);
+/* Whether a file that starts so is read as lines that end in CR alone, and an LF after it would change that. */
+bool text_has_lone_returns(const Format *format, Str start);
+
 /* CSV gives each field of a tuple a column, named like `point.1`. Each id is the position of the field it came from. */
 Fields csv_flatten_fields(Arena *arena, Fields fields);
 

@@ -54,7 +54,7 @@ ONE_STRING_FORMATS = ("LineAsString", "RawBLOB")
 # Other names of formats that are tested anyway.
 ALIAS_STARTS = ("TSV", "Raw", "JSONL", "NDJSON")
 # These may refuse to write a type.
-FOREIGN_FORMATS = ("Parquet", "Arrow", "ArrowStream", "Avro", "ORC", "MsgPack")
+FOREIGN_FORMATS = ("Parquet", "Arrow", "ArrowStream", "Avro", "ORC", "MsgPack", "BSONEachRow")
 REFUSALS = (44, 48, 50)
 
 
@@ -142,6 +142,17 @@ def test_text_that_new_rows_would_make_unreadable_is_left_alone(server):
     for name in "packed.tsv", "wide.tsv":
         same(server.send(f"INSERT INTO FUNCTION file('{name}') SELECT 2").code, 641)
         same(server.ask(f"SELECT * FROM file('{name}')"), "1")
+
+
+def test_lines_that_end_in_cr_alone_are_not_appended_to(server):
+    for name in "old.csv", "old.tsv", "old.csv.gz", "old.LineAsString":
+        server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB) SELECT '1\\r2\\r'")
+        same(server.send(f"INSERT INTO FUNCTION file('{name}') SELECT '3'").code, 641)
+        same(server.ask(f"SELECT * FROM file('{name}')"), "1\n2")
+    for name, text, rows in ("one.csv", r"1\r", 2), ("both.csv", r"1\r\n2\r\n", 3), ("quoted.csv", r'"1\r2"', 2):
+        server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB) SELECT '{text}'")
+        server.ask(f"INSERT INTO FUNCTION file('{name}') SELECT 3")
+        same(server.ask(f"SELECT count() FROM file('{name}', CSV, 's String')"), str(rows))
 
 
 def test_appended_rows_follow_the_given_delimiters(server):

@@ -101,6 +101,17 @@ def test_results_go_to_files_and_come_back(server):
     same(server.refusal("SELECT 1 INTO OUTFILE 'x'")[1], 358)
 
 
+def test_an_appended_export_keeps_the_file_readable(server):
+    for command in both_commands(server):
+        for _ in range(2):
+            command.ask("SET format_custom_row_after_delimiter = ';';"
+                        "SELECT * FROM numbers(2) INTO OUTFILE 'custom' APPEND FORMAT CustomSeparated")
+        same((command.folder / "custom").read_bytes(), b"0;1;0;1;")
+        (command.folder / "old.csv").write_bytes(b"1\r2\r")
+        assert "CANNOT_APPEND_TO_FILE" in command.refusal("SELECT 3 INTO OUTFILE 'old.csv' APPEND")
+        same((command.folder / "old.csv").read_bytes(), b"1\r2\r")
+
+
 def test_an_export_that_fails_changes_no_file(server):
     failing = "SELECT throwIf(number = 900000) FROM numbers(1000000)"
     for command in both_commands(server):

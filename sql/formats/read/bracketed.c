@@ -89,6 +89,11 @@ INLINE bool take_cell(Tile *tile, const char *start, const char **at, Str *cell,
         first = quoting_skip_comments(first, end);
         after = quoting_skip_expression(first, end);
     }
+    if (UNLIKELY(!after) && style == TEXT_JSON && first < end && (*first | 0x20) == '{' &&
+        quoting_skip_brackets(first, end, style)) {
+        tile_report_expected(tile, start, first, "brackets that match");
+        return false;
+    }
     if (UNLIKELY(!after || after == first)) {
         tile_report_expected(tile, start, first < end && strchr("\"'([{", *first) ? NULL : first, "a value");
         return false;

@@ -24,7 +24,10 @@ static bool cut_tables(const Dialect *dialect, Str text, bool is_last, size_t *s
     if (is_last)
         return !dialect->is_document || str_ends_with(bytes_trim(text), STR("}"));
     const char *start = bytes_skip_spaces(text.data, end);
-    const char *after = start < end && !dialect->is_document ? quoting_skip_value(start, end, TEXT_JSON) : NULL;
+    const char *after = NULL;
+    if (start < end && !dialect->is_document)
+        after = (*start | 0x20) == '{' ? quoting_skip_brackets(start, end, TEXT_JSON)
+                                       : quoting_skip_value(start, end, TEXT_JSON);
     *size = after ? after - text.data : 0;
     return after;
 }

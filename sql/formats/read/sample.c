@@ -210,6 +210,16 @@ static char find_newline(Str text, bool has_quotes)
     return has_return && (!is_quoted || !memmem(text.data, text.size, "\r\n", 2)) ? '\r' : '\n';
 }
 
+bool text_has_lone_returns(const Format *format, Str start)
+{
+    const Syntax *syntax = format->write == rows_write ? ((const TextFormat *)format->data)->syntax : NULL;
+    if (!syntax || !(syntax->is_delimited || syntax == &line_syntax))
+        return false;
+    /* The CR of a single line would become CR LF. */
+    start.size -= str_ends_with(start, STR("\r"));
+    return find_newline(start, syntax == &csv_syntax) == '\r';
+}
+
 bool sample_find_dialect(Sample *sample, bool is_whole)
 {
     const Settings *settings = sample->context->settings;

@@ -1,5 +1,8 @@
 #include "sql/formats/value/quoting.h"
 
+/* Brackets inside more than this many are only counted. */
+#define DEEPEST_CHECKED_BRACKET 4096
+
 static bool take_hex(const char **at, const char *end, u32 count, u32 *value)
 {
     if (end - *at < count)
@@ -193,9 +196,16 @@ INLINE u64 brackets_64(const char *at)
     return found;
 }
 
-/* The same for JSON, 64 bytes at a time, with no branch for each string. `start` follows its bracket. */
-static const char *find_json_close(const char *start, const char *end)
+INLINE char closer_of(char opener)
 {
+    return (char)(opener == '(' ? ')' : opener + (']' - '['));
+}
+
+/* The same for JSON, 64 bytes at a time, with no branch for each string. `start` follows its bracket. */
+INLINE const char *find_json_close(const char *start, const char *end, bool checks_kinds)
+{
+    char closers[DEEPEST_CHECKED_BRACKET];
+    closers[0] = closer_of(start[-1]);
     size_t depth = 0;
     u64 in_string = 0;
     for (const char *at = start; at < end; at += 64) {
@@ -207,9 +217,13 @@ static const char *find_json_close(const char *start, const char *end)
         for (u64 brackets = brackets_64(at) & ~inside; brackets; brackets &= brackets - 1) {
             const char *bracket = at + __builtin_ctzll(brackets);
             bool opens = marks[(u8)*bracket] == MARK_OPEN;
+            if (checks_kinds && !opens && depth < sizeof closers && *bracket != closers[depth])
+                return NULL;
             if (!opens && !depth)
                 return bracket < end ? bracket : NULL;
             depth += opens ? 1 : -1;
+            if (checks_kinds && opens && depth < sizeof closers)
+                closers[depth] = closer_of(*bracket);
         }
     }
     return NULL;
@@ -217,7 +231,13 @@ static const char *find_json_close(const char *start, const char *end)
 
 const char *quoting_skip_brackets(const char *at, const char *end, TextStyle style)
 {
-    const char *close = style == TEXT_QUOTED ? find_sql_close(at + 1, end, false) : find_json_close(at + 1, end);
+    const char *close = style == TEXT_QUOTED ? find_sql_close(at + 1, end, false) : find_json_close(at + 1, end, false);
+    return close ? close + 1 : NULL;
+}
+
+const char *quoting_skip_json_brackets(const char *at, const char *end)
+{
+    const char *close = find_json_close(at + 1, end, true);
     return close ? close + 1 : NULL;
 }
 

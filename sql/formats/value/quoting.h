@@ -45,8 +45,11 @@ INLINE const char *quoting_skip_string(const char *at, const char *end)
     return NULL;
 }
 
-/* Past the bracket that closes the one at `at`, or NULL if none does. `style` is TEXT_QUOTED or TEXT_JSON. */
+/* Past the bracket that closes the one at `at`, or NULL if none does. `style` is TEXT_QUOTED or TEXT_JSON.
+ * Any kind closes any other, so that a malformed row still has an end to cut at. */
 const char *quoting_skip_brackets(const char *at, const char *end, TextStyle style);
+/* The same, but NULL if a bracket is closed by one of another kind. */
+const char *quoting_skip_json_brackets(const char *at, const char *end);
 /* The next comma or closing bracket that is outside strings and brackets, or NULL. For SQL. */
 const char *quoting_skip_expression(const char *at, const char *end);
 /* Past spaces and SQL's comments. A comment that does not end is not skipped. */
@@ -73,7 +76,7 @@ INLINE const char *quoting_skip_value(const char *at, const char *end, TextStyle
     if (*at == (style == TEXT_JSON ? '"' : '\''))
         return quoting_skip_string(at, end);
     if (*at == '[' || *at == '{' || *at == '(')
-        return quoting_skip_brackets(at, end, style);
+        return style == TEXT_JSON ? quoting_skip_json_brackets(at, end) : quoting_skip_brackets(at, end, style);
     const char *after = quoting_skip_word(at, end);
     return after > at ? after : NULL;
 }

@@ -17,6 +17,11 @@ void lay_out_custom(RowLayout *layout)
     layout->has_given_delimiters = true;
 }
 
+bool text_has_given_delimiters(const Format *format)
+{
+    return format->write == rows_write && ((const TextFormat *)format->data)->lay_out == lay_out_custom;
+}
+
 static void add_figure(const Foot *foot, const Placeholder *place)
 {
     const Progress *progress = &foot->context->query->progress;

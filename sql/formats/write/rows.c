@@ -247,8 +247,6 @@ void rows_write_single(void *state, Buffer *out, const Vector *const *columns, u
 Sink *rows_write(Context *context, const Format *format, Fields fields, Output *output)
 {
     RowLayout layout = layout_create(context, format, fields);
-    if (output && layout.has_given_delimiters && !str_ends_with(layout.after_row, STR("\n")))
-        output_forgo_line_end(output);
     return (Sink *)ARENA_NEW(context->shared, RowSink, { open_writer, write_block, end_batch, .finish = finish },
                              layout, output);
 }
