@@ -39,6 +39,7 @@ include sql/engines/automake.mk
 include sql/engines/merge_tree/automake.mk
 include sql/exec/automake.mk
 include sql/formats/automake.mk
+include sql/formats/orc/automake.mk
 include sql/formats/parquet/automake.mk
 include sql/functions/automake.mk
 include sql/functions/digests/automake.mk

@@ -31,6 +31,11 @@ libcore_a_SOURCES += \
 	sql/formats/avro/sink.c \
 	sql/formats/avro/sink.h \
 	sql/formats/binary/arrays.c \
+	sql/formats/binary/bson.h \
+	sql/formats/binary/bson_elements.c \
+	sql/formats/binary/bson_infer.c \
+	sql/formats/binary/bson_read.c \
+	sql/formats/binary/bson_write.c \
 	sql/formats/binary/coding.c \
 	sql/formats/binary/coding.h \
 	sql/formats/binary/dictionaries.c \
@@ -57,6 +62,8 @@ libcore_a_SOURCES += \
 	sql/formats/binary/row_binary.h \
 	sql/formats/binary/row_binary_read.c \
 	sql/formats/binary/row_binary_write.c \
+	sql/formats/binary/scalars.c \
+	sql/formats/binary/scalars.h \
 	sql/formats/binary/scanner.c \
 	sql/formats/binary/scanner.h \
 	sql/formats/binary/settings.def \

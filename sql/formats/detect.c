@@ -50,7 +50,9 @@ static const char *name_by_magic(Str sample)
         if (str_starts_with(sample, str_of(marks[i][0])))
             return marks[i][1];
     }
-    return NULL;
+    /* Text may start with these letters too. */
+    bool is_binary = bytes_contain(sample, 0) || bytes_contain(sample, '\b');
+    return is_binary && str_starts_with(sample, STR("ORC")) ? "ORC" : NULL;
 }
 
 static bool is_type_family(Str name)

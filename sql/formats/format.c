@@ -3,9 +3,11 @@
 #include "runtime/base/suggest.h"
 #include "sql/formats/arrow/arrow.h"
 #include "sql/formats/avro/avro.h"
+#include "sql/formats/binary/bson.h"
 #include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/native.h"
 #include "sql/formats/binary/row_binary.h"
+#include "sql/formats/orc/orc.h"
 #include "sql/formats/parquet/parquet.h"
 #include "sql/formats/read/syntax.h"
 #include "sql/formats/write/layouts.h"
@@ -48,10 +50,12 @@ static const Format *const formats[] = {
     ROW_BINARY("WithDefaults", NULL, .has_defaults = true),
     ROW_BINARY("WithNamesAndTypesAndDefaults", NULL, .has_names = true, .has_types = true, .has_defaults = true),
     &msgpack_format,
+    &bson_format,
     &parquet_format,
     &arrow_format,
     &arrow_stream_format,
     &avro_format,
+    &orc_format,
     NULL,
 };
 

@@ -66,6 +66,11 @@ static const struct {
     { "seed", "output_format_arrow_compression_method = 'lz4_frame', output_format_avro_codec = 'snappy'," },
     { "seed", "output_format_arrow_compression_method = 'zstd', output_format_avro_codec = 'deflate'," },
     { "seed", "output_format_arrow_low_cardinality_as_dictionary = 1, output_format_avro_codec = 'zstd'," },
+    { "seed", "output_format_orc_dictionary_key_size_threshold = 1, output_format_bson_string_as_string = 1," },
+    { "seed", "output_format_orc_compression_method = 'zlib'," },
+    { "seed", "output_format_orc_compression_method = 'snappy'," },
+    { "seed", "output_format_orc_compression_method = 'lz4', output_format_orc_compression_block_size = 20," },
+    { "seed", "output_format_orc_compression_method = 'zstd'," },
     { "seed.gz", "" },
     { "seed.zst", "" },
     { "seed.lz4", "" },
@@ -76,7 +81,8 @@ static const struct {
 /* Mutations of compressed bytes test only the libraries. */
 #define WRITING_SETTINGS                                                                    \
     "output_format_parquet_compression_method = 'none', output_format_avro_codec = 'null'," \
-    "output_format_arrow_compression_method = 'none', output_format_write_statistics = 0,"
+    "output_format_arrow_compression_method = 'none', output_format_write_statistics = 0,"  \
+    "output_format_orc_compression_method = 'none',"
 
 static Reading decode(Str input)
 {

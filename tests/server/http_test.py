@@ -36,10 +36,10 @@ def test_the_statement_is_in_the_url_the_body_or_both(server):
 
 def test_binary_rows_that_lack_a_value_take_the_default_of_its_column(server):
     server.ask("CREATE TABLE t (a Int8, b Int8 DEFAULT a + 1, c Int8 DEFAULT 9) ENGINE = Memory")
-    for name in ["Parquet", "Arrow", "ArrowStream", "Avro"]:
+    for name in ["Parquet", "Arrow", "ArrowStream", "Avro", "ORC", "BSONEachRow"]:
         data = server.send(f"SELECT nullIf(number, 0) AS c, 4 AS a FROM numbers(2) FORMAT {name}").body
         server.ask(data, query=f"INSERT INTO t FORMAT {name}", input_format_avro_allow_missing_fields=1)
-    same(server.ask("SELECT *, count() FROM t GROUP BY ALL ORDER BY c"), "4\t5\t1\t4\n4\t5\t9\t4")
+    same(server.ask("SELECT *, count() FROM t GROUP BY ALL ORDER BY c"), "4\t5\t1\t6\n4\t5\t9\t6")
 
 
 def test_get_cannot_write(server):

@@ -23,7 +23,8 @@ def digest(server, source, **settings):
 
 def test_round_trips(server):
     expected = digest(server, f"({ROWS.format(20000)})")
-    for key in ("trip/a.parquet", "trip/a b+é&=.csv.zst", "trip/a.native", "trip/a.arrow", "trip/a.avro"):
+    for key in ("trip/a.parquet", "trip/a b+é&=.csv.zst", "trip/a.native", "trip/a.arrow", "trip/a.avro",
+                "trip/a.orc"):
         rest = ", CSV, 'k UInt64, s String'" * ("csv" in key)
         server.ask(f"INSERT INTO FUNCTION {s3(key, rest)} {ROWS.format(20000)}")
         same(digest(server, s3(key, rest)), expected)

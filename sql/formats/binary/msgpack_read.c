@@ -1,11 +1,9 @@
-#include <math.h>
-
 #include "sql/formats/binary/coding.h"
 #include "sql/formats/binary/fields.h"
 #include "sql/formats/binary/msgpack.h"
 #include "sql/formats/binary/partial.h"
+#include "sql/formats/binary/scalars.h"
 #include "sql/formats/container/values.h"
-#include "sql/formats/value_text.h"
 #include "sql/functions/number.h"
 
 #define LONGEST_ROW GIB
@@ -114,32 +112,17 @@ static _Noreturn void refuse(const Unpacker *unpacker, const char *what)
 
 static void add_real(const Unpacker *unpacker, Builder *builder, f64 value)
 {
-    if (builder->type->layout == LAYOUT_F64)
-        *(f64 *)builder_add(builder) = value;
-    else if (builder->type->layout == LAYOUT_F32 && isinf((f32)value) == isinf(value))
-        *(f32 *)builder_add(builder) = (f32)value;
-    else
+    if (!scalar_add_real(builder, value))
         refuse(unpacker, "a float");
-    if (builder->type->id == TYPE_BFLOAT16)
-        ((u32 *)builder->data)[builder->rows - 1] &= 0xffff0000;
 }
 
 static void add_integer(const Unpacker *unpacker, Builder *builder, Item item)
 {
-    const Type *type = builder->type;
-    i128 value = item.kind == ITEM_SIGNED ? (i128)(i64)item.number : (i128)item.number;
-    if (type_is_float(type)) {
-        add_real(unpacker, builder, (f64)value);
-        return;
-    }
-    if (!layout_is_native_integer(type->layout) || type->id == TYPE_NOTHING)
-        refuse(unpacker, "an integer");
     /* ClickHouse writes the ticks of a DateTime64 as unsigned. */
-    i128 greatest = type->id == TYPE_BOOL ? 1 : type->id == TYPE_DATETIME64 ? UINT64_MAX : type_greatest(type);
-    if (value < type_least(type) || value > greatest || (type->id == TYPE_ENUM && !text_enum_member(type, (i32)value)))
-        refuse(unpacker, item.kind == ITEM_SIGNED ? str_format(unpacker->arena, "%ld", item.number).data
-                                                  : str_format(unpacker->arena, "%lu", item.number).data);
-    builder_add_integer(builder, item.number);
+    bool is_signed = item.kind == ITEM_SIGNED || builder->type->id == TYPE_DATETIME64;
+    if (!scalar_add_integer(builder, is_signed ? (i128)(i64)item.number : (i128)item.number))
+        refuse(unpacker, is_signed ? str_format(unpacker->arena, "%ld", item.number).data
+                                   : str_format(unpacker->arena, "%lu", item.number).data);
 }
 
 static void add_bytes(Unpacker *unpacker, Builder *builder, Item item)

@@ -25,6 +25,16 @@ const BinarySink *binary_sink_of(const void *state)
     return ((const BinaryWriter *)state)->sink;
 }
 
+void binary_sink_encode_row(void *state, Buffer *out, Block block, u32 row)
+{
+    BinaryWriter *writer = state;
+    Block slice = block_slice(writer->scratch, &block, row, 1);
+    /* A copy has none of the other rows' elements. */
+    Block own = block_copy(writer->scratch, &slice);
+    writer->sink->encode(writer->context, writer->sink, writer->scratch, out, &own);
+    arena_reset(writer->scratch);
+}
+
 static void write_head(Context *context, BinarySink *sink)
 {
     if (sink->head.size && !output_continues(sink->output))

@@ -21,3 +21,5 @@ struct BinarySink {
 extern const Sink binary_sink;
 /* From what its open() gave. */
 const BinarySink *binary_sink_of(const void *state);
+/* As row_binary_write_single(), for a sink that can only encode blocks. */
+void binary_sink_encode_row(void *state, Buffer *out, Block block, u32 row);

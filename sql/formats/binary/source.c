@@ -5,6 +5,7 @@
 #include "sql/outside/web/feed.h"
 
 #define READ_BYTES (512 * KIB)
+#define LARGEST_SAMPLE (32 * MIB)
 
 /* How far one file, or the request, has been read. */
 typedef struct {
@@ -69,6 +70,12 @@ static size_t read_size(const BinarySource *source, size_t held)
     return is_all_there ? MIN(size, input->head.size - source->place.position.offset + 1) : size;
 }
 
+static bool is_enough(const BinarySource *source, const BinaryPiece *piece)
+{
+    bool is_sample = !source->request.scan;
+    return piece->whole && (!is_sample || piece->rows >= source->cutter->sample_rows || piece->whole >= LARGEST_SAMPLE);
+}
+
 static BinaryPiece *next_piece(Reader *reader, Arena *arena)
 {
     Context *context = reader->context;
@@ -79,7 +86,7 @@ static BinaryPiece *next_piece(Reader *reader, Arena *arena)
     Buffer buffer = { arena };
     buffer_reserve(&buffer, MAX(place->rest.size, source->last_piece_bytes / 8 * 9) + read_size(source, 0));
     buffer_add(&buffer, place->rest.data, place->rest.size);
-    while (!piece->whole && !place->has_ended) {
+    while (!is_enough(source, piece) && !place->has_ended) {
         context_check(context);
         size_t wanted = read_size(source, buffer.size);
         size_t size = byte_reader_fill(reader->bytes, buffer_reserve(&buffer, wanted), wanted);

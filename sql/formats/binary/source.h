@@ -32,6 +32,8 @@ typedef struct {
     void (*cut)(BinaryPiece *piece);
     /* Returns whether more rows are wanted. */
     bool (*push)(BinaryPiece *piece, Pipe *pipe);
+    /* If rows differ: how many a structure should be inferred from. */
+    u32 sample_rows;
 } Cutter;
 
 Source *binary_source(Context *context, const Format *format, const Cutter *cutter, const ReadRequest *request);

@@ -5,6 +5,13 @@
 #include "sql/formats/container/values.h"
 #include "sql/functions/cast.h"
 
+#define RAW_BYTES_ALIAS "raw bytes"
+
+const Type *type_raw_bytes(Arena *arena, bool nullable)
+{
+    return type_aliased(arena, type_with_flags(arena, type_of(TYPE_STRING), nullable, false), RAW_BYTES_ALIAS);
+}
+
 static bool names_match(Str a, Str b, AdaptRules rules)
 {
     return rules.ignores_case ? str_equal_ignoring_case(a, b) : str_equal(a, b);
@@ -123,10 +130,21 @@ static const Vector *wide_of_fixed_strings(Arena *arena, const Vector *strings, 
 {
     Vector *wide = vector_new(arena, type, strings->rows);
     wide->nulls = strings->nulls;
+    /* A NULL's string may be shorter, but its padding can be read. */
     for (size_t row = 0; row < strings->rows; row++)
         memcpy((u8 *)wide->data + row * type->width, ((const Str *)strings->data)[row].data, type->width);
-    wide_swap_bytes(type, wide->data, wide->data, wide->rows);
+    if (type->id != TYPE_DECIMAL)
+        wide_swap_bytes(type, wide->data, wide->data, wide->rows);
     return wide;
+}
+
+static bool holds_raw_values(const Vector *stored, const Type *wanted)
+{
+    const char *alias = stored->type->alias;
+    bool is_raw = alias && strcmp(alias, RAW_BYTES_ALIAS) == 0;
+    for (u32 row = 0; is_raw && row < stored->rows; row++)
+        is_raw = vector_str(stored, row).size == wanted->width || vector_is_null(stored, row);
+    return is_raw;
 }
 
 static bool has_same_bits(const Type *stored, const Type *wanted, AdaptRules rules)
@@ -136,6 +154,8 @@ static bool has_same_bits(const Type *stored, const Type *wanted, AdaptRules rul
         return false;
     if (wanted->id == TYPE_IPV4)
         return type_is_integer(stored);
+    if (rules.lacks_unsigned)
+        return stored->id >= TYPE_INT8 && stored->id <= TYPE_INT64 && wanted->id <= TYPE_UINT64;
     return rules.keeps_bits && stored->width >= sizeof(u32) && (type_is_integer(stored) || type_is_integer(wanted));
 }
 
@@ -145,7 +165,8 @@ static const Vector *reinterpret(Arena *arena, const Vector *stored, const Type 
     const Type *from = stored->type;
     const Type *to = type_with_flags(arena, wanted, from->nullable, wanted->low_cardinality);
     bool is_wide = wanted->layout >= NATIVE_LAYOUTS && layout_is_fixed(wanted->layout) && wanted->id != TYPE_DECIMAL;
-    if (is_wide && from->id == TYPE_FIXED_STRING && from->length == wanted->width)
+    bool is_fixed = is_wide && from->id == TYPE_FIXED_STRING && from->length == wanted->width;
+    if (is_fixed || ((is_wide || wanted->layout == LAYOUT_I256) && holds_raw_values(stored, wanted)))
         return wide_of_fixed_strings(arena, vector_flatten(arena, stored), to);
     if (from->id == TYPE_ENUM && wanted->id == TYPE_ENUM) {
         const Type *text = type_with_flags(arena, type_of(TYPE_STRING), from->nullable, false);

@@ -6,9 +6,13 @@
 
 typedef struct {
     bool ignores_case;
-    bool refuses_nulls; /* where the wanted type has no NULL; otherwise they become defaults */
-    bool keeps_bits;    /* the format has few integer types, and others of their width are stored in them */
+    bool refuses_nulls;  /* where the wanted type has no NULL; otherwise they become defaults */
+    bool keeps_bits;     /* the format has few integer types, and others of their width are stored in them */
+    bool lacks_unsigned; /* an unsigned integer is stored in the signed one of its width */
 } AdaptRules;
+
+/* A String that is not text. If its values have the size of a wanted address or wide number, they are its bytes. */
+const Type *type_raw_bytes(Arena *arena, bool nullable);
 
 /* As an exact cast, but tuples match by name, and fixed bytes are read as an address, a UUID or a wide integer. */
 const Vector *adapt(Context *context, Arena *arena, const Vector *stored, const Type *wanted, AdaptRules rules);

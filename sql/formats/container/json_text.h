@@ -1,4 +1,4 @@
-/* Parquet, Arrow and Avro have no Dynamic or JSON, so they are given JSON text. */
+/* Parquet, Arrow, Avro and ORC have no Dynamic or JSON, so they are given JSON text. */
 #pragma once
 
 #include "sql/formats/format.h"

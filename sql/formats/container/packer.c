@@ -108,8 +108,9 @@ bool packing_can_give(Packing packing, size_t packed_size, u64 size)
 {
     /* Powers of two past each codec's best ratio. */
     static const u8 ratio_bits[] = {
-        [PACKING_SNAPPY] = 5,     [PACKING_GZIP] = 11, [PACKING_LZO] = 30, [PACKING_BROTLI] = 30,
-        [PACKING_LZ4_HADOOP] = 8, [PACKING_ZSTD] = 16, [PACKING_LZ4] = 8,  [PACKING_LZ4_FRAME] = 8,
+        [PACKING_SNAPPY] = 5,  [PACKING_GZIP] = 11,      [PACKING_LZO] = 30,
+        [PACKING_BROTLI] = 30, [PACKING_LZ4_HADOOP] = 8, [PACKING_ZSTD] = 16,
+        [PACKING_LZ4] = 8,     [PACKING_LZ4_FRAME] = 8,  [PACKING_DEFLATE] = 11,
     };
     return size >> ratio_bits[packing] <= packed_size;
 }
@@ -142,6 +143,35 @@ bool packer_unpack(Packer *packer, Packing packing, Str packed, char *out, size_
     default:
         return false;
     }
+}
+
+static bool inflate_within(Str packed, char *out, size_t *size)
+{
+    z_stream stream = { (const u8 *)packed.data, packed.size, .next_out = (u8 *)out, .avail_out = *size };
+    expect_memory(inflateInit2(&stream, -MAX_WBITS) == Z_OK);
+    int status = inflate(&stream, Z_FINISH);
+    inflateEnd(&stream);
+    *size -= stream.avail_out;
+    return status == Z_STREAM_END;
+}
+
+Str packer_unpack_within(Packer *packer, Packing packing, Str packed, size_t most)
+{
+    packer->packed.size = 0;
+    char *out = buffer_reserve(&packer->packed, most);
+    size_t size = most;
+    bool is_whole = true;
+    if (packing == PACKING_DEFLATE)
+        is_whole = inflate_within(packed, out, &size);
+    else if (packing == PACKING_ZSTD)
+        size = ZSTD_decompressDCtx(zstd_decoder(packer), out, most, packed.data, packed.size);
+    else if (packing == PACKING_LZ4)
+        size = LZ4_decompress_safe(packed.data, out, (int)packed.size, (int)most);
+    else
+        is_whole = snappy_uncompressed_length(packed.data, packed.size, &size) == SNAPPY_OK && size <= most &&
+                   packer_unpack(packer, PACKING_SNAPPY, packed, out, size);
+    /* Both libraries' error codes are huge as sizes. */
+    return is_whole && size <= most ? (Str){ out, size } : (Str){ 0 };
 }
 
 static void end_inflating(void *stream)

@@ -1,4 +1,4 @@
-/* The codecs and the checksum of Parquet's pages, Arrow's buffers and Avro's blocks. */
+/* The codecs and the checksum of Parquet's pages, Arrow's buffers, Avro's blocks and ORC's chunks. */
 #pragma once
 
 #include "runtime/base/buffer.h"
@@ -32,6 +32,8 @@ bool packing_can_give(Packing packing, size_t packed_size, u64 size);
 bool packer_unpack(Packer *packer, Packing packing, Str packed, char *out, size_t size);
 /* Where the size is not known. `data` is NULL if the bytes are damaged, or give more than `most`. */
 Str packer_unpack_all(Packer *packer, Arena *arena, Packing packing, Str packed, size_t most);
+/* The same in one step, for a small `most` and deflate, zstd, LZ4 or Snappy. The result lasts until the next call. */
+Str packer_unpack_within(Packer *packer, Packing packing, Str packed, size_t most);
 
 /* The CRC-32 of gzip. */
 u32 packer_checksum(Str bytes);
