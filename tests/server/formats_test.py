@@ -145,10 +145,12 @@ def test_text_that_new_rows_would_make_unreadable_is_left_alone(server):
 
 
 def test_lines_that_end_in_cr_alone_are_not_appended_to(server):
-    for name in "old.csv", "old.tsv", "old.csv.gz", "old.LineAsString":
+    for name in "old.csv", "old.tsv", "old.csv.gz":
         server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB) SELECT '1\\r2\\r'")
         same(server.send(f"INSERT INTO FUNCTION file('{name}') SELECT '3'").code, 641)
         same(server.ask(f"SELECT * FROM file('{name}')"), "1\n2")
+    server.ask(r"INSERT INTO FUNCTION file('old.tskv', RawBLOB) SELECT 'a=1\ra=2\r'")
+    same(server.send("INSERT INTO FUNCTION file('old.tskv') SELECT 3 AS a").code, 641)
     for name, text, rows in ("one.csv", r"1\r", 2), ("both.csv", r"1\r\n2\r\n", 3), ("quoted.csv", r'"1\r2"', 2):
         server.ask(f"INSERT INTO FUNCTION file('{name}', RawBLOB) SELECT '{text}'")
         server.ask(f"INSERT INTO FUNCTION file('{name}') SELECT 3")

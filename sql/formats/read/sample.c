@@ -213,7 +213,7 @@ static char find_newline(Str text, bool has_quotes)
 bool text_has_lone_returns(const Format *format, Str start)
 {
     const Syntax *syntax = format->write == rows_write ? ((const TextFormat *)format->data)->syntax : NULL;
-    if (!syntax || !(syntax->is_delimited || syntax == &line_syntax))
+    if (!syntax || !(syntax->is_delimited || syntax == &tskv_syntax))
         return false;
     /* The CR of a single line would become CR LF. */
     start.size -= str_ends_with(start, STR("\r"));
