@@ -18,9 +18,11 @@ UNREPEATABLE = re.compile(
 UNORDERED = {"arrayUnion", "arraySymmetricDifference", "arrayIntersect", "bitmapToArray", "groupUniqArray",
              "groupArrayIntersect", "multiMatchAllIndices"}
 # With what each adds to the arguments.
-COMBINATORS = {"If": ["b", "n > 2", "n > 99", "ni > 0"], "Resample": ["n", "ni", "i8"], "ArgMin": ["n", "ni"],
-               "ArgMax": ["n", "ns"], "Array": [], "ForEach": [], "Map": [], "Distinct": [], "OrNull": [],
-               "OrDefault": [], "State": []}
+# What each may take as one more argument.
+COMBINATORS: dict[str, list[str]] = {
+    "If": ["b", "n > 2", "n > 99", "ni > 0"], "Resample": ["n", "ni", "i8"], "ArgMin": ["n", "ni"],
+    "ArgMax": ["n", "ns"], "Array": [], "ForEach": [], "Map": [], "Distinct": [], "OrNull": [], "OrDefault": [],
+    "State": []}
 WRONG_ARGUMENT_COUNT = {34, 35, 42}
 
 
