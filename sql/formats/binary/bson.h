@@ -32,6 +32,7 @@ enum { BSON_PLAIN_BINARY = 0, BSON_OLD_BINARY = 2, BSON_OLD_UUID = 3, BSON_UUID 
 /* A document's size, which counts itself, and its closing zero. */
 #define BSON_EMPTY_DOCUMENT 5
 #define BSON_LARGEST_DOCUMENT GIB
+#define BSON_DATETIME_SCALE 3
 
 typedef struct {
     BsonKind kind;

@@ -59,7 +59,7 @@ static const Type *nested_type(Arena *arena, Cursor elements, bool is_document, 
         common = common ? unite(arena, common, type, false) : NULL;
     }
     if (!common)
-        return type_tuple(arena, types.items, names.items, types.count);
+        return type_with_flags(arena, type_tuple(arena, types.items, names.items, types.count), true, false);
     return is_document ? type_map(arena, type_of(TYPE_STRING), common) : type_array(arena, common);
 }
 
@@ -77,7 +77,7 @@ static const Type *type_of_element(Arena *arena, const Cursor *outer, const Bson
     if (kind == BSON_NULL)
         return type_of(TYPE_NOTHING);
     if (kind == BSON_DATETIME)
-        return type_nullable(arena, type_datetime64(arena, 6, "UTC"));
+        return type_nullable(arena, type_datetime64(arena, BSON_DATETIME_SCALE, "UTC"));
     if (kind == BSON_OBJECT_ID)
         return type_nullable(arena, type_fixed_string(arena, element->value.size));
     if (element->subtype == BSON_UUID || element->subtype == BSON_OLD_UUID)
@@ -141,5 +141,6 @@ Fields bson_describe(const BinaryPiece *piece)
                      (Field){ fields.count, str_copy(context->shared, field->name),
                               type_copy(context->shared, field->type) });
     }
-    return stored_apply_nullability(context, fields);
+    Nullability asked = stored_asked_nullability(context->settings);
+    return stored_apply_nullability(context, fields, asked, asked);
 }

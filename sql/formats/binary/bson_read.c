@@ -67,6 +67,18 @@ INLINE bool add_integer(Builder *builder, i64 value, u32 width)
     return has_same_bits || scalar_add_integer(builder, value);
 }
 
+static bool add_milliseconds(Builder *builder, i128 ticks)
+{
+    const Type *type = builder->type;
+    if (type->id != TYPE_DATETIME64 && type->id != TYPE_DATETIME)
+        return false;
+    for (u32 scale = BSON_DATETIME_SCALE; scale < type->scale; scale++)
+        ticks *= 10;
+    for (u32 scale = type->scale; scale < BSON_DATETIME_SCALE; scale++)
+        ticks = ticks / 10 - (ticks % 10 < 0);
+    return scalar_add_integer(builder, ticks);
+}
+
 static bool add_bytes(const Decoder *decoder, Builder *builder, const BsonElement *element)
 {
     const Type *type = builder->type;
@@ -171,8 +183,7 @@ INLINE bool try_value(Decoder *decoder, Builder *builder, const BsonElement *ele
     case BSON_INT64:
         return add_integer(builder, (i64)load_u64(bytes), sizeof(i64));
     case BSON_DATETIME:
-        /* As in ClickHouse, it counts the ticks of the column and not always milliseconds. */
-        return builder->type->id == TYPE_DATETIME64 && add_integer(builder, (i64)load_u64(bytes), sizeof(i64));
+        return add_milliseconds(builder, (i64)load_u64(bytes));
     case BSON_DOUBLE:
         memcpy(&real, bytes, sizeof real);
         return scalar_add_real(builder, real);

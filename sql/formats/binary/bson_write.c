@@ -34,7 +34,7 @@ static BsonKind kind_of(const Type *type, const Settings *settings)
     case TYPE_DATETIME:
         return BSON_INT64;
     case TYPE_DATETIME64:
-        return BSON_DATETIME;
+        return type->scale == BSON_DATETIME_SCALE ? BSON_DATETIME : BSON_INT64;
     case TYPE_STRING:
     case TYPE_FIXED_STRING:
         return settings->output_format_bson_string_as_string ? BSON_STRING : BSON_BINARY;
@@ -52,6 +52,7 @@ static BsonKind kind_of(const Type *type, const Settings *settings)
     case TYPE_DYNAMIC:
     case TYPE_JSON:
     case TYPE_STATE:
+    case TYPE_QBIT:
         return 0;
     default:
         return type->width > sizeof(i64) ? BSON_BINARY : type->width == sizeof(i64) ? BSON_INT64 : BSON_INT32;

@@ -62,7 +62,8 @@ static StoredColumns columns_to_infer(Context *context, Arena *scratch, const Or
 
 Fields orc_infer(Context *context, const Format *format, Input *input)
 {
-    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer));
+    Nullability asked = stored_asked_nullability(context->settings);
+    return stored_apply_nullability(context, stored_infer(context, input, columns_to_infer), asked, asked);
 }
 
 /* Only the statistics tell how large the values are when decoded. */

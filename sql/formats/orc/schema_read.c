@@ -80,7 +80,8 @@ static OrcNode make_node(Arena *arena, const OrcSchema *schema, u32 number, bool
     else if (node.kind == ORC_MAP)
         node.type = type_map(arena, types[0], types[1]);
     else if (node.kind == ORC_STRUCT)
-        node.type = type_tuple(arena, types, column->names.items, node.child_count);
+        node.type =
+            type_with_flags(arena, type_tuple(arena, types, column->names.items, node.child_count), nullable, false);
     else
         node.type = union_type(arena, types, node.child_count);
     return node;
