@@ -344,6 +344,15 @@ static const Aggregate *find_for(Wanted wanted)
                                                                                           : aggregate_find(wanted.name);
 }
 
+/* sumIfState gives the states of a sum that knows NULLs, and sumStateIf those of one that does not. */
+static bool leaves_nulls(const Combinator *combinator, Wanted inner)
+{
+    const Combinator *next = strip_combinator(&inner.name);
+    if (combinator->bind == bind_if && next && next->bind == bind_state && inner.count)
+        return inner.types[inner.count - 1]->id == TYPE_NOTHING;
+    return combinator->passes_nulls;
+}
+
 Bound bind_combined(Context *context, Wanted wanted)
 {
     const Aggregate *base = innermost(wanted.name);
@@ -356,7 +365,7 @@ Bound bind_combined(Context *context, Wanted wanted)
     }
     const Aggregate *function = find_for(wanted);
     const Combinator *combinator = function ? NULL : strip_combinator(&wanted.name);
-    bool passes_nulls = base->takes_nulls || (combinator && combinator->passes_nulls);
+    bool passes_nulls = base->takes_nulls || (combinator && leaves_nulls(combinator, wanted));
     bool skips_nulls = false;
     const Type **types = ARENA_ARRAY(context->shared, const Type *, wanted.count);
     for (u32 i = 0; i < wanted.count; i++) {

@@ -309,7 +309,7 @@ static void bind_extreme(Context *context, Call *call)
 {
     /* Of two arguments, ClickHouse takes a Bool for the number that it is. */
     for (u32 i = 0; call->count == 2 && i < 2; i++) {
-        if (call->types[i]->id == TYPE_BOOL)
+        if (call->types[i]->id == TYPE_BOOL && call->types[1 - i]->id != TYPE_NOTHING)
             call_cast_argument(context, call, i, type_with_flags_of(context, type_of(TYPE_UINT8), call->types[i]));
     }
     /* Where no type holds both, ClickHouse settles for Float64 or Int128. */

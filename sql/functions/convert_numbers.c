@@ -264,21 +264,23 @@ static const Vector *convert_wide_integers(Conversion *conversion)
 
 typedef struct {
     f64 unit;
-    bool exact;
+    bool as_written;
     bool is_single;
 } FloatScaling;
 
 static FloatScaling float_scaling(const Conversion *conversion, f64 unit)
 {
-    return (FloatScaling){ unit, conversion->rules.exact, conversion->from->layout == LAYOUT_F32 };
+    CastRules rules = conversion->rules;
+    bool as_written = rules.exact && (rules.null_to_default || rules.lossless);
+    return (FloatScaling){ unit, as_written, conversion->from->layout == LAYOUT_F32 };
 }
 
-/* CAST multiplies in the float's own precision, and cuts 0.29 to 0.28, as ClickHouse does. A value from outside takes
- * the decimal that it was written as. */
+/* CAST multiplies in the float's own precision, and cuts 0.29 to 0.28, as ClickHouse does. A value from outside, or
+ * one that is looked for, takes the decimal that it was written as. */
 INLINE f64 float_in_units(f64 value, FloatScaling scaling)
 {
     f64 scaled = value * scaling.unit;
-    if (scaling.exact) {
+    if (scaling.as_written) {
         f64 written = rint(scaled) / scaling.unit;
         return (scaling.is_single ? (f32)written : written) == value ? rint(scaled) : scaled;
     }

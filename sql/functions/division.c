@@ -91,6 +91,23 @@ WIDE_OPERATION(quotient_wide)
     return wide_divide(a, b, is_signed, NULL);
 }
 
+static u256 least_of(const Type *type)
+{
+    return wide_shift_left(wide_of_i128(-1), 8 * type->width - 1);
+}
+
+/* A quotient has the dividend's type, in which only the least number over -1 comes out as the least number again. */
+static const Vector *run_signed_quotient_wide(const Batch *batch)
+{
+    const Vector *quotients = run_quotient_wide(batch);
+    u256 least = least_of(quotients->type);
+    for (u32 row = 0; row < batch->rows; row++) {
+        if (UNLIKELY(wide_equal(vector_wide(quotients, row), least)))
+            check_division(false, wide_is_negative(vector_wide(batch->arguments[1], row)));
+    }
+    return quotients;
+}
+
 WIDE_OPERATION(remainder_wide)
 {
     check_division(wide_is_zero(b), false);
@@ -105,7 +122,8 @@ static void bind_integer_division(Context *context, Call *call, bool is_signed, 
     u32 width = MAX(sizeof(u32), MAX(dividend->width, call->types[1]->width));
     call->can_fail = true;
     if (width > sizeof(u64)) {
-        call_use_wide(context, call, remainder ? run_remainder_wide : run_quotient_wide, is_signed);
+        Kernel *quotient = is_signed ? run_signed_quotient_wide : run_quotient_wide;
+        call_use_wide(context, call, remainder ? run_remainder_wide : quotient, is_signed);
         return;
     }
     i64 least = type_is_signed(dividend) ? (i64)type_least(dividend) : INT64_MIN;
@@ -216,14 +234,15 @@ static const Expr *cannot_divide(Context *context, const Call *call, bool is_who
     const Expr *divisor = call->arguments[1];
     const Expr *is_zero = EXPR_CALL_OF(context, "equals", divisor, expr_integer(context, type_of(TYPE_UINT8), 0));
     for (u32 i = 0; i < 2; i++)
-        is_whole = is_whole && type_is_integer(call->types[i]) && type_is_signed(call->types[i]) &&
-                   !type_is_wide(call->types[i]);
-    if (!is_whole || (divisor->kind == EXPR_CONSTANT && vector_integer(divisor->value, 0) != -1))
+        is_whole = is_whole && type_is_integer(call->types[i]) && type_is_signed(call->types[i]);
+    if (!is_whole || (divisor->kind == EXPR_CONSTANT && !wide_equal(vector_wide(divisor->value, 0), wide_of_i128(-1))))
         return is_zero;
-    const Expr *least = expr_integer(context, call->types[0], type_least(call->types[0]));
+    Vector *value = vector_new(context->arena, type_plain(context->shared, call->types[0]), 1);
+    vector_set_wide(value, 0, least_of(value->type));
+    const Expr *least = expr_constant(context, value);
     const Expr *overflows =
         EXPR_CALL_OF(context, "and", EXPR_CALL_OF(context, "equals", call->arguments[0], least),
-                     EXPR_CALL_OF(context, "equals", divisor, expr_integer(context, call->types[1], -1)));
+                     EXPR_CALL_OF(context, "equals", divisor, expr_integer(context, type_of(TYPE_INT8), -1)));
     return EXPR_CALL_OF(context, "or", is_zero, overflows);
 }
 

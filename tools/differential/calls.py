@@ -17,7 +17,6 @@ UNREPEATABLE = re.compile(
 )
 UNORDERED = {"arrayUnion", "arraySymmetricDifference", "arrayIntersect", "bitmapToArray", "groupUniqArray",
              "groupArrayIntersect", "multiMatchAllIndices"}
-# With what each adds to the arguments.
 # What each may take as one more argument.
 COMBINATORS: dict[str, list[str]] = {
     "If": ["b", "n > 2", "n > 99", "ni > 0"], "Resample": ["n", "ni", "i8"], "ArgMin": ["n", "ni"],
@@ -85,6 +84,15 @@ def list_functions(stoa: Engine, table: str, only: str) -> list[Function]:
     return functions
 
 
+def _characters_of(result: str, type_name: str) -> str:
+    """For sets that combinators have put inside arrays and maps of any depth."""
+    if type_name.startswith("AggregateFunction("):
+        result = f"finalizeAggregation({result})"
+    elif "AggregateFunction(" in type_name:
+        return f"ignore({result})"
+    return f"arrayStringConcat(arraySort(splitByString('', toString({result}))))"
+
+
 def comparable(function: Function, call: Call, result: str) -> str:
     """The result without what each engine is free to choose: a state's bytes and stored zeros, and a set's order."""
     type_name = call.type or ""
@@ -92,6 +100,8 @@ def comparable(function: Function, call: Call, result: str) -> str:
         return f"arraySort(bitmapToArray({result}))"
     if type_name.startswith("AggregateFunction(groupNumericIndexedVector"):
         return f"mapSort(mapFilter((k, v) -> v != 0, numericIndexedVectorToMap({result})))"
+    if function.name in UNORDERED and function.is_aggregate and not call.sql.startswith(f"{function.name}("):
+        return _characters_of(result, type_name)
     if type_name.startswith("AggregateFunction("):
         return f"finalizeAggregation({result})"
     if "AggregateFunction(" in type_name:

@@ -23,6 +23,6 @@ EXPLANATIONS = [row for file in sorted((Path(__file__).parent / "known").glob("*
 
 
 def explain(kind: str, function: str, sql: str, detail: str) -> str:
-    """The reason for a difference, or nothing."""
-    rows = (row for row in EXPLANATIONS if kind in row.kinds and row.function.fullmatch(function))
+    """The reason for a difference, or nothing. `function` may be several names, with spaces between them."""
+    rows = (row for row in EXPLANATIONS if kind in row.kinds and any(map(row.function.fullmatch, function.split())))
     return next((row.reason for row in rows if row.evidence.search(f"{sql}\n{detail}")), "")

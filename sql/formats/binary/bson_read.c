@@ -4,6 +4,7 @@
 #include "sql/formats/binary/scalars.h"
 #include "sql/formats/container/values.h"
 #include "sql/formats/value_text.h"
+#include "sql/functions/moments.h"
 #include "sql/functions/number.h"
 
 #define SAMPLE_ROWS 25000
@@ -67,9 +68,11 @@ INLINE bool add_integer(Builder *builder, i64 value, u32 width)
     return has_same_bits || scalar_add_integer(builder, value);
 }
 
-static bool add_milliseconds(Builder *builder, i128 ticks)
+static bool add_milliseconds(const Decoder *decoder, Builder *builder, i128 ticks)
 {
     const Type *type = builder->type;
+    if (ticks / 1000 > LAST_SECOND || ticks / 1000 < FIRST_SECOND)
+        refuse(decoder, ILLEGAL_COLUMN, "a datetime whose milliseconds lie outside the years 0 to 9999");
     if (type->id != TYPE_DATETIME64 && type->id != TYPE_DATETIME)
         return false;
     for (u32 scale = BSON_DATETIME_SCALE; scale < type->scale; scale++)
@@ -183,7 +186,7 @@ INLINE bool try_value(Decoder *decoder, Builder *builder, const BsonElement *ele
     case BSON_INT64:
         return add_integer(builder, (i64)load_u64(bytes), sizeof(i64));
     case BSON_DATETIME:
-        return add_milliseconds(builder, (i64)load_u64(bytes));
+        return add_milliseconds(decoder, builder, (i64)load_u64(bytes));
     case BSON_DOUBLE:
         memcpy(&real, bytes, sizeof real);
         return scalar_add_real(builder, real);
