@@ -53,6 +53,8 @@ Vector *vector_of_units(Arena *arena, const Type *type, const f64 *units, u32 co
             ((f64 *)result->data)[i] = units[i];
         else if (type->layout == LAYOUT_F32)
             ((f32 *)result->data)[i] = (f32)units[i];
+        else if (type->width == sizeof(u64) && units[i] == (f64)type_greatest(type)) /* which rounds past it */
+            vector_set_wide(result, i, wide_of_i128(type_greatest(type)));
         else
             vector_set_wide(result, i, wide_of_f64(isfinite(units[i]) ? units[i] : 0));
     }

@@ -268,15 +268,19 @@ typedef struct {
     bool is_single;
 } FloatScaling;
 
-static FloatScaling float_scaling(const Conversion *conversion, f64 unit)
+/* For a value from outside, or one that is looked for. accurateCast makes Decimals as CAST does. */
+static bool keeps_digits(const Conversion *conversion)
 {
-    CastRules rules = conversion->rules;
-    bool as_written = rules.exact && (rules.null_to_default || rules.lossless);
-    return (FloatScaling){ unit, as_written, conversion->from->layout == LAYOUT_F32 };
+    return conversion->rules.exact && (conversion->rules.null_to_default || conversion->rules.lossless);
 }
 
-/* CAST multiplies in the float's own precision, and cuts 0.29 to 0.28, as ClickHouse does. A value from outside, or
- * one that is looked for, takes the decimal that it was written as. */
+static FloatScaling float_scaling(const Conversion *conversion, f64 unit)
+{
+    return (FloatScaling){ unit, keeps_digits(conversion), conversion->from->layout == LAYOUT_F32 };
+}
+
+/* CAST multiplies in the float's own precision, and cuts 0.29 to 0.28, as ClickHouse does. A value from outside takes
+ * the decimal that it was written as. */
 INLINE f64 float_in_units(f64 value, FloatScaling scaling)
 {
     f64 scaled = value * scaling.unit;
@@ -314,7 +318,7 @@ KERNEL bool floats_to_units(i64 *restrict units, const f64 *values, size_t rows,
 static i128 most_units(const Conversion *conversion)
 {
     const Type *to = conversion->to;
-    if (!conversion->rules.exact || !to->precision || to->precision > decimal_digits(sizeof(i128)))
+    if (!keeps_digits(conversion) || !to->precision || to->precision > decimal_digits(sizeof(i128)))
         return greatest_units(to);
     return (i128)powers_of_ten[to->precision / 2] * powers_of_ten[(to->precision + 1) / 2] - 1;
 }
@@ -385,8 +389,7 @@ static u8 *scale_each(const Conversion *conversion, Vector *out, f64 unit)
 {
     const Type from = *conversion->from;
     const Type to = *conversion->to;
-    bool exact = conversion->rules.exact;
-    bool has_limit = exact && to.precision;
+    bool has_limit = keeps_digits(conversion) && to.precision;
     bool is_signed = type_is_signed(&to);
     u256 limit = wide_power_of_ten(to.precision);
     u256 step = wide_power_of_ten(MAX(from.scale, to.scale) - MIN(from.scale, to.scale));

@@ -264,8 +264,10 @@ LOOP(test_words)
 
 static void bind_test(Context *context, Call *call)
 {
-    call_expect_word(context, call, 0);
-    call_expect_word(context, call, 1);
+    for (u32 i = 0; i < 2; i++) {
+        call_take_address_as_number(context, call, i);
+        call_expect_word(context, call, i);
+    }
     u32 bits = 8 * call->types[0]->width;
     const Vector *position = call_constant(call, 1);
     call->result = type_of(TYPE_UINT8);
