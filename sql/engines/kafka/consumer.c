@@ -206,7 +206,8 @@ static KafkaPartition *arrive_at(KafkaConsumer *consumer, const KafkaPlace *plac
 static void add_message(KafkaConsumer *consumer, const KafkaEvent *event)
 {
     arrive_at(consumer, &event->place)->expected++;
-    if (!consumer->messages.count)
+    /* What a full batch had no room for has waited already. */
+    if (!consumer->messages.count && !consumer->was_full)
         consumer->oldest_ns = clock_now_ns();
     LIST_ADD(consumer->batch, &consumer->messages,
              (KafkaMessage){ consumer->bytes.size, event->text.size, event->key.size, event->headers.size,
@@ -226,9 +227,10 @@ static bool is_full(const KafkaConsumer *consumer)
 /* The library's queue has run empty. If it can have been full, nothing is being fetched. */
 static void resume_fetching(KafkaConsumer *consumer)
 {
-    bool was_full = consumer->taken_messages >= KAFKA_QUEUE_MESSAGES || consumer->taken_bytes >= KAFKA_QUEUE_BYTES / 2;
+    bool may_have_stopped =
+        consumer->taken_messages >= KAFKA_QUEUE_MESSAGES || consumer->taken_bytes >= KAFKA_QUEUE_BYTES / 2;
     consumer->taken_messages = consumer->taken_bytes = 0;
-    if (!was_full)
+    if (!may_have_stopped)
         return;
     Arena *scratch = arena_child(consumer->assignment);
     KafkaPlaces places = { 0 };
@@ -299,6 +301,7 @@ void consumer_advance(KafkaConsumer *consumer, u32 count, const Bookmarks *bookm
     FOR_EACH (partition, consumer->partitions)
         partition->bookmarked = bookmarks_furthest(bookmarks, &partition->stored);
     consumer->stored_count += count;
+    consumer->was_full = is_full(consumer);
     if (!consumer_waiting(consumer))
         empty_batch(consumer);
     consumer->stride = MIN((u64)consumer->stride * STRIDE_FACTOR, UINT32_MAX);

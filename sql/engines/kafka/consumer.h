@@ -71,6 +71,7 @@ typedef struct {
     u32 stride;       /* the most to store at once */
     u32 tried;        /* how many the last attempt could have done with fewer of */
     u64 oldest_ns;
+    bool was_full; /* the batch before this one */
 } KafkaConsumer;
 
 /* Destroying its `arena` ends it. `news` is notified when it has something to poll. */
