@@ -95,7 +95,7 @@ static const Vector *finish(const AggregateOps *ops, const AggregateWork *work, 
     f64 *units = ARENA_ARRAY(arena, f64, 2 * (size_t)total);
     for (u32 i = 0; i < count; i++) {
         const ValueList *list = state_at(states, i);
-        Pair *points = arena_copy(arena, list->items, list->count * sizeof(Pair));
+        Pair *points = (Pair *)list->items;
         pairs_sort(arena, points, list->count);
         Point point = { 0 };
         for (u32 place = 0; place < spans[i].size; place++) {

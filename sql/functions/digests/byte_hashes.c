@@ -235,6 +235,12 @@ INLINE u64 wy64(Str bytes)
     return wy_mix(secrets[0] ^ bytes.size, wy_mix(a ^ secrets[0], b ^ seed));
 }
 
+u64 wy64_pair(u64 first, u64 second)
+{
+    u64 both[] = { first, second };
+    return wy64((Str){ (const char *)both, sizeof both });
+}
+
 INLINE u32 java(Str bytes)
 {
     u32 hash = 0;

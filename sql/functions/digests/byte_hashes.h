@@ -28,6 +28,9 @@ HashRun murmur3_32_run, murmur3_64_run, murmur3_128_run;
 HashRun md5_run;
 HashRun java_run, java_utf16_run, hive_run;
 
+/* The hash of their 16 bytes. */
+u64 wy64_pair(u64 first, u64 second);
+
 /* Writes 5 words for each row. */
 void sha1_run(u32 *out, HashInput input);
 

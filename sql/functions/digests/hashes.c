@@ -11,7 +11,7 @@
 #define HASH_OF_NO_VALUES 0xe28dbde7fe22e41c
 #define HASH_OF_NULL ((u128)0x5715f196cbea7a40 << 64 | 0xc58ad2da03d9a871)
 
-typedef enum { BY_CITY, BY_FARM, BY_XOR, BY_REHASH, NOT_COMBINED } Combining;
+typedef enum { BY_CITY, BY_FARM, BY_WY, BY_XOR, BY_REHASH, NOT_COMBINED } Combining;
 
 typedef struct {
     HashRun *run;
@@ -80,6 +80,10 @@ INLINE void combine(const Hasher *hasher, u64 *hashes, const u64 *others, u32 co
     case BY_FARM:
         for (u32 i = 0; i < count; i++)
             hashes[i] = farm_pair(hashes[i], others[i]);
+        break;
+    case BY_WY:
+        for (u32 i = 0; i < count; i++)
+            hashes[i] = wy64_pair(hashes[i], others[i]);
         break;
     case BY_XOR:
         for (u32 i = 0; i < count; i++)
@@ -348,7 +352,7 @@ const Function hash_functions[] = {
       .doc = "FarmHash's Hash64 of any values, as on x86-64.", .example = { "farmHash64('a')", "12917804110809363939" } },
     { HASH("metroHash64", metro64_run, 64, BY_CITY, .mixes_integers = true),
       .doc = "MetroHash of any values.", .example = { "metroHash64('a')", "6759146875928959315" } },
-    { HASH("wyHash64", wy64_run, 64, BY_REHASH),
+    { HASH("wyHash64", wy64_run, 64, BY_WY),
       .doc = "wyhash of any values.", .example = { "wyHash64('a')", "7852112099385141351" } },
     { HASH("halfMD5", half_md5_run, 64, BY_REHASH),
       .doc = "The first 8 bytes of the MD5 of any values.", .example = { "halfMD5('a')", "919145239626757800" } },

@@ -1,4 +1,5 @@
 /* Classifying text with a NAIVE_BAYES dictionary. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "runtime/column/builder.h"
@@ -13,6 +14,28 @@ typedef struct {
     f64 probability;
 } Guess;
 
+/* The earliest of equals. */
+static u32 likeliest(const f64 *scores, u32 count)
+{
+    u32 best = 0;
+    for (u32 i = 1; i < count; i++)
+        best = scores[i] > scores[best] ? i : best;
+    return best;
+}
+
+static Guess *guesses_from(Arena *arena, const BayesModel *model, const f64 *scores, u32 best)
+{
+    Guess *guesses = ARENA_ARRAY(arena, Guess, model->classes.count);
+    f64 total = 0;
+    for (u32 i = 0; i < model->classes.count; i++) {
+        guesses[i] = (Guess){ model->classes.items[i].label, i == best ? 1 : exp(scores[i] - scores[best]) };
+        total += guesses[i].probability;
+    }
+    for (u32 i = 0; i < model->classes.count; i++)
+        guesses[i].probability /= total;
+    return guesses;
+}
+
 static int compare_guesses(const void *left, const void *right)
 {
     const Guess *a = left;
@@ -20,17 +43,6 @@ static int compare_guesses(const void *left, const void *right)
     if (a->probability != b->probability)
         return a->probability < b->probability ? 1 : -1;
     return (a->label > b->label) - (a->label < b->label);
-}
-
-/* The likeliest first. */
-static const Guess *guesses_for(Arena *arena, const BayesModel *model, Str text)
-{
-    const f64 *probabilities = bayes_probabilities(arena, model, text);
-    Guess *guesses = ARENA_ARRAY(arena, Guess, model->classes.count);
-    for (u32 i = 0; i < model->classes.count; i++)
-        guesses[i] = (Guess){ model->classes.items[i].label, probabilities[i] };
-    qsort(guesses, model->classes.count, sizeof *guesses, compare_guesses);
-    return guesses;
 }
 
 static void add_guess(Builder *tuples, Guess guess)
@@ -47,12 +59,15 @@ static const Vector *run_classifier(const Batch *batch)
     Builder results = builder_start(batch->arena, batch->call->result, batch->rows);
     Arena *scratch = arena_child(batch->arena);
     for (u32 row = 0; row < batch->rows; row++) {
-        const Guess *guesses = guesses_for(scratch, model, vector_str(batch->arguments[1], row));
+        const f64 *scores = bayes_scores(scratch, model, vector_str(batch->arguments[1], row));
+        u32 best = likeliest(scores, model->classes.count);
         if (answer == BEST_CLASS) {
-            builder_add_integer(&results, guesses->label);
+            builder_add_integer(&results, model->classes.items[best].label);
         } else if (answer == BEST_GUESS) {
-            add_guess(&results, *guesses);
+            add_guess(&results, guesses_from(scratch, model, scores, best)[best]);
         } else {
+            Guess *guesses = guesses_from(scratch, model, scores, best);
+            qsort(guesses, model->classes.count, sizeof *guesses, compare_guesses);
             for (u32 i = 0; i < model->classes.count; i++)
                 add_guess(results.children, guesses[i]);
             builder_end_array(&results);

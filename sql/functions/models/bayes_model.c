@@ -175,7 +175,7 @@ const BayesModel *bayes_train(Context *context, Arena *arena, const BayesLayout 
     return model;
 }
 
-const f64 *bayes_probabilities(Arena *arena, const BayesModel *model, Str text)
+const f64 *bayes_scores(Arena *arena, const BayesModel *model, Str text)
 {
     u32 count = model->classes.count;
     f64 *scores = ARENA_ZEROED(arena, f64, count);
@@ -187,17 +187,7 @@ const f64 *bayes_probabilities(Arena *arena, const BayesModel *model, Str text)
         for (; sighting; sighting = sighting->next)
             scores[sighting->class] += sighting->log_gain;
     }
-    f64 best = -INFINITY;
-    for (u32 i = 0; i < count; i++) {
-        scores[i] += model->classes.items[i].log_prior + known * model->classes.items[i].log_unseen;
-        best = MAX(best, scores[i]);
-    }
-    f64 total = 0;
-    for (u32 i = 0; i < count; i++) {
-        scores[i] = exp(scores[i] - best);
-        total += scores[i];
-    }
     for (u32 i = 0; i < count; i++)
-        scores[i] /= total;
+        scores[i] += model->classes.items[i].log_prior + known * model->classes.items[i].log_unseen;
     return scores;
 }

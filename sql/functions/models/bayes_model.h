@@ -31,5 +31,5 @@ typedef struct {
 /* In the region. Fails unless the dictionary has that layout, with good options. */
 const BayesLayout *bayes_layout(Context *context, const Keyed *keyed);
 const BayesModel *bayes_train(Context *context, Arena *arena, const BayesLayout *layout);
-/* For each class. N-grams that no class had count for nothing. */
-const f64 *bayes_probabilities(Arena *arena, const BayesModel *model, Str text);
+/* The logarithm of each class's likelihood. N-grams that no class had count for nothing. */
+const f64 *bayes_scores(Arena *arena, const BayesModel *model, Str text);

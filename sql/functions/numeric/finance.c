@@ -9,6 +9,8 @@
 #define MOST_STEPS 100
 /* A present value this small counts as zero. */
 #define NEGLIGIBLE 1e-6
+/* Each of Newton's steps squares the error, so after one this small there is none left. */
+#define LAST_STEP 1e-9
 
 typedef struct {
     bool is_dated;
@@ -28,16 +30,17 @@ typedef struct {
 /* Also gives how fast that changes with the rate. */
 static f64 present_value(Flows flows, f64 rate, f64 *slope)
 {
-    f64 value = 0;
+    f64 value = flows.count ? flows.amounts[0] : 0;
     f64 growth = 1;
-    *slope = 0;
-    for (u32 i = 0; i < flows.count; i++) {
+    f64 moment = 0;
+    for (u32 i = 1; i < flows.count; i++) {
         f64 time = flows.days ? ((f64)flows.days[i] - flows.days[0]) / flows.year_days : i;
-        f64 worth = flows.amounts[i] / (flows.days ? pow(1 + rate, time) : growth);
+        growth = flows.days ? pow(1 + rate, time) : growth * (1 + rate);
+        f64 worth = flows.amounts[i] / growth;
         value += worth;
-        *slope -= worth * time / (1 + rate);
-        growth *= 1 + rate;
+        moment += worth * time;
     }
+    *slope = -moment / (1 + rate);
     return rate <= -1 ? INFINITY : value;
 }
 
@@ -77,7 +80,7 @@ static f64 rate_of_return(Flows flows, f64 guess)
         f64 slope;
         f64 value = present_value(flows, rate, &slope);
         f64 next = rate - value / slope;
-        if (fabs(value) < NEGLIGIBLE && fabs(next - rate) < 1e-13)
+        if (fabs(value) < NEGLIGIBLE && fabs(next - rate) < LAST_STEP)
             return next;
         rate = next < LOWEST_RATE ? (rate + LOWEST_RATE) / 2 : next > HIGHEST_RATE ? (rate + HIGHEST_RATE) / 2 : next;
     }

@@ -78,13 +78,13 @@ static f64 log_gamma(f64 x)
 
 static f64 sigmoid(f64 x)
 {
-    return 1 / (1 + exp(-x));
+    return x > 40 ? 1 : 1 / (1 + exp(-x));
 }
 
 /* ClickHouse's formula, whose last digit can differ from tanh()'s. */
 static f64 hyperbolic_tangent(f64 x)
 {
-    return 2 / (1 + exp(-2 * x)) - 1;
+    return fabs(x) > 20 ? copysign(1, x) : 2 / (1 + exp(-2 * x)) - 1;
 }
 
 MAP_LOOP(scale_by, f64, f64, *(const f64 *)parameter *x)
