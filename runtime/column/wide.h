@@ -204,8 +204,11 @@ u256 wide_power_of_ten(u32 exponent);
 
 INLINE f64 wide_to_f64(u256 value, bool is_signed)
 {
-    return wide_fits(value, is_signed, sizeof(i64), true) ? (f64)(i64)value.words[0]
-                                                          : wide_to_f64_long(value, is_signed);
+    i128 low = (i128)wide_low(value);
+    if (!wide_fits(value, is_signed, sizeof low, true) || (u128)(low >> 80) + 1 > 1)
+        return wide_to_f64_long(value, is_signed);
+    /* Both parts are exact, so only their sum is rounded. */
+    return (f64)(i64)(low >> 32) * 0x1p32 + (u32)low;
 }
 
 /* Drops the fraction. `value` is finite. */

@@ -66,6 +66,8 @@ char *text_put_f64(char *out, f64 value)
     value = fabs(value);
     /* No two decimals of 15 digits share a double, so one that reads back is the shortest. */
     if (value < 1e9) {
+        if (value == (i32)value)
+            return digits_put(out, (i32)value);
         i64 units = (i64)(value * 2e6 + 1) / 2;
         if ((f64)units / 1e6 == value)
             return put_short_decimal(out, units, 6, 1000000);

@@ -64,10 +64,21 @@ static void bind_constant(Context *context, Call *call)
     call->replacement = expr_constant(context, vector_of_f64(context->arena, *(const f64 *)call->data));
 }
 
+/* These three overflow without the library, which is slow to report it. */
+static f64 power_of_e(f64 x)
+{
+    return x > 710 ? INFINITY : exp(x);
+}
+
+static f64 power_of_two(f64 x)
+{
+    return x > 1024 ? INFINITY : exp2(x);
+}
+
 /* exp10() is not exact even for whole numbers. */
 static f64 power_of_ten(f64 x)
 {
-    return pow(10, x);
+    return x > 309 ? INFINITY : pow(10, x);
 }
 
 /* The gamma function has no value at a negative whole number. */
@@ -150,7 +161,7 @@ static void bind_width_bucket(Context *context, Call *call)
 const Function math_functions[] = {
     { "sqrt", 1, 1, bind_sqrt, .any_case = true,
       .doc = "The square root.", .example = { "sqrt(16)", "4" } },
-    { "exp", 1, 1, bind_math, .data = &(const Math){ exp }, .any_case = true,
+    { "exp", 1, 1, bind_math, .data = &(const Math){ power_of_e }, .any_case = true,
       .doc = "e to a power.", .example = { "exp(1)", "2.718281828459045" } },
     { "log", 1, 1, bind_math, .data = &(const Math){ log }, .aliases = "ln", .any_case = true,
       .doc = "The natural logarithm.", .example = { "log(10)", "2.302585092994046" } },
@@ -170,7 +181,7 @@ const Function math_functions[] = {
       .doc = "Whether a number is NaN.", .example = { "isNaN(0 / 0)", "1" } },
     { "cbrt", 1, 1, bind_math, .data = &(const Math){ cbrt },
       .doc = "The cube root.", .example = { "cbrt(8)", "2" } },
-    { "exp2", 1, 1, bind_math, .data = &(const Math){ exp2 },
+    { "exp2", 1, 1, bind_math, .data = &(const Math){ power_of_two },
       .doc = "2 to a power.", .example = { "exp2(3)", "8" } },
     { "exp10", 1, 1, bind_math, .data = &(const Math){ power_of_ten },
       .doc = "10 to a power.", .example = { "exp10(3)", "1000" } },
