@@ -18,7 +18,7 @@ enum { WEIGHTED, INTERPOLATED, CENTRED, TIMING, BFLOAT16, RELATIVE };
 KERNEL void round_timings(f64 *restrict out, const f64 *in, size_t rows)
 {
     for (size_t i = 0; i < rows; i++)
-        out[i] = (in[i] < 0) | (in[i] > 0x1p63) ? NAN : floor(in[i] > LONGEST_TIMING ? LONGEST_TIMING : in[i]);
+        out[i] = (in[i] < 0) | (in[i] > 0x1p63) ? NAN : floor(in[i] > LONGEST_TIMING ? LONGEST_TIMING : fabs(in[i]));
 }
 
 /* Above the number of any bucket, so that a bucket's sign can be that of its values. */

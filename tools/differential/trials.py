@@ -12,7 +12,8 @@ from explanations import explain
 LOGICAL_ERROR, TIMEOUT, ABORTED, MEMORY_LIMIT = 49, 159, 236, 241
 KINDS = ["crash", "value", "refused", "accepted", "code"]
 ANY_BYTES = "latin-1"
-LONE_FLOAT = re.compile(rb"(\d+\t|)(-?[\d.]+)\t(Float64|Nullable\(Float64\))")
+NUMBER = re.compile(rb"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+EXACT_TYPES = re.compile(rb"Int(32|64|128|256)|Decimal|Date|Time|String")
 ROUNDING = 1e-14
 
 Answer = list[bytes] | QueryError
@@ -55,11 +56,15 @@ def answer(engine: Engine, sql: str) -> Answer:
 
 
 def _same_row(ours: bytes, theirs: bytes) -> bool:
-    """Also where rounding leaves one float a whole number, and the other just beside it."""
-    mine, right = LONE_FLOAT.fullmatch(ours), LONE_FLOAT.fullmatch(theirs)
-    if mine and right and mine.group(1, 3) == right.group(1, 3) and (b"." in mine[2]) != (b"." in right[2]):
-        return math.isclose(float(mine[2]), float(right[2]), rel_tol=ROUNDING)
-    return same_line(ours, theirs)
+    """Also where rounding alone parts two Float64s, of which one is written as a whole number."""
+    if same_line(ours, theirs):
+        return True
+    type_name = ours.rpartition(b"\t")[2]
+    mine, right = NUMBER.split(ours), NUMBER.split(theirs)
+    if b"Float64" not in type_name or EXACT_TYPES.search(type_name) or mine[0::2] != right[0::2]:
+        return False
+    pairs = zip(mine[1::2], right[1::2])
+    return all(a == b or (float(a) and math.isclose(float(a), float(b), rel_tol=ROUNDING)) for a, b in pairs)
 
 
 def _differences(ours: Answer, theirs: Answer | None) -> tuple[str, list[str]]:
