@@ -43,6 +43,7 @@ static Bound bind_if(Context *context, Wanted inner)
     const Type *condition = take_last(&inner, "If", "a condition");
     if (condition->id != TYPE_UINT8 && condition->id != TYPE_BOOL && condition->id != TYPE_NOTHING)
         refuse(context, inner, "If", "a UInt8 as its last argument", condition);
+    inner.is_under_if = true;
     Bound bound = bind_combined(context, inner);
     return with_ops(bound, ops_conditional(context, bound.ops, inner.count));
 }
@@ -378,13 +379,17 @@ Bound bind_combined(Context *context, Wanted wanted)
         skips_nulls |= type->nullable && !passes_nulls;
         types[i] = type_with_flags(context->shared, type, type->nullable && passes_nulls, false);
     }
+    /* As in ClickHouse, argMaxIf leaves a tuple as it is, where argMax makes it Nullable. */
+    bool spares_tuples = wanted.is_under_if;
+    wanted.is_under_if = false;
     wanted.types = types;
     Bound bound = function ? bind_function(context, function, wanted) : combinator->bind(context, wanted);
     if (combinator)
         bound.name = str_format(context->shared, "%.*s%s", STR_ARG(bound.name), combinator->suffix);
     if (!skips_nulls)
         return bound;
-    bool gives_null = !base->never_null && !base->keeps_result_type && type_can_be_nullable(bound.ops->result);
+    bool gives_null = !base->never_null && !base->keeps_result_type && type_can_be_nullable(bound.ops->result) &&
+                      !(spares_tuples && bound.ops->result->id == TYPE_TUPLE);
     const AggregateOps *ops = ops_skipping_nulls(context, bound.ops, wanted.count, gives_null);
     return gives_null ? with_state(context, bound, ops, "flagged") : with_ops(bound, ops);
 }

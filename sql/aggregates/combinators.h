@@ -8,6 +8,7 @@ typedef struct {
     Exprs parameters;
     const Type *const *types;
     u32 count;
+    bool is_under_if; /* -If comes next in the name */
 } Wanted;
 
 typedef struct {

@@ -133,10 +133,36 @@ static const Vector *run_path(const Batch *batch)
     return builder_finish(&out);
 }
 
+/* An array or tuple of paths gives one of results. */
+static const Expr *for_each_path(Context *context, const Call *call)
+{
+    const Expr *paths = call->arguments[1];
+    const Expr *json = call->arguments[0];
+    bool is_tuple = paths->type->id == TYPE_TUPLE;
+    u32 count = is_tuple ? paths->type->child_count : vector_span(paths->value, 0).size;
+    const Expr *text = json->type->nullable ? EXPR_CALL_OF(context, "assumeNotNull", json) : json;
+    if (!count && !is_tuple) {
+        TypeId result = *(const Wanted *)call->data == WANTS_PRESENCE ? TYPE_UINT8 : TYPE_STRING;
+        return expr_default(context, type_array(context->shared, type_of(result)));
+    }
+    Exprs results = { 0 };
+    for (u32 i = 0; i < count; i++) {
+        const Expr *position = expr_integer(context, type_of(TYPE_UINT32), i + 1);
+        const Expr *path = EXPR_CALL_OF(context, is_tuple ? "tupleElement" : "arrayElement", paths, position);
+        LIST_ADD(context->arena, &results, expr_bind(context, call->function, (const Expr *[]){ text, path }, 2));
+    }
+    const Expr *all = expr_call(context, is_tuple ? STR("tuple") : STR("array"), results.items, count);
+    return is_tuple ? expr_null_where(context, json, all) : all;
+}
+
 static void bind_path(Context *context, Call *call)
 {
     call_require_constant(context, call, 1);
     call_expect(context, call, 0, call->types[0]->id == TYPE_STRING, "a string of JSON");
+    if (call->types[1]->id == TYPE_ARRAY || call->types[1]->id == TYPE_TUPLE) {
+        call->replacement = for_each_path(context, call);
+        return;
+    }
     call_expect(context, call, 1, call->types[1]->id == TYPE_STRING, "a path");
     Path *path = ARENA_NEW(context->shared, Path, *(const Wanted *)call->data);
     Str text = call_constant_str(context, call, 1);
@@ -162,7 +188,8 @@ const Function json_path_functions[] = {
     { "JSON_EXISTS", 2, 2, bind_path, run_path, &(const Wanted){ WANTS_PRESENCE },
       .doc = "Whether a JSON path matches.", .example = { "JSON_EXISTS('{\"a\": 1}', '$.a')", "1" } },
     { "JSON_VALUE", 2, 2, bind_path, run_path, &(const Wanted){ WANTS_VALUE },
-      .doc = "The first scalar that a JSON path matches.", .example = { "JSON_VALUE('[1, \"b\"]', '$[1]')", "b" } },
+      .doc = "The first scalar that a JSON path matches, or that each in an array or tuple of paths does.",
+      .example = { "JSON_VALUE('[1, \"b\"]', '$[1]')", "b" } },
     { "JSON_QUERY", 2, 2, bind_path, run_path, &(const Wanted){ WANTS_ALL },
       .doc = "A JSON array of all that a path matches.", .example = { "JSON_QUERY('[1, 2]', '$[*]')", "[1, 2]" } },
     { 0 },
