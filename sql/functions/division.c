@@ -225,6 +225,9 @@ static void bind_modulo(Context *context, Call *call)
         is_unsigned = !type_is_signed(b);
     call->result =
         type_integer(type_is_signed(is_time ? b : a), type_is_signed(a) && b->width < 8 ? 2 * b->width : b->width);
+    /* The loop has 256 bits, and a negative number must wrap at 128. */
+    for (u32 i = 0; is_unsigned && width == sizeof(u128) && i < 2; i++)
+        call_cast_argument(context, call, i, type_of(TYPE_UINT128));
     bind_integer_division(context, call, !is_unsigned, true);
 }
 
