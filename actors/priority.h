@@ -1,9 +1,9 @@
-/* How eagerly the kernel runs an executor or the merger. */
+/* How eagerly the kernel runs an executor. */
 #pragma once
 
 #include "runtime/base/base.h"
 
-/* Puts a child of this process behind its others; with a pid of 0, this process itself. */
+/* Puts a child of this process behind its others. */
 void priority_lower(int pid, u32 niceness);
 /* For that child. False if it stays lowered: only a privileged process can take its priority back. */
 bool priority_restore(int usual);

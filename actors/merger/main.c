@@ -2,7 +2,6 @@
  * falls due. On a server with S3 disks a second one has the parts there, so that a slow store holds up no other. */
 #include "actors/background.h"
 #include "actors/crash_log.h"
-#include "actors/priority.h"
 #include "runtime/base/log.h"
 #include "sql/engines/merge_tree/background.h"
 #include "sql/engines/tiers/disks.h"
@@ -12,8 +11,6 @@
 /* A table whose merges have cost this many processes their lives waits, so that the others get their turn. */
 #define MOST_DEATHS 3
 #define SHUN_SECONDS 600
-/* Nobody waits for these merges, so on a busy core they get a quarter of the time, and not half. */
-#define NICENESS 5
 
 static MergeSchedule *schedule;
 static bool found_merge;
@@ -56,7 +53,6 @@ static void shun_deadly_tables(void)
 
 void merger_main(Actor *self)
 {
-    priority_lower(0, NICENESS);
     Job *job = background_adopt(self, FIRST_MERGER_JOB, 1 + (disks_all()->disks.count > 0), NULL);
     schedule = merge_schedule_create(self->arena, job_number(job) != FIRST_MERGER_JOB);
     shun_deadly_tables();
